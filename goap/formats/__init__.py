@@ -1,0 +1,1 @@
+"""Readers and writers: domain files, Python definitions, PDDL, tables and plan files."""

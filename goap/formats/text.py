@@ -1,0 +1,80 @@
+"""Reads and writes text files, however they were saved."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from pathlib import Path
+from typing import TypeAlias
+
+from goap.model.errors import InputError, Place, closest
+from goap.model.limits import MAX_FILE_BYTES
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
+    """The file's text with `\\n` line ends. `named_at` is where another file refers to it."""
+    file, place = Path(path), Place(os.fspath(path))
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(limit + 1)
+    except (OSError, ValueError) as error:
+        reason = f"cannot read {place.file!r}: {_cause(error)}{_suggestion(file)}"
+        raise InputError(reason, named_at or Place()) from None
+    if len(data) > limit:
+        raise InputError(f"the file is larger than the limit of {limit // 2**20} MiB", place)
+    text = _decode(data)
+    if text is None or "\0" in text:
+        raise InputError("this is not a text file; save it as UTF-8", place)
+    # Old DOS programs end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Replace the file in one step, so that a full disk never leaves half of it."""
+    file = Path(path)
+    try:
+        if file.exists() and not file.is_file():
+            file.write_text(text, encoding="utf-8")
+            return
+        file = file.resolve()
+        draft = file.with_name(f".{file.name}.{os.urandom(4).hex()}")
+        try:
+            draft.write_text(text, encoding="utf-8")
+            if file.exists():
+                draft.chmod(file.stat().st_mode)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write {os.fspath(path)!r}: {_cause(error)}") from None
+
+
+def _decode(data: bytes) -> str | None:
+    marked = [encoding for mark, encoding in _MARKS if data.startswith(mark)]
+    for encoding in marked or ("utf-8", "cp1252"):
+        try:
+            return data.removeprefix(codecs.BOM_UTF8).decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    return None
+
+
+def _cause(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).lower()
+
+
+def _suggestion(file: Path) -> str:
+    try:
+        match = closest(file.name, sorted(entry.name for entry in file.parent.iterdir()), 0.75)
+    except (OSError, ValueError):
+        return ""
+    return f"; did you mean {match!r}?" if match and match != file.name else ""

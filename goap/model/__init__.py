@@ -1,0 +1,1 @@
+"""The immutable problem, plan and result that every other package works on."""

@@ -1,0 +1,76 @@
+"""A fingerprint of a problem's meaning, which saved plans carry.
+
+Saved plans must keep matching their problem in every later release, so the canonical form below
+is a stored format: a new feature adds to it only in problems that use that feature. Comments,
+descriptions, file names and the order of declarations are left out.
+"""
+
+from __future__ import annotations
+
+import json
+
+from goap.model import expressions as ex
+from goap.model.problem import ActionSchema, Problem, StateTable
+
+
+def digest(problem: Problem) -> str:
+    import hashlib
+
+    canonical = {
+        "types": {name: sorted(type_.objects) for name, type_ in problem.types.items()},
+        "state": {name: _table(table) for name, table in problem.state.items()},
+        "derived": {name: [d.parameters, _tree(d.body)] for name, d in problem.derived.items()},
+        "actions": {name: _action(action) for name, action in problem.actions.items()},
+        "constraints": {name: _tree(c.condition) for name, c in problem.constraints.items()},
+        "goal": _tree(problem.goal),
+    }
+    text = json.dumps(canonical, sort_keys=True, separators=(",", ":"))
+    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+
+
+def _table(table: StateTable) -> list[object]:
+    entries = sorted((k, str(v)) for k, v in table.entries.items() if v != table.default)
+    default = None if table.default is None else str(table.default)
+    return [table.subscripts, table.type, default, entries]
+
+
+def _action(action: ActionSchema) -> list[object]:
+    effects = [
+        [_tree(e.target), e.operation, _tree(e.value), _tree(e.condition), e.parameters]
+        for e in action.effects
+    ]
+    return [action.parameters, _tree(action.precondition), effects, _tree(action.cost)]
+
+
+def _tree(expression: ex.Expression) -> list[object]:
+    return [*_label(expression), *map(_tree, ex.children(expression))]
+
+
+def _label(expression: ex.Expression) -> list[object]:
+    match expression:
+        case ex.Truth(value) | ex.Number(value):
+            return ["value", str(value)]
+        case ex.Object(name):
+            return ["object", name]
+        case ex.Variable(name):
+            return ["variable", name]
+        case ex.Read(name):
+            return ["read", name]
+        case ex.Not():
+            return ["not"]
+        case ex.And():
+            return ["and"]
+        case ex.Or():
+            return ["or"]
+        case ex.Compare(symbol) | ex.Arithmetic(symbol):
+            return [symbol]
+        case ex.Conditional():
+            return ["if"]
+        case ex.IsA(_, type_name):
+            return ["in", type_name]
+        case ex.Aggregate(aggregator, parameters):
+            return ["over", aggregator, parameters]
+        case ex.Callback(function, parameters):
+            # Code cannot be fingerprinted reliably, so only its name counts.
+            return ["call", getattr(function, "__name__", type(function).__name__), parameters]
+    raise TypeError(f"not an expression: {expression!r}")

@@ -1,0 +1,70 @@
+"""The errors that users see, and the places that they point to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """Where something was written. Lines and columns count from 1; 0 means unknown."""
+
+    file: str = ""
+    line: int = 0
+    column: int = 0
+    path: str = ""
+    """For input that came from Python, the way to the item, such as `actions.chop.pre`."""
+
+    def __str__(self) -> str:
+        if not self.file:
+            return self.path
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+
+
+NOWHERE = Place()
+
+
+class GoapError(Exception):
+    """The base of every error that this library raises on purpose."""
+
+
+class InputError(GoapError, ValueError):
+    """A domain, problem, plan or argument is wrong. `place` says where and `reason` why."""
+
+    def __init__(self, reason: str, place: Place = NOWHERE) -> None:
+        super().__init__(reason, place)
+        self.reason = reason
+        self.place = place
+
+    def __str__(self) -> str:
+        where = str(self.place)
+        return f"{where}: {self.reason}" if where else self.reason
+
+
+class InternalError(GoapError):
+    """The search and the verifier disagree, so no answer is given."""
+
+
+def closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    # Matching is quadratic in the length, and nothing this long is a slip of the finger.
+    matches = get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """The reason to give for an unknown name, with a suggestion or else the few choices."""
+    choices = list(dict.fromkeys(known))
+    reason = f"unknown {kind} {shorten(name, 80)!r}"
+    if (match := closest(name, choices)) is not None:
+        return f"{reason}; did you mean {match!r}?"
+    if 0 < len(choices) <= 12:
+        return f"{reason}; expected one of: {', '.join(choices)}"
+    return reason
+
+
+def shorten(text: str, length: int = 240) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."

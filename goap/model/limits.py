@@ -1,0 +1,25 @@
+"""Sizes past which input is refused. `docs/limits.md` states them for users."""
+
+MAX_FILE_BYTES = 64 * 2**20
+"""Any one file that is read."""
+
+MAX_YAML_BYTES = 8 * 2**20
+"""A YAML or JSON domain file; larger tables belong in CSV."""
+
+MAX_YAML_NODES = 1_000_000
+"""Values in a YAML or JSON file, once its aliases are expanded."""
+
+MAX_NESTING = 100
+"""Levels of a document or an expression, counting the derived values that it reads."""
+
+MAX_INCLUDES = 100
+"""Files in one problem."""
+
+MAX_GROUND_SIZE = 5_000_000
+"""Ground actions, facts and expression nodes, each counted alone."""
+
+MAX_MAGNITUDE = 2**63 - 1
+"""The numerator and the denominator of a number in the state."""
+
+MAX_STEP_COST = 10**12
+"""One step's cost, which leaves the search's 64-bit sums room for long plans."""

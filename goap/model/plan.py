@@ -1,0 +1,76 @@
+"""Plans, and the `(action arg ...)` notation for their steps."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, overload
+
+from goap.model.errors import NOWHERE, InputError, Place, shorten
+
+_BARE_WORD = re.compile(r'[^\s()";]+')
+_WORD = re.compile(rf'"(?:[^"\\]|\\.)*"|{_BARE_WORD.pattern}')
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An action with an object for each of its parameters."""
+
+    action: str
+    args: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "args", tuple(self.args))
+
+    def __str__(self) -> str:
+        return f"({' '.join(map(_quote, (self.action, *self.args)))})"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"action": self.action, "args": list(self.args)}
+
+
+@dataclass(frozen=True, slots=True)
+class Plan(Sequence[Step]):
+    """A sequence of steps. The empty plan is a plan: the goal already holds."""
+
+    steps: tuple[Step, ...]
+    problem_digest: str | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """For a plan read from a file, the fingerprint of the problem that it was made for."""
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Step]: ...
+    def __getitem__(self, index: int | slice) -> Step | Sequence[Step]:
+        return self.steps[index]
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.steps))
+
+
+def parse_step(text: str, place: Place = NOWHERE) -> Step:
+    """Read `(drain web1)`. The brackets are optional; a name with spaces is in double quotes."""
+    inside = text.strip()
+    if inside.startswith("(") and inside.endswith(")"):
+        inside = inside[1:-1]
+    malformed = InputError(f"expected a step like (action arg ...), not {shorten(text)!r}", place)
+    try:
+        words = [json.loads(word) if word[0] == '"' else word for word in _WORD.findall(inside)]
+    except ValueError:
+        raise malformed from None
+    if not words or _WORD.sub("", inside).strip():
+        raise malformed
+    return Step(words[0], tuple(words[1:]))
+
+
+def _quote(name: str) -> str:
+    is_bare = _BARE_WORD.fullmatch(name) and name.isprintable()
+    return name if is_bare else json.dumps(name, ensure_ascii=False)

@@ -1,0 +1,162 @@
+"""A planning problem: the one form that domain files, Python and PDDL are all read into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from goap.model.errors import NOWHERE, Place
+from goap.model.expressions import TRUE, Expression, Number, Parameter, Read, Value
+from goap.model.frozen import FrozenDict
+from goap.model.strata import Stratum, check_nesting, stratify
+
+BOOL = "bool"
+INT = "int"
+NUMBER = "number"
+ANY_OBJECT = "object"
+"""The type that every problem has, and that holds all its objects."""
+
+
+def is_object_type(value_type: str) -> bool:
+    return value_type not in (BOOL, INT, NUMBER)
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    name: str
+    objects: tuple[str, ...]
+    """Every member, those of subtypes included."""
+    parents: tuple[str, ...] = ()
+    """Direct supertypes, leaving out `object`."""
+
+
+@dataclass(frozen=True, slots=True)
+class StateTable:
+    """One name in the state, with its initial values."""
+
+    name: str
+    subscripts: tuple[str, ...]
+    """The type of each subscript."""
+    type: str
+    """`bool`, `int`, `number` or the name of a type."""
+    default: Value | None
+    """The initial value where `entries` has none. `None` is unset; a boolean is never unset."""
+    entries: FrozenDict[tuple[str, ...], Value]
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def initial(self, args: tuple[str, ...]) -> Value | None:
+        return self.entries.get(args, self.default)
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    """A value computed from the state.
+
+    Boolean ones may be recursive, and are then true only where they have to be. A boolean one
+    is false for arguments outside its parameters' types.
+    """
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    type: str
+    body: Expression
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """For each binding of `parameters` where `condition` holds, change `target`.
+
+    A step's effects all read the state before it. Where several hit one entry: a boolean ends up
+    true if any makes it so, and increases add up. Any other mix is an error unless all assign
+    the same value.
+    """
+
+    target: Read
+    operation: Literal["=", "+="]
+    value: Expression
+    condition: Expression = TRUE
+    parameters: tuple[Parameter, ...] = ()
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+UNIT_COST = Number(1)
+
+
+@dataclass(frozen=True, slots=True)
+class ActionSchema:
+    name: str
+    parameters: tuple[Parameter, ...]
+    precondition: Expression
+    effects: tuple[Effect, ...]
+    cost: Expression = UNIT_COST
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def expressions(self) -> Iterator[Expression]:
+        yield self.precondition
+        yield self.cost
+        for effect in self.effects:
+            yield from (effect.target, effect.value, effect.condition)
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint:
+    """A condition that holds in every state of a plan, the first and the last included."""
+
+    name: str
+    condition: Expression
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Problem:
+    """An immutable planning problem. Get one from `goap.load`, `goap.define` or `goap.Builder`."""
+
+    name: str
+    types: FrozenDict[str, Type]
+    state: FrozenDict[str, StateTable]
+    derived: FrozenDict[str, Derived]
+    actions: FrozenDict[str, ActionSchema]
+    constraints: FrozenDict[str, Constraint]
+    goal: Expression
+    description: str = field(default="", compare=False)
+    ignore_case: bool = False
+    """Set for PDDL, whose names are kept in lower case and match a plan's in any case."""
+    strata: tuple[Stratum, ...] = field(init=False, compare=False)
+    """The derived values in groups, each after those that it reads."""
+
+    def __post_init__(self) -> None:
+        bodies = {name: derived.body for name, derived in self.derived.items()}
+        booleans = {name for name, derived in self.derived.items() if derived.type == BOOL}
+        object.__setattr__(self, "strata", stratify(bodies, booleans))
+        if bodies:
+            check_nesting(self.expressions(), bodies, self.strata)
+
+    def __repr__(self) -> str:
+        objects = len(self.types[ANY_OBJECT].objects)
+        return f"<Problem {self.name!r}: {len(self.actions)} actions, {objects} objects>"
+
+    @cached_property
+    def members(self) -> FrozenDict[str, frozenset[str]]:
+        """Each type's objects as a set, for membership tests only: its order is not stable."""
+        return FrozenDict({name: frozenset(type_.objects) for name, type_ in self.types.items()})
+
+    def expressions(self) -> Iterator[Expression]:
+        """Every outermost expression."""
+        yield self.goal
+        for action in self.actions.values():
+            yield from action.expressions()
+        for constraint in self.constraints.values():
+            yield constraint.condition
+        for derived in self.derived.values():
+            yield derived.body
+
+    def value_type(self, name: str) -> str:
+        """The type of the state table or derived value with this name."""
+        return self.state[name].type if name in self.state else self.derived[name].type

@@ -1,0 +1,148 @@
+"""What solving and verifying return."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from goap.model.errors import NOWHERE, Place
+from goap.model.expressions import Value
+from goap.model.frozen import FrozenDict
+from goap.model.numbers import Exact, to_plain
+from goap.model.plan import Plan
+
+Status: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unknown"]
+Mode: TypeAlias = Literal["auto", "optimal", "fast"]
+HeuristicName: TypeAlias = Literal["blind", "hmax", "lmcut"]
+Limit: TypeAlias = Literal["time", "memory", "expansions", "interrupt"]
+FailureKind: TypeAlias = Literal["step", "precondition", "constraint", "goal", "undefined"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stats:
+    seconds: float
+    grounding_seconds: float
+    ground_actions: int
+    """Those left after pruning."""
+    expanded: int
+    generated: int
+    stopped_by: Limit | None
+    """The limit that ended the search, or `None` if it ended by itself."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    """A solve in mid-run."""
+
+    phase: Literal["grounding", "searching"]
+    seconds: float
+    expanded: int
+    cost: int | float | None
+    """Of the best plan so far."""
+    lower_bound: int | float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """`optimal` and `unsolvable` are proofs; `feasible` is a plan that may not be the cheapest;
+    `unknown` means that a limit came before any answer."""
+
+    status: Status
+    plan: Plan | None
+    exact_cost: Exact | None
+    lower_bound: int | float | None
+    """No plan costs less. `None` if the problem is unsolvable."""
+    explanation: str
+    stats: Stats
+
+    @property
+    def cost(self) -> int | float | None:
+        return _plain(self.exact_cost)
+
+    @property
+    def verified(self) -> bool:
+        """A result holds a plan only once the verifier has passed it."""
+        return self.plan is not None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `goap plan --json` prints."""
+        return {
+            "status": self.status,
+            "cost": self.cost,
+            "lower_bound": self.lower_bound,
+            "verified": self.verified,
+            "steps": [step.to_dict() for step in self.plan or ()],
+            "explanation": self.explanation,
+            "stats": asdict(self.stats),
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failure:
+    """The first thing wrong with a plan."""
+
+    kind: FailureKind
+    """`step`: no such action or object. `undefined`: the problem gives the step no meaning."""
+    step: int
+    """Counting from 1; 0 is the initial state. A goal fails at the last step."""
+    message: str
+    condition: str | None = None
+    constraint: str | None = None
+    values: FrozenDict[str, Value | None] = field(default_factory=FrozenDict)
+    """What the condition read, by entry."""
+    place: Place = NOWHERE
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "step": self.step,
+            "condition": self.condition,
+            "constraint": self.constraint,
+            "values": {
+                entry: value if isinstance(value, bool | str) else _plain(value)
+                for entry, value in self.values.items()
+            },
+            "place": str(self.place) or None,
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """The verifier's word on a plan. It is true in an `if` only when the plan is valid."""
+
+    exact_cost: Exact | None
+    failure: Failure | None
+    problem_changed: bool = False
+    """The plan was saved for another version of the problem. It was replayed on this one."""
+
+    @property
+    def valid(self) -> bool:
+        return self.failure is None
+
+    @property
+    def cost(self) -> int | float | None:
+        return _plain(self.exact_cost)
+
+    @property
+    def explanation(self) -> str:
+        text = self.failure.message if self.failure else "every step applies and the goal holds"
+        if self.problem_changed:
+            return f"the problem has changed since this plan was saved; {text}"
+        return text
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `goap verify --json` prints."""
+        return {
+            "valid": self.valid,
+            "cost": self.cost,
+            "problem_changed": self.problem_changed,
+            "explanation": self.explanation,
+            "failure": self.failure.to_dict() if self.failure else None,
+        }
+
+
+def _plain(value: Exact | None) -> int | float | None:
+    return None if value is None else to_plain(value)

@@ -1,0 +1,152 @@
+"""Runs a plan step by step and reports the first thing wrong with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any, TypeAlias
+
+from goap.model.digest import digest
+from goap.model.errors import InputError, Place, shorten, unknown
+from goap.model.expressions import Expression
+from goap.model.frozen import FrozenDict
+from goap.model.numbers import Exact, simplest
+from goap.model.plan import Plan, Step, parse_step
+from goap.model.problem import ActionSchema, Problem
+from goap.model.rendering import render, render_value
+from goap.model.result import Failure, FailureKind, Verdict
+from goap.verification.evidence import false_part, values_seen
+from goap.verification.state import Bindings, State, UndefinedError
+from goap.verification.transition import step_cost, successor
+
+StepLike: TypeAlias = Step | str | Mapping[str, Any]
+
+_VALUES_IN_A_MESSAGE = 8
+
+
+def verify(problem: Problem, plan: Iterable[StepLike]) -> Verdict:
+    """Check anyone's plan: a `Plan`, or steps written as `"(drain web1)"` or as in the JSON."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
+    if isinstance(plan, str | bytes | Mapping) or not isinstance(plan, Iterable):
+        raise InputError(f"expected a plan or a list of steps, not {type(plan).__name__}")
+    steps = [_as_step(item, Place(path=f"step {n}")) for n, item in enumerate(plan, 1)]
+    saved_digest = plan.problem_digest if isinstance(plan, Plan) else None
+    changed = saved_digest is not None and saved_digest != digest(problem)
+    replay = Replay(problem)
+    try:
+        failure = replay.run(steps)
+    except UndefinedError as error:
+        failure = Failure(
+            kind="undefined", step=replay.count, message=str(error), place=error.place
+        )
+    cost = None if failure else replay.cost
+    return Verdict(exact_cost=cost, failure=failure, problem_changed=changed)
+
+
+class Replay:
+    """A walk through a problem's states. Each method returns the failure that it met, if any."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.state = State(problem)
+        self.count = 0
+        self.step_costs: list[Exact] = []
+        self._moment = "in the initial state"
+
+    @property
+    def cost(self) -> Exact:
+        return simplest(sum(self.step_costs))
+
+    def run(self, steps: Iterable[Step]) -> Failure | None:
+        """Check a whole plan. Raises `UndefinedError` where the problem itself is at fault."""
+        try:
+            failure = self._check_constraints()
+            for step in steps:
+                failure = failure or self._take(step)
+            if self.count:
+                self._moment = "at the end of the plan"
+            return failure or self._check(self.problem.goal, {}, "goal")
+        except UndefinedError as error:
+            raise UndefinedError(f"{error.reason} ({self._moment})", error.place) from (
+                error.__cause__
+            )
+
+    def _take(self, step: Step) -> Failure | None:
+        self.count += 1
+        self._moment = f"at step {self.count} {step}"
+        try:
+            action, bindings = self._resolve(step)
+        except InputError as error:
+            return Failure(kind="step", step=self.count, message=f"{self._moment}: {error}")
+        if failure := self._check(action.precondition, bindings, "precondition"):
+            return failure
+        self.step_costs.append(step_cost(self.state, action, bindings))
+        self.state = successor(self.state, action, bindings)
+        self._moment = f"after step {self.count} {step}"
+        return self._check_constraints()
+
+    def _resolve(self, step: Step) -> tuple[ActionSchema, Bindings]:
+        words = [step.action, *step.args]
+        name, *args = [word.lower() for word in words] if self.problem.ignore_case else words
+        action = self.problem.actions.get(name)
+        if action is None:
+            raise InputError(unknown("action", name, self.problem.actions))
+        if len(args) != len(action.parameters):
+            expected = ", ".join(f"{p.name}: {p.type}" for p in action.parameters) or "no arguments"
+            raise InputError(f"{name!r} takes {expected}, but the step gives {len(args)}")
+        for parameter, arg in zip(action.parameters, args, strict=True):
+            if arg not in self.problem.members[parameter.type]:
+                choices = self.problem.types[parameter.type].objects
+                raise InputError(unknown(parameter.type, arg, choices))
+        return action, {p.name: arg for p, arg in zip(action.parameters, args, strict=True)}
+
+    def _check_constraints(self) -> Failure | None:
+        """As in an `and`, a broken constraint outranks an undefined one."""
+        undefined = None
+        for name, constraint in self.problem.constraints.items():
+            try:
+                if failure := self._check(constraint.condition, {}, "constraint", name):
+                    return failure
+            except UndefinedError as error:
+                undefined = undefined or error
+        if undefined:
+            raise undefined
+        return None
+
+    def _check(
+        self, condition: Expression, bindings: Bindings, kind: FailureKind, name: str | None = None
+    ) -> Failure | None:
+        if self.state.evaluate(condition, bindings):
+            return None
+        part, case = false_part(self.state, condition, bindings)
+        text, values = render(part, case), values_seen(self.state, part, case)
+        shown = [
+            f"{shorten(entry, 80)} = {render_value(value)}"
+            for entry, value in islice(values.items(), _VALUES_IN_A_MESSAGE)
+        ]
+        if len(values) > len(shown):
+            shown.append(f"and {len(values) - len(shown)} more")
+        subject = f"constraint {name!r} is broken" if name else f"the {kind} is not met"
+        message = f"{self._moment}, {subject}: `{shorten(text)}` is false"
+        return Failure(
+            kind=kind,
+            step=self.count,
+            message=f"{message} ({', '.join(shown)})" if shown else message,
+            condition=text,
+            constraint=name,
+            values=FrozenDict(values),
+            place=part.place,
+        )
+
+
+def _as_step(item: object, place: Place) -> Step:
+    if isinstance(item, Step):
+        return item
+    if isinstance(item, str):
+        return parse_step(item, place)
+    if isinstance(item, Mapping):
+        action, args = item.get("action"), item.get("args", ())
+        if isinstance(action, str) and isinstance(args, list | tuple):
+            return Step(action, tuple(map(str, args)))
+    raise InputError(f"expected a step like (action arg ...), not {shorten(repr(item))}", place)

@@ -1,0 +1,58 @@
+"""What one step costs and what it does to a state."""
+
+from __future__ import annotations
+
+from goap.model.expressions import Value
+from goap.model.limits import MAX_STEP_COST
+from goap.model.numbers import Exact, fits, format_number, simplest
+from goap.model.problem import BOOL, INT, NUMBER, ActionSchema, Effect
+from goap.model.rendering import render_entry, render_value
+from goap.verification.state import Bindings, Entry, State, UndefinedError
+
+
+def step_cost(state: State, action: ActionSchema, bindings: Bindings) -> Exact:
+    cost = state.number(action.cost, bindings)
+    if cost < 0:
+        reason = f"the cost is {format_number(cost)}, and a cost may not be negative"
+        raise UndefinedError(reason, action.cost.place)
+    if cost > MAX_STEP_COST:
+        reason = f"overflow: a step may cost at most {MAX_STEP_COST:,}"
+        raise UndefinedError(reason, action.cost.place)
+    return cost
+
+
+def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
+    """The state after the action's effects. Its precondition is the caller's business."""
+    writes: dict[Entry, list[tuple[Effect, Value]]] = {}
+    for effect in action.effects:
+        is_numeric = state.problem.state[effect.target.name].type in (INT, NUMBER)
+        evaluate = state.number if is_numeric else state.evaluate
+        for case in state.extend(bindings, effect.parameters):
+            if state.evaluate(effect.condition, case):
+                write = effect, evaluate(effect.value, case)
+                writes.setdefault(state.entry(effect.target, case), []).append(write)
+    changes = dict(state.changes)
+    for entry, entry_writes in writes.items():
+        changes[entry] = _combine(state, entry, entry_writes)
+    return State(state.problem, changes)
+
+
+def _combine(state: State, entry: Entry, writes: list[tuple[Effect, Value]]) -> Value:
+    if state.problem.state[entry[0]].type == BOOL:
+        return any(value for _, value in writes)
+    first, result = writes[0]
+    for effect, value in writes[1:]:
+        if effect.operation != first.operation or (effect.operation == "=" and value != result):
+            name = render_entry(*entry)
+            raise UndefinedError(
+                f"two effects conflict: `{name} {first.operation} {render_value(result)}` "
+                f"and `{name} {effect.operation} {render_value(value)}`",
+                effect.place,
+            )
+    if first.operation == "+=":
+        terms = [state.read(entry, first.target), *(value for _, value in writes)]
+        result = simplest(sum(term for term in terms if not isinstance(term, str)))
+    if not isinstance(result, str) and not fits(result):
+        reason = f"overflow: {render_entry(*entry)} no longer fits an exact 64-bit number"
+        raise UndefinedError(reason, first.place)
+    return result
