@@ -40,7 +40,7 @@ def parse_decimal(text: str) -> Exact:
     if len(text) > 100 or len(text.lower().partition("e")[2]) > 4:
         raise ValueError(f"overflow: {text[:40]} has too many digits")
     value = int(text) if text.isdigit() else simplest(Fraction(text))
-    if abs(value) > MAX_MAGNITUDE:
+    if not -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
         raise ValueError(f"overflow: {text} is larger than {MAX_MAGNITUDE}")
     if value.denominator > 10**_MAX_PLACES:
         raise ValueError(f"overflow: {text} has more than {_MAX_PLACES} decimal places")
@@ -63,7 +63,7 @@ def to_exact(value: object) -> Exact:
         return parse_decimal(f"{round(float(value), _FLOAT_DIGITS):.{_FLOAT_DIGITS}g}")
     else:
         raise ValueError(f"{value!r:.40} is not a finite number")
-    if abs(exact) > MAX_MAGNITUDE:
+    if not -MAX_MAGNITUDE <= exact <= MAX_MAGNITUDE:
         raise ValueError(f"overflow: a number is larger than {MAX_MAGNITUDE}")
     return exact
 

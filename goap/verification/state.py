@@ -125,7 +125,7 @@ class State:
     def _calculate(self, expression: ex.Arithmetic, bindings: Bindings) -> Exact:
         values = [self.number(operand, bindings) for operand in expression.operands]
         if expression.operator == "abs":
-            return abs(values[0])
+            return max(values[0], -values[0])
         try:
             return simplest(reduce(_OPERATIONS[expression.operator], values))
         except ZeroDivisionError:

@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), derandomize=False, max_examples=5000
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public tasks with known answers, which is not part of the project."""
+    folder = os.environ.get("GOAP_CORPUS")
+    if not folder:
+        missing("set GOAP_CORPUS to a folder of competition tasks to run this test")
+    return Path(folder)
+
+
+def missing(reason):
+    """Skip for want of something optional, except where the run promises to skip nothing."""
+    if os.environ.get("GOAP_REQUIRE_ALL"):
+        pytest.fail(reason)
+    pytest.skip(reason)
