@@ -1,0 +1,1 @@
+"""PDDL in (`reader`) and out (`writer`)."""
