@@ -1,0 +1,125 @@
+"""Compiles documents, from files or from Python, into one problem."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from goap.formats.domain import typecheck
+from goap.formats.domain.callables import to_callback
+from goap.formats.domain.conditions import compile_condition
+from goap.formats.domain.derived import compile_derived
+from goap.formats.domain.documents import Document
+from goap.formats.domain.effects import compile_effects
+from goap.formats.domain.inference import infer_state
+from goap.formats.domain.initial import read_initial
+from goap.formats.domain.nodes import Function, Node, Scalar, expected, name_of
+from goap.formats.domain.objects import collect_types
+from goap.formats.domain.outline import ActionOutline, Outline, StateOutline, merge
+from goap.formats.domain.scope import Scope
+from goap.formats.domain.vocabulary import Signature, Vocabulary
+from goap.model.errors import InputError, Place, unknown
+from goap.model.expressions import Expression, Number
+from goap.model.frozen import FrozenDict
+from goap.model.limits import MAX_STEP_COST
+from goap.model.numbers import format_number
+from goap.model.problem import (
+    BOOL,
+    INT,
+    NUMBER,
+    UNIT_COST,
+    ActionSchema,
+    Constraint,
+    Problem,
+    StateTable,
+)
+
+_OTHER_TYPE_NAMES = {"float": NUMBER, "decimal": NUMBER, "real": NUMBER, "integer": INT}
+
+
+def compile_problem(documents: Sequence[Document], default_name: str, place: Place) -> Problem:
+    """Later documents add to earlier ones, and override their `init` and `goal`."""
+    outline = merge(documents)
+    vocabulary = Vocabulary(collect_types(documents))
+    if outline.state:
+        for name, declaration in outline.state.items():
+            vocabulary.signatures[name] = _signature(name, declaration, vocabulary)
+        places = {name: declaration.place for name, declaration in outline.state.items()}
+    else:
+        vocabulary, places = infer_state(outline, vocabulary)
+    scope = Scope(vocabulary)
+    derived = compile_derived(outline.derived, scope)
+    state = _tables(outline, places, vocabulary)
+    actions = {name: _action(name, action, scope) for name, action in outline.actions.items()}
+    constraints = {
+        name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
+        for name, rule in outline.constraints.items()
+    }
+    if outline.goal is None:
+        raise InputError("there is no goal; give one, or add a problem file that has one", place)
+    return Problem(
+        name=outline.name or default_name,
+        types=FrozenDict(vocabulary.types),
+        state=FrozenDict(state),
+        derived=FrozenDict(derived),
+        actions=FrozenDict(actions),
+        constraints=FrozenDict(constraints),
+        goal=compile_condition(outline.goal, scope),
+        description=outline.description,
+    )
+
+
+def _signature(name: str, declaration: StateOutline, vocabulary: Vocabulary) -> Signature:
+    subscripts = tuple(vocabulary.type_named(s.text, s.place) for s in declaration.subscripts)
+    node, choices = declaration.type, [BOOL, INT, NUMBER, *vocabulary.types]
+    value_type = name_of(node, f"the type of {name!r}: bool, int, number or one under `types`")
+    if value_type in choices:
+        return Signature(subscripts, value_type)
+    if isinstance(node, Scalar) and (
+        not isinstance(node.value, str) or node.text in vocabulary.objects
+    ):
+        reason = f"`state` gives the type of {name!r}; its value, {node.text}, belongs in `init`"
+    elif value_type in _OTHER_TYPE_NAMES:
+        reason = f"unknown type {value_type!r}; did you mean {_OTHER_TYPE_NAMES[value_type]!r}?"
+    else:
+        reason = unknown("type", value_type, choices)
+    raise InputError(reason, node.place)
+
+
+def _tables(
+    outline: Outline, places: dict[str, Place], vocabulary: Vocabulary
+) -> dict[str, StateTable]:
+    tables = {}
+    for name, initial in read_initial(outline.inits, vocabulary).items():
+        subscripts, value_type, _ = vocabulary.signatures[name]
+        entries = FrozenDict(initial.entries)
+        description = outline.state[name].description if outline.state else ""
+        tables[name] = StateTable(
+            name, subscripts, value_type, initial.default, entries, description, places[name]
+        )
+    return tables
+
+
+def _action(name: str, action: ActionOutline, outer: Scope) -> ActionSchema:
+    scope, parameters = outer.extended(action.params)
+    precondition = compile_condition(action.pre, scope)
+    effects = compile_effects(action.effect, scope)
+    cost = _cost(action.cost, scope)
+    return ActionSchema(
+        name, parameters, precondition, effects, cost, action.description, action.place
+    )
+
+
+def _cost(node: Node | None, scope: Scope) -> Expression:
+    if node is None:
+        return UNIT_COST
+    if isinstance(node, Function):
+        return to_callback(node, scope.variables, "number")
+    if not isinstance(node, Scalar):
+        raise expected("a number or an expression as the cost", node)
+    cost = typecheck.number(scope.expression(node))
+    if isinstance(cost, Number) and cost.value < 0:
+        reason = f"the cost is {format_number(cost.value)}, and a cost may not be negative"
+        raise InputError(reason, node.place)
+    if isinstance(cost, Number) and cost.value > MAX_STEP_COST:
+        raise InputError(f"overflow: a step may cost at most {MAX_STEP_COST:,}", node.place)
+    return cost

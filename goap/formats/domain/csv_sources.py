@@ -1,0 +1,167 @@
+"""Turns the rows of a CSV file into a type's objects or a table's entries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from goap.formats.domain.csv_layout import LayoutFinder, Long, Matrix, Options
+from goap.formats.domain.documents import CsvColumnSection, CsvSection, CsvTableSection
+from goap.formats.domain.nodes import Scalar, expected, items_of, name_of, path_of
+from goap.formats.domain.vocabulary import Vocabulary
+from goap.formats.tables import headings
+from goap.formats.tables.cells import detect_decimal_mark, read_number, read_truth
+from goap.formats.tables.sheets import Row, Sheet, read_csv
+from goap.model.errors import InputError, Place
+from goap.model.expressions import Value
+from goap.model.numbers import fits
+from goap.model.problem import BOOL, INT, is_object_type
+
+
+def read_objects(section: CsvColumnSection, type_name: str) -> list[str]:
+    """The distinct names in a column, in order."""
+    sheet = _open(section)
+    choices = [section.column.text] if section.column else [type_name, f"{type_name}s", "name"]
+    index = headings.find_header(sheet, choices)
+    header = sheet.rows[index]
+    heading = next((name for name in choices if headings.columns_headed(header, name)), None)
+    if heading is None and not section.column:
+        reason = f"no column is headed {type_name!r}; name the one to use with `column`"
+        raise InputError(reason, Place(sheet.file, header.line))
+    column = headings.require_column(sheet, header, heading or choices[0])
+    names = (row.cell(column) for row in headings.rows_below(sheet, index))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def read_entries(
+    section: CsvTableSection, name: str, vocabulary: Vocabulary
+) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
+    subscripts, value_type, _ = vocabulary.signatures[name]
+    options = _options(section, name, vocabulary)
+    mark = _choice(section.decimal, ".", ",")
+    sheet = _open(section)
+    if not sheet.rows:
+        raise InputError("the file is empty", Place(sheet.file))
+    layout = LayoutFinder(sheet, name, vocabulary, options).find()
+    if value_type == BOOL:
+        convert: Callable[[str], Value] = read_truth
+    elif is_object_type(value_type):
+        convert = partial(_object, vocabulary, value_type)
+    else:
+        mark = mark or detect_decimal_mark(_value_texts(layout), sheet.delimiter)
+        convert = partial(_number, mark, name if value_type == INT else None)
+    keys = [_Cells(sheet, partial(_object, vocabulary, type_name)) for type_name in subscripts]
+    values = _Cells(sheet, convert)
+    if isinstance(layout, Matrix):
+        return _matrix_entries(sheet, layout, keys, values)
+    return _long_entries(sheet, layout, keys, values)
+
+
+class _Cells:
+    """Converts each distinct text once, as large tables repeat themselves."""
+
+    def __init__(self, sheet: Sheet, convert: Callable[[str], Value]) -> None:
+        self._sheet = sheet
+        self._convert = convert
+        self._known: dict[str, Value] = {}
+
+    def value(self, row: Row, column: int) -> Value:
+        text = row.cell(column)
+        if text not in self._known:
+            try:
+                self._known[text] = self._convert(text)
+            except ValueError as error:
+                raise InputError(str(error), self._sheet.place(row, column)) from None
+        return self._known[text]
+
+
+def _long_entries(
+    sheet: Sheet, layout: Long, keys: list[_Cells], values: _Cells
+) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
+    columns = list(zip(keys, layout.keys, strict=False))
+    for row in layout.rows:
+        args = tuple([str(cells.value(row, column)) for cells, column in columns])
+        if layout.value is None:
+            yield args, True, sheet.place(row, layout.keys[0])
+        elif row.cell(layout.value):
+            yield args, values.value(row, layout.value), sheet.place(row, layout.keys[0])
+
+
+def _matrix_entries(
+    sheet: Sheet, layout: Matrix, keys: list[_Cells], values: _Cells
+) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
+    rows, header, side = layout
+    across = {
+        column: str(keys[1].value(header, column))
+        for column in range(side + 1, len(header.cells))
+        if header.cells[column] or any(row.cell(column) for row in rows)
+    }
+    for row in rows:
+        first = str(keys[0].value(row, side))
+        for column, second in across.items():
+            if row.cell(column):
+                yield (first, second), values.value(row, column), sheet.place(row, column)
+
+
+def _value_texts(layout: Long | Matrix) -> Iterator[str]:
+    for row in layout.rows:
+        if isinstance(layout, Matrix):
+            yield from row.cells[layout.side + 1 :]
+        elif layout.value is not None:
+            yield row.cell(layout.value)
+
+
+def _object(vocabulary: Vocabulary, type_name: str, text: str) -> str:
+    if not text:
+        raise ValueError(f"this cell is empty, but must name an object of type {type_name}")
+    name = vocabulary.find_object(text, type_name)
+    if name is None:
+        raise ValueError(vocabulary.not_a_member(text, type_name))
+    return name
+
+
+def _number(decimal_mark: str | None, whole_for: str | None, text: str) -> Value:
+    number = read_number(text, decimal_mark)
+    if whole_for and number.denominator != 1:
+        hint = (
+            "; if the mark groups thousands, say so with `decimal`" if text[-4:-3] in ".," else ""
+        )
+        raise ValueError(f"{whole_for!r} must be a whole number, not {text}{hint}")
+    if not fits(number):
+        raise ValueError(f"overflow: {text} does not fit an exact 64-bit number")
+    return number
+
+
+def _open(section: CsvSection) -> Sheet:
+    delimiter = None
+    if section.delimiter:
+        text = section.delimiter.text
+        delimiter = "\t" if text in ("tab", "\\t") else text
+        if len(delimiter) != 1 or delimiter in '"\r\n ':
+            raise expected('one character such as ";", or `tab`', section.delimiter)
+    return read_csv(path_of(section.csv), delimiter, section.csv.place)
+
+
+def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> Options:
+    subscripts, value_type, _ = vocabulary.signatures[name]
+    layout = _choice(section.layout, "long", "matrix")
+    columns = [name_of(node, "a column's heading") for node in items_of(section.columns)]
+    if section.columns and not len(columns) == len(set(columns)) == len(subscripts):
+        reason = (
+            f"`columns` needs one heading for each subscript of {name}[{', '.join(subscripts)}]"
+        )
+        raise InputError(reason, section.columns.place)
+    if section.layout and layout == "matrix" and (len(subscripts) != 2 or columns or section.value):
+        reason = "a matrix is for two subscripts, and takes no `columns` or `value`"
+        raise InputError(reason, section.layout.place)
+    if section.value and section.value.value is True and value_type == BOOL:
+        return Options("long", columns, None, lists_truths=True)
+    if section.value and section.value.text in columns:
+        raise InputError("this column already holds a subscript", section.value.place)
+    return Options(layout, columns, section.value and section.value.text, lists_truths=False)
+
+
+def _choice(option: Scalar | None, *choices: str) -> str | None:
+    if option and option.text not in choices:
+        raise expected(" or ".join(map(repr, choices)), option)
+    return option and option.text

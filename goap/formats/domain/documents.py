@@ -1,0 +1,200 @@
+"""The keys that a domain file may have, as pydantic models over nodes.
+
+Fields stay nodes, so that later errors keep their places. Each names its shape in the JSON Schema.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from goap.formats.domain.nodes import Node, Pairs, Scalar, describe, expected
+from goap.model.errors import InputError, closest, unknown
+
+FORMAT_VERSION = 1
+
+_OTHER_WORDS = {
+    "parameters": "params",
+    "args": "params",
+    "precondition": "pre",
+    "preconditions": "pre",
+    "requires": "pre",
+    "post": "effect",
+    "when": "if",
+    "then": "do",
+    "forall": "for",
+    "condition": "always",
+    "initial": "init",
+    "initial_state": "init",
+    "start": "init",
+}
+
+
+def _key(shape: str, description: str, *, required: bool = False, alias: str | None = None) -> Any:
+    default: Any = ... if required else None
+    return Field(default, alias=alias, description=description, json_schema_extra={"shape": shape})
+
+
+class Section(BaseModel):
+    # Most files use two or three of these models, and start-up time is precious.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, arbitrary_types_allowed=True, defer_build=True
+    )
+
+    @classmethod
+    def read(cls, node: Node, what: str) -> Self:
+        """Check a mapping's keys. `what` names the mapping in messages."""
+        if not isinstance(node, Pairs):
+            raise expected(
+                f"a mapping for {what}, with keys among {', '.join(cls.known_keys())}", node
+            )
+        fields = {
+            key: None if isinstance(value, Scalar) and value.value is None else value
+            for key, (_, value) in node.by_key.items()
+        }
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            # A misspelt key also shows as a missing one, and the misspelling is the cause.
+            first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+            raise cls._explain(str(first["loc"][0]), first.get("ctx", {}), node, what) from None
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def _explain(cls, key: str, context: dict[str, Any], node: Pairs, what: str) -> InputError:
+        known = [name for name in cls.known_keys() if name != "$schema"]
+        if key not in node.by_key:
+            return InputError(f"{what} needs the key {key!r}", node.place)
+        written, value = node.by_key[key]
+        if key not in cls.known_keys():
+            meant = _OTHER_WORDS.get(key)
+            if meant in known or (meant := closest(key, known)):
+                reason = f"unknown key {key!r} in {what}; did you mean {meant!r}?"
+            else:
+                reason = unknown("key", key, known).replace(";", f" in {what};", 1)
+            return InputError(reason, written.place)
+        wanted = {"Pairs": "a mapping", "Scalar": "one value"}.get(context["class"], "given")
+        return InputError(f"{key!r} must be {wanted}, not {describe(value)}", value.place)
+
+
+class Described(Section):
+    description: Scalar | None = _key("text", "What this is for, in words.")
+
+    @property
+    def prose(self) -> str:
+        return self.description.text.strip() if self.description else ""
+
+
+class Document(Described):
+    """A planning domain, a problem for one, or both."""
+
+    json_schema: Scalar | None = _key("text", "The schema, for editors.", alias="$schema")
+    version: Scalar | None = _key("version", "The version of the file format.")
+    name: Scalar | None = _key("text", "The problem's name. By default, the file's.")
+    include: Node | None = _key("names", "Files to read first, relative to this one.")
+    types: Node | None = _key("types", "Each type with its objects, or a list of type names.")
+    objects: Pairs | None = _key("objects", "More objects for each type.")
+    state: Pairs | None = _key(
+        "states", "Each name, like `road[place, place]`, and its type. Inferred if left out."
+    )
+    derived: Pairs | None = _key(
+        "definitions", "Values computed from the state, like `busy[t in truck]: load[t] > 0`."
+    )
+    actions: Pairs | None = _key("actions", "The actions, by name.")
+    constraints: Pairs | None = _key("constraints", "Named conditions that hold in every state.")
+    init: Pairs | None = _key(
+        "tables", "The initial state. A bare name sets every entry; a subscripted one overrides it."
+    )
+    goal: Node | None = _key("conditions", "What must hold at the end.")
+
+
+class TypeSection(Described):
+    """A type, in full."""
+
+    extends: Node | None = _key("names", "The type or types that hold all of this one's objects.")
+    objects: Node | None = _key("members", "The objects: a list, or a column of a CSV file.")
+
+
+class StateSection(Described):
+    """A name in the state, in full."""
+
+    type: Scalar = _key("value_type", "`bool`, `int`, `number` or a type.", required=True)
+
+
+class DerivedSection(Described):
+    """A derived value, in full."""
+
+    params: Pairs | None = _key("parameters", "Each subscript's name and type.")
+    value: Node = _key("conditions", "An expression, or conditions that all hold.", required=True)
+
+
+class ActionSection(Described):
+    """A step that a plan may take, once for each choice of objects for its parameters."""
+
+    params: Pairs | None = _key("parameters", "Each parameter's name and type.")
+    pre: Node | None = _key("conditions", "What must hold before the action.")
+    effect: Node | None = _key("effects", "What changes. All effects read the state before.")
+    cost: Node | None = _key("expression", "A number or expression, never negative. By default 1.")
+
+
+class BlockSection(Section):
+    """Effects that repeat over objects, or that happen only under a condition."""
+
+    loop: Pairs | None = _key("parameters", "Each variable's name and type.", alias="for")
+    test: Node | None = _key("conditions", "What must hold before the action.", alias="if")
+    do: Node = _key("effects", "The effects.", required=True)
+
+
+class ConstraintSection(Described):
+    """A constraint, in full."""
+
+    always: Node = _key("conditions", "What must hold in every state.", required=True)
+
+
+class CsvSection(Section):
+    csv: Scalar = _key("text", "The CSV file, relative to this file.", required=True)
+    delimiter: Scalar | None = _key("text", "The character between cells. By default, detected.")
+
+
+class CsvColumnSection(CsvSection):
+    """Objects from a column of a CSV file."""
+
+    column: Scalar | None = _key("text", "The column's heading. By default, the type's name.")
+
+
+class CsvTableSection(CsvSection):
+    """Initial values from a CSV file."""
+
+    layout: Scalar | None = _key("layout", "A row for each entry, or a grid. By default, detected.")
+    columns: Node | None = _key("names", "The heading of each subscript's column, in order.")
+    value: Scalar | None = _key(
+        "text", "The heading of the values' column, or `true` if each row lists a true entry."
+    )
+    default: Scalar | None = _key("text", "The value of the entries that the file leaves out.")
+    decimal: Scalar | None = _key("decimal", "The decimal mark. By default, detected.")
+
+
+def read_document(node: Node) -> Document:
+    if isinstance(node, Pairs) and "version" in node.by_key:
+        # Checked first, since a later format's keys would otherwise pass for typos.
+        _check_version(node.by_key["version"][1])
+    return Document.read(node, "a domain file")
+
+
+def _check_version(node: Node) -> None:
+    written = node.value if isinstance(node, Scalar) else None
+    version = (
+        int(written) if isinstance(written, str) and written in tuple("123456789") else written
+    )
+    if type(version) is not int or version < 1:
+        raise expected(f"the version of the file format, which is {FORMAT_VERSION}", node)
+    if version > FORMAT_VERSION:
+        reason = (
+            f"this file is in format version {version}, and this release of goap reads up to "
+            f"version {FORMAT_VERSION}; upgrade goap"
+        )
+        raise InputError(reason, node.place)

@@ -1,0 +1,79 @@
+"""Finds columns by their headings, whatever the case, spacing and title rows."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from goap.formats.tables.sheets import Row, Sheet
+from goap.model.errors import InputError, Place, closest, unknown
+
+MOST_TITLE_ROWS = 50
+
+_UNIT = re.compile(r"\s*[(\[].*[)\]]$")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+def plain(heading: str) -> str:
+    """`Minutes per Unit` and `minutes_per_unit` are one heading."""
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", heading).casefold()) or heading
+
+
+def columns_headed(header: Row, heading: str) -> list[int]:
+    """The closest kind of match wins: as written, then plain, then without a unit in brackets."""
+    wanted, cells = plain(heading), list(enumerate(header.cells))
+    return (
+        [column for column, cell in cells if cell == heading]
+        or [column for column, cell in cells if plain(cell) == wanted]
+        or [column for column, cell in cells if plain(_UNIT.sub("", cell)) == wanted]
+    )
+
+
+def find_column(sheet: Sheet, header: Row, heading: str) -> int | None:
+    columns = columns_headed(header, heading)
+    if len(columns) > 1:
+        raise InputError(f"two columns are headed {heading!r}", sheet.place(header, columns[1]))
+    return columns[0] if columns else None
+
+
+def require_column(sheet: Sheet, header: Row, heading: str) -> int:
+    column = find_column(sheet, header, heading)
+    if column is None:
+        reason = unknown("column", heading, filter(None, header.cells))
+        raise InputError(reason, Place(sheet.file, header.line))
+    return column
+
+
+def find_header(sheet: Sheet, headings: Sequence[str]) -> int:
+    """The index of the row that best fits these headings. Those above it are titles."""
+    if not sheet.rows:
+        raise InputError("the file is empty", Place(sheet.file))
+
+    def fit(index: int) -> tuple[int, int, int]:
+        row = sheet.rows[index]
+        found = sum(bool(columns_headed(row, heading)) for heading in headings)
+        nearly = sum(closest(heading, row.cells) is not None for heading in headings)
+        # A title may repeat a heading, but it is narrower than the header.
+        return found, nearly, len(row.cells)
+
+    return max(range(min(len(sheet.rows), MOST_TITLE_ROWS)), key=fit)
+
+
+def rows_below(sheet: Sheet, index: int) -> list[Row]:
+    """The data under the header at `index`, without the header's repeats."""
+    header = sheet.rows[index]
+    rows = [row for row in sheet.rows[index + 1 :] if row.cells != header.cells]
+    refuse_wide_rows(sheet, rows, len(header.cells))
+    return rows
+
+
+def refuse_wide_rows(sheet: Sheet, rows: list[Row], width: int) -> None:
+    """A stray delimiter shifts or cuts values, so that `3,5` would be read as 3."""
+    for row in rows:
+        if len(row.cells) > width:
+            reason = (
+                f"this row has {len(row.cells)} cells, but the table has {width} columns; "
+                f"put quotes around a value with {sheet.delimiter!r} in it, or head the column"
+            )
+            raise InputError(reason, sheet.place(row, width))

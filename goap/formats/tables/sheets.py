@@ -1,0 +1,84 @@
+"""A CSV file as rows of text with their places, whatever its encoding and delimiter."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from goap.formats.text import PathLike, read_text
+from goap.model.errors import InputError, Place
+
+_DELIMITERS = "\t;|,"
+"""Rarest in ordinary text first, which settles a tie."""
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
+_SAMPLE_CHARACTERS = 20_000
+_SAMPLE_ROWS = 100
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Without the space around them, and without the empty ones at the end."""
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    file: str
+    rows: list[Row]
+    """Those that have anything in them."""
+    delimiter: str
+
+    def place(self, row: Row, column: int) -> Place:
+        """The column counts cells, as a spreadsheet does."""
+        return Place(self.file, row.line, column + 1)
+
+
+def read_csv(path: PathLike, delimiter: str | None = None, named_at: Place | None = None) -> Sheet:
+    file = os.fspath(path)
+    if file.lower().endswith(_WORKBOOKS):
+        raise InputError(f"{file!r} is a workbook; save the sheet as CSV", named_at or Place(file))
+    text = read_text(path, named_at=named_at)
+    if declared := _DECLARED.match(text):
+        text, delimiter = text[declared.end() :], delimiter or declared[1]
+    delimiter = delimiter or max(_DELIMITERS, key=lambda mark: _regularity(text, mark))
+    if '" ' in text:
+        # The csv module refuses padding after a closing quote.
+        quoted_cell = rf'(?m)((?:^|{re.escape(delimiter)}) *+"(?:[^"]++|"")*+") *'
+        text = re.sub(quoted_cell, r"\1", text)
+    return Sheet(file, _rows(text, delimiter, file), delimiter)
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many of the first rows agree on having some number of cells, two or more."""
+    reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS]), delimiter=delimiter)
+    widths = Counter(len(cells) for cells in islice(reader, _SAMPLE_ROWS) if cells)
+    agreeing = max((count for width, count in widths.items() if width > 1), default=0)
+    # With nothing to go by, the file has one column, and a comma is the usual mark.
+    return agreeing * 2 or int(delimiter == ",")
+
+
+def _rows(text: str, delimiter: str, file: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = [], 1
+    try:
+        for written in reader:
+            cells = [cell.strip() for cell in written]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        reason = f"a quote in this row is not closed where its cell ends ({error})"
+        raise InputError(reason, Place(file, line)) from None
+    return rows
