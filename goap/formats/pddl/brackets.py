@@ -1,7 +1,8 @@
 """Finds the likely cause of unbalanced brackets, which is seldom where the counting fails.
 
 Keywords have fixed depths, so the first one at the wrong depth bounds the search. Within that
-stretch, the blame goes to an atom that holds a list, or else to what the indentation suggests.
+stretch, the blame goes to the first list that holds what it cannot, or that is indented as if
+it had ended.
 """
 
 from __future__ import annotations
@@ -40,8 +41,10 @@ def unbalanced(source: Source) -> InputError:
                 return _one_too_many(source, closed_to[len(stack)])
             suspect = None
         if token[0] == "(":
-            if suspect is None and len(stack) > 2 and _looks_ended(source, stack[-1], offset):
-                suspect = stack[-1]
+            if suspect is None and len(stack) > 2:
+                inner = stack[-1]
+                is_full = inner.head == "not" and closed_to.get(len(stack), 0) > inner.offset
+                suspect = inner if is_full or _looks_ended(source, inner, offset) else None
             stack.append(_Opening(offset, head))
         elif token == ")":
             if not stack:

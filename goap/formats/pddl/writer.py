@@ -9,7 +9,7 @@ from math import prod
 
 from goap.formats.pddl.export.algebra import all_of
 from goap.formats.pddl.export.compilation import Compiled, compile_problem
-from goap.formats.pddl.export.layout import Comment, Form, lay_out, remarks
+from goap.formats.pddl.export.layout import Comment, Form, filled, lay_out, remarks
 from goap.formats.pddl.export.printing import Printer, literal
 from goap.formats.pddl.export.spelling import Spellings, legal
 from goap.formats.pddl.export.workspace import MAX_FACTS
@@ -116,7 +116,7 @@ class _Files:
         return [
             "define",
             ["domain", self.title],
-            [":requirements", *sorted(flags, key=lambda flag: (flag != ":strips", flag))],
+            [":requirements", *filled(sorted(flags, key=lambda flag: (flag != ":strips", flag)))],
             *_section(":types", types),
             *_section(":constants", self._objects(are_constants=True)),
             *_section(":predicates", predicates),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from goap.model import expressions as ex
 from goap.model.expressions import FALSE, TRUE, Expression, Parameter
@@ -48,6 +48,11 @@ def same(left: Expression, right: Expression) -> Expression:
     if left == right or (isinstance(left, ex.Object) and isinstance(right, ex.Object)):
         return ex.Truth(left == right)
     return ex.Compare("==", left, right)
+
+
+def bound_to(objects: Mapping[str, str]) -> Expression:
+    """Whether each variable stands for its object."""
+    return all_of(same(ex.Variable(name), ex.Object(chosen)) for name, chosen in objects.items())
 
 
 def minus(value: Expression) -> Expression:

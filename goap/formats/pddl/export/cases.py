@@ -7,13 +7,11 @@ is defined, exactly one case holds, for exactly one choice of its parameters.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
-from math import prod
 from typing import NamedTuple, TypeAlias
 
-from goap.formats.pddl.export.algebra import all_of, any_of, exists
+from goap.formats.pddl.export.algebra import all_of, any_of, exists, negate
 from goap.formats.pddl.export.workspace import Workspace
-from goap.model.expressions import FALSE, TRUE, Expression, Parameter
+from goap.model.expressions import FALSE, TRUE, Expression, Parameter, conjuncts
 
 
 class Case(NamedTuple):
@@ -36,14 +34,24 @@ def combine(
     build: Callable[[tuple[Expression, ...]], Expression],
 ) -> Cases:
     """The cases of a value that is built from several others."""
-    space.spend(prod(map(len, operands)) * len(operands))
+    choices: list[tuple[tuple[Case, ...], dict[Expression, None]]] = [((), {})]
+    for cases in operands:
+        longer = []
+        for case in cases:
+            tests = dict.fromkeys(conjuncts(case.guard))
+            for choice, known in choices:
+                space.spend(1 + len(known))
+                # Operands often branch on the same test, and then most combinations are void.
+                if not any(negate(test) in known for test in tests):
+                    longer.append(((*choice, case), known | tests))
+        choices = longer
     return [
         Case(
             build(tuple(case.value for case in choice)),
-            space.copied(all_of(case.guard for case in choice)),
+            space.copied(all_of(known)),
             tuple(parameter for case in choice for parameter in case.parameters),
         )
-        for choice in product(*operands)
+        for choice, known in choices
     ]
 
 

@@ -29,12 +29,16 @@ def remarks(text: str) -> list[Form]:
     return [Comment(line) for line in wrap(text, _WIDTH - 10)]
 
 
+def filled(words: Iterable[str]) -> list[str]:
+    """The words, as many to a piece as fit a line."""
+    return wrap(" ".join(words), _WIDTH - 20, break_long_words=False, break_on_hyphens=False)
+
+
 def typed(pairs: Iterable[tuple[str, str]]) -> list[Form]:
     """`a b - t` for each run of names with one type, in pieces that fit a line."""
     pieces: list[Form] = []
     for type_name, run in groupby(pairs, key=lambda pair: pair[1]):
-        names = " ".join(name for name, _ in run)
-        lines = wrap(names, _WIDTH - 20, break_long_words=False, break_on_hyphens=False)
+        lines = filled(name for name, _ in run)
         pieces += [*lines[:-1], f"{lines[-1]} - {type_name}" if type_name else lines[-1]]
     return pieces
 

@@ -7,6 +7,7 @@ lacks is split into cases. Where the original is undefined, the result may be an
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial
 
 from goap.formats.pddl.export import sums
@@ -15,6 +16,7 @@ from goap.formats.pddl.export.algebra import (
     ZERO,
     all_of,
     any_of,
+    bound_to,
     exists,
     for_all,
     minus,
@@ -142,8 +144,8 @@ class Lowering:
         if kinds == (OBJECT, OBJECT):
             equal = self._same_object(left, right)
         elif kinds == (BOOL, BOOL) and comparator not in _MIRRORED:
-            test, other = (right, left) if isinstance(right, ex.Truth) else (left, right)
-            equal = self.condition(ex.Conditional(test, other, ex.Not(other)))
+            sides = self.condition(left), self.condition(right)
+            equal = any_of([all_of(sides), all_of(negate(self.space.copied(s)) for s in sides)])
         else:
             return self._compare_numbers(comparator, left, right)
         return equal if comparator == "==" else negate(equal)
@@ -186,11 +188,20 @@ class Lowering:
             return space.define("holds", holds(self._for_each(outer, total(terms), when_fixed)))
         count = sums.count(space, cases)
         if not count.others:
-            return count.tally.compare(comparator, -count.constant)
+            return self._compare_count(comparator, count)
         return holds(
             case._replace(value=self._compare_values(comparator, case.value, ZERO))
             for case in self._totals(count)
         )
+
+    def _compare_count(self, comparator: Comparator, count: sums.Count) -> Expression:
+        outer = self.space.free([count.static])
+        condition = any_of(
+            all_of([bound_to(objects), count.tally.compare(comparator, -offset)])
+            for objects in self.space.bindings(outer)
+            if isinstance(offset := self.space.value(count.static, objects), int | Fraction)
+        )
+        return self.space.define("holds", condition) if outer else condition
 
     def _bound_each(
         self, comparator: Comparator, number: Expression, bound: Expression
@@ -237,18 +248,16 @@ class Lowering:
 
     def _totals(self, count: sums.Count) -> Cases:
         counted = [
-            Case(ex.Number(value + count.constant), count.tally.compare("==", value))
-            for value in count.tally.values
+            Case(ex.Number(value), count.tally.compare("==", value)) for value in count.tally.values
         ]
-        return combine(self.space, [counted, *count.others], total)
+        return combine(self.space, [counted, [Case(count.static)], *count.others], total)
 
     def _for_each(
         self, outer: Sequence[Parameter], number: Expression, lower: Callable[[Expression], Cases]
     ) -> Cases:
         cases = []
         for objects in self.space.bindings(outer):
-            chosen = all_of(same(ex.Variable(name), ex.Object(o)) for name, o in objects.items())
-            cases += under(self.space, chosen, lower(self.space.ground(number, objects)))
+            cases += under(self.space, bound_to(objects), lower(self.space.ground(number, objects)))
         return cases
 
     def _extreme(self, which: str, members: list[tuple[Expression, Expression]]) -> Cases:

@@ -8,7 +8,7 @@ from functools import partial
 from math import prod
 from typing import NamedTuple, TypeAlias
 
-from goap.formats.pddl.export.algebra import ZERO, all_of, any_of, exists, minus
+from goap.formats.pddl.export.algebra import ZERO, all_of, any_of, exists, minus, total
 from goap.formats.pddl.export.cases import Cases, branches
 from goap.formats.pddl.export.tallies import Tally, Term, add_up
 from goap.formats.pddl.export.workspace import Workspace
@@ -23,10 +23,10 @@ _FEW_CASES = 4
 
 
 class Count(NamedTuple):
-    """A sum, as a tally plus a constant plus the terms that hold changing numbers."""
+    """A sum, as a tally plus a static part plus the terms that hold changing numbers."""
 
     tally: Tally
-    constant: Exact
+    static: Expression
     others: list[Cases]
 
 
@@ -94,6 +94,8 @@ def to_fix_first(
     """The outer variables to try one object at a time, so that the terms can be counted."""
     telling: list[Expression] = []
     for term, options in zip(terms, cases, strict=True):
+        if not branches(options):
+            continue
         if _has_static_values(space, options):
             telling += [case.value for case in options]
         elif len(options) > 1:
@@ -104,16 +106,16 @@ def to_fix_first(
 
 def count(space: Workspace, terms: Sequence[Cases]) -> Count:
     counted: list[Tally] = []
-    constant: Exact = 0
+    static = []
     others = []
     for cases in terms:
         if not _has_static_values(space, cases):
             others.append(cases)
-        elif len(guards := _guards_by_value(space, cases)) == 1:
-            constant += next(iter(guards))
+        elif branches(cases):
+            counted.append(Term(space, _guards_by_value(space, cases)))
         else:
-            counted.append(Term(space, guards))
-    return Count(add_up(space, counted or [Term(space, {0: TRUE})]), constant, others)
+            static.append(cases[0].value)
+    return Count(add_up(space, counted or [Term(space, {0: TRUE})]), total(static), others)
 
 
 def _has_static_values(space: Workspace, cases: Cases) -> bool:

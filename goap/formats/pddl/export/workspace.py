@@ -41,6 +41,7 @@ class Workspace:
         self._initial = State(problem)
         self._spent = 0
         self._serials: Counter[str] = Counter()
+        self._defined: dict[Expression, ex.Read] = {}
         self._tabulated: dict[tuple[str, Expression], str] = {}
         changing = {e.target.name for action in problem.actions.values() for e in action.effects}
         self.has_changing_numbers = any(problem.state[n].type in (INT, NUMBER) for n in changing)
@@ -154,10 +155,12 @@ class Workspace:
         return self._choices(parameters)
 
     def define(self, stem: str, body: Expression) -> ex.Read:
-        """A new derived predicate that stands for a compiled condition."""
-        name, parameters = self._helper_name(stem), self.free([self.copied(body)])
-        self.predicates[name] = Derived(name, parameters, BOOL, body)
-        return ex.Read(name, tuple(ex.Variable(p.name) for p in parameters))
+        """A derived predicate that stands for a compiled condition."""
+        if self.copied(body) not in self._defined:
+            name, parameters = self._helper_name(stem), self.free([body])
+            self.predicates[name] = Derived(name, parameters, BOOL, body)
+            self._defined[body] = ex.Read(name, tuple(ex.Variable(p.name) for p in parameters))
+        return self._defined[body]
 
     def can_tabulate(self, static: Expression) -> bool:
         return self.count(self.free([static])) <= MAX_FACTS
