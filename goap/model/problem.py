@@ -128,6 +128,8 @@ class Problem:
     description: str = field(default="", compare=False)
     ignore_case: bool = False
     """Set for PDDL, whose names are kept in lower case and match a plan's in any case."""
+    skips_undefined: bool = False
+    """Set for PDDL, where a step that reads an unset value is inapplicable and not an error."""
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -28,9 +28,7 @@ def verify(problem: Problem, plan: Iterable[StepLike]) -> Verdict:
     """Check anyone's plan: a `Plan`, or steps written as `"(drain web1)"` or as in the JSON."""
     if not isinstance(problem, Problem):
         raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
-    if isinstance(plan, str | bytes | Mapping) or not isinstance(plan, Iterable):
-        raise InputError(f"expected a plan or a list of steps, not {type(plan).__name__}")
-    steps = [_as_step(item, Place(path=f"step {n}")) for n, item in enumerate(plan, 1)]
+    steps = as_steps(plan)
     saved_digest = plan.problem_digest if isinstance(plan, Plan) else None
     changed = saved_digest is not None and saved_digest != digest(problem)
     replay = Replay(problem)
@@ -47,9 +45,9 @@ def verify(problem: Problem, plan: Iterable[StepLike]) -> Verdict:
 class Replay:
     """A walk through a problem's states. Each method returns the failure that it met, if any."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, watchdog: Callable[[], None] | None = None) -> None:
         self.problem = problem
-        self.state = State(problem)
+        self.state = State(problem, watchdog=watchdog)
         self.count = 0
         self.step_costs: list[Exact] = []
         self._moment = "in the initial state"
@@ -138,6 +136,12 @@ class Replay:
             values=FrozenDict(values),
             place=part.place,
         )
+
+
+def as_steps(plan: Iterable[StepLike]) -> tuple[Step, ...]:
+    if isinstance(plan, str | bytes | Mapping) or not isinstance(plan, Iterable):
+        raise InputError(f"expected a plan or a list of steps, not {type(plan).__name__}")
+    return tuple(_as_step(item, Place(path=f"step {n}")) for n, item in enumerate(plan, 1))
 
 
 def _as_step(item: object, place: Place) -> Step:

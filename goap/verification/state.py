@@ -45,9 +45,16 @@ class UndefinedError(InputError):
 class State:
     """The initial state with some entries changed."""
 
-    def __init__(self, problem: Problem, changes: Mapping[Entry, Value] | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        changes: Mapping[Entry, Value] | None = None,
+        watchdog: Callable[[], None] | None = None,
+    ) -> None:
+        """`watchdog` is called throughout long loops, and can end them by raising."""
         self.problem = problem
         self.changes = changes or {}
+        self.watchdog = watchdog
         self._derived: dict[Entry, Value | UndefinedError] = {}
         self._fixpoint: _Fixpoint | None = None
 
@@ -59,6 +66,8 @@ class State:
         """`bindings` with each choice of objects for the parameters."""
         names = [parameter.name for parameter in parameters]
         for objects in product(*(self.problem.types[p.type].objects for p in parameters)):
+            if self.watchdog:
+                self.watchdog()
             yield {**bindings, **dict(zip(names, objects, strict=True))}
 
     def entry(self, read: ex.Read, bindings: Bindings) -> Entry:

@@ -34,7 +34,7 @@ def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
     changes = dict(state.changes)
     for entry, entry_writes in writes.items():
         changes[entry] = _combine(state, entry, entry_writes)
-    return State(state.problem, changes)
+    return State(state.problem, changes, state.watchdog)
 
 
 def _combine(state: State, entry: Entry, writes: list[tuple[Effect, Value]]) -> Value:

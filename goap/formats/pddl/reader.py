@@ -71,6 +71,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
         constraints=FrozenDict({constraint.name: constraint for constraint in constraints}),
         goal=goal,
         ignore_case=True,
+        skips_undefined=True,
     )
 
 

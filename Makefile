@@ -1,0 +1,37 @@
+# Needs only Python 3.11+, make and a C++ compiler. Everything is installed into $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: demo test lint build bench clean
+
+demo: build
+	$(BIN)/goap plan domains/rolling-upgrade.yaml
+
+test: build
+	$(BIN)/pytest -q -n auto
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Recompiles only what changed, so that a stale extension never hides an edit.
+build: $(INSTALLED)
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+bench: build
+	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks.suites $(SUITES)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet -c constraints.txt pip setuptools Cython
+	$(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e '.[dev]'
+	touch $@
+
+clean:
+	rm -rf build dist *.egg-info $(INSTALLED)
+	find goap -name '*.so' -delete

@@ -1,0 +1,207 @@
+"""The commands and their arguments."""
+
+import gc
+import os
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+import goap
+from goap.cli import display
+from goap.cli.exits import Exit, reporting_errors
+from goap.formats.text import write_text
+from goap.model.errors import InputError
+from goap.model.result import HeuristicName, Mode
+
+app = typer.Typer(
+    help="Declare actions and hard constraints; get a verified, optimal plan.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class ModeChoice(StrEnum):
+    AUTO = "auto"
+    OPTIMAL = "optimal"
+    FAST = "fast"
+
+
+class HeuristicChoice(StrEnum):
+    LMCUT = "lmcut"
+    HMAX = "hmax"
+    BLIND = "blind"
+
+
+DomainFile = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="A domain file: YAML, JSON or PDDL.", show_default=False),
+]
+ProblemFile = Annotated[
+    str | None,
+    typer.Argument(metavar="[FILE]", help="A problem file for that domain.", show_default=False),
+]
+Goal = Annotated[
+    str | None, typer.Option(metavar="EXPR", help="A goal to use in place of the file's.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+_EXITS = {"optimal": Exit.OK, "feasible": Exit.OK, "unsolvable": Exit.NO, "unknown": Exit.LIMIT}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"goap {goap.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def plan(
+    domain_file: DomainFile,
+    problem_file: ProblemFile = None,
+    mode: Annotated[
+        ModeChoice,
+        typer.Option(help="auto: ever better plans, then a proof. optimal: A*. fast: first plan."),
+    ] = ModeChoice.AUTO,
+    time_limit: Annotated[
+        float, typer.Option(metavar="S", min=0, help="Seconds; inf for no limit.")
+    ] = 60,
+    memory_limit: Annotated[
+        float | None,
+        typer.Option(
+            metavar="MIB", min=0, help="Memory in MiB.", show_default="half the machine's"
+        ),
+    ] = None,
+    max_expansions: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="The most states to expand.")
+    ] = None,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The most threads to use.")
+    ] = None,
+    heuristic: Annotated[
+        HeuristicChoice, typer.Option(help="The estimate that A* uses.")
+    ] = HeuristicChoice.LMCUT,
+    goal: Goal = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="PLAN", help="Save the plan: JSON, or IPC text for *.plan."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find a plan. Exits with 0 for a plan, 1 if there is none, 3 if a limit came first."""
+    started = time.monotonic()
+    # Nothing here does linear algebra or makes garbage cycles, and both cost time at start-up.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    with reporting_errors(as_json):
+        if output is not None:
+            _check_output(Path(output), domain_file, problem_file)
+        problem = goap.load(domain_file, problem_file, goal=goal)
+        solve = goap.solve
+        with display.progress_line() as progress:
+            result = solve(
+                problem,
+                cast(Mode, mode.value),
+                time_limit=max(time_limit - (time.monotonic() - started), 0),
+                memory_limit=memory_limit,
+                max_expansions=max_expansions,
+                threads=threads,
+                heuristic=cast(HeuristicName, heuristic.value),
+                progress=progress,
+            )
+        if as_json:
+            display.print_json(result.to_dict())
+        else:
+            display.print_result(result)
+    # After printing, so that a full disk does not lose the plan.
+    with reporting_errors():
+        if output is not None and result.plan is not None:
+            goap.save_plan(problem, result.plan, output)
+    raise typer.Exit(_EXITS[result.status])
+
+
+@app.command()
+def verify(
+    domain_file: DomainFile,
+    plan_file: Annotated[
+        str, typer.Option("--plan", metavar="PLAN", help="The plan: JSON or IPC text.")
+    ],
+    problem_file: ProblemFile = None,
+    goal: Goal = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check anyone's plan. Exits with 0 if it is valid and 1 if it is not."""
+    with reporting_errors(as_json):
+        problem = goap.load(domain_file, problem_file, goal=goal)
+        verdict = goap.verify(problem, goap.load_plan(plan_file))
+        if as_json:
+            display.print_json(verdict.to_dict())
+        else:
+            display.print_verdict(verdict)
+    raise typer.Exit(Exit.OK if verdict.valid else Exit.NO)
+
+
+@app.command()
+def export(
+    domain_file: DomainFile,
+    folder: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FOLDER", help="Gets domain.pddl and problem.pddl."),
+    ],
+    problem_file: ProblemFile = None,
+    goal: Goal = None,
+    inline_constraints: Annotated[
+        bool,
+        typer.Option("--inline-constraints", help="For planners that do not support `always`."),
+    ] = False,
+) -> None:
+    """Write the problem as PDDL."""
+    with reporting_errors():
+        problem = goap.load(domain_file, problem_file, goal=goal)
+        texts = goap.to_pddl(problem, inline_constraints=inline_constraints)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the folder {str(folder)!r}: {error.strerror}") from None
+        paths = folder / "domain.pddl", folder / "problem.pddl"
+        for path in paths:
+            _check_output(path, domain_file, problem_file)
+        for path, text in zip(paths, texts, strict=True):
+            write_text(path, text)
+            print(path)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of domain files, for completion in an editor."""
+    from goap.formats.domain.schema import json_schema
+
+    with reporting_errors():
+        display.print_json(json_schema())
+
+
+def _check_output(path: Path, *inputs: str | None) -> None:
+    """Before a long search, not after it."""
+    # Unlike `Path`'s methods, these do not raise for a name that is too long or not allowed.
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"cannot write {str(path)!r}: it is a folder")
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        raise InputError(f"cannot write {str(path)!r}: its folder does not exist")
+    if any(name and os.path.realpath(name) == os.path.realpath(path) for name in inputs):
+        raise InputError(f"cannot write {str(path)!r}: it is one of the input files")

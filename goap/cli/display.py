@@ -1,0 +1,102 @@
+"""Writes answers: plain lines to a pipe, and Rich to a terminal. Users' text is never markup."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, TextIO
+
+from goap.model.numbers import format_number
+from goap.model.result import Progress, Result, Verdict
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.status import Status
+
+_STYLES = {"optimal": "green", "feasible": "cyan", "unsolvable": "red", "unknown": "yellow"}
+_QUIET_SECONDS = 0.1
+
+
+def print_json(document: Mapping[str, object]) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def print_error(message: str) -> None:
+    _print_line(sys.stderr, "error", "red", f": {message}")
+
+
+def print_result(result: Result) -> None:
+    """In a pipe, the output is itself a plan file: steps, then comments."""
+    is_terminal = sys.stdout.isatty()
+    width = len(str(len(result.plan or ())))
+    for number, step in enumerate(result.plan or (), 1):
+        _print_line(sys.stdout, f"{number:{width}}  " if is_terminal else "", "dim", str(step))
+    facts = []
+    if result.plan is not None and result.exact_cost is not None:
+        steps = f"{len(result.plan)} step{'' if len(result.plan) == 1 else 's'}"
+        facts += [f"cost {format_number(result.exact_cost)}", steps, "verified"]
+    if result.status in ("feasible", "unknown"):
+        facts.append(f"lower bound {result.lower_bound}")
+    facts += [f"{result.stats.expanded:,} states expanded", f"{result.stats.seconds:.2f} s"]
+    comment = "" if is_terminal else "; "
+    _print_line(
+        sys.stdout, comment + result.status, _STYLES[result.status], f": {result.explanation}"
+    )
+    _print_line(sys.stdout, comment, "", ", ".join(facts))
+
+
+def print_verdict(verdict: Verdict) -> None:
+    if verdict.failure is None:
+        cost = format_number(verdict.exact_cost or 0)
+        _print_line(sys.stdout, "valid", "green", f": {verdict.explanation}; cost {cost}")
+        return
+    _print_line(sys.stdout, "invalid", "red", f": {verdict.explanation}")
+    if verdict.failure.condition and verdict.failure.place.file:
+        _print_line(sys.stdout, "", "", f"the condition is at {verdict.failure.place}")
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[Progress], None] | None]:
+    """A live line on standard error, if that is a terminal and the solve takes a while."""
+    status: Status | None = None
+
+    def show(progress: Progress) -> None:
+        nonlocal status
+        if progress.seconds < _QUIET_SECONDS:
+            return
+        text = f"{progress.phase}, {progress.seconds:.1f} s"
+        if progress.phase == "searching":
+            best = "no plan yet" if progress.cost is None else f"best {progress.cost}"
+            text += f", {progress.expanded:,} states, {best}, lower bound {progress.lower_bound}"
+        if status is None:
+            status = _console(sys.stderr).status(text)
+            status.start()
+        status.update(f"{text} [dim](Ctrl-C stops with the best so far)")
+
+    try:
+        yield show if sys.stderr.isatty() else None
+    finally:
+        if status is not None:
+            status.stop()
+
+
+def _print_line(stream: TextIO, label: str, style: str, text: str) -> None:
+    # Control characters from a file must not reach the terminal, nor break a line in two.
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    text = text.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    if not stream.isatty():
+        print(label + text, file=stream)
+        return
+    from rich.text import Text
+
+    _console(stream).print(Text.assemble((label, style), text), soft_wrap=True)
+
+
+@cache
+def _console(stream: TextIO) -> Console:
+    from rich.console import Console
+
+    return Console(file=stream)

@@ -1,0 +1,1 @@
+"""Explains results in the words of the problem."""

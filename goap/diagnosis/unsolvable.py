@@ -1,0 +1,98 @@
+"""Says what is in the way of a problem that has been proven unsolvable."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from goap.grounding import GoalPart, Grounded
+from goap.grounding.task import Task
+from goap.model.errors import shorten
+from goap.model.problem import Problem
+from goap.model.rendering import render
+from goap.runtime.meter import Meter
+from goap.search.base import UndefinedStepError
+from goap.search.ff import FastForward
+from goap.search.greedy import Greedy
+from goap.search.hmax import HMax
+from goap.search.space import Space
+from goap.verification.replay import Replay
+from goap.verification.state import State, UndefinedError
+
+_PROBE_WORK = 30_000_000
+"""About a tenth of a second for each look at the problem without some constraint."""
+_MOST_NAMED = 5
+
+
+def explain_unsolvable(
+    problem: Problem, grounded: Grounded, blocked: list[int], meter: Meter
+) -> str:
+    """`blocked` counts, for each constraint, the states that it ruled out during the proof."""
+    if any(blocked):
+        with suppress(UndefinedError):
+            failure = Replay(problem, meter.check).run(())
+            if failure and failure.kind == "constraint":
+                return failure.message
+
+    task = grounded.task
+    heuristic = HMax(Space(task, meter), task.relaxation)
+    if heuristic.at_start() is None:
+        needs = zip(grounded.goal_parts, task.relaxation.goal_parts, strict=True)
+        unreachable = [part for part, its in needs if not all(map(heuristic.reached, its))]
+        return f"no sequence of steps can achieve {_goals(unreachable)}"
+
+    start = State(problem, watchdog=meter.check)
+    unmet = [part for part in grounded.goal_parts if not _holds(part, start)]
+    reason = f"no sequence of steps achieves {_goals(unmet)}"
+    if len(unmet) < len(grounded.goal_parts):
+        reason += " with the rest of the goal"
+    elif len(unmet) > 1:
+        reason += " together"
+
+    names = list(problem.constraints)
+    suspects = sorted((i for i, count in enumerate(blocked) if count), key=lambda i: -blocked[i])
+    if not suspects or _is_solvable_without(task, range(len(names)), meter) is False:
+        return reason
+    culprits = [i for i in suspects[:_MOST_NAMED] if _is_solvable_without(task, [i], meter)]
+    if culprits:
+        named = " or ".join(_constraint(problem, names[i]) for i in culprits)
+        return f"{reason} without breaking {named}"
+    named = _some([_constraint(problem, names[i]) for i in suspects])
+    return f"{reason}; steps were ruled out by {named}"
+
+
+def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bool | None:
+    """`None` if a short search cannot tell."""
+    gone = set(dropped)
+    task = replace(task, constraints=[n for i, n in enumerate(task.constraints) if i not in gone])
+    search = Greedy(FastForward(Space(task, meter), task.relaxation, True))
+    try:
+        if search.run(_PROBE_WORK) is not None:
+            return True
+    except UndefinedStepError:
+        return None
+    return False if search.exhausted else None
+
+
+def _holds(part: GoalPart, state: State) -> bool:
+    try:
+        return bool(state.evaluate(part.condition, part.bindings))
+    except UndefinedError:
+        return False
+
+
+def _goals(parts: list[GoalPart]) -> str:
+    texts = [
+        f"`{shorten(render(part.condition, part.bindings), 120)}`" for part in parts[:_MOST_NAMED]
+    ]
+    return f"the goal{'s' if len(parts) > 1 else ''} {_some(texts, len(parts))}"
+
+
+def _constraint(problem: Problem, name: str) -> str:
+    return f"constraint {name!r} (`{shorten(render(problem.constraints[name].condition), 120)}`)"
+
+
+def _some(texts: list[str], total: int | None = None) -> str:
+    more = (total or len(texts)) - _MOST_NAMED
+    return ", ".join(texts[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,89 @@
+# distutils: language = c++
+"""Counts one solve's work and memory, and stops it when a limit comes.
+
+Work is counted in steps of inner loops, never in seconds, so that whatever is decided by it is the
+same on every run. The clock is read only to stop, to report progress and to notice Ctrl-C.
+"""
+
+from collections.abc import Callable
+
+import cython
+from cython.cimports.cpython.exc import PyErr_CheckSignals
+from cython.cimports.libc.stdint import INT64_MAX, int64_t
+from cython.cimports.posix.time import CLOCK_MONOTONIC, clock_gettime, timespec
+
+WORK_BETWEEN_LOOKS = cython.declare(int64_t, 20_000)
+HEARTBEAT_SECONDS = cython.declare(cython.double, 0.1)
+
+
+class LimitError(Exception):
+    """Unwinds a solve. Its one argument names the limit."""
+
+
+def now() -> cython.double:
+    moment: timespec = timespec(0, 0)
+    clock_gettime(CLOCK_MONOTONIC, cython.address(moment))
+    return moment.tv_sec + moment.tv_nsec * 1e-9
+
+
+class Meter:
+    def __init__(
+        self,
+        seconds: cython.double,
+        max_bytes: int | None = None,
+        max_expanded: int | None = None,
+        heartbeat: Callable[[], None] | None = None,
+    ) -> None:
+        self.work = self.expanded = self.generated = self.held = self._next_look = 0
+        self._max_bytes = INT64_MAX if max_bytes is None else min(max_bytes, INT64_MAX)
+        self._max_expanded = INT64_MAX if max_expanded is None else min(max_expanded, INT64_MAX)
+        self._started = now()
+        self._deadline = self._started + seconds
+        self._next_heartbeat = self._started + HEARTBEAT_SECONDS
+        self._heartbeat = heartbeat
+
+    @property
+    def elapsed(self) -> cython.double:
+        return now() - self._started
+
+    def close(self) -> None:
+        """Drop the heartbeat, which would keep a cycle and so the search's memory alive."""
+        self._heartbeat = None
+
+    def spend(self, work: int64_t) -> cython.int:
+        self.work += work
+        if self.work >= self._next_look:
+            self._next_look = self.work + WORK_BETWEEN_LOOKS
+            self.check()
+        return 0
+
+    def count_expansion(self) -> cython.int:
+        if self.expanded >= self._max_expanded:
+            self._stop(b"expansions")
+        self.expanded += 1
+        return 0
+
+    def hold(self, size: int64_t) -> cython.int:
+        """Account for bytes about to be allocated, or for freed ones if `size` is negative."""
+        if size > self._max_bytes - self.held:
+            self._stop(b"memory")
+        self.held += size
+        return 0
+
+    def check(self) -> cython.int:
+        moment = now()
+        if moment >= self._deadline:
+            self._stop(b"time")
+        if moment >= self._next_heartbeat:
+            self._beat()
+        return 0
+
+    def _beat(self) -> cython.int:
+        PyErr_CheckSignals()
+        if self._heartbeat is not None:
+            self._heartbeat()
+        self._next_heartbeat = now() + HEARTBEAT_SECONDS
+        return 0
+
+    def _stop(self, limit: cython.p_const_char) -> cython.int:
+        raise LimitError(limit.decode("ascii"))

@@ -1,0 +1,1 @@
+"""The compiled core: states, successors, heuristics and the searches over them."""

@@ -1,0 +1,34 @@
+from libc.stdint cimport int64_t, uint64_t
+from libcpp.vector cimport vector
+
+from goap.runtime.meter cimport Meter
+from goap.search.evaluator cimport Evaluator
+from goap.search.heuristic cimport Heuristic
+from goap.search.space cimport Cost, Space
+from goap.search.store cimport StateStore
+
+
+cdef class Search:
+    cdef Space space
+    cdef Evaluator evaluator
+    cdef Meter meter
+    cdef Heuristic heuristic
+    cdef StateStore store
+    cdef Cost bound
+    cdef int64_t proven
+    cdef readonly bint exhausted
+    cdef readonly int64_t work
+    cdef readonly vector[int64_t] blocked
+    cdef vector[uint64_t] current, successor
+    cdef vector[int] applicable
+    cdef int _found, _undefined_goal
+
+    cdef int advance(self) except -1 nogil
+    cdef void load(self, int index) noexcept nogil
+    cdef int list_applicable(self, int index) except -1 nogil
+    cdef bint step(self, int index, int operator, Cost* cost) except -1 nogil
+    cdef bint keeps_constraints(self, int index) except -1 nogil
+    cdef bint accept_if_goal(self, int index) except -1 nogil
+    cdef int _check(self, int outcome, int index, int operator) except -1 nogil
+    cdef int _fail(self, int outcome, int index, int operator) except -1 with gil
+    cdef list _path(self, int index)

@@ -1,0 +1,27 @@
+# distutils: language = c++
+"""What a search asks of a heuristic. The base class is the blind one."""
+
+import cython
+from cython.cimports.goap.search.evaluator import State
+from cython.cimports.goap.search.heuristic import DEAD_END
+from cython.cimports.goap.search.space import Space
+from cython.cimports.libc.stdint import int64_t
+
+
+class Heuristic:
+    def __init__(self, space: Space) -> None:
+        self.space = space
+
+    def at_start(self) -> int | None:
+        """The estimate for the initial state, or `None` if that is a dead end."""
+        self.space.evaluator.look_at(self.space.initial.data())
+        ticks: int64_t = self.estimate(self.space.initial.data())
+        return None if ticks == DEAD_END else ticks
+
+    def estimate(self, state: State) -> int64_t:
+        """Ticks from `state`, which the evaluator is looking at, to the goal; or DEAD_END."""
+        return 0
+
+    def prefers(self, operator: cython.int) -> cython.bint:
+        """Whether the last estimate found this operator promising."""
+        return False

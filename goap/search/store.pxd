@@ -1,0 +1,33 @@
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+
+from goap.runtime.block cimport Block
+from goap.runtime.meter cimport Meter
+from goap.search.evaluator cimport State
+from goap.search.space cimport Cost
+
+
+# How a state was reached. The packed state follows it in memory.
+cdef struct Record:
+    int64_t ticks
+    int64_t estimate
+    int parent
+    int operator
+
+
+@cython.final
+cdef class StateStore:
+    cdef int count
+    cdef int _words
+    cdef int64_t _stride
+    cdef bint _has_parts
+    cdef uint64_t _mask
+    cdef Meter _meter
+    cdef Block _records, _parts, _table
+
+    cdef int insert(self, State state) except -1 nogil
+    cdef Record* record(self, int index) noexcept nogil
+    cdef State state(self, int index) noexcept nogil
+    cdef Cost cost(self, int index) noexcept nogil
+    cdef void link(self, int index, int parent, int operator, Cost cost) noexcept nogil
+    cdef int _grow(self) except -1 with gil

@@ -1,0 +1,70 @@
+"""The checked arguments of one solve."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+from typing import get_args
+
+from goap.model.errors import InputError, unknown
+from goap.model.result import HeuristicName, Mode, Progress
+
+_MEBIBYTE = 2**20
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    mode: Mode
+    time_limit: float | None
+    memory_limit: float | None
+    max_expansions: int | None
+    threads: int | None
+    heuristic: HeuristicName
+    progress: Callable[[Progress], object] | None
+
+    def __post_init__(self) -> None:
+        for name, choices in ("mode", get_args(Mode)), ("heuristic", get_args(HeuristicName)):
+            if getattr(self, name) not in choices:
+                raise InputError(unknown(name, str(getattr(self, name)), choices))
+        _check_number("the time limit", self.time_limit, Real, 0)
+        _check_number("the memory limit", self.memory_limit, Real, 0)
+        _check_number("the expansion limit", self.max_expansions, Integral, 0)
+        _check_number("the number of threads", self.threads, Integral, 1)
+        if self.progress is not None and not callable(self.progress):
+            raise InputError("progress must be a function that takes a goap.Progress")
+
+    @property
+    def seconds(self) -> float:
+        return math.inf if self.time_limit is None else float(self.time_limit)
+
+    @property
+    def max_bytes(self) -> int:
+        if self.memory_limit is None:
+            return _machine_bytes() // 2
+        return int(min(self.memory_limit * _MEBIBYTE, 2**62))
+
+
+def _check_number(name: str, value: object, kind: type, least: int) -> None:
+    if value is None:
+        return
+    is_number = isinstance(value, kind) and not isinstance(value, bool)
+    if not (is_number and isinstance(value, Real) and float(value) >= least):
+        whole = "a whole number" if kind is Integral else "a number"
+        raise InputError(f"{name} must be {whole} of at least {least}, not {value!r}")
+
+
+@cache
+def _machine_bytes() -> int:
+    """Physical memory, or the container's share of it."""
+    size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            size = min(size, int(Path(path).read_text(encoding="ascii")))
+    return size
