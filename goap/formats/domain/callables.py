@@ -24,7 +24,9 @@ def to_callback(
     except (TypeError, ValueError):
         raise InputError(takes_state, node.place) from None
     first, *rest = signature.parameters.values()
-    if first.kind is first.POSITIONAL_OR_KEYWORD and first.name in parameters:
+    takes_all = any(argument.kind is argument.VAR_KEYWORD for argument in rest)
+    is_clash = first.name in parameters and (takes_all or first.name != "state")
+    if is_clash and first.kind is first.POSITIONAL_OR_KEYWORD:
         raise InputError(f"{takes_state}, but {first.name!r} names a parameter", node.place)
     passed: set[str] = set()
     for argument in rest:

@@ -7,9 +7,10 @@ object, and where two columns could serve, the reader asks.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import dropwhile
 from typing import NamedTuple
 
-from goap.formats.domain.vocabulary import Vocabulary
+from goap.formats.domain.csv_names import CellNames
 from goap.formats.tables import headings
 from goap.formats.tables.cells import is_number, is_truth
 from goap.formats.tables.sheets import Row, Sheet
@@ -35,6 +36,7 @@ class Matrix(NamedTuple):
     rows: list[Row]
     header: Row
     side: int
+    columns: list[int]
 
 
 class Options(NamedTuple):
@@ -45,20 +47,20 @@ class Options(NamedTuple):
 
 
 class LayoutFinder:
-    def __init__(self, sheet: Sheet, name: str, vocabulary: Vocabulary, options: Options) -> None:
+    def __init__(self, sheet: Sheet, name: str, names: CellNames, options: Options) -> None:
         self._sheet = sheet
         self._name = name
-        self._vocabulary = vocabulary
+        self._names = names
         self._options = options
-        self._subscripts, self._value_type, _ = vocabulary.signatures[name]
+        self._subscripts, self._value_type, _ = names.vocabulary.signatures[name]
 
     def find(self) -> Long | Matrix:
         rows, options = self._sheet.rows, self._options
-        first = next((n for n, row in enumerate(rows) if self._names_objects(row)), len(rows))
+        first = next((n for n, row in enumerate(rows) if self._is_data(row)), len(rows))
         is_long = options.layout == "long" or options.columns or options.value
         if options.layout == "matrix":
             return self._matrix(first if first < len(rows) else 0)
-        if not is_long and first < len(rows) and self._is_matrix_header(rows[first]):
+        if not is_long and first < len(rows) and self._is_matrix(rows[first:]):
             return self._matrix(first)
         if named := [*options.columns, *filter(None, [options.value])]:
             index = headings.find_header(self._sheet, named)
@@ -67,31 +69,67 @@ class LayoutFinder:
             return self._long(rows[index], headings.rows_below(self._sheet, index), rows[:index])
         return self._long_with_unknown_header(first)
 
+    def _is_data(self, row: Row) -> bool:
+        may_be_title = len(self._subscripts) > 1 and sum(map(bool, row.cells)) == 1
+        return not may_be_title and self._names_objects(row)
+
     def _names_objects(self, row: Row) -> bool:
-        if len(self._subscripts) > 1 and sum(map(bool, row.cells)) == 1:
-            return False
         types = [*self._subscripts, *filter(is_object_type, [self._value_type])]
-        is_header = all(headings.columns_headed(row, name) for name in self._subscripts)
-        return not is_header and any(self._holds(t, cell) for t in types for cell in row.cells)
+        cells = [cell for cell in row.cells if cell.casefold() not in (self._name, *types)]
+        return any(self._holds(type_name, cell) for type_name in types for cell in cells)
 
     def _holds(self, type_name: str, cell: str) -> bool:
-        return self._vocabulary.find_object(cell, type_name) is not None
+        return self._names.find(type_name, cell) is not None
 
     def _side(self, rows: list[Row]) -> int:
-        return min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
+        """The column of a matrix's first subscripts."""
+        header, *below = rows[:_SAMPLE_ROWS]
+        corners = [
+            column
+            for column, cell in enumerate(header.cells)
+            if not self._holds(self._subscripts[1], cell)
+        ]
+        labelled = self._columns_of(self._subscripts[0], corners, below)
+        return (labelled or corners or [0])[0]
 
-    def _is_matrix_header(self, row: Row) -> bool:
+    def _is_matrix(self, rows: list[Row]) -> bool:
         if len(self._subscripts) != 2:
             return False
-        corner, *rest = row.cells[self._side(self._sheet.rows[self._sheet.rows.index(row) :]) :]
-        objects = sum(self._holds(self._subscripts[1], cell) for cell in rest)
+        side = self._side(rows)
+        corner, filled = rows[0].cell(side), sum(map(bool, rows[0].cells))
+        objects = sum(self._holds(self._subscripts[1], cell) for cell in rows[0].cells)
+        if not self._columns_of(self._subscripts[0], [side], rows[1:_SAMPLE_ROWS]):
+            return not corner and objects == filled
         if not corner:
-            return objects > 0
-        return not self._holds(self._subscripts[0], corner) and 1 < objects > len(rest) / 2
+            return objects >= filled / 2
+        return objects > max(1, (filled - 1) / 2) and not self._resembles_object(corner)
 
     def _matrix(self, index: int) -> Matrix:
+        header, rows = self._sheet.rows[index], headings.rows_below(self._sheet, index)
         side = self._side(self._sheet.rows[index:])
-        return Matrix(headings.rows_below(self._sheet, index), self._sheet.rows[index], side)
+        # A column of remarks is passed over; one with values must have an object at its head.
+        columns = [
+            column
+            for column, cell in enumerate(header.cells)
+            if column != side
+            and (
+                self._holds(self._subscripts[1], cell)
+                or any(self._is_value(row.cell(column)) for row in rows)
+            )
+        ]
+        return Matrix(rows, header, side, columns)
+
+    def _is_value(self, cell: str) -> bool:
+        if is_object_type(self._value_type):
+            return self._holds(self._value_type, cell)
+        return is_truth(cell) if self._value_type == BOOL else is_number(cell)
+
+    def _resembles_object(self, cell: str) -> bool:
+        if cell.casefold() in (self._name, *self._subscripts):
+            return False
+        types = self._names.vocabulary.types
+        objects = (name for type_name in self._subscripts for name in types[type_name].objects)
+        return closest(cell, objects, 0.8) is not None
 
     def _long_with_unknown_header(self, first: int) -> Long:
         rows = self._sheet.rows
@@ -105,12 +143,15 @@ class LayoutFinder:
         )
         if index is not None and self._is_header(rows[index]):
             return self._long(rows[index], headings.rows_below(self._sheet, index), rows[:index])
-        data = rows[above[0] if above else first :]
+        data = list(dropwhile(lambda row: self._is_title(row, needed), rows))
         if not data:
             reason = f"no row has the {needed} cells that {self._name!r} needs; check `delimiter`"
             raise InputError(reason, Place(self._sheet.file))
         headings.refuse_wide_rows(self._sheet, data, len(data[0].cells))
         return self._long(None, data, [])
+
+    def _is_title(self, row: Row, needed: int) -> bool:
+        return sum(map(bool, row.cells)) < needed and not self._names_objects(row)
 
     def _familiar_headings(self, row: Row) -> int:
         words = {self._name, self._value_type, "value", "name", "id", *sum(_ENDS, ())}
@@ -122,15 +163,14 @@ class LayoutFinder:
         if self._familiar_headings(row):
             return True
         cells = list(filter(None, row.cells))
-        objects = [name for t in self._subscripts for name in self._vocabulary.types[t].objects]
         return len(cells) > 1 and not any(
-            is_number(cell) or closest(cell, objects, 0.8) or cell.lower() in ("true", "false")
+            is_number(cell) or self._resembles_object(cell) or cell.lower() in ("true", "false")
             for cell in cells
         )
 
     def _long(self, header: Row | None, rows: list[Row], titles: list[Row]) -> Long:
         if not rows:
-            return Long([], [], None)
+            return Long([], [0] * len(self._subscripts), None)
         sample = rows[:_SAMPLE_ROWS]
         width = len((header or rows[0]).cells)
         # A column with no heading is a margin, or the row numbers that pandas adds.
@@ -195,17 +235,13 @@ class LayoutFinder:
     def _value_by_content(
         self, header: Row | None, free: list[int], sample: list[Row]
     ) -> int | None:
+        fitting = _mostly(self._is_value, free, sample)
         if self._value_type == BOOL:
-            fitting = _mostly(is_truth, free, sample)
             # Words such as open and closed may well be the values.
             if not fitting and not any(_is_two_words(column, sample) for column in free):
                 return None
         elif len(free) == 1:
             fitting = free
-        elif is_object_type(self._value_type):
-            fitting = self._columns_of(self._value_type, free, sample)
-        else:
-            fitting = _mostly(is_number, free, sample)
         if len(fitting) == 1:
             return fitting[0]
         reason = f"there is no column for the values of {self._name!r}"

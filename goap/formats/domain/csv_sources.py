@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from goap.formats.domain.csv_layout import LayoutFinder, Long, Matrix, Options
+from goap.formats.domain.csv_names import CellNames
 from goap.formats.domain.documents import CsvColumnSection, CsvSection, CsvTableSection
 from goap.formats.domain.nodes import Scalar, expected, items_of, name_of, path_of
 from goap.formats.domain.vocabulary import Vocabulary
@@ -29,8 +31,14 @@ def read_objects(section: CsvColumnSection, type_name: str) -> list[str]:
         reason = f"no column is headed {type_name!r}; name the one to use with `column`"
         raise InputError(reason, Place(sheet.file, header.line))
     column = headings.require_column(sheet, header, heading or choices[0])
-    names = (row.cell(column) for row in headings.rows_below(sheet, index))
-    return list(dict.fromkeys(filter(None, names)))
+    rows = headings.rows_below(sheet, index)
+    names = [unicodedata.normalize("NFC", row.cell(column)) for row in rows if row.cell(column)]
+    if rows and not names:
+        raise InputError("this column is empty", sheet.place(header, column))
+    if rows and headings.is_total(rows[-1], column):
+        reason = f"this looks like a row of totals, not a {type_name}; remove it"
+        raise InputError(reason, sheet.place(rows[-1], column))
+    return list(dict.fromkeys(names))
 
 
 def read_entries(
@@ -42,15 +50,16 @@ def read_entries(
     sheet = _open(section)
     if not sheet.rows:
         raise InputError("the file is empty", Place(sheet.file))
-    layout = LayoutFinder(sheet, name, vocabulary, options).find()
+    names = CellNames(vocabulary)
+    layout = LayoutFinder(sheet, name, names, options).find()
     if value_type == BOOL:
         convert: Callable[[str], Value] = read_truth
     elif is_object_type(value_type):
-        convert = partial(_object, vocabulary, value_type)
+        convert = partial(names.require, value_type)
     else:
         mark = mark or detect_decimal_mark(_value_texts(layout), sheet.delimiter)
         convert = partial(_number, mark, name if value_type == INT else None)
-    keys = [_Cells(sheet, partial(_object, vocabulary, type_name)) for type_name in subscripts]
+    keys = [_Cells(sheet, partial(names.require, type_name)) for type_name in subscripts]
     values = _Cells(sheet, convert)
     if isinstance(layout, Matrix):
         return _matrix_entries(sheet, layout, keys, values)
@@ -78,7 +87,7 @@ class _Cells:
 def _long_entries(
     sheet: Sheet, layout: Long, keys: list[_Cells], values: _Cells
 ) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
-    columns = list(zip(keys, layout.keys, strict=False))
+    columns = list(zip(keys, layout.keys, strict=True))
     for row in layout.rows:
         args = tuple([str(cells.value(row, column)) for cells, column in columns])
         if layout.value is None:
@@ -90,12 +99,8 @@ def _long_entries(
 def _matrix_entries(
     sheet: Sheet, layout: Matrix, keys: list[_Cells], values: _Cells
 ) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
-    rows, header, side = layout
-    across = {
-        column: str(keys[1].value(header, column))
-        for column in range(side + 1, len(header.cells))
-        if header.cells[column] or any(row.cell(column) for row in rows)
-    }
+    rows, header, side, columns = layout
+    across = {column: str(keys[1].value(header, column)) for column in columns}
     for row in rows:
         first = str(keys[0].value(row, side))
         for column, second in across.items():
@@ -106,18 +111,9 @@ def _matrix_entries(
 def _value_texts(layout: Long | Matrix) -> Iterator[str]:
     for row in layout.rows:
         if isinstance(layout, Matrix):
-            yield from row.cells[layout.side + 1 :]
+            yield from map(row.cell, layout.columns)
         elif layout.value is not None:
             yield row.cell(layout.value)
-
-
-def _object(vocabulary: Vocabulary, type_name: str, text: str) -> str:
-    if not text:
-        raise ValueError(f"this cell is empty, but must name an object of type {type_name}")
-    name = vocabulary.find_object(text, type_name)
-    if name is None:
-        raise ValueError(vocabulary.not_a_member(text, type_name))
-    return name
 
 
 def _number(decimal_mark: str | None, whole_for: str | None, text: str) -> Value:
@@ -158,10 +154,12 @@ def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> Opt
         return Options("long", columns, None, lists_truths=True)
     if section.value and section.value.text in columns:
         raise InputError("this column already holds a subscript", section.value.place)
-    return Options(layout, columns, section.value and section.value.text, lists_truths=False)
+    return Options(
+        layout, columns, section.value.text if section.value else None, lists_truths=False
+    )
 
 
 def _choice(option: Scalar | None, *choices: str) -> str | None:
     if option and option.text not in choices:
         raise expected(" or ".join(map(repr, choices)), option)
-    return option and option.text
+    return option.text if option else None

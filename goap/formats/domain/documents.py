@@ -37,10 +37,7 @@ def _key(shape: str, description: str, *, required: bool = False, alias: str | N
 
 
 class Section(BaseModel):
-    # Most files use two or three of these models, and start-up time is precious.
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, arbitrary_types_allowed=True, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
 
     @classmethod
     def read(cls, node: Node, what: str) -> Self:
@@ -122,7 +119,7 @@ class TypeSection(Described):
 class StateSection(Described):
     """A name in the state, in full."""
 
-    type: Scalar = _key("value_type", "`bool`, `int`, `number` or a type.", required=True)
+    type: Node = _key("value_type", "`bool`, `int`, `number` or a type.", required=True)
 
 
 class DerivedSection(Described):

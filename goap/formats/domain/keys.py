@@ -8,8 +8,8 @@ from goap.formats.domain.nodes import Scalar, TupleKey, name_of
 from goap.formats.domain.syntax import QUOTED, unquote
 from goap.model.errors import InputError, shorten
 
-_KEY = re.compile(rf"\s*({QUOTED}|[^\[\]]*[^\[\]\s])\s*(?:\[(.*)\]\s*)?", re.DOTALL)
-_SUBSCRIPT = re.compile(rf"\s*({QUOTED}|[^\[\],]*[^\[\],\s])\s*(,|\Z)")
+_KEY = re.compile(rf"\s*+({QUOTED}|[^\[\]]*[^\[\]\s])\s*+(?:\[(.*)\]\s*)?", re.DOTALL)
+_SUBSCRIPT = re.compile(rf"\s*+({QUOTED}|[^\[\],]*[^\[\],\s])\s*(,|\Z)")
 _QUOTED = re.compile(QUOTED)
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
 _BEFORE_THE_TEXT = re.compile(r"""(?:[&!]\S*\s+)*(?:["']|[|>].*)?""")
+_LONGEST_ESCAPES = 40
 
 
 class Node:
@@ -27,7 +28,7 @@ class Node:
 class Scalar(Node):
     """One value. `text` is its spelling, which is what counts where it is a name: `010`, `1.50`."""
 
-    __slots__ = ("source", "syntax", "text", "value")
+    __slots__ = ("_positions", "source", "syntax", "text", "value")
 
     def __init__(self, value: Value | None, text: str, place: Place, source: str = "") -> None:
         self.value = value
@@ -36,6 +37,7 @@ class Scalar(Node):
         self.source = source
         """The characters in the file, where quotes or line breaks make them differ from `text`."""
         self.syntax: Syntax | None = None
+        self._positions: list[tuple[int, int]] | None = None
 
     def place_at(self, offset: int) -> Place:
         """Where the character `text[offset]` stands in the file."""
@@ -44,24 +46,29 @@ class Scalar(Node):
             return self.place
         if not self.source:
             return Place(file, line, column + offset)
-        before = self.source[: self._source_offset(offset)]
-        if "\n" in before:
-            return Place(file, line + before.count("\n"), len(before) - before.rindex("\n"))
-        return Place(file, line, column + len(before))
+        if self._positions is None:
+            self._positions = _align(self.text, self.source, line, column)
+        return Place(file, *self._positions[offset])
 
-    def _source_offset(self, offset: int) -> int:
-        """Quoting and folding add characters but keep the words, so count the same words."""
-        opening = _BEFORE_THE_TEXT.match(self.source)
-        start = opening.end() if opening else 0
-        if self.source.startswith(self.text[: offset + 1], start):
-            return start + offset
-        found = start
-        for word in self.text[: offset + 1].split():
-            for piece in [word] if word.isascii() and word.isalnum() else word:
-                if (index := self.source.find(piece, start)) >= 0:
-                    start = index + len(piece)
-                    found = start - 1
-        return found
+
+def _align(text: str, source: str, line: int, column: int) -> list[tuple[int, int]]:
+    """Each character's line and column. Quoting and folding keep all but spaces and escapes."""
+    opening = _BEFORE_THE_TEXT.match(source)
+    cursor = opening.end() if opening else 0
+    positions = []
+    counted, line_start = 0, 1 - column
+    for character in text:
+        while cursor < len(source) and source[cursor].isspace():
+            cursor += 1
+        found = source.find(character, cursor, cursor + _LONGEST_ESCAPES)
+        is_found = found >= 0 and not character.isspace()
+        cursor = found if is_found else cursor
+        if breaks := source.count("\n", counted, cursor):
+            line, line_start = line + breaks, source.rindex("\n", counted, cursor) + 1
+        positions.append((line, cursor - line_start + 1))
+        counted = cursor
+        cursor += is_found
+    return positions
 
 
 class TupleKey(Scalar):

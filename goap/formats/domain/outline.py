@@ -131,6 +131,8 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     if is_empty(node):
         raise InputError(f"action {key.text!r} is empty; are its keys indented?", key.place)
     action = doc.ActionSection.read(node, f"action {key.text!r}")
+    if action.cost is None and "cost" in action.model_fields_set:
+        raise InputError(f"the cost of {key.text!r} is empty; leave it out for 1", key.place)
     pre, effect = clauses_of(action.pre), changes_of(action.effect)
     return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place)
 

@@ -30,6 +30,8 @@ def to_node(value: Any, place: Place, depth: int = 0) -> Node:
         return Scalar(value, value, place)
     if value is True or value is False:
         return Scalar(value, "true" if value else "false", place)
+    if type(value) is int or type(value) is float:
+        return _number(value, place)
     if depth > MAX_NESTING:
         raise InputError(f"{TOO_DEEP}; does it contain itself?", place)
     if isinstance(value, dict | Mapping):
@@ -68,11 +70,7 @@ def _other(value: Any, place: Place, depth: int) -> Node:
     if type(value).__module__ == "numpy" and hasattr(value, "dtype"):
         return _from_numpy(value, place, depth)
     if isinstance(value, Number):
-        try:
-            number = to_exact(value)
-        except ValueError as error:
-            raise InputError(str(error), place) from None
-        return Scalar(number, format_number(number), place)
+        return _number(value, place)
     if hasattr(value, "to_dict"):
         # Iterating over a pandas table would drop its labels or its values.
         raise InputError(f"turn this {type(value).__name__} into a dict or a list first", place)
@@ -85,6 +83,14 @@ def _other(value: Any, place: Place, depth: int) -> Node:
         return Function(value, place)
     reason = f"expected text, a number, true or false, not a value of type {type(value).__name__}"
     raise InputError(reason, place)
+
+
+def _number(value: object, place: Place) -> Scalar:
+    try:
+        number = to_exact(value)
+    except ValueError as error:
+        raise InputError(str(error), place) from None
+    return Scalar(number, format_number(number), place)
 
 
 def _from_numpy(value: Any, place: Place, depth: int) -> Node:

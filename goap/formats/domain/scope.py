@@ -113,7 +113,7 @@ class Scope:
         return unknown("name", name, [*self.vocabulary.signatures, *self.variables])
 
     def _missing_quotes(self, scalar: Scalar) -> InputError | None:
-        unquoted = re.sub(QUOTED, lambda match: " " * len(match[0]), scalar.text)
+        unquoted = re.sub(f"(?s){QUOTED}|['\"].*", lambda match: " " * len(match[0]), scalar.text)
         names = [*self.vocabulary.signatures, *self.vocabulary.types[ANY_OBJECT].objects]
         for name in sorted((name for name in names if name in unquoted), key=len, reverse=True):
             if re.fullmatch(r"\w+|\W+", name) or is_decimal(name):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
+import threading
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -18,10 +19,13 @@ TRUTHS = {"true": True, "True": True, "false": False, "False": False}
 KEYWORDS = frozenset(["and", "or", "not", "in", "if", "else", "for"])
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
+_NUMBER = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_LETTER = r"(?:\w|[^\x00-\x7f\s])"
 _TOKEN = re.compile(
     rf"(?P<quoted>{QUOTED})"
-    r"|(?P<number>(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?+(?!\w))"
-    r"|(?P<name>(?:\w|[^\x00-\x7f\s])+)"
+    # A number may not touch a name, or the masks of `v1` and `.2` would pass for one name.
+    rf"|(?<![\w.])(?P<number>(?>{_NUMBER}))(?!{_LETTER})"
+    rf"|(?P<name>{_LETTER}+)"
     r"|(?P<foreign>&&|\|\||\*\*|!(?!=)|[^-+*/%<>=!()\[\]{},:.\s])"
 )
 _SPACE = re.compile(r"\s")
@@ -44,6 +48,9 @@ _INSTEAD = {
 }
 USE_DOUBLE_EQUALS = "`=` sets a value, and only in an effect; to compare, write `==`"
 
+# In early releases of Python 3.11, threads share one depth counter inside `ast.parse`.
+_PARSING = threading.Lock()
+
 
 class Atom(NamedTuple):
     kind: Literal["name", "quoted", "number"]
@@ -65,7 +72,8 @@ class Syntax:
         if not skeleton:
             raise InputError("the expression is empty", scalar.place)
         try:
-            self.tree = ast.parse(skeleton).body[0]
+            with _PARSING:
+                self.tree = ast.parse(skeleton).body[0]
         except SyntaxError as error:
             raise self._explain(error, masked) from None
         except (RecursionError, MemoryError):

@@ -7,9 +7,11 @@ from typing import NoReturn
 
 import yaml
 
+from goap.formats.domain.nodes import TOO_DEEP
 from goap.model.errors import InputError, Place, shorten
 
 _QUOTE_IT = "put the whole expression in quotes"
+_NO_BREAK_SPACE = re.compile(r"""(?:[ -]*|[^#'":]*:)\xa0""")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 
 
@@ -18,6 +20,10 @@ def explain(error: yaml.YAMLError, lines: list[str], file: str, in_flow: bool) -
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return _unprintable(lines, file)
     mark, opening = error.problem_mark, error.context_mark
+    for number, line in enumerate(lines[: mark.line + 2], 1):
+        if match := _NO_BREAK_SPACE.match(line):
+            reason = "this is a no-break space, which YAML does not take for a space"
+            return InputError(reason, Place(file, number, match.end()))
     if opening and "simple key" in (error.context or ""):
         reason = "expected `key: value` here; is a colon, or the space after it, missing?"
         return InputError(reason, Place(file, opening.line + 1, opening.column + 1))
@@ -36,10 +42,12 @@ def explain(error: yaml.YAMLError, lines: list[str], file: str, in_flow: bool) -
 
 
 def _trap(before: str, after: str, problem: str, in_flow: bool) -> str | None:
+    if "nesting depth" in problem:
+        return TOO_DEEP
     if "\t" in before + after[:1] and not before.strip(" \t-"):
         return "YAML does not allow tabs for indentation; use spaces"
-    if "\xa0" in before:
-        return "this line has a no-break space, which YAML does not take for a space"
+    if "cannot start any token" in problem:
+        return f"in YAML, a value cannot start with {after[:1]!r} unless it is in quotes"
     if in_flow and re.search(r"\w$", before) and re.match(r"\w*\[", after):
         return (
             "inside [...] or {...}, YAML takes the bracket of a subscript for the start of a list; "

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from fractions import Fraction
 
 from goap.model.errors import shorten
-from goap.model.numbers import Exact, parse_decimal
+from goap.model.numbers import Exact, parse_decimal, simplest
 
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x", "wahr", "vrai", "verdadero"], True),
@@ -62,6 +63,10 @@ def detect_decimal_mark(texts: Iterable[str], delimiter: str) -> str | None:
 def read_number(text: str, decimal_mark: str | None) -> Exact:
     """Raises `ValueError` with a reason that users can read."""
     mark = decimal_mark or "."
+    whole, _, places = text.partition(mark)
+    if decimal_mark and len(text) < 16 and (digits := whole + places).isdecimal():
+        # Several times faster than the general way, for tables of 100,000 rows.
+        return simplest(Fraction(int(digits), 10 ** len(places))) if places else int(digits)
     if not is_number(text):
         raise ValueError(f"{shorten(text, 40)!r} is not a number")
     if decimal_mark is None and ("." in text or "," in text):

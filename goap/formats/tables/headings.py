@@ -6,11 +6,13 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from goap.formats.tables.cells import is_number
 from goap.formats.tables.sheets import Row, Sheet
 from goap.model.errors import InputError, Place, closest, unknown
 
 MOST_TITLE_ROWS = 50
 
+_TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt")
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
@@ -66,6 +68,12 @@ def rows_below(sheet: Sheet, index: int) -> list[Row]:
     rows = [row for row in sheet.rows[index + 1 :] if row.cells != header.cells]
     refuse_wide_rows(sheet, rows, len(header.cells))
     return rows
+
+
+def is_total(row: Row, label: int) -> bool:
+    """Whether the row has a word such as `Total` in the column `label`, and else only numbers."""
+    others = [cell for column, cell in enumerate(row.cells) if cell and column != label]
+    return plain(row.cell(label)) in _TOTALS and bool(others) and all(map(is_number, others))
 
 
 def refuse_wide_rows(sheet: Sheet, rows: list[Row], width: int) -> None:
