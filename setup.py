@@ -1,5 +1,6 @@
 """Builds the compiled core. Everything else about the package is in pyproject.toml."""
 
+import compileall
 import os
 from pathlib import Path
 
@@ -19,6 +20,8 @@ class BuildBesideSource(build_ext):
         super().run()
         if not self.inplace:
             self.copy_extensions_to_source()
+        # Where Python may not write bytecode itself, compiling would double each start-up.
+        compileall.compile_dir("goap", quiet=1)
 
 
 extensions = [

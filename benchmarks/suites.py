@@ -9,6 +9,7 @@ import argparse
 import csv
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -56,14 +57,14 @@ def read_suite(corpus: Path, suite: str) -> list[Task]:
 
 def is_wrong(suite: str, run: Run) -> bool:
     """Every task has a plan, so an error or `unsolvable` is as wrong as a false optimum."""
-    known = [run.task.optimal_cost]
+    known: list[float | None] = [run.task.optimal_cost]
     if suite in ("optimal", "adl") and run.peer:
         known.append(run.peer.cost)
     differs = run.ours.cost is not None and any(k not in (None, run.ours.cost) for k in known)
     return differs or bool(run.ours.fault)
 
 
-def summarise(suite: str, runs: list[Run]) -> list[object]:
+def summarise(suite: str, runs: list[Run]) -> Sequence[object]:
     """Ratios are geometric means over the tasks that both solved."""
     peers = [run.peer for run in runs if run.peer]
     both = [
@@ -105,7 +106,8 @@ def main() -> None:
         parser.error(f"set GOAP_CORPUS to the folder of tasks, and choose among {SUITES}")
     corpus = Path(os.environ["GOAP_CORPUS"]).resolve()
 
-    table, any_wrong = [COLUMNS, ["---"] * len(COLUMNS)], False
+    table: list[Sequence[object]] = [COLUMNS, ["---"] * len(COLUMNS)]
+    any_wrong = False
     for suite in arguments.suites or SUITES:
         runs = []
         for task in read_suite(corpus, suite):

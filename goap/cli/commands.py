@@ -5,7 +5,7 @@ import os
 import time
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -14,7 +14,6 @@ from goap.cli import display
 from goap.cli.exits import Exit, reporting_errors
 from goap.formats.text import write_text
 from goap.model.errors import InputError
-from goap.model.result import HeuristicName, Mode
 
 app = typer.Typer(
     help="Declare actions and hard constraints; get a verified, optimal plan.",
@@ -117,12 +116,12 @@ def plan(
         with display.progress_line() as progress:
             result = solve(
                 problem,
-                cast(Mode, mode.value),
+                mode.value,
                 time_limit=max(time_limit - (time.monotonic() - started), 0),
                 memory_limit=memory_limit,
                 max_expansions=max_expansions,
                 threads=threads,
-                heuristic=cast(HeuristicName, heuristic.value),
+                heuristic=heuristic.value,
                 progress=progress,
             )
         if as_json:

@@ -39,7 +39,8 @@ def parse_decimal(text: str) -> Exact:
     # Checked on the text, since building 1e999999999 would take minutes.
     if len(text) > 100 or len(text.lower().partition("e")[2]) > 4:
         raise ValueError(f"overflow: {text[:40]} has too many digits")
-    value = int(text) if text.isdigit() else simplest(Fraction(text))
+    numerator, denominator = Decimal(text).as_integer_ratio()
+    value = numerator if denominator == 1 else Fraction(numerator, denominator)
     if not -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
         raise ValueError(f"overflow: {text} is larger than {MAX_MAGNITUDE}")
     if value.denominator > 10**_MAX_PLACES:

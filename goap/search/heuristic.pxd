@@ -14,4 +14,3 @@ cdef class Heuristic:
     cdef Space space
 
     cdef int64_t estimate(self, State state) except -1 nogil
-    cdef bint prefers(self, int operator) noexcept nogil

@@ -1,7 +1,6 @@
 # distutils: language = c++
 """What a search asks of a heuristic. The base class is the blind one."""
 
-import cython
 from cython.cimports.goap.search.evaluator import State
 from cython.cimports.goap.search.heuristic import DEAD_END
 from cython.cimports.goap.search.space import Space
@@ -21,7 +20,3 @@ class Heuristic:
     def estimate(self, state: State) -> int64_t:
         """Ticks from `state`, which the evaluator is looking at, to the goal; or DEAD_END."""
         return 0
-
-    def prefers(self, operator: cython.int) -> cython.bint:
-        """Whether the last estimate found this operator promising."""
-        return False

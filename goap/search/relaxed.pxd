@@ -16,7 +16,7 @@ cdef class Relaxed(Heuristic):
     cdef int64_t size
     cdef vector[int] condition_start, conditions, effect_start, effects
     cdef vector[int] reader_start, readers
-    cdef vector[int] owner, numeric_rules
+    cdef vector[int] owner, numeric_rules, given
     cdef vector[int64_t] gain, operator_cost
     cdef vector[int64_t] cost, shortfall
     cdef Frontier frontier

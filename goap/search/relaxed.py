@@ -44,6 +44,7 @@ class Relaxed(Heuristic):
         self.cost = vector[int64_t](count, 0)
         self.shortfall = vector[int64_t](count, 0)
         self.frontier = Frontier()
+        self.given = vector[cython.int]()
         self._facts = vector[Fact]()
         for fact in ints(relaxation.facts):
             self._facts.push_back(space.evaluator.facts[fact])
@@ -52,16 +53,14 @@ class Relaxed(Heuristic):
         self._tests = ints(relaxation.tests)
 
     def start(self, state: State) -> cython.int:
-        """Queue what holds in the state at cost 0, and note how far each comparison falls short."""
+        """Queue what is `given` in the state, and note how far each comparison falls short."""
         self.space.meter.spend(self.size + self.cost.size())
         self.frontier.clear()
         self.cost.assign(self.cost.size(), DEAD_END)
-        self.cost[ALWAYS] = 0
-        self.frontier.push(0, ALWAYS)
+        self.given.assign(1, ALWAYS)
         for i in range(self._facts.size()):
             if holds(cython.address(self._facts[i]), state):
-                self.cost[self._fact_propositions[i]] = 0
-                self.frontier.push(0, self._fact_propositions[i])
+                self.given.push_back(self._fact_propositions[i])
         value: Ratio = Ratio(0, 1)
         for i in range(self._tests.size()):
             proposition = self._test_propositions[i]
@@ -70,8 +69,10 @@ class Relaxed(Heuristic):
                 self.space.evaluator.sum(self._tests[i], cython.address(value))
                 self.shortfall[proposition] = -value.numerator
             else:
-                self.cost[proposition] = 0
-                self.frontier.push(0, proposition)
+                self.given.push_back(proposition)
+        for proposition in self.given:
+            self.cost[proposition] = 0
+            self.frontier.push(0, proposition)
         return 0
 
 

@@ -82,8 +82,8 @@ class Portfolio:
         self._searches["prover"] = AStar(heuristic)
         return self._searches["prover"]
 
-    def _start_finder(self, heuristic: Heuristic, weight: int) -> Search:
-        self._searches["finder"] = Greedy(heuristic, weight)
+    def _start_finder(self, guide: FastForward, weight: int) -> Search:
+        self._searches["finder"] = Greedy(guide, weight)
         return self._searches["finder"]
 
     def _is_settled(self) -> bool:

@@ -1,0 +1,24 @@
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from goap.search.evaluator cimport State
+from goap.search.relaxed cimport Relaxed
+
+
+# Two 32-bit numbers, since resetting and sweeping the rules is most of the heuristic's time.
+cdef struct Rule:
+    int missing
+    int total
+
+
+cdef class FastForward(Relaxed):
+    cdef int unmet_goals
+    cdef vector[Rule] _fresh_rules, _rules
+    cdef vector[int] _achiever, _pending, _plan
+    cdef vector[int64_t] _repeats
+
+    cdef int64_t estimate(self, State state) except -1 nogil
+    cdef bint prefers(self, int operator) noexcept nogil
+    cdef int64_t _repeats_of(self, int rule) noexcept nogil
+    cdef int _explore(self) except -1 nogil
+    cdef int _extract_plan(self) except -1 nogil

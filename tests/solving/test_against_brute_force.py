@@ -1,0 +1,91 @@
+"""Every claim of the solver, on random domains, against exhaustive search."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, note
+from hypothesis import strategies as st
+
+import goap
+from goap.model.numbers import to_plain
+from tests.support.brute_force import starting_from
+from tests.support.random_domains import cases
+
+HEURISTICS = ["blind", "hmax", "lmcut"]
+
+
+def solve(case, problem=None, **options):
+    """`None` for an error, which is right only where some step really is undefined."""
+    note(case.source)
+    try:
+        return goap.solve(problem or case.problem, **options)
+    except goap.InputError:
+        if not case.space.has_undefined:
+            raise
+        return None
+
+
+def assert_optimum(result, optimum):
+    assert result.status == ("unsolvable" if optimum is None else "optimal")
+    assert result.exact_cost == optimum
+
+
+@pytest.mark.parametrize("heuristic", HEURISTICS)
+@given(case=cases())
+def test_optimal_mode_finds_the_optimum(heuristic, case):
+    if result := solve(case, mode="optimal", heuristic=heuristic):
+        assert_optimum(result, case.optimum)
+
+
+@given(cases())
+def test_auto_mode_finds_the_optimum(case):
+    if result := solve(case):
+        assert_optimum(result, case.optimum)
+
+
+@given(cases())
+def test_skipping_undefined_steps_finds_the_optimum_of_the_rest(case):
+    if result := solve(case, replace(case.problem, skips_undefined=True)):
+        assert_optimum(result, case.optimum)
+
+
+@given(cases(), st.sampled_from(["auto", "optimal", "fast"]), st.sampled_from([1, 2, 4, None]))
+def test_claims_hold_under_any_limit(case, mode, expansions):
+    result = solve(case, mode=mode, max_expansions=expansions)
+    if result is None:
+        return
+    if expansions is None:
+        assert (result.plan is None) == (case.optimum is None)
+    if result.status in ("optimal", "unsolvable"):
+        assert_optimum(result, case.optimum)
+    if case.optimum is not None:
+        assert result.lower_bound <= to_plain(case.optimum)
+    if result.plan is not None:
+        assert goap.verify(case.problem, result.plan).exact_cost == result.exact_cost
+
+
+@given(cases(), st.randoms(use_true_random=True))
+def test_heuristics_never_exceed_the_true_cost(case, random):
+    """With no expansions allowed, the lower bound is the first state's estimate."""
+    for number in random.sample(sorted(case.distances), min(len(case.distances), 8)):
+        problem = starting_from(case.problem, case.space.states[number])
+        for heuristic in HEURISTICS:
+            result = solve(case, problem, mode="optimal", heuristic=heuristic, max_expansions=0)
+            if result:
+                assert result.status != "unsolvable"
+                assert result.lower_bound <= to_plain(case.distances[number])
+
+
+@given(cases(callables=False, undefined=False, rounding=False), st.booleans())
+def test_pddl_round_trip_keeps_the_optimum(tmp_path_factory, case, inline_constraints):
+    if case.space.has_undefined:
+        return
+    folder = tmp_path_factory.mktemp("pddl")
+    paths = folder / "domain.pddl", folder / "problem.pddl"
+    texts = goap.to_pddl(case.problem, inline_constraints=inline_constraints)
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text, encoding="utf-8")
+    result = solve(case, goap.load(*paths))
+    assert_optimum(result, case.optimum)
+    if result.plan is not None:
+        assert goap.verify(case.problem, result.plan).exact_cost == case.optimum
