@@ -12,11 +12,13 @@ demo: build
 test: build
 	$(BIN)/pytest -q -n auto
 
-lint: $(INSTALLED)
+lint: build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@# A nogil function without `exceptval` takes the GIL after each call, to look for an error.
+	! grep -rl --include='*.cpp' 'if (unlikely(__Pyx_ErrOccurredWithGIL()))' build/goap
 
 # Recompiles only what changed, so that a stale extension never hides an edit.
 build: $(INSTALLED)

@@ -77,6 +77,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def start(self) -> cython.int:
         """Index the given rows all at once, and join each rule over them."""
         count = self.relations.arity.size()
@@ -96,6 +97,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def index(self, relation: cython.int) -> cython.int:
         row = self.taken[relation]
         self.taken[relation] += 1
@@ -111,6 +113,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def take(self, relation: cython.int) -> cython.int:
         row = self.index(relation)
         for reader in self.readers[relation]:
@@ -121,6 +124,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def join_without(self, rule: cython.int, matched: cython.int) -> cython.int:
         self.order.clear()
         for atom in range(self.rules[rule].body, self.rules[rule].absent):
@@ -130,6 +134,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def join(self, rule: cython.int, done: cython.size_t) -> cython.int:
         """Satisfy the atoms from `order[done]` on, in every way."""
         self.meter.spend(8 * (1 + self.order.size() - done))
@@ -187,6 +192,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def conclude(self, rule: cython.int) -> cython.int:
         for atom in range(self.rules[rule].absent, self.rules[rule].heads):
             self.fill_key(atom)
@@ -201,6 +207,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.with_gil
+    @cython.exceptval(-1, check=False)
     def give_up(self, relation: cython.int) -> cython.int:
         raise TooManyRowsError(relation)
 
@@ -219,6 +226,7 @@ class Datalog:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def match(self, atom: cython.int, row: cython.int) -> cython.bint:
         """Bind the atom's free variables to the row. The caller unbinds, even on a mismatch."""
         relation = self.atoms[atom].relation

@@ -4,25 +4,32 @@
 A goal is noticed when it is generated, and becomes the bound. The search goes on until nothing
 open could beat the bound; the least f that is open is a lower bound all along. Ties go to the
 lower estimate.
+
+With landmarks, a new state is opened under the part of its parent's estimate that the step leaves
+standing, and is evaluated only when it comes up. Most never do.
 """
 
 import cython
 from cython.cimports.goap.search.base import Search
 from cython.cimports.goap.search.heuristic import DEAD_END, Heuristic
+from cython.cimports.goap.search.landmarks import Landmarks
 from cython.cimports.goap.search.open_list import OpenList
 from cython.cimports.goap.search.space import Cost, cheaper
+from cython.cimports.libc.stdint import int64_t
 
 
 @cython.final
 @cython.cclass
 class AStar(Search):
     open: OpenList
+    landmarks: Landmarks
     expanding: cython.int
     cursor: cython.size_t
 
     def __init__(self, heuristic: Heuristic) -> None:
         Search.__init__(self, heuristic)
         self.open = OpenList(self.meter)
+        self.landmarks = heuristic.landmarks
 
     @cython.cfunc
     @cython.nogil
@@ -47,29 +54,54 @@ class AStar(Search):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def reach(self, operator: cython.int, cost: Cost) -> cython.int:
         """Record the state in `successor`, and open it if this way to it is the best so far."""
         known = self.store.count
         index = self.store.insert(self.successor.data())
         record = self.store.record(index)
-        if index < known and (
-            record.estimate == DEAD_END or not cheaper(cost, self.store.cost(index))
-        ):
-            return 0
+        if index < known:
+            if record.estimate == DEAD_END:
+                return 0
+            if self.landmarks is not None and not self.landmarks.knows(index):
+                record.estimate = max(record.estimate, self.inherited(operator, cost))
+            if not cheaper(cost, self.store.cost(index)):
+                return 0
         self.store.link(index, self.expanding, operator, cost)
         if index == known:
             record.estimate = DEAD_END
             if not self.keeps_constraints(index):
                 return 0
-            record.estimate = self.heuristic.estimate(self.successor.data())
-        if record.estimate == DEAD_END or (record.estimate == 0 and self.accept_if_goal(index)):
+            if self.landmarks is None:
+                record.estimate = self.heuristic.estimate(self.successor.data())
+            else:
+                record.estimate = self.inherited(operator, cost) if operator >= 0 else 0
+        if record.estimate == 0 and self.accept_if_goal(index):
             return 0
-        if cheaper(Cost(cost.ticks + record.estimate, cost.parts), self.bound):
-            self.open.push(cost.ticks + record.estimate, record.estimate, index, operator)
+        return self.enqueue(index)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def inherited(self, operator: cython.int, cost: Cost) -> int64_t:
+        """A bound for the state at `cost` that `operator` leads to from the one being expanded."""
+        before = self.store.cost(self.expanding)
+        step: int64_t = cost.ticks - before.ticks + (cost.parts != before.parts)
+        standing = self.landmarks.total - self.landmarks.charged[operator]
+        return max(standing, self.store.record(self.expanding).estimate - step)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def enqueue(self, index: cython.int) -> cython.int:
+        cost, estimate = self.store.cost(index), self.store.record(index).estimate
+        if estimate != DEAD_END and cheaper(Cost(cost.ticks + estimate, cost.parts), self.bound):
+            self.open.push(cost.ticks + estimate, estimate, index, -1)
         return 0
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def expand_next(self) -> cython.int:
         self.meter.spend(20)
         if self.open.empty() or not cheaper(Cost(self.open.least(), 0), self.bound):
@@ -78,11 +110,20 @@ class AStar(Search):
         f = self.open.least()
         self.proven = max(self.proven, f)
         index = self.open.pop().state
-        cost = self.store.cost(index)
-        cost.ticks += self.store.record(index).estimate
+        cost, record = self.store.cost(index), self.store.record(index)
+        self.load(index)
+        if self.landmarks is not None and not self.landmarks.knows(index):
+            if cost.ticks + record.estimate <= f:
+                self.landmarks.visit(index, record.parent, record.operator)
+                self.evaluator.look_at(self.current.data())
+                record.estimate = max(record.estimate, self.heuristic.estimate(self.current.data()))
+            if cost.ticks + record.estimate > f:
+                return self.enqueue(index)
+        cost.ticks += record.estimate
         # An entry with another f was left behind when a cheaper way to its state was found.
         if cost.ticks == f and cheaper(cost, self.bound):
             self.expanding, self.cursor = index, 0
-            self.load(index)
+            if self.landmarks is not None:
+                self.landmarks.recall(index)
             self.list_applicable(index)
         return 0

@@ -47,7 +47,7 @@ class FastForward(Relaxed):
             self._repeats[operator] = 0
         self._plan.clear()
         self.start(state)
-        self._rules = self._fresh_rules
+        self._rules.assign(self._fresh_rules.begin(), self._fresh_rules.end())
         for rule in self.numeric_rules:
             weight = scaled_up(self._rules[rule].total, self._repeats_of(rule), 1)
             self._rules[rule].total = min(weight, SATURATED)

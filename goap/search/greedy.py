@@ -39,6 +39,7 @@ class Order:
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def push(
         self, key: int64_t, tie_break: int64_t, entry: Entry, is_preferred: cython.bint
     ) -> cython.int:
@@ -101,6 +102,7 @@ class Greedy(Search):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def visit(self, parent: cython.int, operator: cython.int, cost: Cost) -> cython.int:
         known = self.store.count
         index = self.store.insert(self.successor.data())
@@ -123,6 +125,7 @@ class Greedy(Search):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def expand(self, index: cython.int, estimate: int64_t, cost: Cost) -> cython.int:
         goals: int64_t = self.guide.unmet_goals
         if estimate < self.best_estimate or goals < self.fewest_goals:

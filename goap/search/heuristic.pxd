@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t
 
 from goap.search.evaluator cimport State
+from goap.search.landmarks cimport Landmarks
 from goap.search.space cimport Space
 
 
@@ -12,5 +13,6 @@ cdef extern from *:
 
 cdef class Heuristic:
     cdef Space space
+    cdef Landmarks landmarks
 
     cdef int64_t estimate(self, State state) except -1 nogil

@@ -3,13 +3,16 @@
 
 from cython.cimports.goap.search.evaluator import State
 from cython.cimports.goap.search.heuristic import DEAD_END
+from cython.cimports.goap.search.landmarks import Landmarks
 from cython.cimports.goap.search.space import Space
 from cython.cimports.libc.stdint import int64_t
 
 
 class Heuristic:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, landmarks: Landmarks = None) -> None:
+        """A heuristic with `landmarks` builds on what it found in a state's ancestors."""
         self.space = space
+        self.landmarks = landmarks
 
     def at_start(self) -> int | None:
         """The estimate for the initial state, or `None` if that is a dead end."""

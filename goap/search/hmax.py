@@ -60,6 +60,7 @@ class HMax(Relaxed):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def fire(self, rule: cython.int, ready: int64_t) -> cython.int:
         weight: int64_t = self.operator_cost[self.owner[rule]] if self.owner[rule] >= 0 else 0
         if self.gain[rule]:

@@ -6,7 +6,10 @@ is what reaches the goal from supporter to effect at no cost. Every plan uses on
 enter the zone, so the cheapest one's weight is added to the estimate and taken off them all.
 
 - The cut is every rule that enters the zone, without the original's forward pass to drop some.
-  That is still a landmark, and saves a sweep of the whole task in each round.
+  That is still a landmark, and saves a sweep of the whole task in each round. Small zones make
+  small cuts, so a rule with any condition in the zone stays out of the cut, and a tie between
+  supporters goes to one that would not widen the zone further (after Lauer and Fickert, 2020).
+- The rounds start from the landmarks that the state inherits (see landmarks.py).
 - Rules of one operator share its cost, which is taken off once. That keeps conditional effects
   admissible.
 - A rule that must run m times to close a numeric shortfall weighs m times its operator's cost,
@@ -20,6 +23,7 @@ import cython
 from cython.cimports.goap.runtime.arrays import ints
 from cython.cimports.goap.search.evaluator import State
 from cython.cimports.goap.search.heuristic import DEAD_END, LARGE
+from cython.cimports.goap.search.landmarks import Landmarks
 from cython.cimports.goap.search.relaxed import GOAL, Relaxed, invert, scaled_up
 from cython.cimports.goap.search.space import Space
 from cython.cimports.libc.stdint import int64_t
@@ -48,6 +52,7 @@ class LandmarkCut(Relaxed):
 
     def __init__(self, space: Space, relaxation: Any) -> None:
         Relaxed.__init__(self, space, relaxation)
+        self.landmarks = Landmarks(self.operator_cost.size(), space.meter)
         owner_start: vector[cython.int] = vector[cython.int](1, 0)
         owners: vector[cython.int] = ints(relaxation.owner[relaxation.owner >= 0])
         for rule in range(self.rule_count):
@@ -79,14 +84,19 @@ class LandmarkCut(Relaxed):
     @cython.exceptval(-1, check=False)
     def estimate(self, state: State) -> int64_t:
         self.start(state)
-        self.rules = self.fresh_rules
-        self.remaining = self.operator_cost
+        # Cython's `=` would copy through a new temporary vector.
+        self.rules.assign(self.fresh_rules.begin(), self.fresh_rules.end())
+        self.remaining.assign(self.operator_cost.begin(), self.operator_cost.end())
+        for operator in self.landmarks.charged_operators:
+            self.remaining[operator] -= self.landmarks.charged[operator]
+            for i in range(self.owned_start[operator], self.owned_start[operator + 1]):
+                self.rules[self.owned[i]].weight = self.remaining[operator]
         for rule in self.numeric_rules:
             self.rules[rule].weight = self.weight_of(rule)
         self.explore()
         if self.cost[GOAL] == DEAD_END:
             return DEAD_END
-        total: int64_t = 0
+        total: int64_t = self.landmarks.total
         while self.cost[GOAL] > 0 and total < LARGE:
             value = self.find_cut()
             total += value
@@ -107,6 +117,7 @@ class LandmarkCut(Relaxed):
     @cython.cfunc
     @cython.inline
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def offer(self, rule: cython.int, ready: int64_t) -> cython.int:
         self.rules[rule].ready = ready
         total: int64_t = min(ready + self.rules[rule].weight, LARGE)
@@ -119,11 +130,12 @@ class LandmarkCut(Relaxed):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def explore(self) -> cython.int:
         rules, readers = self.rules.data(), self.readers.data()
         while True:
             proposition = self.frontier.pop()
-            if proposition < 0:
+            if proposition < 0 or self.cost[GOAL] == 0:
                 return 0
             cost = self.cost[proposition]
             if self.frontier.cost > cost:
@@ -154,17 +166,18 @@ class LandmarkCut(Relaxed):
                 rule = rules + self.achievers[i]
                 if rule.supporter < 0 or zone_round[rule.supporter] == self.round:
                     continue
-                if rule.weight == 0:
-                    zone_round[rule.supporter] = self.round
-                    self.zone.push_back(rule.supporter)
-                else:
+                if rule.weight > 0:
                     self.cut.push_back(self.achievers[i])
+                elif not self.starts_in_zone(self.achievers[i]):
+                    supporter = self.narrowest_supporter(self.achievers[i])
+                    zone_round[supporter] = self.round
+                    self.zone.push_back(supporter)
         self.space.meter.spend(4 * work)
 
         value: int64_t = LARGE
         kept: cython.size_t = 0
         for index in self.cut:
-            if zone_round[rules[index].supporter] != self.round:
+            if not self.starts_in_zone(index):
                 value = min(value, rules[index].weight)
                 self.cut[kept] = index
                 kept += 1
@@ -172,19 +185,52 @@ class LandmarkCut(Relaxed):
         return value
 
     @cython.cfunc
+    @cython.inline
     @cython.nogil
+    @cython.exceptval(check=False)
+    def starts_in_zone(self, rule: cython.int) -> cython.bint:
+        for i in range(self.condition_start[rule], self.condition_start[rule + 1]):
+            if self.zone_round[self.conditions[i]] == self.round:
+                return True
+        return False
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def narrowest_supporter(self, rule: cython.int) -> cython.int:
+        """One of the dearest conditions, with no free achiever if there is such a one."""
+        for i in range(self.condition_start[rule], self.condition_start[rule + 1]):
+            condition = self.conditions[i]
+            if self.cost[condition] < self.rules[rule].ready:
+                continue
+            for j in range(self.achiever_start[condition], self.achiever_start[condition + 1]):
+                achiever = self.rules.data() + self.achievers[j]
+                if achiever.weight == 0 and achiever.supporter >= 0:
+                    break
+            else:
+                return condition
+        return self.rules[rule].supporter
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
     def charge(self, value: int64_t) -> cython.int:
         """Take the cut's value off its operators, and queue what has become cheaper."""
         self.discounted.clear()
+        counts_repeats: cython.bint = False
         for rule in self.cut:
             owner, share = self.owner[rule], value
             if self.gain[rule]:
                 shortfall = self.shortfall[self.effects[self.effect_start[rule]]]
                 if self.gain[rule] < shortfall:
                     share = scaled_up(value, self.gain[rule], shortfall)
+                    counts_repeats = True
             if self.discount[owner] == 0:
                 self.discounted.push_back(owner)
             self.discount[owner] = max(self.discount[owner], share)
+        # A cut that counts repetitions depends on this state's shortfall, so it is not passed on.
+        if not counts_repeats:
+            self.landmarks.add(value, cython.address(self.discounted))
         for owner in self.discounted:
             self.remaining[owner] -= min(self.discount[owner], self.remaining[owner])
             self.discount[owner] = 0
@@ -197,6 +243,7 @@ class LandmarkCut(Relaxed):
 
     @cython.cfunc
     @cython.nogil
+    @cython.exceptval(-1, check=False)
     def update(self) -> cython.int:
         """Repair h-max after costs fell. Only a rule whose supporter fell can get cheaper."""
         rules, readers, costs = self.rules.data(), self.readers.data(), self.cost.data()

@@ -1,6 +1,7 @@
 """Every claim of the solver, on random domains, against exhaustive search."""
 
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, note
@@ -64,7 +65,7 @@ def test_claims_hold_under_any_limit(case, mode, expansions):
         assert goap.verify(case.problem, result.plan).exact_cost == result.exact_cost
 
 
-@given(cases(), st.randoms(use_true_random=True))
+@given(cases(), st.integers(0, 1000).map(Random))
 def test_heuristics_never_exceed_the_true_cost(case, random):
     """With no expansions allowed, the lower bound is the first state's estimate."""
     for number in random.sample(sorted(case.distances), min(len(case.distances), 8)):

@@ -1,5 +1,4 @@
 from fractions import Fraction
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -7,8 +6,8 @@ import yaml
 
 import goap
 from goap.formats.domain.schema import json_schema
+from tests.support.files import DATA, ROOT
 
-DATA = Path(__file__).parents[2] / "data"
 SAMPLE = DATA / "formats" / "version-1" / "problem.yaml"
 PLAN = [
     "load letter van-1",
@@ -46,7 +45,7 @@ def test_the_sample_of_every_feature_keeps_its_meaning():
 
 @pytest.mark.parametrize(
     "path",
-    [*sorted(DATA.glob("cases/*.yaml")), *sorted(SAMPLE.parent.glob("*.yaml"))],
+    sorted([*DATA.rglob("*.yaml"), *ROOT.glob("domains/**/*.yaml")]),
     ids=lambda path: path.name,
 )
 def test_examples_match_the_schema(path):
