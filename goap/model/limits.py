@@ -16,7 +16,7 @@ MAX_INCLUDES = 100
 """Files in one problem."""
 
 MAX_GROUND_SIZE = 5_000_000
-"""Ground actions, facts and expression nodes, each counted alone."""
+"""Ground actions and facts together; and, apart from them, expression nodes."""
 
 MAX_MAGNITUDE = 2**63 - 1
 """The numerator and the denominator of a number in the state."""

@@ -90,3 +90,26 @@ def test_pddl_round_trip_keeps_the_optimum(tmp_path_factory, case, inline_constr
     assert_optimum(result, case.optimum)
     if result.plan is not None:
         assert goap.verify(case.problem, result.plan).exact_cost == case.optimum
+
+
+@given(st.integers(0, 2**32).map(Random))
+def test_inherited_landmarks_keep_the_optimum_of_long_plans(random):
+    """Against blind search, since these spaces are too large for the verifier to walk."""
+    facts = [f"f{n}" for n in range(14)]
+    actions = []
+    for number in range(36):
+        low = random.randrange(len(facts) - 1)
+        pre = random.sample(facts[: low + 1], min(low + 1, random.randint(1, 3)))
+        effects = [facts[low + 1], f"not {random.choice(facts[1 : low + 1] or facts[2:])}"]
+        effects.append({"if": random.choice(facts), "do": random.choice(facts[: low + 3])})
+        effects.append(random.choice(["n += 1", "n += 2", "n -= 1", "f0"]))
+        cost = random.choice([0, 1, 1, 2, 5, 0.5, "n"])
+        actions.append(goap.Action(f"a{number}", pre=pre, effect=effects, cost=cost))
+    problem = goap.define(
+        state={fact: fact == "f0" for fact in facts} | {"n": 1},
+        goal=[*random.sample(facts, 6), f"n >= {random.randint(0, 6)}"],
+        actions=actions,
+        constraints={"range": "0 <= n <= 6"},
+    )
+    expected = goap.solve(problem, "optimal", heuristic="blind").exact_cost
+    assert_optimum(goap.solve(problem, "optimal"), expected)

@@ -38,6 +38,9 @@ def read_objects(section: CsvColumnSection, type_name: str) -> list[str]:
     if rows and headings.is_total(rows[-1], column):
         reason = f"this looks like a row of totals, not a {type_name}; remove it"
         raise InputError(reason, sheet.place(rows[-1], column))
+    if rows and rows[-1].cell(column) and headings.ends_in_a_note(rows):
+        reason = f"this looks like a note, not a {type_name}; remove it or the empty row above it"
+        raise InputError(reason, sheet.place(rows[-1], column))
     return list(dict.fromkeys(names))
 
 

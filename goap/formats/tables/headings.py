@@ -76,6 +76,12 @@ def is_total(row: Row, label: int) -> bool:
     return plain(row.cell(label)) in _TOTALS and bool(others) and all(map(is_number, others))
 
 
+def ends_in_a_note(rows: list[Row]) -> bool:
+    """Whether the last row stands apart, and is the only one with a single cell."""
+    lone = [row for row in rows if sum(map(bool, row.cells)) == 1]
+    return len(rows) > 1 and lone == rows[-1:] and rows[-1].line > rows[-2].line + 1
+
+
 def refuse_wide_rows(sheet: Sheet, rows: list[Row], width: int) -> None:
     """A stray delimiter shifts or cuts values, so that `3,5` would be read as 3."""
     for row in rows:

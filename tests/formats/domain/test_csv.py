@@ -117,4 +117,6 @@ def test_objects_come_from_a_column(write, load, refusal):
     assert types["job"].objects == ("7", "8", "9")
     write("sums.csv", "town,people\nBonn,3\nTotal,3\n")
     assert "row of totals" in refusal("types: {town: {csv: sums.csv}}").reason
+    write("noted.csv", "town,people\nBonn,3\n\nExported on Monday\n")
+    assert "looks like a note" in refusal("types: {town: {csv: noted.csv}}").reason
     assert "with `column`" in refusal("types: {job: {csv: orders.csv}}").reason
