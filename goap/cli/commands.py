@@ -1,6 +1,5 @@
 """The commands and their arguments."""
 
-import gc
 import os
 import time
 from enum import StrEnum
@@ -105,9 +104,6 @@ def plan(
 ) -> None:
     """Find a plan. Exits with 0 for a plan, 1 if there is none, 3 if a limit came first."""
     started = time.monotonic()
-    # Nothing here does linear algebra or makes garbage cycles, and both cost time at start-up.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()
     with reporting_errors(as_json):
         if output is not None:
             _check_output(Path(output), domain_file, problem_file)

@@ -37,7 +37,9 @@ def _key(shape: str, description: str, *, required: bool = False, alias: str | N
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, arbitrary_types_allowed=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, arbitrary_types_allowed=True, defer_build=True
+    )
 
     @classmethod
     def read(cls, node: Node, what: str) -> Self:
