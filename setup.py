@@ -29,7 +29,7 @@ extensions = [
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         # No -march=native: a wheel must run on other machines.
-        extra_compile_args=["-O3", "-g0", "-std=c++17", "-Wno-unused-function"],
+        extra_compile_args=["-O3", "-g0", "-std=c++17", "-w"],
     )
     for source in sorted(Path("goap").rglob("*.py"))
     if source.read_text(encoding="utf-8").startswith(MARKER)

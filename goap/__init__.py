@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from goap.model.callbacks import StateView
-from goap.model.errors import GoapError, InputError, InternalError
+from goap.model.errors import GoapError, InputError, InternalError, Place
 from goap.model.plan import Plan, Step
 from goap.model.problem import Problem
 from goap.model.result import Failure, Progress, Result, Stats, Verdict
@@ -22,6 +22,7 @@ __all__ = [
     "GoapError",
     "InputError",
     "InternalError",
+    "Place",
     "Plan",
     "Problem",
     "Progress",

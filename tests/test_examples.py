@@ -31,7 +31,6 @@ def test_an_example_domain_is_solved_to_its_optimum(files, cost):
 
 @pytest.mark.parametrize("code", SNIPPETS)
 def test_a_python_snippet_of_the_docs_runs(code, tmp_path, monkeypatch):
-    for folder in "domains", "tests":
-        (tmp_path / folder).symlink_to(ROOT / folder)
+    (tmp_path / "domains").symlink_to(ROOT / "domains")
     monkeypatch.chdir(tmp_path)
     exec(code, {})

@@ -4,17 +4,33 @@ import os
 import time
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import goap
 from goap.cli import display
-from goap.cli.exits import Exit, reporting_errors
-from goap.formats.text import write_text
+from goap.cli.exits import Exit, print_failure_json, reporting_errors
+from goap.formats.text import noting_files_read, write_text
 from goap.model.errors import InputError
+from goap.model.problem import Problem
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """With `--json`, even a usage error gets its one object."""
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if wants_json and hasattr(error, "format_message"):
+                print_failure_json("error", error.format_message())
+            raise
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Declare actions and hard constraints; get a verified, optimal plan.",
     no_args_is_help=True,
     add_completion=False,
@@ -44,7 +60,8 @@ ProblemFile = Annotated[
     typer.Argument(metavar="[FILE]", help="A problem file for that domain.", show_default=False),
 ]
 Goal = Annotated[
-    str | None, typer.Option(metavar="EXPR", help="A goal to use in place of the file's.")
+    list[str] | None,
+    typer.Option(metavar="EXPR", help="A goal to use in place of the file's; may be repeated."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -105,9 +122,9 @@ def plan(
     """Find a plan. Exits with 0 for a plan, 1 if there is none, 3 if a limit came first."""
     started = time.monotonic()
     with reporting_errors(as_json):
+        problem, inputs = _load(domain_file, problem_file, goal)
         if output is not None:
-            _check_output(Path(output), domain_file, problem_file)
-        problem = goap.load(domain_file, problem_file, goal=goal)
+            _check_output(Path(output), inputs)
         solve = goap.solve
         with display.progress_line() as progress:
             result = solve(
@@ -128,6 +145,8 @@ def plan(
     with reporting_errors():
         if output is not None and result.plan is not None:
             goap.save_plan(problem, result.plan, output)
+        elif output is not None and Path(output).is_file():
+            display.print_note(f"{output} is left as it was, since there is no plan to save")
     raise typer.Exit(_EXITS[result.status])
 
 
@@ -143,7 +162,7 @@ def verify(
 ) -> None:
     """Check anyone's plan. Exits with 0 if it is valid and 1 if it is not."""
     with reporting_errors(as_json):
-        problem = goap.load(domain_file, problem_file, goal=goal)
+        problem, _ = _load(domain_file, problem_file, goal)
         verdict = goap.verify(problem, goap.load_plan(plan_file))
         if as_json:
             display.print_json(verdict.to_dict())
@@ -168,7 +187,7 @@ def export(
 ) -> None:
     """Write the problem as PDDL."""
     with reporting_errors():
-        problem = goap.load(domain_file, problem_file, goal=goal)
+        problem, inputs = _load(domain_file, problem_file, goal)
         texts = goap.to_pddl(problem, inline_constraints=inline_constraints)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -176,7 +195,7 @@ def export(
             raise InputError(f"cannot make the folder {str(folder)!r}: {error.strerror}") from None
         paths = folder / "domain.pddl", folder / "problem.pddl"
         for path in paths:
-            _check_output(path, domain_file, problem_file)
+            _check_output(path, inputs)
         for path, text in zip(paths, texts, strict=True):
             write_text(path, text)
             print(path)
@@ -191,12 +210,19 @@ def schema() -> None:
         display.print_json(json_schema())
 
 
-def _check_output(path: Path, *inputs: str | None) -> None:
+def _load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Problem, list[Path]]:
+    """The problem, and every file that it was read from."""
+    parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
+    with noting_files_read() as files:
+        return goap.load(domain, problem, goal=" and ".join(parts) if parts else None), files
+
+
+def _check_output(path: Path, inputs: list[Path]) -> None:
     """Before a long search, not after it."""
     # Unlike `Path`'s methods, these do not raise for a name that is too long or not allowed.
     if os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"cannot write {str(path)!r}: it is a folder")
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise InputError(f"cannot write {str(path)!r}: its folder does not exist")
-    if any(name and os.path.realpath(name) == os.path.realpath(path) for name in inputs):
+    if any(os.path.realpath(name) == os.path.realpath(path) for name in inputs):
         raise InputError(f"cannot write {str(path)!r}: it is one of the input files")

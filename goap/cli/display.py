@@ -28,6 +28,10 @@ def print_error(message: str) -> None:
     _print_line(sys.stderr, "error", "red", f": {message}")
 
 
+def print_note(message: str) -> None:
+    _print_line(sys.stderr, "note", "yellow", f": {message}")
+
+
 def print_result(result: Result) -> None:
     """In a pipe, the output is itself a plan file: steps, then comments."""
     is_terminal = sys.stdout.isatty()
@@ -40,7 +44,7 @@ def print_result(result: Result) -> None:
         facts += [f"cost {format_number(result.exact_cost)}", steps, "verified"]
     if result.status in ("feasible", "unknown"):
         facts.append(f"lower bound {result.lower_bound}")
-    facts += [f"{result.stats.expanded:,} states expanded", f"{result.stats.seconds:.2f} s"]
+    facts += [f"{result.stats.expanded:,} expanded", f"{result.stats.seconds:.2f} s"]
     comment = "" if is_terminal else "; "
     _print_line(
         sys.stdout, comment + result.status, _STYLES[result.status], f": {result.explanation}"

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from enum import IntEnum
 from typing import NoReturn
 
@@ -13,6 +14,7 @@ import typer
 
 from goap.cli.display import print_error, print_json
 from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, Place
+from goap.model.result import Stats
 
 
 class Exit(IntEnum):
@@ -52,18 +54,15 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
 def _fail(code: Exit, message: str, as_json: bool, place: Place = NOWHERE) -> NoReturn:
     print_error(message)
     if as_json:
-        where = {"file": place.file, "line": place.line, "column": place.column}
-        print_json(
-            {
-                "status": "unknown" if code is Exit.LIMIT else "error",
-                "cost": None,
-                "lower_bound": None,
-                "verified": False,
-                "valid": False,
-                "steps": [],
-                "explanation": message,
-                "stats": {},
-                "place": {key: value or None for key, value in where.items()},
-            }
-        )
+        print_failure_json("unknown" if code is Exit.LIMIT else "error", message, place)
     raise typer.Exit(code)
+
+
+def print_failure_json(status: str, message: str, place: Place = NOWHERE) -> None:
+    """It has every field that `plan` or `verify` prints, so one reader serves all outcomes."""
+    stats = dict.fromkeys(field.name for field in fields(Stats))
+    of_plan = {"cost": None, "lower_bound": None, "verified": False, "steps": (), "stats": stats}
+    of_verify = {"valid": False, "problem_changed": False, "failure": None}
+    print_json(
+        {"status": status, "explanation": message, "place": place.to_dict()} | of_plan | of_verify
+    )

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
-from pathlib import Path
 
-from goap.formats.text import PathLike, read_text
+from goap.formats.text import PathLike, as_path, read_text
 from goap.model.errors import InputError, Place
 from goap.model.problem import Problem
 
@@ -21,9 +20,6 @@ def load(domain: PathLike, problem: PathLike | None = None, *, goal: str | None 
     `goal` is an expression that replaces the goal in the files.
     """
     paths = [domain] if problem is None else [domain, problem]
-    for path in paths:
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"expected the path of a file, not {type(path).__name__}")
     kinds = [_is_pddl(path) for path in paths]
     if not any(kinds):
         from goap.formats.domain.files import read_domain_files
@@ -43,7 +39,7 @@ def load(domain: PathLike, problem: PathLike | None = None, *, goal: str | None 
 
 
 def _is_pddl(path: PathLike) -> bool:
-    suffix = Path(path).suffix.lower()
+    suffix = as_path(path).suffix.lower()
     if suffix in _DOCUMENT_SUFFIXES:
         return False
     return suffix == ".pddl" or _PDDL_START.match(read_text(path)) is not None

@@ -21,6 +21,7 @@ class _PlanFile(BaseModel):
 
     format: str | None = None
     version: StrictInt = 1
+    status: str | None = None
     problem: _Origin | None = None
     steps: list[Any]
 
@@ -53,6 +54,8 @@ def read_json_plan(text: str, file: str, format_name: str, newest_version: int) 
         raise InputError(f"not a plan: {where!r}: {first['msg'].lower()}", place) from None
     if document.format not in (None, format_name):
         raise InputError(f"not a plan: its format is {document.format!r}", place)
+    if document.status in ("unsolvable", "unknown", "error"):
+        raise InputError(f"not a plan: it is a result with status {document.status!r}", place)
     try:
         steps = as_steps(document.steps)
     except InputError as error:

@@ -6,9 +6,8 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
-from goap.formats.text import PathLike, read_text, write_text
+from goap.formats.text import PathLike, as_path, read_text, write_text
 from goap.model.digest import digest
 from goap.model.errors import InputError, Place, shorten
 from goap.model.numbers import format_number
@@ -39,7 +38,7 @@ def save_plan(problem: Problem, plan: Iterable[StepLike], path: PathLike) -> Non
     verdict = verify(problem, steps)
     if verdict.exact_cost is None:
         raise InputError(f"the plan is not saved, since it is not valid: {verdict.explanation}")
-    file = Path(path)
+    file = as_path(path)
     if file.suffix.lower() in _TEXT_SUFFIXES or file.name == "sas_plan":
         notes = [f"; cost = {format_number(verdict.exact_cost)}", f"; problem {digest(problem)}"]
         text = "\n".join([*map(str, steps), *notes])

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import codecs
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,6 +15,7 @@ from goap.model.limits import MAX_FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_files_read: ContextVar[list[Path] | None] = ContextVar("files_read", default=None)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -22,7 +26,16 @@ _MARKS = (
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
     """The file's text with `\\n` line ends. `named_at` is where another file refers to it."""
-    file, place = Path(path), Place(os.fspath(path))
+    data, place = read_bytes(path, limit, named_at), Place(os.fspath(path))
+    text = _decode(data)
+    if text is None or "\0" in text:
+        raise InputError("this is not a text file; save it as UTF-8", place)
+    # Old DOS programs end a file with Ctrl-Z.
+    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> bytes:
+    file, place = as_path(path), Place(os.fspath(path))
     try:
         with file.open("rb") as stream:
             data = stream.read(limit + 1)
@@ -31,24 +44,42 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | Non
         raise InputError(reason, named_at or Place()) from None
     if len(data) > limit:
         raise InputError(f"the file is larger than the limit of {limit // 2**20} MiB", place)
-    text = _decode(data)
-    if text is None or "\0" in text:
-        raise InputError("this is not a text file; save it as UTF-8", place)
-    # Old DOS programs end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    if (files := _files_read.get()) is not None:
+        files.append(file)
+    return data
+
+
+@contextmanager
+def noting_files_read() -> Iterator[list[Path]]:
+    files: list[Path] = []
+    token = _files_read.set(files)
+    try:
+        yield files
+    finally:
+        _files_read.reset(token)
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a file, not {type(path).__name__}")
+    return Path(path)
 
 
 def write_text(path: PathLike, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "backslashreplace"))
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
     """Replace the file in one step, so that a full disk never leaves half of it."""
-    file = Path(path)
+    file = as_path(path)
     try:
         if file.exists() and not file.is_file():
-            file.write_text(text, encoding="utf-8")
+            file.write_bytes(data)
             return
         file = file.resolve()
         draft = file.with_name(f".{file.name}.{os.urandom(4).hex()}")
         try:
-            draft.write_text(text, encoding="utf-8")
+            draft.write_bytes(data)
             if file.exists():
                 draft.chmod(file.stat().st_mode)
             draft.replace(file)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from itertools import product
 from typing import Any, TypeAlias
 
 from goap.model.errors import unknown
 from goap.model.expressions import Callback, Value
-from goap.model.numbers import Exact, to_exact
+from goap.model.numbers import Exact, to_exact, to_plain
 from goap.model.problem import Problem
 from goap.model.rendering import render_entry
 
@@ -18,7 +19,7 @@ Lookup: TypeAlias = Callable[[str, tuple[str, ...]], Value | None]
 class StateView(Mapping[str | tuple[str, ...], Any]):
     """A read-only state: `state["fuel"]`, or `state["road", a, b]` for a subscripted entry.
 
-    Numbers are `int` or `Fraction`, and objects are their names. Unset entries are missing.
+    Numbers are `int` or `float`, and objects are their names. Unset entries are missing.
     """
 
     __slots__ = ("_lookup", "_problem")
@@ -40,7 +41,8 @@ class StateView(Mapping[str | tuple[str, ...], Any]):
         value = self._lookup(name, args)
         if value is None:
             raise KeyError(f"{render_entry(name, args)} is read but was never set")
-        return value
+        # An exact tenth would be less than the 0.1 in the user's code.
+        return to_plain(value) if isinstance(value, Fraction) else value
 
     def __iter__(self) -> Iterator[str | tuple[str, ...]]:
         for name, table in self._problem.state.items():

@@ -20,6 +20,9 @@ class Place(NamedTuple):
             return self.path
         return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
 
+    def to_dict(self) -> dict[str, str | int | None]:
+        return {"file": self.file or None, "line": self.line or None, "column": self.column or None}
+
 
 NOWHERE = Place()
 

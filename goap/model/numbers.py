@@ -13,6 +13,11 @@ from goap.model.limits import MAX_MAGNITUDE
 
 Exact: TypeAlias = int | Fraction
 
+OUTGROWN = (
+    "a number's size or its digits outgrew an exact 64-bit fraction; "
+    "bound it, or round it as in `x * 100 // 1 / 100`"
+)
+
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _MAX_PLACES = 40
 _FLOAT_DIGITS = 15

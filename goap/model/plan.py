@@ -22,7 +22,9 @@ class Step:
     args: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "args", tuple(self.args))
+        if isinstance(self.args, str):
+            raise InputError(f"a step's arguments are a list; write [{self.args!r}]")
+        object.__setattr__(self, "args", tuple(map(str, self.args)))
 
     def __str__(self) -> str:
         return f"({' '.join(map(_quote, (self.action, *self.args)))})"
@@ -38,6 +40,10 @@ class Plan(Sequence[Step]):
     steps: tuple[Step, ...]
     problem_digest: str | None = field(default=None, compare=False, repr=False, kw_only=True)
     """For a plan read from a file, the fingerprint of the problem that it was made for."""
+
+    def __post_init__(self) -> None:
+        steps = (parse_step(step) if isinstance(step, str) else step for step in self.steps)
+        object.__setattr__(self, "steps", tuple(steps))
 
     @overload
     def __getitem__(self, index: int) -> Step: ...

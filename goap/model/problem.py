@@ -116,7 +116,10 @@ class Constraint:
 
 @dataclass(frozen=True, repr=False)
 class Problem:
-    """An immutable planning problem. Get one from `goap.load`, `goap.define` or `goap.Builder`."""
+    """An immutable planning problem. Get one from `goap.load`, `goap.define` or `goap.Builder`.
+
+    Only `name` and `description` are public.
+    """
 
     name: str
     types: FrozenDict[str, Type]
@@ -127,7 +130,7 @@ class Problem:
     goal: Expression
     description: str = field(default="", compare=False)
     ignore_case: bool = False
-    """Set for PDDL, whose names are kept in lower case and match a plan's in any case."""
+    """Set for PDDL, whose names are kept in lower case."""
     skips_undefined: bool = False
     """Set for PDDL, where a step that reads an unset value is inapplicable and not an error."""
     strata: tuple[Stratum, ...] = field(init=False, compare=False)

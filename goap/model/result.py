@@ -45,7 +45,8 @@ class Progress:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
     """`optimal` and `unsolvable` are proofs; `feasible` is a plan that may not be the cheapest;
-    `unknown` means that a limit came before any answer."""
+    `unknown` means that a limit came before any answer. It is true in an `if` when it has a plan.
+    """
 
     status: Status
     plan: Plan | None
@@ -63,6 +64,9 @@ class Result:
     def verified(self) -> bool:
         """A result holds a plan only once the verifier has passed it."""
         return self.plan is not None
+
+    def __bool__(self) -> bool:
+        return self.verified
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `goap plan --json` prints."""
@@ -102,7 +106,7 @@ class Failure:
                 entry: value if isinstance(value, bool | str) else _plain(value)
                 for entry, value in self.values.items()
             },
-            "place": str(self.place) or None,
+            "place": self.place.to_dict(),
         }
 
 

@@ -21,7 +21,8 @@ cdef class Search:
     cdef readonly vector[int64_t] blocked
     cdef vector[uint64_t] current, successor
     cdef vector[int] applicable
-    cdef int _found, _undefined_goal
+    cdef bint skips_overflow
+    cdef int _found, _undefined_goal, _overflow_state, _overflow_operator
 
     cdef int advance(self) except -1 nogil
     cdef void load(self, int index) noexcept nogil
@@ -29,6 +30,7 @@ cdef class Search:
     cdef bint step(self, int index, int operator, Cost* cost) except -1 nogil
     cdef bint keeps_constraints(self, int index) except -1 nogil
     cdef bint accept_if_goal(self, int index) except -1 nogil
+    cdef int run_dry(self) except -1 nogil
     cdef int _check(self, int outcome, int index, int operator) except -1 nogil
     cdef int _fail(self, int outcome, int index, int operator) except -1 with gil
     cdef list _path(self, int index)

@@ -15,6 +15,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.vector import vector
 
 NONE = cython.declare(cython.int, -1)
+IDLE_WORK = cython.declare(int64_t, 1_000_000)
 
 
 class UndefinedStepError(Exception):
@@ -39,7 +40,8 @@ class Search:
         self.current = vector[uint64_t](self.space.initial)
         self.successor = vector[uint64_t](self.space.initial)
         self.applicable = vector[cython.int]()
-        self._found = self._undefined_goal = NONE
+        self.skips_overflow = False
+        self._found = self._undefined_goal = self._overflow_state = self._overflow_operator = NONE
 
     def run(self, work: int64_t) -> list[int] | None:
         """Go on for about this much work. Returns as soon as there is a better plan."""
@@ -103,7 +105,7 @@ class Search:
         if not cheaper(cost[0], self.bound):
             return False
         if cost.ticks > LARGE:
-            self._fail(OVERFLOW, index, operator)
+            return self._check(OVERFLOW, index, operator)
         outcome = self.space.apply(operator, self.current.data(), self.successor.data())
         self.evaluator.look_at(self.successor.data())
         return self._check(outcome, index, operator)
@@ -125,13 +127,23 @@ class Search:
             self._found = index
             self.bound = self.store.cost(index)
         elif outcome == OVERFLOW:
-            self._fail(outcome, index, NONE)
+            self._check(outcome, index, NONE)
         elif outcome == UNDEFINED and self._undefined_goal == NONE:
             self._undefined_goal = index
         return outcome == YES
 
+    def run_dry(self) -> cython.int:
+        """No state is left. That proves nothing if a branch was dropped for overflow."""
+        self.exhausted = self._overflow_state == NONE
+        if not self.exhausted and self.bound.ticks == INT64_MAX:
+            self._fail(OVERFLOW, self._overflow_state, self._overflow_operator)
+        return self.meter.spend(IDLE_WORK)
+
     def _check(self, outcome: cython.int, index: cython.int, operator: cython.int) -> cython.int:
-        if outcome > YES and not (outcome == UNDEFINED and self.space.skips_undefined):
+        if outcome == OVERFLOW and self.skips_overflow:
+            if self._overflow_state == NONE:
+                self._overflow_state, self._overflow_operator = index, operator
+        elif outcome > YES and not (outcome == UNDEFINED and self.space.skips_undefined):
             self._fail(outcome, index, operator)
         return outcome == YES
 

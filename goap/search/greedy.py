@@ -73,6 +73,8 @@ class Greedy(Search):
     def __init__(self, guide: FastForward, weight: int64_t = 0) -> None:
         Search.__init__(self, guide)
         self.guide = guide
+        # It may chase a number far beyond any that a sensible plan has.
+        self.skips_overflow = True
         self.novelty = Novelty(guide.cost.size(), self.meter)
         self.by_estimate, self.by_novelty = Order(self), Order(self)
         self.weight = weight
@@ -92,8 +94,7 @@ class Greedy(Search):
         if self.by_estimate.everything.empty() or (
             self.is_novelty_turn and self.by_novelty.everything.empty()
         ):
-            self.exhausted = True
-            return 0
+            return self.run_dry()
         entry = self.by_novelty.pop() if self.is_novelty_turn else self.by_estimate.pop()
         self.load(entry.state)
         if self.step(entry.state, entry.operator, cython.address(cost)):

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from goap.grounding import Grounded
 from goap.model.errors import NOWHERE, InputError, InternalError
-from goap.model.numbers import Exact
+from goap.model.numbers import OUTGROWN, Exact
 from goap.model.plan import Plan
 from goap.model.problem import Problem
 from goap.verification.replay import Replay
@@ -28,6 +28,7 @@ class Ledger:
         self.on_better = on_better
         self.best: Incumbent | None = None
         self.lower_bound: Exact = 0
+        self.is_verifying = False
         self.cost_denominator = 1
         """Makes every step cost of the plans so far whole."""
 
@@ -42,7 +43,10 @@ class Ledger:
     def offer(self, grounded: Grounded, operators: list[int]) -> None:
         steps = grounded.steps(operators)
         replay = Replay(self.problem, self.watchdog)
-        if failure := replay.run(steps):
+        self.is_verifying = True
+        failure = replay.run(steps)
+        self.is_verifying = False
+        if failure:
             raise _disagreement(f"the verifier rejected a plan: {failure.message}", grounded)
         denominators = (cost.denominator for cost in replay.step_costs)
         self.cost_denominator = lcm(self.cost_denominator, *denominators)
@@ -60,7 +64,7 @@ class Ledger:
         where = f"at step {len(steps)} {steps[-1]} or just after" if steps else "in the first state"
         place = self.problem.actions[steps[-1].action].place if steps else NOWHERE
         if overflow:
-            raise InputError(f"overflow: a number outgrew exact 64-bit arithmetic {where}", place)
+            raise InputError(f"overflow: {where}, {OUTGROWN}", place)
         if (error := grounded.callbacks.last_error) is not None:
             reason = f"a callable failed {where} with {type(error).__name__}: {error}"
             raise InputError(reason, place) from error

@@ -177,7 +177,8 @@ class _Solver:
             if self._options.mode != "fast":
                 explanation = "the costs are too fine to add exactly; see the lower bound"
         elif best is None:
-            status, explanation = "unknown", f"{_STOPS[stopped_by]} before any plan was found"
+            when = "while a plan was being verified" if ledger.is_verifying else "before any plan"
+            status, explanation = "unknown", f"{_STOPS[stopped_by]} {when}"
         else:
             status, explanation = "feasible", f"{_STOPS[stopped_by]} before a plan was proven best"
         if self._skipped:

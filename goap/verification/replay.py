@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -85,15 +85,15 @@ class Replay:
         return self._check_constraints()
 
     def _resolve(self, step: Step) -> tuple[ActionSchema, Bindings]:
-        words = [step.action, *step.args]
-        name, *args = [word.lower() for word in words] if self.problem.ignore_case else words
+        name, args = _in_any_case(step.action, self.problem.actions), list(step.args)
         action = self.problem.actions.get(name)
         if action is None:
             raise InputError(unknown("action", name, self.problem.actions))
         if len(args) != len(action.parameters):
             expected = ", ".join(f"{p.name}: {p.type}" for p in action.parameters) or "no arguments"
             raise InputError(f"{name!r} takes {expected}, but the step gives {len(args)}")
-        for parameter, arg in zip(action.parameters, args, strict=True):
+        for index, parameter in enumerate(action.parameters):
+            arg = args[index] = _in_any_case(args[index], self.problem.members[parameter.type])
             if arg not in self.problem.members[parameter.type]:
                 choices = self.problem.types[parameter.type].objects
                 raise InputError(unknown(parameter.type, arg, choices))
@@ -136,6 +136,12 @@ class Replay:
             values=FrozenDict(values),
             place=part.place,
         )
+
+
+def _in_any_case(word: str, names: Collection[str]) -> str:
+    """PDDL planners write in a case of their own."""
+    matches = [] if word in names else [name for name in names if name.lower() == word.lower()]
+    return matches[0] if len(matches) == 1 else word
 
 
 def as_steps(plan: Iterable[StepLike]) -> tuple[Step, ...]:

@@ -19,6 +19,8 @@ from goap.model.rendering import render, render_entry
 
 Entry: TypeAlias = tuple[str, tuple[str, ...]]
 Bindings: TypeAlias = Mapping[str, str]
+Loops: TypeAlias = dict[tuple[object, ...], tuple[Expression, list[Bindings] | None]]
+"""The cases of each loop whose `if` no action can change. Every state of a problem has the same."""
 
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -50,11 +52,13 @@ class State:
         problem: Problem,
         changes: Mapping[Entry, Value] | None = None,
         watchdog: Callable[[], None] | None = None,
+        loops: Loops | None = None,
     ) -> None:
         """`watchdog` is called throughout long loops, and can end them by raising."""
         self.problem = problem
         self.changes = changes or {}
         self.watchdog = watchdog
+        self.loops = {} if loops is None else loops
         self._derived: dict[Entry, Value | UndefinedError] = {}
         self._fixpoint: _Fixpoint | None = None
 
@@ -143,7 +147,7 @@ class State:
 
     def _aggregate(self, expression: ex.Aggregate, bindings: Bindings) -> Value:
         body, where = expression.body, expression.where
-        cases = self.extend(bindings, expression.parameters)
+        cases = self._cases(expression, bindings)
         if expression.aggregator == "any":
             witness = ex.And((where, body))
             return self._any_is(True, ((witness, case) for case in cases))
@@ -157,6 +161,32 @@ class State:
             reason = f"`{render(expression, bindings)}` has no values to choose from"
             raise UndefinedError(reason, expression.place)
         return min(values) if expression.aggregator == "min" else max(values)
+
+    def _cases(self, loop: ex.Aggregate, bindings: Bindings) -> Iterable[Bindings]:
+        """Skips those that a fixed `if` rules out, or a sparse table would cost its square."""
+        key = id(loop), *bindings.items()
+        if loop.where is not ex.TRUE and len(loop.parameters) > 1 and key not in self.loops:
+            kept = None
+            if fixed := [part for part in ex.conjuncts(loop.where) if self._is_fixed(part)]:
+                cases = self.extend(bindings, loop.parameters)
+                kept = [case for case in cases if self._may_hold(ex.And(tuple(fixed)), case)]
+            self.loops[key] = loop, kept
+        kept = self.loops.get(key, (loop, None))[1]
+        return self.extend(bindings, loop.parameters) if kept is None else kept
+
+    def _is_fixed(self, condition: Expression) -> bool:
+        changing = {e.target.name for a in self.problem.actions.values() for e in a.effects}
+        fixed = self.problem.state.keys() - changing
+        return not any(
+            isinstance(part, ex.Callback) or (isinstance(part, ex.Read) and part.name not in fixed)
+            for part in ex.walk(condition)
+        )
+
+    def _may_hold(self, condition: Expression, bindings: Bindings) -> bool:
+        try:
+            return bool(self.evaluate(condition, bindings))
+        except UndefinedError:
+            return True
 
     def _call(self, callback: ex.Callback, bindings: Bindings) -> Value:
         try:

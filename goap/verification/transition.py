@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from goap.model.expressions import Value
 from goap.model.limits import MAX_STEP_COST
-from goap.model.numbers import Exact, fits, format_number, simplest
+from goap.model.numbers import OUTGROWN, Exact, fits, format_number, simplest
 from goap.model.problem import BOOL, INT, NUMBER, ActionSchema, Effect
 from goap.model.rendering import render_entry, render_value
 from goap.verification.state import Bindings, Entry, State, UndefinedError
@@ -34,7 +34,7 @@ def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
     changes = dict(state.changes)
     for entry, entry_writes in writes.items():
         changes[entry] = _combine(state, entry, entry_writes)
-    return State(state.problem, changes, state.watchdog)
+    return State(state.problem, changes, state.watchdog, state.loops)
 
 
 def _combine(state: State, entry: Entry, writes: list[tuple[Effect, Value]]) -> Value:
@@ -53,6 +53,6 @@ def _combine(state: State, entry: Entry, writes: list[tuple[Effect, Value]]) -> 
         terms = [state.read(entry, first.target), *(value for _, value in writes)]
         result = simplest(sum(term for term in terms if not isinstance(term, str)))
     if not isinstance(result, str) and not fits(result):
-        reason = f"overflow: {render_entry(*entry)} no longer fits an exact 64-bit number"
+        reason = f"overflow: in {render_entry(*entry)}, {OUTGROWN}"
         raise UndefinedError(reason, first.place)
     return result

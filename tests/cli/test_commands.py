@@ -1,9 +1,10 @@
 import json
+import shutil
 
 import pytest
 
 import goap
-from tests.support.files import CASES, DATA, ROLLOUT, ROLLOUT_PLAN, run
+from tests.support.files import CASES, DATA, ROLLOUT, ROLLOUT_PLAN, ROOT, run
 
 
 def test_json_output_has_the_promised_fields():
@@ -47,6 +48,8 @@ def test_an_invalid_plan_is_shown_with_the_place_of_its_condition(tmp_path):
 def test_a_goal_on_the_command_line_replaces_the_files():
     answer = json.loads(run("plan", ROLLOUT, "--goal", "runs[web1] == v2", "--json").stdout)
     assert answer["cost"] == 6
+    goals = "--goal", "runs[web1] == v2", "--goal", "serving[web1]"
+    assert json.loads(run("plan", ROLLOUT, *goals, "--json").stdout)["cost"] == 7
 
 
 def test_a_limit_before_any_plan_exits_with_3():
@@ -84,10 +87,21 @@ def test_bad_usage_exits_with_2(arguments, words):
 
 
 def test_the_output_never_overwrites_an_input(tmp_path):
-    copy = tmp_path / "rollout.yaml"
-    copy.write_text(ROLLOUT.read_text())
-    assert run("plan", copy, "-o", copy).returncode == 2
-    assert copy.read_text() == ROLLOUT.read_text()
+    folder = shutil.copytree(ROOT / "domains" / "delivery", tmp_path / "copy")
+    files, table = sorted(folder.glob("*.yaml")), folder / "roads.csv"
+    before = table.read_text()
+    assert run("plan", *files, "-o", table).returncode == 2
+    assert table.read_text() == before
+
+
+def test_a_usage_error_has_its_json_object_too():
+    process = run("plan", ROLLOUT, "--mode", "best", "--json")
+    answer = json.loads(process.stdout)
+    assert (process.returncode, answer["status"], answer["stats"]["stopped_by"]) == (
+        2,
+        "error",
+        None,
+    )
 
 
 def test_an_export_is_solved_at_the_same_cost(tmp_path):

@@ -70,7 +70,7 @@ MISTAKES = [
     (task(problem="").replace("(define (p", "@(define (p"), "the problem has no :goal"),
     (task().replace("(:domain d)", "(:domain @e)"), "the problem is for the domain 'e'"),
     (task() + "@(define (domain e))", "this is a second domain"),
-    (metric("minimize (fuel)", "(decrease (fuel) @2)"), "action 'go' costs -2"),
+    (metric("minimize (fuel)", "@(decrease (fuel) 2)"), "may lower the metric"),
     (
         action(":precondition " + "(not " * 100 + "@" + "(not " * 5000 + "(safe)" + ")" * 5100),
         "100",

@@ -155,7 +155,7 @@ FLEET_TASK = """(:objects a b c) (:goal ())
         ("(total-cost)", [7, 7, Fraction(1, 2), 0]),
         ("total-time", [1, 1, 1, 1]),
         ("(+ 100 (total-time) (* (price) (fuel a)) (/ (fuel b) 2))", [7, 2, 1, 1]),
-        ("(- (clock) (- (fuel b)))", [0, 2, 0, 6]),
+        ("(- (* 0 (clock)) (- (fuel b)))", [0, 2, 0, 0]),
     ],
 )
 def test_a_step_costs_what_it_adds_to_the_metric(read, metric, costs):
@@ -171,10 +171,10 @@ def test_a_metric_fluent_stays_in_the_state_only_if_it_is_read(read):
     assert cost(capped, "burn a", "burn a") is None
 
 
-def test_a_cost_that_turns_out_negative_is_caught_when_met(read):
-    problem = read(FLEET, FLEET_TASK + "(:metric minimize (- (fuel a) (fuel b)))")
-    assert cost(problem, "burn a") == 2
-    assert "may not be negative" in goap.verify(problem, ["burn b"]).failure.message
+@pytest.mark.parametrize("metric", ["(- (fuel a) (fuel b))", "(clock)"])
+def test_a_metric_that_can_fall_is_refused(read, metric):
+    with pytest.raises(goap.InputError, match="may lower the metric"):
+        read(FLEET, f"{FLEET_TASK} (:metric minimize {metric})")
 
 
 def test_long_chains_of_one_operator_do_not_count_as_nesting(read):

@@ -75,6 +75,7 @@ def test_other_planners_spellings_are_read(read, content):
         ('{"steps": [], "steps": []}', "given twice"),
         ('{"version": 2}', "upgrade goap"),
         ('{"format": "other", "steps": []}', "its format is 'other'"),
+        ('{"status": "unsolvable", "steps": []}', "a result with status 'unsolvable'"),
         ('{"cost": 3}', "'steps': field required"),
         ("[" * 100_000, "nested too deeply"),
     ],

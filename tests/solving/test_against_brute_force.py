@@ -34,19 +34,19 @@ def assert_optimum(result, optimum):
 @pytest.mark.parametrize("heuristic", HEURISTICS)
 @given(case=cases())
 def test_optimal_mode_finds_the_optimum(heuristic, case):
-    if result := solve(case, mode="optimal", heuristic=heuristic):
+    if (result := solve(case, mode="optimal", heuristic=heuristic)) is not None:
         assert_optimum(result, case.optimum)
 
 
 @given(cases())
 def test_auto_mode_finds_the_optimum(case):
-    if result := solve(case):
+    if (result := solve(case)) is not None:
         assert_optimum(result, case.optimum)
 
 
 @given(cases())
 def test_skipping_undefined_steps_finds_the_optimum_of_the_rest(case):
-    if result := solve(case, replace(case.problem, skips_undefined=True)):
+    if (result := solve(case, replace(case.problem, skips_undefined=True))) is not None:
         assert_optimum(result, case.optimum)
 
 
@@ -72,7 +72,7 @@ def test_heuristics_never_exceed_the_true_cost(case, random):
         problem = starting_from(case.problem, case.space.states[number])
         for heuristic in HEURISTICS:
             result = solve(case, problem, mode="optimal", heuristic=heuristic, max_expansions=0)
-            if result:
+            if result is not None:
                 assert result.status != "unsolvable"
                 assert result.lower_bound <= to_plain(case.distances[number])
 

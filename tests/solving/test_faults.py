@@ -70,3 +70,16 @@ def test_a_callable_that_changes_its_mind_yields_no_plan():
     action = Action("go", pre=lambda state: next(answers, False), effect="done")
     with pytest.raises(goap.InternalError, match="same answer"):
         goap.solve(goap.define(state={}, goal="done", actions=[action]))
+
+
+def test_an_overflow_far_off_the_best_plan_is_no_error():
+    actions = [
+        Action(n, effect=e) for n, e in {"a": "x += 1", "b": "y += 1", "c": "x *= 2"}.items()
+    ]
+    problem = goap.define(state={"x": 1, "y": 0}, goal="x == 1000 and y == 3", actions=actions)
+    assert goap.solve(problem).cost == 17
+
+
+def test_a_callable_compares_decimals_as_python_does():
+    action = Action("go", pre=lambda state: state["x"] == 0.1, effect="done")
+    assert goap.solve(goap.define(state={"x": 0.1}, goal="done", actions=[action])).cost == 1

@@ -3,6 +3,7 @@
 import heapq
 from dataclasses import replace
 
+from goap.model.expressions import conjuncts
 from goap.model.frozen import FrozenDict
 from goap.verification.state import State, UndefinedError
 from goap.verification.transition import step_cost, successor
@@ -37,6 +38,9 @@ class StateSpace:
 
     def distances(self, goal):
         """The cheapest way to the goal from each state that has one."""
+        for part in conjuncts(goal):
+            # A part that no state defines is an error, even if the others are never met.
+            self._holds(State(self.problem), part)
         heap = [(0, n) for n, state in enumerate(self.states) if self._holds(state, goal)]
         into = {}
         for source, target, cost in self.edges:

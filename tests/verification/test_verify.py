@@ -4,7 +4,7 @@ import pytest
 
 import goap
 from goap import Action
-from tests.support.files import CASES, ROLLOUT, ROLLOUT_PLAN
+from tests.support.files import ROLLOUT, ROLLOUT_PLAN
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,6 @@ def test_constraints_hold_in_the_first_state_and_the_last(start, plan, step):
         ("(drain)", "takes r: replica"),
         ("(drain web1 web2)", "the step gives 2"),
         ("(drain v1)", "unknown replica 'v1'"),
-        ("(DRAIN web1)", "did you mean 'drain'"),
     ],
 )
 def test_a_step_that_the_problem_does_not_have_is_invalid(rollout, step, words):
@@ -72,9 +71,20 @@ def test_a_step_that_the_problem_does_not_have_is_invalid(rollout, step, words):
     assert words in failure.message
 
 
-def test_pddl_plans_match_in_any_case():
-    problem = goap.load(*sorted((CASES / "unused-lengths").iterdir()))
-    assert goap.verify(problem, ["(GO A b)", "(Go B C)"]).cost == 7
+def test_names_match_in_any_case_unless_that_is_ambiguous():
+    builder = goap.Builder("cases").type("t", ["A-1", "Bb", "bB"]).action("Go", params={"x": "t"})
+    problem = builder.goal("true").build()
+    assert goap.verify(problem, ["(go a-1)", "(GO bB)"]).cost == 2
+    assert goap.verify(problem, ["(go bb)"]).failure.kind == "step"
+
+
+def test_a_loop_with_a_fixed_condition_still_sees_each_state():
+    builder = (
+        goap.Builder("pairs").type("t", range(4)).action("on", params={"x": "t"}, effect="p[x]")
+    )
+    builder.state("p[t]", "bool").state("bad[t, t]", "bool").init({"bad": [(1, 2)]}).goal("true")
+    builder.constraint("apart", "all(not p[b] for a in t for b in t if bad[a, b] and p[a])")
+    assert goap.verify(builder.build(), ["on 2", "on 3", "on 1"]).failure.step == 3
 
 
 def test_effects_and_costs_read_the_state_before_the_step():

@@ -6,6 +6,7 @@ object, and where two columns could serve, the reader asks.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import dropwhile
 from typing import NamedTuple
@@ -19,6 +20,9 @@ from goap.model.problem import BOOL, is_object_type
 
 _ENDS = (("from", "to"), ("source", "target"), ("origin", "destination"), ("start", "end"))
 _SAMPLE_ROWS = 200
+_ROW_NUMBERS = ("id", "#", "no", "nr", "row", "index")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_AMOUNT = re.compile(r"\W*\d")
 
 
 class Long(NamedTuple):
@@ -203,6 +207,11 @@ class LayoutFinder:
             columns = [headings.find_column(self._sheet, header, name) for name in names]
             if len(set(columns) - {None}) == len(columns) == len(self._subscripts):
                 return columns
+        words = [{word.lower() for word in _WORD.findall(cell)} for cell in header.cells]
+        for names in _ENDS if len(self._subscripts) == 2 else ():
+            firsts, seconds = ([n for n, its in enumerate(words) if end in its] for end in names)
+            if len(firsts) == len(seconds) == 1 and firsts != seconds:
+                return [*firsts, *seconds]
         return [
             headings.find_column(self._sheet, header, name)
             if self._subscripts.count(name) == 1
@@ -235,6 +244,8 @@ class LayoutFinder:
     def _value_by_content(
         self, header: Row | None, free: list[int], sample: list[Row]
     ) -> int | None:
+        if header is not None:
+            free = [n for n in free if headings.plain(header.cells[n]) not in _ROW_NUMBERS]
         fitting = _mostly(self._is_value, free, sample)
         if self._value_type == BOOL:
             # Words such as open and closed may well be the values.
@@ -242,7 +253,11 @@ class LayoutFinder:
                 return None
         elif len(free) == 1:
             fitting = free
-        if len(fitting) == 1:
+        elif not is_object_type(self._value_type):
+            # `30 km` is no number, but its column may well be the one that is meant.
+            fitting = _mostly(lambda cell: _AMOUNT.match(cell) is not None, free, sample)
+        # Under another heading, `yes` may mean the opposite: think of `closed` for a road.
+        if len(fitting) == 1 and (header is None or self._value_type != BOOL):
             return fitting[0]
         reason = f"there is no column for the values of {self._name!r}"
         if free:

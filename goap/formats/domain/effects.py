@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -30,6 +31,7 @@ class Block(NamedTuple):
 Change: TypeAlias = Scalar | Pair | Block
 
 _BLOCK_KEYS = frozenset(["for", "if", "do"])
+_SWAPPED_SIGN = re.compile(r"[^='\"]*(?<![-+*/%<>!])=(\+|- )")
 _EXAMPLES = "an effect such as `x = 1`, `x += 1`, `done` or `not done`"
 
 
@@ -78,6 +80,9 @@ def _flatten(
             assignment, place = _statement(change, scope), change.place
         else:
             key, node = change
+            if isinstance(node, Scalar) and re.match(r"\+ ?\d", node.text):
+                reason = f"this sets {key.text}; to add, write `{key.text} += {node.text[1:]}`"
+                raise InputError(reason, node.place)
             subject = scope.key(key)
             assignment = _Assignment(subject, None, scope.value(node, key, subject.type))
             place = key.place
@@ -89,6 +94,10 @@ def _flatten(
 def _statement(scalar: Scalar, scope: Scope) -> _Assignment:
     if scope.is_state_name(scalar.text):
         return _switch(scope.key(scalar), True)
+    if slip := _SWAPPED_SIGN.match(scalar.text):
+        sign = slip[1][0]
+        reason = f"`={sign}` sets a value; to change it by an amount, write `{sign}=`"
+        raise InputError(reason, scalar.place_at(slip.start(1) - 1))
     return scope.translating(scalar, _translate_statement)
 
 

@@ -90,22 +90,24 @@ class _Inference:
                 self._usage.subscripted.setdefault(name, []).append(use)
 
     def _refuse_misspelt_names(self) -> None:
-        read, changed = self._usage.read, self._usage.changed
+        read = self._usage.read
         suspects = [
-            name
-            for name, entry in self._names.items()
-            if not entry.is_in_init and name not in read and name not in self._outline.derived
+            name for name in self._names if name not in read and name not in self._outline.derived
         ]
         if not suspects:
             return
         scrambled = anagrams(suspects, self._names)
-        never_set = [name for name in self._names if name in read and name not in changed]
+        used = [name for name in self._names if name in read]
+        unlisted = [name for name in used if not self._names[name].is_in_init]
         for name in suspects:
-            meant = scrambled.get(name) or slip_of(name, never_set)
+            if self._names[name].is_in_init:
+                meant = slip_of(name, unlisted)
+            else:
+                meant = scrambled.get(name) or slip_of(name, used)
             if meant and meant not in suspects:
                 reason = (
                     f"{name!r} is set but never read; did you mean {meant!r}? "
-                    "If not, give it an initial value"
+                    "If not, give both an initial value"
                 )
                 raise InputError(reason, self._names[name].place)
 

@@ -79,9 +79,17 @@ class Scope:
         """The right side of `name: value`, where the left has `value_type`."""
         if not isinstance(node, Scalar) or node.value is None:
             raise no_value(key.text, node)
+        if comparison := re.match(r"\s*(?:[<>]=?|[!=]=|[-+]=)", node.text):
+            reason = f"a mapping takes plain values; write `{key.text} {node.text}` as a list item"
+            if self.vocabulary.find_object(node.text) is None:
+                raise InputError(reason, node.place_at(comparison.end() - 1))
         if not is_object_type(value_type) or node.text in self.variables:
             return self.expression(node)
         if (name := self.vocabulary.find_object(node.text)) is not None:
+            state = self.vocabulary.signatures.get(node.text)
+            if state and not state.subscripts and state.type == value_type and name != key.text:
+                reason = f"{name!r} is both an object and a name in the state; rename one"
+                raise InputError(reason, node.place)
             return typecheck.literal(name, node.place)
         objects = [*self.vocabulary.types[value_type].objects, *self.variables]
         return self._expression_or_unknown(node, lambda: unknown(value_type, node.text, objects))

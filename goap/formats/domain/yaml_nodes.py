@@ -102,9 +102,22 @@ class _Composer:
             source = "\n".join(self._lines[start.line : end.line + 1])[start.column :]
         if event.style or event.tag:
             return Scalar(text, text, place, source)
+        if end.line > start.line:
+            self._refuse_folded_item(start.line + 1, end.line + 1)
         if "(" in text and end.line < len(self._lines):
             refuse_cut_expression(text, self._lines[end.line][end.column : end.column + 1], place)
         return Scalar(_resolve(text, place), text, place, source)
+
+    def _refuse_folded_item(self, first: int, end: int) -> None:
+        """YAML joins an over-indented list item to the line above, where it would subtract."""
+        key = self._open[-1].key if self._open else None
+        for number, line in enumerate(self._lines[first:end], first + 1):
+            if line.lstrip().startswith("- ") and not (key and key.text == "description"):
+                raise InputError(
+                    "YAML joins this line to the one above; indent it like the other items of its "
+                    "list, or, to subtract, end the line above with the `-`",
+                    Place(self._file, number, line.index("-") + 1),
+                )
 
     def _begin(self, event: Any, place: Place) -> None:
         if event.tag not in (None, _STANDARD_TAG + "map", _STANDARD_TAG + "seq"):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
+from math import prod
 from typing import TypeAlias
 
 from goap.formats.pddl.formulas import Scope, calculate, read_number
@@ -45,7 +46,50 @@ def read_metric(
     changing.add(vocabulary.functions[TOTAL_COST].name)
     fixed = {name: entries for name, entries in initial.items() if name not in changing}
     weights = _linear(read_number(formula, Scope(vocabulary)), fixed)
-    return {fluent: weight for fluent, weight in weights.items() if fluent != _ONE}
+    weights.pop(_ONE, None)
+    _refuse_gains(weights, actions, initial, vocabulary.functions[TOTAL_COST].name)
+    return weights
+
+
+def _refuse_gains(
+    weights: Weights, actions: Sequence[ActionSchema], initial: Mapping[str, Entries], total: str
+) -> None:
+    """A step that lowers the metric could lie anywhere, even past the goal, and undo a proof."""
+    effects = [effect for action in actions for effect in action.effects]
+    signed = {name for name, its in initial.items() if any(map(_is_negative, its.values()))}
+    while more := {e.target.name for e in effects if _sign(e.value, signed) != 1} - signed:
+        signed |= more
+    for fluent, weight in weights.items():
+        for effect in effects if weight else ():
+            if _hits(effect, fluent) is None:
+                continue
+            # PDDL itself forbids a negative increase of total-cost.
+            is_trusted = effect.target.name == total and weight > 0
+            is_safe = _sign(effect.value, signed) * weight > 0 or effect.value == _ZERO
+            if effect.operation != "+=" or not (is_safe or is_trusted):
+                reason = (
+                    f"this effect may lower the metric, through {render(fluent)}; "
+                    "metrics that can fall are not supported"
+                )
+                raise InputError(reason, effect.place)
+
+
+def _is_negative(value: object) -> bool:
+    return isinstance(value, int | Fraction) and value < 0
+
+
+def _sign(formula: Expression, signed: set[str]) -> int:
+    """1 if it is never negative, -1 if never positive, and 0 if that is not evident."""
+    if isinstance(formula, ex.Number | ex.Truth):
+        return -1 if formula.value < 0 else 1
+    if not isinstance(formula, ex.Arithmetic):
+        return int(isinstance(formula, ex.Read) and formula.name not in signed)
+    signs = [_sign(operand, signed) for operand in formula.operands]
+    if formula.operator in "*/":
+        return prod(signs)
+    if formula.operator == "-":
+        signs = [-sign for sign in signs[1:]] + (signs[:1] if formula.operands[0] != _ZERO else [])
+    return signs[0] if len(set(signs)) == 1 else 0
 
 
 def with_cost(action: ActionSchema, weights: Weights) -> ActionSchema:
@@ -96,25 +140,16 @@ def _changes(action: ActionSchema, fluent: Expression) -> Iterator[Expression]:
     """Terms that add up to the action's change to one ground fluent."""
     if fluent == _STEPS:
         yield ex.Number(1, place=action.place)
-    assigned: Expression = _ZERO
     for effect in action.effects:
         test, place = _hits(effect, fluent), effect.place
         if test is None:
             continue
-        value = effect.value
-        if effect.operation == "+=":
-            if effect.parameters:
-                yield ex.Aggregate("sum", effect.parameters, value, test, place=place)
-            else:
-                yield _choose(test, value, _ZERO)
-            continue
-        # Assignments to one fluent must agree, so any one of them counts, and only once.
         if effect.parameters:
-            value = ex.Aggregate("max", effect.parameters, value, test, place=place)
-            test = ex.Aggregate("any", effect.parameters, test, place=place)
-        assigned = _choose(test, ex.Arithmetic("-", (value, fluent), place=place), assigned)
-    if assigned != _ZERO:
-        yield assigned
+            yield ex.Aggregate("sum", effect.parameters, effect.value, test, place=place)
+        elif test == ex.TRUE:
+            yield effect.value
+        else:
+            yield ex.Conditional(test, effect.value, _ZERO, place=effect.value.place)
 
 
 def _hits(effect: Effect, fluent: Expression) -> Expression | None:
@@ -128,7 +163,3 @@ def _hits(effect: Effect, fluent: Expression) -> Expression | None:
         elif arg != wanted:
             return None
     return ex.conjunction(tests, effect.place)
-
-
-def _choose(test: Expression, then: Expression, otherwise: Expression) -> Expression:
-    return then if test == ex.TRUE else ex.Conditional(test, then, otherwise, place=then.place)
