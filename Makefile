@@ -3,16 +3,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+DEV_INSTALLED := $(VENV)/.dev-installed
 
-.PHONY: demo test lint build bench clean
+.PHONY: demo test lint build bench bench-shops clean
 
 demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
 
-test: build
+test: $(DEV_INSTALLED) build
 	$(BIN)/pytest -q -n auto
 
-lint: build
+lint: $(DEV_INSTALLED) build
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -24,16 +25,23 @@ lint: build
 build: $(INSTALLED)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
-bench: build
+bench: $(DEV_INSTALLED) build
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.suites $(SUITES)
+
+bench-shops: $(DEV_INSTALLED) build
+	$(BIN)/python -m benchmarks.shops $(SUITES)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -c constraints.txt pip setuptools Cython
+	$(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e .
+	touch $@
+
+$(DEV_INSTALLED): $(INSTALLED)
 	$(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e '.[dev]'
 	touch $@
 
 clean:
-	rm -rf build dist *.egg-info $(INSTALLED)
+	rm -rf build dist *.egg-info $(INSTALLED) $(DEV_INSTALLED)
 	find goap -name '*.so' -delete

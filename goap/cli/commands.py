@@ -2,7 +2,9 @@
 
 import os
 import time
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +16,7 @@ from goap.cli import display
 from goap.cli.exits import Exit, print_failure_json, reporting_errors
 from goap.formats.text import noting_files_read, write_text
 from goap.model.errors import InputError
-from goap.model.problem import Problem
+from goap.model.result import Result
 
 
 class _Commands(TyperGroup):
@@ -51,9 +53,18 @@ class HeuristicChoice(StrEnum):
     BLIND = "blind"
 
 
+class EngineChoice(StrEnum):
+    GOAP = "goap"
+    CPSAT = "cpsat"
+
+
+def _for_shops(metavar: str | None, text: str, **options: Any) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Shops", **options)
+
+
 DomainFile = Annotated[
     str,
-    typer.Argument(metavar="FILE", help="A domain file: YAML, JSON or PDDL.", show_default=False),
+    typer.Argument(metavar="FILE", help="A domain file, or a shop.", show_default=False),
 ]
 ProblemFile = Annotated[
     str | None,
@@ -93,8 +104,11 @@ def plan(
         typer.Option(help="auto: ever better plans, then a proof. optimal: A*. fast: first plan."),
     ] = ModeChoice.AUTO,
     time_limit: Annotated[
-        float, typer.Option(metavar="S", min=0, help="Seconds; inf for no limit.")
-    ] = 60,
+        float | None,
+        typer.Option(
+            metavar="S", min=0, help="Seconds; inf for no limit.", show_default="60; a shop 10"
+        ),
+    ] = None,
     memory_limit: Annotated[
         float | None,
         typer.Option(
@@ -102,39 +116,67 @@ def plan(
         ),
     ] = None,
     max_expansions: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="The most states to expand.")
+        int | None, typer.Option(metavar="N", min=0, help="The most steps of search.")
     ] = None,
     threads: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The most threads to use.")
     ] = None,
     heuristic: Annotated[
-        HeuristicChoice, typer.Option(help="The estimate that A* uses.")
+        HeuristicChoice, typer.Option(help="The estimate that A* uses on a domain.")
     ] = HeuristicChoice.LMCUT,
     goal: Goal = None,
-    output: Annotated[
-        str | None,
+    outputs: Annotated[
+        list[str] | None,
         typer.Option(
-            "--output", "-o", metavar="PLAN", help="Save the plan: JSON, or IPC text for *.plan."
+            "--output",
+            "-o",
+            metavar="PLAN",
+            help="Save it: JSON or *.plan; a schedule also as *.csv, *.xlsx, *.html or folder/.",
         ),
     ] = None,
     as_json: AsJson = False,
+    seed: Annotated[int, _for_shops("N", "For the local search.", min=0)] = 0,
+    engine: Annotated[EngineChoice, _for_shops(None, "cpsat needs OR-Tools.")] = EngineChoice.GOAP,
+    previous: Annotated[str | None, _for_shops("PLAN", "Repair this earlier schedule.")] = None,
+    now: Annotated[str | None, _for_shops("TIME", "With --previous: the present time.")] = None,
+    freeze: Annotated[
+        float | None, _for_shops("MINUTES", "With --previous: keep this much in place.", min=0)
+    ] = None,
+    actuals: Annotated[
+        str | None, _for_shops("FILE", "With --previous: what did not go as planned.")
+    ] = None,
+    move_cost: Annotated[
+        float | None, _for_shops("COST", "With --previous: the price of moving a step.", min=0)
+    ] = None,
 ) -> None:
-    """Find a plan. Exits with 0 for a plan, 1 if there is none, 3 if a limit came first."""
+    """Find a plan or schedule. Exits with 0 for one, 1 if there is none, 3 at a limit."""
     started = time.monotonic()
     with reporting_errors(as_json):
+        from goap.saving import check_format
+        from goap.solving.solver import default_seconds
+
         problem, inputs = _load(domain_file, problem_file, goal)
-        if output is not None:
-            _check_output(Path(output), inputs)
-        solve = goap.solve
+        for output in outputs or ():
+            check_format(problem, output)
+            _check_output(Path(output), [*inputs, *map(Path, filter(None, [actuals]))])
+        given = {"freeze": freeze, "actuals": actuals, "move_cost": move_cost}
+        repair: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        solve: Callable[..., Result] = partial(goap.solve, problem)
+        if previous is not None and now is not None:
+            solve = partial(goap.reschedule, problem, previous, now, **repair)
+        elif previous is not None or now is not None or repair:
+            raise InputError("rescheduling needs both --previous and --now")
+        seconds = default_seconds(problem) if time_limit is None else time_limit
         with display.progress_line() as progress:
             result = solve(
-                problem,
-                mode.value,
-                time_limit=max(time_limit - (time.monotonic() - started), 0),
+                mode=mode.value,
+                time_limit=max(seconds - (time.monotonic() - started), 0),
                 memory_limit=memory_limit,
                 max_expansions=max_expansions,
                 threads=threads,
                 heuristic=heuristic.value,
+                seed=seed,
+                engine=engine.value,
                 progress=progress,
             )
         if as_json:
@@ -143,10 +185,11 @@ def plan(
             display.print_result(result)
     # After printing, so that a full disk does not lose the plan.
     with reporting_errors():
-        if output is not None and result.plan is not None:
-            goap.save_plan(problem, result.plan, output)
-        elif output is not None and Path(output).is_file():
-            display.print_note(f"{output} is left as it was, since there is no plan to save")
+        for output in outputs or ():
+            if result.plan is not None:
+                goap.save_plan(problem, result.plan, output)
+            elif Path(output).is_file():
+                display.print_note(f"{output} is left as it was, since there is no plan to save")
     raise typer.Exit(_EXITS[result.status])
 
 
@@ -154,7 +197,7 @@ def plan(
 def verify(
     domain_file: DomainFile,
     plan_file: Annotated[
-        str, typer.Option("--plan", metavar="PLAN", help="The plan: JSON or IPC text.")
+        str, typer.Option("--plan", metavar="PLAN", help="JSON, IPC text, CSV or a workbook.")
     ],
     problem_file: ProblemFile = None,
     goal: Goal = None,
@@ -210,7 +253,7 @@ def schema() -> None:
         display.print_json(json_schema())
 
 
-def _load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Problem, list[Path]]:
+def _load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Any, list[Path]]:
     """The problem, and every file that it was read from."""
     parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
     with noting_files_read() as files:
@@ -220,8 +263,6 @@ def _load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Pr
 def _check_output(path: Path, inputs: list[Path]) -> None:
     """Before a long search, not after it."""
     # Unlike `Path`'s methods, these do not raise for a name that is too long or not allowed.
-    if os.path.isdir(path):  # noqa: PTH112
-        raise InputError(f"cannot write {str(path)!r}: it is a folder")
     if not os.path.isdir(path.parent):  # noqa: PTH112
         raise InputError(f"cannot write {str(path)!r}: its folder does not exist")
     if any(os.path.realpath(name) == os.path.realpath(path) for name in inputs):

@@ -7,8 +7,10 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
+from goap.formats.plans import step_as_text
+from goap.model.clock import format_moment
 from goap.model.numbers import format_number
 from goap.model.result import Progress, Result, Verdict
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 _STYLES = {"optimal": "green", "feasible": "cyan", "unsolvable": "red", "unknown": "yellow"}
 _QUIET_SECONDS = 0.1
+_MOST_STEPS_SHOWN = 100
 
 
 def print_json(document: Mapping[str, object]) -> None:
@@ -33,15 +36,21 @@ def print_note(message: str) -> None:
 
 
 def print_result(result: Result) -> None:
-    """In a pipe, the output is itself a plan file: steps, then comments."""
+    """In a pipe, a domain's output is itself a plan file: steps, then comments."""
     is_terminal = sys.stdout.isatty()
     width = len(str(len(result.plan or ())))
-    for number, step in enumerate(result.plan or (), 1):
-        _print_line(sys.stdout, f"{number:{width}}  " if is_terminal else "", "dim", str(step))
+    if result.rows("orders"):
+        _print_shop_tables(result)
+    else:
+        for number, step in enumerate(result.plan or (), 1):
+            label = f"{number:{width}}  " if is_terminal and not result.measures else ""
+            _print_line(sys.stdout, label, "dim", step_as_text(step))
     facts = []
     if result.plan is not None and result.exact_cost is not None:
         steps = f"{len(result.plan)} step{'' if len(result.plan) == 1 else 's'}"
         facts += [f"cost {format_number(result.exact_cost)}", steps, "verified"]
+        measures = (result.measures or {}).items()
+        facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
     if result.status in ("feasible", "unknown"):
         facts.append(f"lower bound {result.lower_bound}")
     facts += [f"{result.stats.expanded:,} expanded", f"{result.stats.seconds:.2f} s"]
@@ -52,14 +61,40 @@ def print_result(result: Result) -> None:
     _print_line(sys.stdout, comment, "", ", ".join(facts))
 
 
+def _print_shop_tables(result: Result) -> None:
+    """The steps themselves only where they fit a screen or two."""
+    steps = result.rows()
+    for row in steps:
+        del row["changeover_end"], row["changeover_minutes"], row["critical"]
+    tables = [result.rows("orders"), result.rows("machines"), result.rows("changes")]
+    for rows in filter(None, [steps if len(steps) <= _MOST_STEPS_SHOWN else [], *tables]):
+        columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+        lines = [[name.replace("_", " ") for name in columns]]
+        lines += [[_cell(name, row[name]) for name in columns] for row in rows]
+        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+        for number, cells in enumerate(lines):
+            text = "  ".join(map(str.ljust, cells, widths)).rstrip()
+            _print_line(sys.stdout, *(("", "", text) if number else (text, "bold", "")))
+        print()
+    if len(steps) > _MOST_STEPS_SHOWN:
+        print_note("for every step, add --json, or -o with a .csv, .xlsx or .html file")
+
+
+def _cell(column: str, value: Any) -> str:
+    if value is None:
+        return ""
+    return f"{value:.0%}" if column == "utilisation" else format_moment(value)
+
+
 def print_verdict(verdict: Verdict) -> None:
     if verdict.failure is None:
         cost = format_number(verdict.exact_cost or 0)
         _print_line(sys.stdout, "valid", "green", f": {verdict.explanation}; cost {cost}")
         return
     _print_line(sys.stdout, "invalid", "red", f": {verdict.explanation}")
-    if verdict.failure.condition and verdict.failure.place.file:
-        _print_line(sys.stdout, "", "", f"the condition is at {verdict.failure.place}")
+    if verdict.failure.place.file:
+        subject = "condition" if verdict.failure.condition else "step"
+        _print_line(sys.stdout, "", "", f"the {subject} is at {verdict.failure.place}")
 
 
 @contextmanager
@@ -74,7 +109,7 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
         text = f"{progress.phase}, {progress.seconds:.1f} s"
         if progress.phase == "searching":
             best = "no plan yet" if progress.cost is None else f"best {progress.cost}"
-            text += f", {progress.expanded:,} states, {best}, lower bound {progress.lower_bound}"
+            text += f", {progress.expanded:,} expanded, {best}, lower bound {progress.lower_bound}"
         if status is None:
             status = _console(sys.stderr).status(text)
             status.start()

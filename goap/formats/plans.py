@@ -7,55 +7,64 @@ import os
 import re
 from collections.abc import Iterable
 
-from goap.formats.text import PathLike, as_path, read_text, write_text
+from goap.formats.text import PathLike, as_path, read_text
 from goap.model.digest import digest
 from goap.model.errors import InputError, Place, shorten
-from goap.model.numbers import format_number
-from goap.model.plan import Plan, Step, parse_step
+from goap.model.frozen import FrozenDict
+from goap.model.numbers import Exact, format_number, to_plain
+from goap.model.plan import Plan, Step, WrittenStep, parse_step
 from goap.model.problem import Problem
-from goap.verification.replay import StepLike, as_steps, verify
+from goap.model.schedule import Schedule, ScheduledStep
+from goap.model.shop import Shop
 
 FORMAT = "goap-plan"
 VERSION = 1
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _TEXT_SUFFIXES = (".plan", ".ipc", ".pddl", ".soln", ".txt")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _DIGEST_COMMENT = re.compile(r"^; problem (sha256:[0-9a-f]{64})\s*$", re.MULTILINE)
 # An optional number or time, the step, and an optional duration.
 _TEXT_STEP = re.compile(
     rf'\s*(?:(?P<time>\d{{1,30}}(?:\.\d{{1,30}})?)\s*[:.)]\s*)?(?P<step>\((?:{_QUOTED}|[^()";])*\))'
-    r"(?:\s*\[[\d.]+\])?"
+    r"(?:\s*\[(?P<length>\d{1,30}(?:\.\d{1,30})?)\])?"
 )
 
 
-def save_plan(problem: Problem, plan: Iterable[StepLike], path: PathLike) -> None:
-    """Verify a plan and write it with a fingerprint of its problem.
+def is_text_plan(path: PathLike) -> bool:
+    return as_path(path).suffix.lower() in _TEXT_SUFFIXES or as_path(path).name == "sas_plan"
 
-    The file is JSON, or IPC text if it is named `sas_plan` or ends in `.plan`, `.ipc`, `.pddl`,
-    `.soln` or `.txt`.
-    """
-    steps = as_steps(plan)
-    verdict = verify(problem, steps)
-    if verdict.exact_cost is None:
-        raise InputError(f"the plan is not saved, since it is not valid: {verdict.explanation}")
-    file = as_path(path)
-    if file.suffix.lower() in _TEXT_SUFFIXES or file.name == "sas_plan":
-        notes = [f"; cost = {format_number(verdict.exact_cost)}", f"; problem {digest(problem)}"]
-        text = "\n".join([*map(str, steps), *notes])
-    else:
-        document = {
-            "format": FORMAT,
-            "version": VERSION,
-            "problem": {"name": problem.name, "digest": digest(problem)},
-            "cost": verdict.cost,
-            "steps": [step.to_dict() for step in steps],
-        }
-        text = json.dumps(document, indent=2, ensure_ascii=False)
-    write_text(path, text + "\n")
+
+def plan_as_text(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
+    notes = [f"; cost = {format_number(cost)}", f"; problem {digest(problem)}", ""]
+    return "\n".join([*map(step_as_text, plan), *notes])
+
+
+def step_as_text(step: Step) -> str:
+    return (
+        f"{step.start}: {step} [{step.minutes}]" if isinstance(step, ScheduledStep) else str(step)
+    )
+
+
+def plan_as_json(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "problem": {"name": problem.name, "digest": digest(problem)},
+        "cost": to_plain(cost),
+        "steps": [step.to_dict() for step in plan],
+        **(plan.figures() if isinstance(plan, Schedule) else {}),
+    }
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
 def load_plan(path: PathLike) -> Plan:
-    """Read a saved plan, the output of `goap plan --json`, a JSON list of steps, or IPC text."""
+    """Read a saved plan, the output of `goap plan --json`, a JSON list of steps, IPC text, or a
+    shop's schedule in CSV or a workbook."""
+    if as_path(path).suffix.lower() in TABLE_SUFFIXES:
+        from goap.formats.shop.schedules import load_schedule
+
+        return load_schedule(path)
     text, file = read_text(path), os.fspath(path)
     if text.lstrip().startswith(("{", "[")):
         from goap.formats.plan_json import read_json_plan
@@ -75,7 +84,13 @@ def _read_text_steps(text: str, file: str) -> Iterable[Step]:
                 if float(match["time"]) < latest:
                     raise InputError("this step is numbered lower than the one before it", place)
                 latest = float(match["time"])
-            yield parse_step(match["step"], place)
+            step = parse_step(match["step"], place)
+            if match["time"] and match["length"]:
+                times = {"start": latest, "end": latest + float(match["length"])}
+                step = WrittenStep(
+                    step.action, step.args, fields=FrozenDict(step.to_dict() | times)
+                )
+            yield step
             position = match.end()
         rest = line[position:].lstrip()
         if rest and not rest.startswith(";"):

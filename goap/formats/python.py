@@ -19,6 +19,7 @@ from goap.model.problem import Problem
 
 Conditions: TypeAlias = "str | bool | Mapping[Any, Any] | Callable[..., Any] | Iterable[Conditions]"
 Effects: TypeAlias = "str | Mapping[Any, Any] | Iterable[Effects]"
+Holdings: TypeAlias = str | Iterable[str] | Mapping[str, int]
 Cost: TypeAlias = SupportsFloat | str | Callable[..., SupportsFloat]
 
 
@@ -35,11 +36,14 @@ class Action:
     pre: Conditions = ()
     effect: Effects = ()
     cost: Cost = 1
+    duration: SupportsFloat | str | None = None
+    resources: Holdings | None = None
     description: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pre", _frozen(self.pre))
         object.__setattr__(self, "effect", _frozen(self.effect))
+        object.__setattr__(self, "resources", _frozen(self.resources))
 
 
 def define(
@@ -48,6 +52,7 @@ def define(
     goal: Conditions,
     actions: Iterable[Action],
     constraints: Mapping[str, Conditions] | None = None,
+    resources: Mapping[str, int] | None = None,
     name: str = "problem",
 ) -> Problem:
     """A flat problem: `state` maps names to booleans, numbers or text, and types are inferred."""
@@ -57,6 +62,7 @@ def define(
             init=_by_name(state, "state"),
             actions=_flat_actions(actions),
             constraints=None if constraints is None else _by_name(constraints, "constraints"),
+            resources=None if resources is None else _by_name(resources, "resources"),
             goal=to_node(goal, Place(path="goal")),
         )
     )
@@ -116,11 +122,18 @@ class Builder:
         pre: Conditions = (),
         effect: Effects = (),
         cost: Cost = 1,
+        duration: SupportsFloat | str | None = None,
+        resources: Holdings | None = None,
         description: str = "",
     ) -> Self:
         """Add an action. Callables get the state, and those of `params` that they name."""
-        fields = {"params": params, "pre": pre, "effect": effect, "cost": cost}
+        fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
+        fields |= {"duration": duration, "resources": resources}
         return self._declare("actions", name, **fields, description=description)
+
+    def resource(self, name: str, capacity: int = 1) -> Self:
+        """Declare something that actions with a duration hold while they run."""
+        return self._add(resources=_by_name({name: capacity}, "resources"))
 
     def constraint(self, name: str, condition: Conditions, *, description: str = "") -> Self:
         """Require a condition in every state of a plan, the first and the last included."""
@@ -196,6 +209,8 @@ def _flat_actions(actions: Iterable[Action]) -> Pairs:
         fields: dict[str, object] = {"pre": action.pre, "effect": action.effect}
         if type(action.cost) is not int or action.cost != 1:
             fields["cost"] = action.cost
+        if action.duration is not None or action.resources:
+            fields |= {"duration": action.duration, "resources": action.resources}
         if action.description:
             fields["description"] = action.description
         mapping.add(key, _fields(fields, place))

@@ -11,21 +11,48 @@ import json
 
 from goap.model import expressions as ex
 from goap.model.problem import ActionSchema, Problem, StateTable
+from goap.model.shop import Shop
 
 
-def digest(problem: Problem) -> str:
+def digest(problem: Problem | Shop) -> str:
     import hashlib
 
-    canonical = {
+    canonical = _shop(problem) if isinstance(problem, Shop) else _problem(problem)
+    text = json.dumps(canonical, sort_keys=True, separators=(",", ":"))
+    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+
+
+def _shop(shop: Shop) -> dict[str, object]:
+    start = shop.clock.start
+    return {
+        "clock": [start and start.isoformat(), str(shop.clock.zone)],
+        "resources": {
+            name: [r.capacity, r.shifts, sorted(r.downtime), r.set_up_for]
+            for name, r in shop.resources.items()
+        },
+        "jobs": {
+            name: [job.product, job.release, job.due, job.deadline, str(job.weight)]
+            for name, job in shop.jobs.items()
+        },
+        "operations": sorted(
+            json.dumps([key, sorted(map(json.dumps, op.options)), sorted(op.after), op.pin])
+            for key, op in shop.operations.items()
+        ),
+        "changeovers": sorted(map(json.dumps, shop.changeovers)),
+        "objective": [{name: str(w) for name, w in rank.items()} for rank in shop.objective],
+    }
+
+
+def _problem(problem: Problem) -> dict[str, object]:
+    return {
         "types": {name: sorted(type_.objects) for name, type_ in problem.types.items()},
         "state": {name: _table(table) for name, table in problem.state.items()},
         "derived": {name: [d.parameters, _tree(d.body)] for name, d in problem.derived.items()},
         "actions": {name: _action(action) for name, action in problem.actions.items()},
         "constraints": {name: _tree(c.condition) for name, c in problem.constraints.items()},
         "goal": _tree(problem.goal),
+        **({"resources": problem.resources} if problem.resources else {}),
     }
-    text = json.dumps(canonical, sort_keys=True, separators=(",", ":"))
-    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
 
 def _table(table: StateTable) -> list[object]:
@@ -39,7 +66,15 @@ def _action(action: ActionSchema) -> list[object]:
         [_tree(e.target), e.operation, _tree(e.value), _tree(e.condition), e.parameters]
         for e in action.effects
     ]
-    return [action.parameters, _tree(action.precondition), effects, _tree(action.cost)]
+    parts: list[object] = [
+        action.parameters,
+        _tree(action.precondition),
+        effects,
+        _tree(action.cost),
+    ]
+    if action.duration is not None:
+        parts += [_tree(action.duration), [[_tree(what), n] for what, n in action.resources]]
+    return parts
 
 
 def _tree(expression: ex.Expression) -> list[object]:

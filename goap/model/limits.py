@@ -23,3 +23,25 @@ MAX_MAGNITUDE = 2**63 - 1
 
 MAX_STEP_COST = 10**12
 """One step's cost, which leaves the search's 64-bit sums room for long plans."""
+
+MAX_OPERATIONS = 200_000
+"""Operations in a shop, counting each alternative machine."""
+
+MAX_SHOP_MINUTES = 500_000_000
+"""Any time, and all of a shop's work and waits end to end: the search adds them in 32 bits."""
+
+MAX_CALENDAR_YEARS = 60
+"""How far from its start a dated shop may reach."""
+
+MAX_CHANGEOVER_CELLS = 25_000_000
+"""Pairs of products, summed over the machines that have changeovers."""
+
+MAX_CAPACITY = 1_000_000
+MAX_UNITS = 100
+"""The capacity of a machine that has changeovers."""
+
+MAX_WORKBOOK_BYTES = 256 * 2**20
+"""Unpacked."""
+
+MAX_WORKBOOK_CELLS = 5_000_000
+"""In one sheet."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, overload
 
 from goap.model.errors import NOWHERE, InputError, Place, shorten
+from goap.model.frozen import FrozenDict
 
 _BARE_WORD = re.compile(r'[^\s()";]+')
 _WORD = re.compile(rf'"(?:[^"\\]|\\.)*"|{_BARE_WORD.pattern}')
@@ -31,6 +32,19 @@ class Step:
 
     def to_dict(self) -> dict[str, Any]:
         return {"action": self.action, "args": list(self.args)}
+
+    def row(self) -> dict[str, Any]:
+        return {"action": self.action, "args": self.args}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WrittenStep(Step):
+    """A step with times, as it was written. Only its problem says what they mean."""
+
+    fields: FrozenDict[str, Any] = field(hash=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self.fields)
 
 
 @dataclass(frozen=True, slots=True)

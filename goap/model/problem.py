@@ -96,6 +96,9 @@ class ActionSchema:
     cost: Expression = UNIT_COST
     description: str = field(default="", compare=False)
     place: Place = field(default=NOWHERE, compare=False, repr=False)
+    duration: Expression | None = None
+    resources: tuple[tuple[Expression, int], ...] = ()
+    """What it holds while it runs, and how much. Like the duration, the search never sees it."""
 
     def expressions(self) -> Iterator[Expression]:
         yield self.precondition
@@ -129,6 +132,8 @@ class Problem:
     constraints: FrozenDict[str, Constraint]
     goal: Expression
     description: str = field(default="", compare=False)
+    resources: FrozenDict[str, int] = field(default_factory=FrozenDict)
+    """Capacities. An object that is not listed has 1."""
     ignore_case: bool = False
     """Set for PDDL, whose names are kept in lower case."""
     skips_undefined: bool = False
@@ -161,6 +166,10 @@ class Problem:
             yield constraint.condition
         for derived in self.derived.values():
             yield derived.body
+
+    @property
+    def has_durations(self) -> bool:
+        return any(action.duration is not None for action in self.actions.values())
 
     def value_type(self, name: str) -> str:
         """The type of the state table or derived value with this name."""

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
-from goap.model.errors import NOWHERE, Place
+from goap.model.errors import NOWHERE, InputError, Place, unknown
 from goap.model.expressions import Value
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, to_plain
 from goap.model.plan import Plan
+from goap.model.schedule import Row, Schedule, TableName
 
 Status: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unknown"]
 Mode: TypeAlias = Literal["auto", "optimal", "fast"]
 HeuristicName: TypeAlias = Literal["blind", "hmax", "lmcut"]
+EngineName: TypeAlias = Literal["goap", "cpsat"]
 Limit: TypeAlias = Literal["time", "memory", "expansions", "interrupt"]
 FailureKind: TypeAlias = Literal["step", "precondition", "constraint", "goal", "undefined"]
 
@@ -65,6 +67,19 @@ class Result:
         """A result holds a plan only once the verifier has passed it."""
         return self.plan is not None
 
+    @property
+    def measures(self) -> dict[str, int | float] | None:
+        """Of a schedule: its makespan and so on, whether or not they were minimised."""
+        return dict(self.plan.measures) if isinstance(self.plan, Schedule) else None
+
+    def rows(self, table: TableName = "steps") -> list[Row]:
+        """Plain dicts, as `pandas.DataFrame` takes them. With no plan there are none."""
+        if table not in get_args(TableName):
+            raise InputError(unknown("table", str(table), get_args(TableName)))
+        if isinstance(self.plan, Schedule):
+            return self.plan.rows(table)
+        return [step.row() for step in self.plan or () if table == "steps"]
+
     def __bool__(self) -> bool:
         return self.verified
 
@@ -78,6 +93,7 @@ class Result:
             "steps": [step.to_dict() for step in self.plan or ()],
             "explanation": self.explanation,
             "stats": asdict(self.stats),
+            **(self.plan.figures() if isinstance(self.plan, Schedule) else {}),
         }
 
 

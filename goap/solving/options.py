@@ -13,8 +13,16 @@ from pathlib import Path
 from typing import get_args
 
 from goap.model.errors import InputError, unknown
-from goap.model.result import HeuristicName, Mode, Progress
+from goap.model.result import EngineName, HeuristicName, Mode, Progress
 
+STOPS = {
+    "time": "the time limit came",
+    "memory": "the memory limit came",
+    "expansions": "the expansion limit came",
+    "interrupt": "the search was interrupted",
+}
+
+_MOST_THREADS = 256
 _MEBIBYTE = 2**20
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -28,21 +36,32 @@ class Options:
     threads: int | None
     heuristic: HeuristicName
     progress: Callable[[Progress], object] | None
+    seed: int
+    engine: EngineName
 
     def __post_init__(self) -> None:
-        for name, choices in ("mode", get_args(Mode)), ("heuristic", get_args(HeuristicName)):
+        for name, kind in ("mode", Mode), ("heuristic", HeuristicName), ("engine", EngineName):
+            choices = get_args(kind)
             if getattr(self, name) not in choices:
                 raise InputError(unknown(name, str(getattr(self, name)), choices))
         _check_number("the time limit", self.time_limit, Real, 0)
         _check_number("the memory limit", self.memory_limit, Real, 0)
         _check_number("the expansion limit", self.max_expansions, Integral, 0)
         _check_number("the number of threads", self.threads, Integral, 1)
+        _check_number("the seed", "" if self.seed is None else self.seed, Integral, 0)
         if self.progress is not None and not callable(self.progress):
             raise InputError("progress must be a function that takes a goap.Progress")
 
     @property
     def seconds(self) -> float:
         return math.inf if self.time_limit is None else float(self.time_limit)
+
+    @property
+    def thread_count(self) -> int:
+        if self.threads is not None:
+            return min(self.threads, _MOST_THREADS)
+        affinity = getattr(os, "sched_getaffinity", None)
+        return min(len(affinity(0)) if affinity else os.cpu_count() or 1, _MOST_THREADS)
 
     @property
     def max_bytes(self) -> int:

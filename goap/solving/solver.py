@@ -1,203 +1,71 @@
-"""`solve`: from a problem to a result whose status can be relied on."""
+"""`solve`: checks the options, and hands a problem or a shop to its solver."""
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
-from goap.diagnosis.unsolvable import explain_unsolvable
-from goap.grounding import Grounded, ground
-from goap.grounding.graph import UNDEFINED
 from goap.model.errors import InputError
-from goap.model.numbers import to_plain
 from goap.model.problem import Problem
-from goap.model.result import HeuristicName, Limit, Mode, Progress, Result, Stats, Status
-from goap.runtime.meter import LimitError, Meter
-from goap.solving.ledger import Ledger
+from goap.model.result import EngineName, HeuristicName, Mode, Progress, Result
+from goap.model.shop import Shop
 from goap.solving.options import Options
-from goap.solving.portfolio import Portfolio
-from goap.verification.state import State, UndefinedError
 
-_VERIFYING_GRACE_SECONDS = 0.5
-"""So that a plan found just before the time limit is not lost for want of its check."""
-_SLOW_TO_FREE_BYTES = 2**28
-
-_STOPS = {
-    "time": "the time limit came",
-    "memory": "the memory limit came",
-    "expansions": "the expansion limit came",
-    "interrupt": "the search was interrupted",
-}
+DOMAIN_SECONDS, SHOP_SECONDS = 60, 10
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | Shop,
     mode: Mode = "auto",
     *,
-    time_limit: float | None = 60,
+    time_limit: float | Literal["default"] | None = "default",
     memory_limit: float | None = None,
     max_expansions: int | None = None,
     threads: int | None = None,
     heuristic: HeuristicName = "lmcut",
+    seed: int = 0,
+    engine: EngineName = "goap",
     progress: Callable[[Progress], object] | None = None,
 ) -> Result:
-    """Search for a plan. A limit or Ctrl-C returns the best one so far, with a lower bound.
+    """Search for a plan or schedule. A limit or Ctrl-C returns the best so far, with a bound.
 
     Args:
         mode: `auto` finds a plan quickly, then better ones until the best is proven; `optimal`
-            is A* alone; `fast` stops at the first plan.
-        time_limit: Seconds, or `None` for no limit.
+            puts the proof first; `fast` stops at the first plan.
+        time_limit: Seconds, or `None` for no limit. By default 60, and 10 for a shop.
         memory_limit: MiB for this solve's own data. The default is half the machine's memory.
-        max_expansions: The most states to expand: a limit that is the same on every machine.
-        threads: The most threads to use. The search of a domain uses one.
-        heuristic: The estimate that A* uses.
+        max_expansions: The most steps of search: a limit that is the same on every machine.
+        threads: The most threads to use; by default all. The search of a domain uses one.
+        heuristic: The estimate that A* uses on a domain.
+        seed: For the local search of a shop.
+        engine: `cpsat` hands a shop's best early schedule to OR-Tools.
         progress: Called about ten times a second, and with each better plan.
 
     Raises:
         InputError: The problem is too large, or has no meaning in a state that the search
             reached (an unset value, a division by zero, conflicting effects).
     """
-    if not isinstance(problem, Problem):
+    if not isinstance(problem, Problem | Shop):
         raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
-    options = Options(mode, time_limit, memory_limit, max_expansions, threads, heuristic, progress)
-    return _Solver(problem, options).run()
+    seconds = default_seconds(problem) if time_limit == "default" else time_limit
+    limits = seconds, memory_limit, max_expansions
+    options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
+    if isinstance(problem, Shop):
+        from goap.solving.shops import ShopSolver
+
+        return ShopSolver(problem, options).run()
+    if engine != "goap":
+        raise InputError(f"the engine `{engine}` solves only shops")
+    from goap.solving.domains import DomainSolver
+
+    result = DomainSolver(problem, options).run()
+    if result.plan is None or not problem.has_durations:
+        return result
+    from goap.solving.loosening import in_parallel
+
+    return replace(result, plan=in_parallel(problem, result.plan))
 
 
-class _Solver:
-    def __init__(self, problem: Problem, options: Options) -> None:
-        self._problem = problem
-        self._options = options
-        self._meter = Meter(
-            options.seconds, options.max_bytes, options.max_expansions, self._report
-        )
-        self._ledger = Ledger(problem, self._watchdog, self._report)
-        self._phase: Literal["grounding", "searching"] = "grounding"
-        self._grounding_seconds: float | None = None
-        self._ground_actions = 0
-        self._portfolio: Portfolio | None = None
-        self._why_unsolvable: str | None = None
-        self._skipped: UndefinedError | None = None
-
-    def run(self) -> Result:
-        stopped_by: Limit | None = None
-        try:
-            self._search_until_settled()
-        except LimitError as error:
-            stopped_by = error.args[0]
-        except MemoryError:
-            stopped_by = "memory"
-        except KeyboardInterrupt:
-            stopped_by = "interrupt"
-        except UndefinedError as error:
-            raise InputError(error.reason, error.place) from error.__cause__
-        finally:
-            self._release()
-        return self._result(stopped_by)
-
-    def _search_until_settled(self) -> None:
-        while True:
-            try:
-                grounded = self._search()
-            except UndefinedError as error:
-                if self._skipped or not self._problem.skips_undefined:
-                    raise
-                # Searching strictly first is what lets the result say that steps were left out.
-                self._skipped = UndefinedError(error.reason, error.place)
-                continue
-            ledger = self._ledger
-            if ledger.best is None or ledger.is_optimal or self._options.mode == "fast":
-                return
-            # The search ended, but on costs that it had to round. Finer units may settle it.
-            if grounded.cost_denominator == ledger.cost_denominator:
-                return
-
-    def _search(self) -> Grounded:
-        problem, meter, ledger = self._problem, self._meter, self._ledger
-        meter.check()
-        self._portfolio = None
-        grounded = ground(
-            problem,
-            meter,
-            skips_undefined=self._skipped is not None,
-            cost_denominator=ledger.cost_denominator,
-        )
-        for part in grounded.goal_parts:
-            if part.node == UNDEFINED:
-                State(problem, watchdog=self._watchdog).evaluate(part.condition, part.bindings)
-        portfolio = self._portfolio = Portfolio(grounded, ledger, meter)
-        self._phase, self._ground_actions = "searching", len(grounded.original)
-        self._grounding_seconds = self._grounding_seconds or meter.elapsed
-        portfolio.run(self._options.mode, self._options.heuristic)
-
-        if ledger.best is None and portfolio.exhausted is not None:
-            if self._skipped:
-                raise self._skipped
-            if (path := portfolio.exhausted.path_to_undefined_goal()) is not None:
-                ledger.report_undefined(grounded, path, overflow=False)
-            # The proof stands even if a limit cuts its explanation short.
-            self._why_unsolvable = "no sequence of steps reaches the goal"
-            blocked = portfolio.exhausted.blocked
-            self._why_unsolvable = explain_unsolvable(problem, grounded, blocked, meter)
-        return grounded
-
-    def _watchdog(self) -> None:
-        if self._meter.elapsed > self._options.seconds + _VERIFYING_GRACE_SECONDS:
-            raise LimitError("time")
-
-    def _report(self) -> None:
-        if self._options.progress is not None:
-            best = self._ledger.best
-            self._options.progress(
-                Progress(
-                    phase=self._phase,
-                    seconds=self._meter.elapsed,
-                    expanded=self._meter.expanded,
-                    cost=None if best is None else to_plain(best.cost),
-                    lower_bound=to_plain(self._ledger.lower_bound),
-                )
-            )
-
-    def _release(self) -> None:
-        """Giving gigabytes back takes long enough to delay the answer, so a thread does it."""
-        self._meter.close()
-        garbage, self._portfolio = [self._portfolio], None
-        if self._meter.held > _SLOW_TO_FREE_BYTES:
-            threading.Thread(target=garbage.clear, name="goap-release").start()
-
-    def _result(self, stopped_by: Limit | None) -> Result:
-        ledger, meter, best = self._ledger, self._meter, self._ledger.best
-        status: Status
-        if self._why_unsolvable is not None:
-            status, explanation, stopped_by = "unsolvable", self._why_unsolvable, None
-        elif ledger.is_optimal:
-            status, explanation, stopped_by = "optimal", "no plan is cheaper", None
-        elif stopped_by is None:
-            status, explanation = "feasible", "this is the first plan found; there may be cheaper"
-            if self._options.mode != "fast":
-                explanation = "the costs are too fine to add exactly; see the lower bound"
-        elif best is None:
-            when = "while a plan was being verified" if ledger.is_verifying else "before any plan"
-            status, explanation = "unknown", f"{_STOPS[stopped_by]} {when}"
-        else:
-            status, explanation = "feasible", f"{_STOPS[stopped_by]} before a plan was proven best"
-        if self._skipped:
-            explanation += (
-                f". As PDDL asks, undefined steps were left out, such as: {self._skipped}"
-            )
-        seconds = meter.elapsed
-        return Result(
-            status=status,
-            plan=None if best is None else best.plan,
-            exact_cost=None if best is None else best.cost,
-            lower_bound=None if status == "unsolvable" else to_plain(ledger.lower_bound),
-            explanation=explanation,
-            stats=Stats(
-                seconds=seconds,
-                grounding_seconds=self._grounding_seconds or seconds,
-                ground_actions=self._ground_actions,
-                expanded=meter.expanded,
-                generated=meter.generated,
-                stopped_by=stopped_by,
-            ),
-        )
+def default_seconds(problem: Problem | Shop) -> float:
+    return SHOP_SECONDS if isinstance(problem, Shop) else DOMAIN_SECONDS

@@ -6,12 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
 
-from goap.model.digest import digest
 from goap.model.errors import InputError, Place, shorten, unknown
 from goap.model.expressions import Expression
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, simplest
-from goap.model.plan import Plan, Step, parse_step
+from goap.model.plan import Step, WrittenStep, parse_step
 from goap.model.problem import ActionSchema, Problem
 from goap.model.rendering import render, render_value
 from goap.model.result import Failure, FailureKind, Verdict
@@ -24,13 +23,7 @@ StepLike: TypeAlias = Step | str | Mapping[str, Any]
 _VALUES_IN_A_MESSAGE = 8
 
 
-def verify(problem: Problem, plan: Iterable[StepLike]) -> Verdict:
-    """Check anyone's plan: a `Plan`, or steps written as `"(drain web1)"` or as in the JSON."""
-    if not isinstance(problem, Problem):
-        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
-    steps = as_steps(plan)
-    saved_digest = plan.problem_digest if isinstance(plan, Plan) else None
-    changed = saved_digest is not None and saved_digest != digest(problem)
+def verify_steps(problem: Problem, steps: Iterable[Step]) -> Verdict:
     replay = Replay(problem)
     try:
         failure = replay.run(steps)
@@ -39,7 +32,7 @@ def verify(problem: Problem, plan: Iterable[StepLike]) -> Verdict:
             kind="undefined", step=replay.count, message=str(error), place=error.place
         )
     cost = None if failure else replay.cost
-    return Verdict(exact_cost=cost, failure=failure, problem_changed=changed)
+    return Verdict(exact_cost=cost, failure=failure)
 
 
 class Replay:
@@ -74,7 +67,7 @@ class Replay:
         self.count += 1
         self._moment = f"at step {self.count} {step}"
         try:
-            action, bindings = self._resolve(step)
+            action, bindings = resolve(self.problem, step)
         except InputError as error:
             return Failure(kind="step", step=self.count, message=f"{self._moment}: {error}")
         if failure := self._check(action.precondition, bindings, "precondition"):
@@ -83,21 +76,6 @@ class Replay:
         self.state = successor(self.state, action, bindings)
         self._moment = f"after step {self.count} {step}"
         return self._check_constraints()
-
-    def _resolve(self, step: Step) -> tuple[ActionSchema, Bindings]:
-        name, args = _in_any_case(step.action, self.problem.actions), list(step.args)
-        action = self.problem.actions.get(name)
-        if action is None:
-            raise InputError(unknown("action", name, self.problem.actions))
-        if len(args) != len(action.parameters):
-            expected = ", ".join(f"{p.name}: {p.type}" for p in action.parameters) or "no arguments"
-            raise InputError(f"{name!r} takes {expected}, but the step gives {len(args)}")
-        for index, parameter in enumerate(action.parameters):
-            arg = args[index] = _in_any_case(args[index], self.problem.members[parameter.type])
-            if arg not in self.problem.members[parameter.type]:
-                choices = self.problem.types[parameter.type].objects
-                raise InputError(unknown(parameter.type, arg, choices))
-        return action, {p.name: arg for p, arg in zip(action.parameters, args, strict=True)}
 
     def _check_constraints(self) -> Failure | None:
         """As in an `and`, a broken constraint outranks an undefined one."""
@@ -138,6 +116,22 @@ class Replay:
         )
 
 
+def resolve(problem: Problem, step: Step) -> tuple[ActionSchema, Bindings]:
+    name, args = _in_any_case(step.action, problem.actions), list(step.args)
+    action = problem.actions.get(name)
+    if action is None:
+        raise InputError(unknown("action", name, problem.actions))
+    if len(args) != len(action.parameters):
+        expected = ", ".join(f"{p.name}: {p.type}" for p in action.parameters) or "no arguments"
+        raise InputError(f"{name!r} takes {expected}, but the step gives {len(args)}")
+    for index, parameter in enumerate(action.parameters):
+        arg = args[index] = _in_any_case(args[index], problem.members[parameter.type])
+        if arg not in problem.members[parameter.type]:
+            choices = problem.types[parameter.type].objects
+            raise InputError(unknown(parameter.type, arg, choices))
+    return action, {p.name: arg for p, arg in zip(action.parameters, args, strict=True)}
+
+
 def _in_any_case(word: str, names: Collection[str]) -> str:
     """PDDL planners write in a case of their own."""
     matches = [] if word in names else [name for name in names if name.lower() == word.lower()]
@@ -156,7 +150,12 @@ def _as_step(item: object, place: Place) -> Step:
     if isinstance(item, str):
         return parse_step(item, place)
     if isinstance(item, Mapping):
-        action, args = item.get("action"), item.get("args", ())
+        action, args = (
+            item.get("action", "process" if "start" in item else None),
+            item.get("args", ()),
+        )
         if isinstance(action, str) and isinstance(args, list | tuple):
+            if "start" in item:
+                return WrittenStep(action, tuple(map(str, args)), fields=FrozenDict(item))
             return Step(action, tuple(map(str, args)))
     raise InputError(f"expected a step like (action arg ...), not {shorten(repr(item))}", place)

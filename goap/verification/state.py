@@ -147,7 +147,7 @@ class State:
 
     def _aggregate(self, expression: ex.Aggregate, bindings: Bindings) -> Value:
         body, where = expression.body, expression.where
-        cases = self._cases(expression, bindings)
+        cases = self.cases(expression, bindings)
         if expression.aggregator == "any":
             witness = ex.And((where, body))
             return self._any_is(True, ((witness, case) for case in cases))
@@ -162,7 +162,7 @@ class State:
             raise UndefinedError(reason, expression.place)
         return min(values) if expression.aggregator == "min" else max(values)
 
-    def _cases(self, loop: ex.Aggregate, bindings: Bindings) -> Iterable[Bindings]:
+    def cases(self, loop: ex.Aggregate, bindings: Bindings) -> Iterable[Bindings]:
         """Skips those that a fixed `if` rules out, or a sparse table would cost its square."""
         key = id(loop), *bindings.items()
         if loop.where is not ex.TRUE and len(loop.parameters) > 1 and key not in self.loops:

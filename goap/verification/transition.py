@@ -21,8 +21,9 @@ def step_cost(state: State, action: ActionSchema, bindings: Bindings) -> Exact:
     return cost
 
 
-def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
-    """The state after the action's effects. Its precondition is the caller's business."""
+def writes_of(
+    state: State, action: ActionSchema, bindings: Bindings
+) -> dict[Entry, list[tuple[Effect, Value]]]:
     writes: dict[Entry, list[tuple[Effect, Value]]] = {}
     for effect in action.effects:
         is_numeric = state.problem.state[effect.target.name].type in (INT, NUMBER)
@@ -31,8 +32,13 @@ def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
             if state.evaluate(effect.condition, case):
                 write = effect, evaluate(effect.value, case)
                 writes.setdefault(state.entry(effect.target, case), []).append(write)
+    return writes
+
+
+def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
+    """The state after the action's effects. Its precondition is the caller's business."""
     changes = dict(state.changes)
-    for entry, entry_writes in writes.items():
+    for entry, entry_writes in writes_of(state, action, bindings).items():
         changes[entry] = _combine(state, entry, entry_writes)
     return State(state.problem, changes, state.watchdog, state.loops)
 

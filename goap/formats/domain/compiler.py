@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from goap.formats.domain import typecheck
 from goap.formats.domain.callables import to_callback
@@ -16,6 +16,7 @@ from goap.formats.domain.nodes import Function, Node, Scalar, expected, name_of
 from goap.formats.domain.objects import collect_types
 from goap.formats.domain.outline import ActionOutline, Outline, StateOutline, merge
 from goap.formats.domain.scope import Scope
+from goap.formats.domain.timing import compile_duration, compile_holdings, read_capacities
 from goap.formats.domain.vocabulary import Signature, Vocabulary
 from goap.model.errors import InputError, Place, unknown
 from goap.model.expressions import Expression, Number
@@ -49,7 +50,8 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
     scope = Scope(vocabulary)
     derived = compile_derived(outline.derived, scope)
     state = _tables(outline, places, vocabulary)
-    actions = {name: _action(name, action, scope) for name, action in outline.actions.items()}
+    capacities = read_capacities(outline.resources)
+    actions = {name: _action(name, its, scope, capacities) for name, its in outline.actions.items()}
     constraints = {
         name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
         for name, rule in outline.constraints.items()
@@ -65,6 +67,7 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         constraints=FrozenDict(constraints),
         goal=compile_condition(outline.goal, scope),
         description=outline.description,
+        resources=capacities,
     )
 
 
@@ -99,13 +102,23 @@ def _tables(
     return tables
 
 
-def _action(name: str, action: ActionOutline, outer: Scope) -> ActionSchema:
+def _action(
+    name: str, action: ActionOutline, outer: Scope, capacities: Mapping[str, int]
+) -> ActionSchema:
     scope, parameters = outer.extended(action.params)
     precondition = compile_condition(action.pre, scope)
     effects = compile_effects(action.effect, scope)
     cost = _cost(action.cost, scope)
     return ActionSchema(
-        name, parameters, precondition, effects, cost, action.description, action.place
+        name,
+        parameters,
+        precondition,
+        effects,
+        cost,
+        action.description,
+        action.place,
+        compile_duration(action.duration, scope),
+        tuple(compile_holdings(action.resources, scope, capacities)),
     )
 
 

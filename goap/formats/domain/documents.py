@@ -105,6 +105,7 @@ class Document(Described):
     )
     actions: Pairs | None = _key("actions", "The actions, by name.")
     constraints: Pairs | None = _key("constraints", "Named conditions that hold in every state.")
+    resources: Pairs | None = _key("amounts", "What actions hold while they run, and how many.")
     init: Pairs | None = _key(
         "tables", "The initial state. A bare name sets every entry; a subscripted one overrides it."
     )
@@ -138,6 +139,8 @@ class ActionSection(Described):
     pre: Node | None = _key("conditions", "What must hold before the action.")
     effect: Node | None = _key("effects", "What changes. All effects read the state before.")
     cost: Node | None = _key("expression", "A number or expression, never negative. By default 1.")
+    duration: Node | None = _key("expression", "How long it runs. Plans then get times.")
+    resources: Node | None = _key("holdings", "The resources or objects that it holds meanwhile.")
 
 
 class BlockSection(Section):

@@ -80,7 +80,11 @@ def _flatten(
             assignment, place = _statement(change, scope), change.place
         else:
             key, node = change
-            if isinstance(node, Scalar) and re.match(r"\+ ?\d", node.text):
+            if (
+                isinstance(node, Scalar)
+                and node.text[:1] == "+"
+                and node.text[1:].strip()[:1].isdigit()
+            ):
                 reason = f"this sets {key.text}; to add, write `{key.text} += {node.text[1:]}`"
                 raise InputError(reason, node.place)
             subject = scope.key(key)

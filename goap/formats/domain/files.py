@@ -9,6 +9,7 @@ from pathlib import Path
 from goap.formats.domain.compiler import compile_problem
 from goap.formats.domain.documents import Document, read_document
 from goap.formats.domain.nodes import Scalar, is_empty, items_of, path_of
+from goap.formats.domain.parsing import parse_document
 from goap.formats.text import PathLike, read_text
 from goap.model.errors import InputError, Place
 from goap.model.limits import MAX_INCLUDES, MAX_YAML_BYTES
@@ -81,12 +82,7 @@ def _problem_likeness(documents: list[Document]) -> tuple[bool, ...]:
 
 
 def _read(file: str, named_at: Place | None) -> Document:
-    text = read_text(file, MAX_YAML_BYTES, named_at)
-    if file.lower().endswith(".json"):
-        from goap.formats.domain.json_nodes import parse_json as parse
-    else:
-        from goap.formats.domain.yaml_nodes import parse_yaml as parse
-    root = parse(text, file)
+    root = parse_document(read_text(file, MAX_YAML_BYTES, named_at), file)
     if is_empty(root):
         raise InputError("the file is empty", Place(file))
     return read_document(root)

@@ -96,7 +96,8 @@ class _Inference:
         ]
         if not suspects:
             return
-        scrambled = anagrams(suspects, self._names)
+        only_in_effects = [name for name in suspects if not self._names[name].is_in_init]
+        scrambled = anagrams(only_in_effects, self._names) if only_in_effects else {}
         used = [name for name in self._names if name in read]
         unlisted = [name for name in used if not self._names[name].is_in_init]
         for name in suspects:

@@ -11,7 +11,16 @@ from goap.formats.domain import documents as doc
 from goap.formats.domain.conditions import Clause, clauses_of, refuse_callables
 from goap.formats.domain.effects import Change, changes_of
 from goap.formats.domain.keys import split_key
-from goap.formats.domain.nodes import Node, Pairs, Scalar, is_empty, name_of, pairs_of, repeated
+from goap.formats.domain.nodes import (
+    Node,
+    Pair,
+    Pairs,
+    Scalar,
+    is_empty,
+    name_of,
+    pairs_of,
+    repeated,
+)
 from goap.model.errors import InputError, Place
 
 _TYPED_SUBSCRIPT = re.compile(r"(\S+?)(?:\s*:\s*|\s+in\s+)(.+)")
@@ -38,6 +47,8 @@ class ActionOutline(NamedTuple):
     cost: Node | None
     description: str
     place: Place
+    duration: Node | None = None
+    resources: Node | None = None
 
 
 class ConstraintOutline(NamedTuple):
@@ -57,6 +68,7 @@ class Outline:
     derived: dict[str, DerivedOutline] = field(default_factory=dict)
     actions: dict[str, ActionOutline] = field(default_factory=dict)
     constraints: dict[str, ConstraintOutline] = field(default_factory=dict)
+    resources: dict[str, Pair] = field(default_factory=dict)
     inits: list[Pairs] = field(default_factory=list)
     """Each overrides those before it."""
     goal: list[Clause] | None = None
@@ -76,6 +88,7 @@ def merge(documents: Sequence[doc.Document]) -> Outline:
         for key, node in pairs_of(document.constraints):
             name = name_of(key, "a name")
             _add(outline.constraints, "the constraint", name, _constraint(key, node))
+        outline.resources |= document.resources.by_key if document.resources else {}
         if document.init:
             outline.inits.append(document.init)
         if document.goal:
@@ -134,7 +147,10 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     if action.cost is None and "cost" in action.model_fields_set:
         raise InputError(f"the cost of {key.text!r} is empty; leave it out for 1", key.place)
     pre, effect = clauses_of(action.pre), changes_of(action.effect)
-    return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place)
+    if action.resources and action.duration is None:
+        raise InputError(f"action {key.text!r} holds resources, so it needs a duration", key.place)
+    timing = action.duration, action.resources
+    return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *timing)
 
 
 def _constraint(key: Scalar, node: Node) -> ConstraintOutline:

@@ -66,6 +66,8 @@ def _shapes() -> dict[str, Schema]:
         "value_type": {"type": "string", "examples": ["bool", "int", "number"]},
         "names": _either(text, _list(text)),
         "members": _either(_list(text), _ref("csv_column")),
+        "amounts": _map({"type": "integer", "minimum": 1}),
+        "holdings": _either(_ref("names"), _ref("amounts")),
         "parameters": _map("text"),
         "objects": _map(type_),
         "types": _either(_list(text), _ref("objects")),

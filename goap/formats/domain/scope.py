@@ -20,6 +20,7 @@ from goap.model.problem import ANY_OBJECT, is_object_type
 
 Outcome = TypeVar("Outcome")
 
+_OPERATOR = re.compile(r"\s*(?:[<>]=?|[-+!=]=)")
 _PLAIN_TEXT = re.compile(r"[^\[\]()'\"<>=*/%+]*")
 
 
@@ -79,7 +80,7 @@ class Scope:
         """The right side of `name: value`, where the left has `value_type`."""
         if not isinstance(node, Scalar) or node.value is None:
             raise no_value(key.text, node)
-        if comparison := re.match(r"\s*(?:[<>]=?|[!=]=|[-+]=)", node.text):
+        if isinstance(node.value, str) and (comparison := _OPERATOR.match(node.text)):
             reason = f"a mapping takes plain values; write `{key.text} {node.text}` as a list item"
             if self.vocabulary.find_object(node.text) is None:
                 raise InputError(reason, node.place_at(comparison.end() - 1))

@@ -66,7 +66,8 @@ def rows_below(sheet: Sheet, index: int) -> list[Row]:
     """The data under the header at `index`, without the header's repeats."""
     header = sheet.rows[index]
     rows = [row for row in sheet.rows[index + 1 :] if row.cells != header.cells]
-    refuse_wide_rows(sheet, rows, len(header.cells))
+    if sheet.delimiter:
+        refuse_wide_rows(sheet, rows, len(header.cells))
     return rows
 
 

@@ -22,6 +22,12 @@ _SAMPLE_ROWS = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
+class Native(str):
+    """A number that came as one and not as text, so its decimal mark is a point."""
+
+    __slots__ = ()
+
+
 class Row(NamedTuple):
     line: int
     cells: list[str]

@@ -1,0 +1,238 @@
+"""Finds a smallest set of a shop's orders and rules that cannot hold together.
+
+Orders, then rules, are taken away for as long as what is left is still proven impossible. So the
+set that is named really does collide, whatever a limit cuts short.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from goap.model.frozen import FrozenDict
+from goap.model.shop import MAKESPAN, Changeover, Key, Operation, Pin, Shop
+from goap.runtime.meter import LimitError, Meter
+from goap.scheduling.horizon import encodings
+from goap.scheduling.portfolio import ShopSearch
+from goap.verification.changeovers import Changeovers
+from goap.verification.hours import Hours
+
+_ROUNDS = 45
+"""For each question: about a quarter of a second at most."""
+_MOST_SMALLER_SETS = 300
+_MOST_PRODUCTS_COMPARED = 25
+_MOST_NAMED = 12
+
+
+class _Rule(NamedTuple):
+    text: str
+    without: Callable[[Shop], Shop]
+
+
+class Collisions:
+    def __init__(self, new_meter: Callable[[], Meter]) -> None:
+        self._new_meter = new_meter
+        self._is_smallest = True
+
+    def impossible_part(self, shop: Shop) -> Shop | None:
+        """The orders that have hard dates, if even they alone are impossible. That is much the
+        easier proof, and it holds for the whole shop, which only adds work."""
+        bound = {name for name, job in shop.jobs.items() if job.deadline is not None}
+        bound |= {key.job for key, op in shop.operations.items() if op.pin.start is not None}
+        if shop.situation:
+            bound |= {key.job for key in [*shop.situation.begun, *shop.situation.frozen]}
+        part = _only(_without_shortcuts(shop), bound)
+        return part if 0 < len(bound) < len(shop.jobs) and self._is_impossible(part) else None
+
+    def explain(self, shop: Shop) -> str:
+        """`shop` is known to be impossible."""
+        self._is_smallest, rules = True, None
+        with suppress(LimitError, KeyboardInterrupt):
+            for smaller in self._with_fewer_orders(shop):
+                shop = smaller
+            kept, relaxed = [], shop
+            for rule in _rules(shop):
+                if self._is_impossible(rule.without(relaxed)):
+                    relaxed = rule.without(relaxed)
+                else:
+                    kept.append(rule)
+            rules = kept
+        orders = _listed(list(shop.jobs))
+        text = f"order {orders} cannot be scheduled"
+        if len(shop.jobs) > 1:
+            text = f"orders {orders} cannot all be scheduled"
+        if rules:
+            text += f", because of {_listed([rule.text for rule in rules])}"
+        return text + ("" if self._is_smallest and rules is not None else "; fewer may collide too")
+
+    def _with_fewer_orders(self, shop: Shop) -> Iterator[Shop]:
+        everything = shop
+        size = max(1, len(shop.jobs) // 2)
+        while len(shop.jobs) > 1:
+            names = list(shop.jobs)
+            for start in range(0, len(names), size):
+                rest = shop.jobs.keys() - set(names[start : start + size])
+                if rest and self._is_impossible(_only(shop, rest), matters=size == 1):
+                    yield (shop := _only(shop, rest))
+            if size == 1:
+                break
+            size //= 2
+        # No order can be left out of that set, but a quite different one may be smaller still.
+        smaller = (c for n in range(1, len(shop.jobs)) for c in combinations(everything.jobs, n))
+        for _, chosen in zip(range(_MOST_SMALLER_SETS), smaller, strict=False):
+            if self._is_impossible(_only(everything, chosen), matters=False):
+                yield _only(everything, chosen)
+                return
+
+    def _is_impossible(self, shop: Shop, matters: bool = True) -> bool:
+        """False where a short search cannot tell."""
+        for encoded in encodings(replace(shop, objective=MAKESPAN)):
+            if encoded.is_hopeless:
+                return True
+            search = ShopSearch(encoded.task, self._new_meter)
+            for _ in range(_ROUNDS):
+                if search.best.is_feasible or search.is_settled or search.needs_longer_horizon:
+                    break
+                search.run_round(2**60)
+            if not search.needs_longer_horizon:
+                break
+        if matters and not search.is_settled and not search.best.is_feasible:
+            self._is_smallest = False
+        return search.is_settled and not search.best.is_feasible
+
+
+def _only(shop: Shop, names: Collection[str]) -> Shop:
+    operations = {
+        key: operation._replace(after=tuple(a for a in operation.after if a.key.job in names))
+        for key, operation in shop.operations.items()
+        if key.job in names
+    }
+    jobs = {name: job for name, job in shop.jobs.items() if name in names}
+    return replace(shop, jobs=FrozenDict(jobs), operations=FrozenDict(operations))
+
+
+def _without_shortcuts(shop: Shop) -> Shop:
+    """Drops the changeovers of machines where leaving work out could make one harder to fit."""
+    between = Changeovers(shop, Hours(shop), 0).between
+    kept = []
+    for machine in sorted(shop.changeover_machines):
+        products = {
+            shop.jobs[key.job].product
+            for key, operation in shop.operations.items()
+            if any(option.machine == machine for option in operation.options)
+        }
+        products |= {p for unit in shop.units(machine) if (p := shop.set_up(machine, unit).product)}
+        if len(products) > _MOST_PRODUCTS_COMPARED:
+            continue
+        rules = {(a, b): between(machine, a, b) for a, b in permutations(products, 2)}
+        # The direct changeover must fit into the place of one of the two that it replaces.
+        if all(
+            (direct := rules[a, c]) is None
+            or any(
+                via is not None and via.crew == direct.crew and via.minutes >= direct.minutes
+                for via in (rules[a, b], rules[b, c])
+            )
+            for a, b, c in permutations(products, 3)
+        ):
+            kept += [
+                rule._replace(machine=machine, before=a, after=b)
+                for (a, b), rule in sorted(rules.items())
+                if rule
+            ]
+    situation = shop.situation
+    if situation:
+        set_ups = {lane: its._replace(unfinished=None) for lane, its in situation.set_ups.items()}
+        situation = replace(situation, set_ups=FrozenDict(set_ups))
+    return replace(shop, changeovers=(*_free_changeovers(shop), *kept), situation=situation)
+
+
+def _free_changeovers(shop: Shop) -> tuple[Changeover, ...]:
+    """Earlier slots refer to units, and only a machine with changeovers has those."""
+    machines = sorted(shop.changeover_machines) if shop.situation else []
+    return tuple(Changeover(machine, None, None, 0) for machine in machines)
+
+
+def _rules(shop: Shop) -> Iterator[_Rule]:
+    """Those that are least likely to be to blame come first, and so are the first to go."""
+    text = shop.clock.text
+    options = [option for operation in shop.operations.values() for option in operation.options]
+    used = {name for option in options for name in option.resources}
+    used |= {name for rule in shop.changeovers for name, _ in rule.crew}
+    if shop.changeover_machines:
+        yield _Rule("the changeovers", _without_changeovers)
+    for name, resource in shop.resources.items():
+        if name not in used:
+            continue
+        if resource.downtime:
+            yield _Rule(f"the downtime of {name}", _resource_with(name, downtime=()))
+        if resource.shifts is not None:
+            yield _Rule(f"the shifts of {name}", _resource_with(name, shifts=None))
+        yield _Rule(f"the capacity of {name} ({resource.capacity})", _unlimited(name))
+    for key, operation in shop.operations.items():
+        if operation.pin != Pin():
+            yield _Rule(f"the pin of {key}", _operation_with(key, lambda o: o._replace(pin=Pin())))
+        if not all(option.pausable for option in operation.options):
+            minutes = shop.clock.length(min(option.minutes for option in operation.options))
+            yield _Rule(f"{key} ({minutes}) not being pausable", _operation_with(key, _pausable))
+    if shop.situation and shop.situation.frozen:
+        yield _Rule("the frozen window", _thawed)
+    for name, job in shop.jobs.items():
+        if job.release:
+            yield _Rule(f"the release of {name} ({text(job.release)})", _job_with(name, release=0))
+        if job.deadline is not None:
+            rule = f"the deadline of {name} ({text(job.deadline)})"
+            yield _Rule(rule, _job_with(name, deadline=None))
+
+
+def _resource_with(name: str, **changes: object) -> Callable[[Shop], Shop]:
+    def change(shop: Shop) -> Shop:
+        changed = {name: shop.resources[name]._replace(**changes)}  # type: ignore[arg-type]
+        return replace(shop, resources=FrozenDict(shop.resources | changed))
+
+    return change
+
+
+def _unlimited(name: str) -> Callable[[Shop], Shop]:
+    def change(shop: Shop) -> Shop:
+        demand = shop.resources[name].capacity * 2 * len(shop.operations)
+        if name in shop.changeover_machines:
+            demand = shop.resources[name].capacity if shop.situation else len(shop.operations) + 1
+        return _resource_with(name, capacity=demand)(shop)
+
+    return change
+
+
+def _job_with(name: str, **changes: object) -> Callable[[Shop], Shop]:
+    def change(shop: Shop) -> Shop:
+        changed = {name: shop.jobs[name]._replace(**changes)}  # type: ignore[arg-type]
+        return replace(shop, jobs=FrozenDict(shop.jobs | changed))
+
+    return change
+
+
+def _operation_with(key: Key, edit: Callable[[Operation], Operation]) -> Callable[[Shop], Shop]:
+    return lambda shop: replace(
+        shop, operations=FrozenDict(shop.operations | {key: edit(shop.operations[key])})
+    )
+
+
+def _pausable(operation: Operation) -> Operation:
+    return operation._replace(options=tuple(o._replace(pausable=True) for o in operation.options))
+
+
+def _without_changeovers(shop: Shop) -> Shop:
+    return replace(shop, changeovers=_free_changeovers(shop))
+
+
+def _thawed(shop: Shop) -> Shop:
+    assert shop.situation is not None
+    return replace(shop, situation=replace(shop.situation, frozen=frozenset()))
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

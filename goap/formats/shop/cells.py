@@ -1,0 +1,186 @@
+"""Reads the cells of a shop's tables as numbers, times, crews and names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from fractions import Fraction
+from math import ceil, floor
+from typing import Literal
+
+from goap.formats.shop.records import Record
+from goap.formats.tables import dates
+from goap.formats.tables.cells import detect_decimal_mark, is_number, read_number, read_truth
+from goap.formats.tables.sheets import Native
+from goap.model.clock import DAY_MINUTES, MINUTE, Clock, is_repeated, is_skipped
+from goap.model.errors import InputError, shorten, unknown
+from goap.model.limits import MAX_CALENDAR_YEARS, MAX_SHOP_MINUTES
+from goap.model.numbers import Exact, format_number, is_decimal, parse_decimal
+from goap.model.shop import Crew
+
+Edge = Literal["from", "to", "by", "at"]
+"""What a time is for. `from` and `to` widen an interval to whole minutes, and `by` narrows it."""
+
+NOTHING = ("-", "none")
+_NUMBER_COLUMNS = ("quantity", "weight", "capacity")
+_TIME_COLUMNS = ("value", "release", "due", "deadline", "from", "to", "start", "end", "now")
+_AMOUNT = re.compile(
+    r"(\d{1,9})\s*(?:[x*\xd7]\s|[*\xd7]|\s)\s*(.+)|(.+?)\s*(?:\sx|[*\xd7])\s*(\d{1,9})"
+)
+
+
+class Names:
+    """Finds a known name, in another case too if only one fits."""
+
+    def __init__(self, kind: str, names: Iterable[str]) -> None:
+        self.kind = kind
+        self.known = dict.fromkeys(names)
+        self._folded: dict[str, str | None] = {}
+        for name in self.known:
+            self._folded[name.casefold()] = None if name.casefold() in self._folded else name
+
+    def find(self, text: str) -> str | None:
+        return text if text in self.known else self._folded.get(text.casefold())
+
+    def require(self, record: Record, column: str, text: str | None = None) -> str:
+        text = record.text(column) if text is None else text
+        name = self.find(text)
+        if name is None:
+            raise record.error(column, unknown(self.kind, text, self.known))
+        return name
+
+
+class CellReader:
+    def __init__(
+        self,
+        records: Collection[Record],
+        clock: Clock,
+        decimal_mark: str | None = None,
+        date_order: dates.DateOrder | None = None,
+    ) -> None:
+        """What is not given is worked out from all the records."""
+        self.clock = clock
+        self.date_order = date_order or dates.detect_date_order(
+            cell.text for r in records for c, cell in r.cells.items() if c in _TIME_COLUMNS
+        )
+        numbers: dict[tuple[str, str], list[str]] = {}
+        for record in records:
+            texts = numbers.setdefault((record.place.file, record.delimiter), [])
+            texts += (
+                cell.text
+                for column, cell in record.cells.items()
+                if (column in _NUMBER_COLUMNS or "minutes" in column)
+                and not isinstance(cell.text, Native)
+            )
+        anywhere = detect_decimal_mark((text for its in numbers.values() for text in its), "")
+        self._marks = {
+            source: decimal_mark or detect_decimal_mark(texts, source[1]) or anywhere
+            for source, texts in numbers.items()
+        }
+
+    def number(self, record: Record, column: str, default: Exact | None = None) -> Exact:
+        if column not in record and default is not None:
+            return default
+        number = self._signed(record, column)
+        if number < 0:
+            raise record.error(column, f"{format_number(number)} is negative")
+        return number
+
+    def count(self, record: Record, column: str, most: int) -> int:
+        number = self.number(record, column, 1)
+        if number.denominator != 1 or not 1 <= number <= most:
+            raise record.error(column, f"expected a whole number from 1 to {most:,}")
+        return int(number)
+
+    def minutes(self, record: Record, column: str, default: int | None = None) -> int:
+        return self.whole_minutes(record, column, self.number(record, column, default))
+
+    def whole_minutes(self, record: Record, column: str, minutes: Exact) -> int:
+        if not -MAX_SHOP_MINUTES <= minutes <= MAX_SHOP_MINUTES:
+            raise record.error(column, f"this is past the limit of {MAX_SHOP_MINUTES:,} minutes")
+        return ceil(minutes)
+
+    def truth(self, record: Record, column: str, default: bool) -> bool:
+        with blaming(record, column):
+            return read_truth(record.text(column)) if column in record else default
+
+    def time(self, record: Record, column: str, edge: Edge) -> int | None:
+        """As a bare date, `to` and `by` are the end of that day."""
+        if column not in record:
+            return None
+        minutes = self._elapsed(record, column, edge)
+        if edge == "at" and minutes.denominator != 1:
+            raise record.error(column, "times are whole minutes")
+        rounds_down = edge == "by" or (edge == "from" and record.table == "downtime")
+        return self.whole_minutes(record, column, floor(minutes) if rounds_down else minutes)
+
+    def crew(self, record: Record, resources: Names) -> Crew:
+        """`machinist`, or `2 x machinist + crane`."""
+        text = record.cells["crew"].text if "crew" in record else "-"
+        if text.lower() in NOTHING and not resources.find(text):
+            return ()
+        amounts: dict[str, int] = {}
+        for part in [text] if resources.find(text) else re.split(r"\s*[+;,&]\s*", text):
+            match = None if resources.find(part) else _AMOUNT.fullmatch(part)
+            name = resources.require(record, "crew", (match[2] or match[3]) if match else part)
+            amounts[name] = amounts.get(name, 0) + (int(match[1] or match[4]) if match else 1)
+        return tuple(sorted((name, amount) for name, amount in amounts.items() if amount))
+
+    def _signed(self, record: Record, column: str) -> Exact:
+        text = record.text(column)
+        with blaming(record, column):
+            if isinstance(text, Native):
+                return Fraction(text) if "/" in text else parse_decimal(text)
+            return read_number(text, self._marks.get((record.place.file, record.delimiter), "."))
+
+    def _elapsed(self, record: Record, column: str, edge: Edge) -> Exact:
+        text, clock = record.text(column), self.clock
+        if clock.start is None:
+            if is_number(text) or isinstance(text, Native):
+                return self._signed(record, column)
+            reason = f"{shorten(text, 40)!r} is not a number; dates need the setting `start`"
+            raise record.error(column, reason)
+        with blaming(record, column):
+            moment = dates.read_moment(text, self.date_order)
+        if abs(moment.year - clock.start.year) > MAX_CALENDAR_YEARS // 2:
+            reason = f"{text} is more than {MAX_CALENDAR_YEARS // 2} years from the shop's start"
+            raise record.error(column, f"{reason}; leave the cell empty for no limit")
+        if not isinstance(moment, datetime):
+            later = timedelta(minutes=DAY_MINUTES if edge in ("to", "by") else 0)
+            return clock.minute_on_the_wall(datetime(*moment.timetuple()[:3]) + later)
+        with blaming(record, column):
+            elapsed = clock.elapsed(localise(moment, clock, text))
+        return Fraction(elapsed // timedelta(seconds=1), MINUTE.seconds)
+
+
+def localise(moment: datetime, clock: Clock, text: str) -> datetime:
+    """Raises `ValueError` where the time is none of the shop's, or is two."""
+    if moment.tzinfo is not None:
+        if clock.zone is None:
+            raise ValueError(f"{text} has a time zone and the shop has none; set `timezone`")
+        return moment
+    moment = moment.replace(tzinfo=clock.zone)
+    if is_skipped(moment):
+        raise ValueError(f"the clocks of {clock.zone} jump over {text}")
+    if is_repeated(moment):
+        first, second = (moment.replace(fold=n).isoformat(" ", "minutes") for n in (0, 1))
+        raise ValueError(f"the clocks of {clock.zone} show {text} twice; write {first} or {second}")
+    return moment
+
+
+def step_name(text: str) -> str:
+    """`010` and `10.0` are step 10, since a spreadsheet turns each into the other."""
+    is_whole = is_decimal(text) and re.fullmatch(r"\d{1,15}(?:\.0*)?", text)
+    return str(int(float(text))) if is_whole else text
+
+
+@contextmanager
+def blaming(record: Record, column: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, OverflowError) as error:
+        raise record.error(column, str(error)) from None

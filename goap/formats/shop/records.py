@@ -1,0 +1,252 @@
+"""A shop's tables as rows of text by column, wherever they came from."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from enum import Enum
+from numbers import Number
+from typing import NamedTuple
+
+from goap.formats.tables import headings
+from goap.formats.tables.sheets import Native, Row, Sheet
+from goap.model.errors import InputError, Place, closest, shorten, unknown
+from goap.model.numbers import format_number, to_exact
+
+
+class Columns(NamedTuple):
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+
+SHOP_TABLES = {
+    "settings": Columns(("setting", "value")),
+    "orders": Columns(("order", "product", "quantity"), ("release", "due", "deadline", "weight")),
+    "routings": Columns(
+        ("product", "step", "machine", "minutes_per_unit"),
+        ("crew", "wait_after_minutes", "pausable", "after"),
+    ),
+    "resources": Columns(("resource",), ("capacity", "calendar", "set_up_for")),
+    "shifts": Columns(("calendar", "days", "from", "to")),
+    "downtime": Columns(("resource", "from", "to")),
+    "changeovers": Columns(("machine", "from", "to", "minutes"), ("crew",)),
+    "pins": Columns(("order", "step"), ("machine", "start")),
+    "precedences": Columns(("order", "after_order"), ("step", "after_step", "lag_minutes")),
+}
+TABLES = SHOP_TABLES | {
+    "schedule": Columns(
+        ("order", "step", "start"),
+        (
+            *("machine", "end", "unit", "crew", "product", "minutes"),
+            *("changeover_start", "changeover_end", "changeover_minutes"),
+        ),
+    ),
+    "arguments": Columns(("now", "freeze", "move_cost")),
+    "actuals": Columns(
+        ("order", "step", "status"), ("machine", "unit", "start", "end", "remaining_minutes")
+    ),
+}
+
+_OTHER_HEADINGS = {
+    "order": ("job", "order no", "order number", "order id"),
+    "quantity": ("qty",),
+    "release": ("release date", "release time"),
+    "due": ("due date", "due time"),
+    "deadline": ("deadline date",),
+    "wait_after_minutes": ("wait after", "wait"),
+    "minutes_per_unit": ("min per unit", "minutes/unit", "min/unit"),
+    "lag_minutes": ("lag",),
+    "remaining_minutes": ("remaining",),
+}
+_HARMLESS_UNIT = re.compile(r"\s*[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
+_TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", "pausable")
+
+
+class Cell(NamedTuple):
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    table: str
+    number: int
+    """The row, as a spreadsheet counts it."""
+    cells: dict[str, Cell]
+    """Those that are not empty."""
+    place: Place
+    delimiter: str = ","
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.cells
+
+    def text(self, column: str) -> str:
+        if column not in self.cells:
+            raise self.error(column, "this cell is empty")
+        return self.cells[column].text
+
+    def error(self, column: str, reason: str) -> InputError:
+        if self.table == "arguments":
+            return InputError(reason, Place(path=column))
+        first = self.cells.get(TABLES[self.table].required[0])
+        subject = f" ({shorten(first.text, 60)})" if first else ""
+        place = self.cells[column].place if column in self.cells else self.place
+        return InputError(f"{self.table} row {self.number}{subject}, {column}: {reason}", place)
+
+
+Tables = dict[str, list[Record]]
+
+
+def table_named(name: str, place: Place) -> str | None:
+    """The table that a file or a sheet holds. One that is nearly so named is not passed over."""
+    word = headings.plain(name)
+    for table in SHOP_TABLES:
+        if word.removesuffix("s") == table.removesuffix("s"):
+            return table
+    if meant := closest(word, SHOP_TABLES, 0.82):
+        raise InputError(f"{name!r} is not a table of a shop; did you mean {meant!r}?", place)
+    return None
+
+
+def read_sheet(table: str, sheet: Sheet) -> list[Record]:
+    if not sheet.rows:
+        return []
+    required, optional = TABLES[table]
+    tops = sheet.rows[: headings.MOST_TITLE_ROWS]
+    index = max(
+        range(len(tops)),
+        key=lambda n: (
+            len({_column(table, c) for c in tops[n].cells} - {None}),
+            _width(tops[n], n),
+        ),
+    )
+    header = sheet.rows[index]
+    named = _name_columns(
+        table, [Cell(t, sheet.place(header, n)) for n, t in enumerate(header.cells)]
+    )
+    if table == "settings" and not named:
+        named, rows = dict(enumerate(required)), [row for row in sheet.rows if len(row.cells) > 1]
+    else:
+        rows = headings.rows_below(sheet, index)
+    for column in required:
+        if column not in named.values():
+            near = closest(column, [c for n, c in enumerate(header.cells) if n not in named])
+            hint = f"is {near!r} it?" if near else f"it has {', '.join(required + optional)}"
+            reason = f"{table} has no column {column!r}; {hint}"
+            raise InputError(reason, Place(sheet.file, header.line))
+    records = []
+    for row in rows:
+        cells = {
+            column: Cell(_tidy(row.cell(n)), sheet.place(row, n))
+            for n, column in named.items()
+            if row.cell(n)
+        }
+        if cells:
+            place = Place(sheet.file, row.line)
+            records.append(Record(table, row.line, cells, place, sheet.delimiter))
+    return records
+
+
+def read_mapping(table: str, number: int, row: Mapping[object, object], place: Place) -> Record:
+    """A row from Python. Its values may be anything that a data frame holds."""
+    keys = [Cell(str(key), place) for key in row]
+    named, values = _name_columns(table, keys), list(row.values())
+    try:
+        cells = {column: Cell(to_text(values[n]), place) for n, column in named.items()}
+    except ValueError as error:
+        raise InputError(f"{table} row {number}: {error}", place) from None
+    return Record(table, number, {key: cell for key, cell in cells.items() if cell.text}, place)
+
+
+def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
+    if hasattr(rows, "to_dicts"):
+        rows = rows.to_dicts()
+    elif hasattr(rows, "to_dict") and hasattr(rows, "columns"):
+        rows = rows.to_dict("records")
+    if isinstance(rows, Iterable) and not isinstance(rows, str | bytes | Mapping):
+        listed = list(rows)
+        if all(isinstance(row, Mapping) for row in listed):
+            return listed
+    raise InputError("expected a data frame or a list of dicts", Place(path=table))
+
+
+def to_text(value: object) -> str:
+    """Raises `ValueError` for what no cell can hold."""
+    if isinstance(value, Enum):
+        value = value.value if isinstance(value.value, str) else value.name
+    if isinstance(value, str):
+        return value if isinstance(value, Native) else _tidy(value.strip())
+    if type(value).__module__ == "numpy" and hasattr(value, "item"):
+        is_narrow = type(value).__name__ in ("float32", "float16", "datetime64")
+        return to_text(Native(value) if is_narrow and value == value else value.item())
+    if value is None or type(value).__name__ in ("NaTType", "NAType"):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float) and math.isnan(value):
+        return ""
+    if isinstance(value, Number):
+        return Native(format_number(to_exact(value)))
+    if isinstance(value, datetime | date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return Native(format_number(to_exact(value / timedelta(minutes=1))))
+    raise ValueError(f"a cell cannot hold a {type(value).__name__}")
+
+
+def known_column(table: str, key: Cell) -> str:
+    column = _column(table, key.text)
+    if column is None:
+        raise InputError(unknown(f"column of {table}", key.text, sum(TABLES[table], ())), key.place)
+    return column
+
+
+def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
+    named: dict[int, str] = {}
+    for number, cell in enumerate(header):
+        column = _column(table, cell.text)
+        if column in named.values():
+            raise InputError(f"two columns of {table} are headed {column!r}", cell.place)
+        if column:
+            named[number] = column
+    # Extra columns are passed over, so a misspelt `deadline` would lose its deadlines in silence.
+    absent = [column for column in TABLES[table].optional if column not in named.values()]
+    for number, cell in enumerate(header):
+        if number in named or not cell.text or table == "schedule":
+            continue
+        words = re.findall(r"[a-z]+", cell.text.lower())
+        telling = (column for column in absent if column in _TELLING_WORDS and column in words)
+        if meant := closest(headings.plain(cell.text), absent, 0.8) or next(telling, None):
+            raise InputError(
+                f"is the column {cell.text!r} of {table} meant as {meant!r}? Head it so, or "
+                f"add an empty column {meant!r}",
+                cell.place,
+            )
+    return named
+
+
+def _column(table: str, heading: str) -> str | None:
+    word = headings.plain(_HARMLESS_UNIT.sub("", heading))
+    return _SPELLINGS[table].get(word)
+
+
+def _width(row: Row, index: int) -> tuple[int, int]:
+    return sum(map(bool, row.cells)), -index
+
+
+def _tidy(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+_SPELLINGS = {
+    table: {
+        headings.plain(spelling): column
+        for column in columns.required + columns.optional
+        for spelling in (column, *_OTHER_HEADINGS.get(column, ()))
+    }
+    for table, columns in TABLES.items()
+}

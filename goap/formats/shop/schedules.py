@@ -1,0 +1,110 @@
+"""Reads a schedule that anyone made: rows from a file, from Python or from an earlier solve."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from goap.formats.shop import records
+from goap.formats.shop.cells import CellReader, Names, step_name
+from goap.formats.shop.records import Record
+from goap.formats.tables.headings import plain
+from goap.formats.tables.sheets import Sheet, read_csv
+from goap.formats.text import PathLike
+from goap.model.errors import InputError, Place
+from goap.model.frozen import FrozenDict
+from goap.model.limits import MAX_CAPACITY
+from goap.model.plan import Plan, WrittenStep
+from goap.model.schedule import ScheduledStep
+from goap.model.shop import Key, Shop, Slot
+
+GUARDED = re.compile(r"'(?=['=+\-@\t\r])")
+"""The apostrophe that keeps a spreadsheet from taking text in a CSV file for a formula."""
+
+
+class WrittenSlot(NamedTuple):
+    slot: Slot
+    record: Record
+    minutes: int | None
+    changeover_minutes: int
+
+
+def load_table(path: PathLike, table: str) -> list[Record]:
+    """From a CSV file, or from the workbook's sheet of that name or else its only one."""
+    if not os.fspath(path).lower().endswith((".xlsx", ".xlsm")):
+        sheet = read_csv(path)
+        rows = [r._replace(cells=[_unguarded(cell) for cell in r.cells]) for r in sheet.rows]
+        return records.read_sheet(table, Sheet(sheet.file, rows, sheet.delimiter))
+    from goap.formats.tables.workbooks import read_workbook
+
+    sheets = read_workbook(path, lambda title: plain(title) == table) or read_workbook(path, bool)
+    if len(sheets) != 1:
+        raise InputError(f"the workbook has no sheet {table!r}", Place(os.fspath(path)))
+    return records.read_sheet(table, next(iter(sheets.values())))
+
+
+def load_schedule(path: PathLike) -> Plan:
+    """Its cells stay as they are written, since only the shop says what they mean."""
+    return Plan(
+        tuple(
+            WrittenStep("process", fields=FrozenDict({"record": record}))
+            for record in load_table(path, "schedule")
+        )
+    )
+
+
+def read_slots(shop: Shop, schedule: Any) -> list[WrittenSlot]:
+    """Names that the shop lacks are kept as they are, for the checker to object to."""
+    rows = _records(schedule)
+    reader = CellReader(rows, shop.clock, None, None)
+    reader.date_order = reader.date_order or shop.date_order
+    jobs, resources = Names("order", shop.jobs), Names("resource", shop.resources)
+    slots = []
+    for record in rows:
+        job, step = record.text("order"), step_name(record.text("step"))
+        machine = record.cells["machine"].text if "machine" in record else "-"
+        start = reader.time(record, "start", "at")
+        if start is None:
+            raise record.error("start", "this cell is empty")
+        slot = Slot(
+            Key(jobs.find(job) or job, step),
+            resources.find(machine) or (None if machine == "-" else machine),
+            start,
+            reader.time(record, "end", "at"),
+            reader.count(record, "unit", MAX_CAPACITY) if "unit" in record else None,
+            reader.crew(record, resources) if "crew" in record else None,
+            reader.time(record, "changeover_start", "at"),
+            reader.time(record, "changeover_end", "at"),
+        )
+        minutes = reader.minutes(record, "minutes") if "minutes" in record else None
+        changeover = reader.minutes(record, "changeover_minutes", 0)
+        slots.append(WrittenSlot(slot, record, minutes, changeover))
+    return slots
+
+
+def _records(schedule: Any) -> list[Record]:
+    if isinstance(schedule, Iterable) and not hasattr(schedule, "columns"):
+        is_list = not isinstance(schedule, str | bytes | dict)
+        schedule = list(map(_fields, schedule)) if is_list else schedule
+    rows = []
+    for number, row in enumerate(records.rows_of(schedule, "schedule"), 1):
+        record = row.get("record")
+        is_read = isinstance(record, Record)
+        rows.append(record if is_read else records.read_mapping("schedule", number, row, Place()))
+    return rows  # type: ignore[return-value]
+
+
+def _fields(step: object) -> object:
+    if isinstance(step, ScheduledStep):
+        return step.row()
+    if isinstance(step, WrittenStep):
+        return step.fields
+    if hasattr(step, "action") or isinstance(step, str):
+        raise InputError(f"a shop's schedule needs an order, a step and a start, unlike {step}")
+    return step
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if GUARDED.match(cell) else cell

@@ -1,0 +1,193 @@
+"""A scheduling problem: the one form that tables, Python and benchmark files are all read into.
+
+Times are minutes on the shop's clock. An interval includes its start and not its end.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from goap.model.clock import Clock
+from goap.model.frozen import FrozenDict
+from goap.model.numbers import Exact
+
+Measure: TypeAlias = Literal["makespan", "tardiness", "late_orders", "flow_time", "changeover_time"]
+MEASURES: tuple[Measure, ...] = get_args(Measure)
+Objective: TypeAlias = tuple[FrozenDict[Measure, Exact], ...]
+"""Weighted sums of measures, the most important first."""
+MAKESPAN: Objective = (FrozenDict({"makespan": 1}),)
+
+Interval: TypeAlias = tuple[int, int]
+Crew: TypeAlias = tuple[tuple[str, int], ...]
+"""Resources and their amounts, in order of name. They are in use only while work goes on."""
+
+
+class Key(NamedTuple):
+    job: str
+    step: str
+
+    def __str__(self) -> str:
+        return f"{self.job} step {self.step}"
+
+
+class Shift(NamedTuple):
+    """Weekly, by the wall clock. Monday is 0; `end` is past 24:00 if it crosses midnight."""
+
+    weekday: int
+    start: int
+    end: int
+
+
+class Resource(NamedTuple):
+    name: str
+    capacity: int = 1
+    shifts: tuple[Shift, ...] | None = None
+    """`None` is always open."""
+    downtime: tuple[Interval, ...] = ()
+    set_up_for: str | None = None
+
+
+class Option(NamedTuple):
+    """One way to do an operation. With no minutes it occupies nothing."""
+
+    machine: str | None
+    minutes: int
+    crew: Crew = ()
+    wait: int = 0
+    """On the wall clock, before any later step and before the job counts as finished."""
+    pausable: bool = True
+
+    @property
+    def resources(self) -> list[str]:
+        return [name for name in (self.machine, *dict(self.crew)) if name is not None]
+
+
+class Link(NamedTuple):
+    """An operation that must have finished, and waited, at least `lag` minutes before."""
+
+    key: Key
+    lag: int = 0
+
+
+class Pin(NamedTuple):
+    machine: str | None = None
+    start: int | None = None
+
+
+class Operation(NamedTuple):
+    key: Key
+    options: tuple[Option, ...]
+    after: tuple[Link, ...] = ()
+    pin: Pin = Pin()
+
+
+class Job(NamedTuple):
+    name: str
+    product: str
+    quantity: Exact = 1
+    release: int = 0
+    due: int | None = None
+    deadline: int | None = None
+    weight: Exact = 1
+
+
+class Changeover(NamedTuple):
+    """`None` stands for any. A changeover may always pause."""
+
+    machine: str | None
+    before: str | None
+    after: str | None
+    minutes: int
+    crew: Crew = ()
+
+    @property
+    def precedence(self) -> tuple[int, int, Crew]:
+        """The most specific row wins, and of equally specific ones the longest."""
+        return 3 - (self.machine, self.before, self.after).count(None), self.minutes, self.crew
+
+
+class Slot(NamedTuple):
+    """Where and when a schedule puts an operation. What is `None` is left to be worked out."""
+
+    key: Key
+    machine: str | None
+    start: int
+    end: int | None = None
+    unit: int | None = None
+    """Which one, counting from 1, of a machine that has changeovers and a capacity above 1."""
+    crew: Crew | None = None
+    changeover_start: int | None = None
+    changeover_end: int | None = None
+
+
+class Begun(NamedTuple):
+    """Work that started before now. It is a fact, so no rule applies to its past."""
+
+    slot: Slot
+    option: Option
+    remaining: int
+    """Working minutes; 0 if it is finished, and then the slot has its end."""
+
+
+class SetUp(NamedTuple):
+    product: str | None
+    unfinished: Changeover | None = None
+    """What is left of a changeover to that product."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Situation:
+    """How far an earlier schedule has got, and what it promised."""
+
+    now: int
+    begun: FrozenDict[Key, Begun]
+    set_ups: FrozenDict[tuple[str, int | None], SetUp]
+    """By machine and unit."""
+    planned: FrozenDict[Key, Slot]
+    frozen: frozenset[Key] = frozenset()
+    promised: Exact = 0
+    """The earlier schedule's cost. Only what goes beyond it counts."""
+    move_cost: Exact = 0
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Shop:
+    """An immutable scheduling problem. Get one from `goap.load` or `goap.ShopBuilder`.
+
+    Only `name` is public.
+    """
+
+    name: str
+    resources: FrozenDict[str, Resource]
+    jobs: FrozenDict[str, Job]
+    operations: FrozenDict[Key, Operation]
+    """Each comes after those that it waits for."""
+    clock: Clock = field(default_factory=Clock)
+    date_order: Literal["dmy", "mdy"] | None = field(default=None, compare=False)
+    """How its tables write dates, and so how its schedules are taken to."""
+    changeovers: tuple[Changeover, ...] = ()
+    objective: Objective = MAKESPAN
+    situation: Situation | None = None
+    is_numbered: bool = False
+    """Set for benchmark files, whose jobs and machines are shown as numbers."""
+
+    def __repr__(self) -> str:
+        return f"<Shop {self.name!r}: {len(self.jobs)} orders, {len(self.operations)} operations>"
+
+    @cached_property
+    def changeover_machines(self) -> frozenset[str]:
+        named = {rule.machine for rule in self.changeovers}
+        used = {option.machine for op in self.operations.values() for option in op.options}
+        return frozenset(m for m in used if m is not None and (m in named or None in named))
+
+    def units(self, machine: str | None) -> list[int | None]:
+        """Identical machines need telling apart only where each has a set-up of its own."""
+        if machine in self.changeover_machines and self.resources[machine].capacity > 1:
+            return list(range(1, self.resources[machine].capacity + 1))
+        return [None]
+
+    def set_up(self, machine: str, unit: int | None) -> SetUp:
+        at_start = SetUp(self.resources[machine].set_up_for)
+        return self.situation.set_ups.get((machine, unit), at_start) if self.situation else at_start

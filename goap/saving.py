@@ -1,0 +1,97 @@
+"""`save_plan`: verifies a plan or schedule, and writes it in the format that its name asks for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from goap.checking import check_shop, verify
+from goap.formats.plans import TABLE_SUFFIXES, is_text_plan, plan_as_json, plan_as_text
+from goap.formats.text import PathLike, as_path, write_bytes, write_text
+from goap.model.errors import InputError
+from goap.model.plan import Plan
+from goap.model.problem import Problem
+from goap.model.schedule import Schedule, TableName
+from goap.model.shop import Shop
+from goap.verification.replay import as_steps
+
+SHEETS: dict[str, TableName] = {
+    "schedule": "steps",
+    "by order": "orders",
+    "by machine": "machines",
+    "dispatch": "dispatch",
+    "changes": "changes",
+}
+"""Named unlike a shop's own tables, so that neither is ever taken for the other."""
+
+
+def save_plan(problem: Problem | Shop, plan: Iterable[Any], path: PathLike) -> None:
+    """Verify a plan or schedule and write it.
+
+    The file is JSON, with a fingerprint of the problem, unless its name says otherwise. A plan is
+    IPC text in `sas_plan`, `.plan`, `.ipc`, `.pddl`, `.soln` or `.txt`. A shop's schedule may be
+    `.csv`, `.xlsx`, `.html` for a Gantt chart, or a folder for all its tables as CSV.
+    """
+    check_format(problem, path)
+    if isinstance(problem, Shop):
+        _save_schedule(problem, plan, path)
+        return
+    steps = plan if isinstance(plan, Plan) else Plan(as_steps(plan))
+    verdict = verify(problem, steps)
+    if verdict.exact_cost is None:
+        raise InputError(f"the plan is not saved, since it is not valid: {verdict.explanation}")
+    render = plan_as_text if is_text_plan(path) else plan_as_json
+    write_text(path, render(problem, steps, verdict.exact_cost))
+
+
+def check_format(problem: Problem | Shop, path: PathLike) -> None:
+    suffix, name = as_path(path).suffix.lower(), repr(os.fspath(path))
+    if isinstance(problem, Shop):
+        if not is_folder(path) and suffix not in ("", ".json", ".csv", ".xlsx", ".html", ".htm"):
+            raise InputError(f"cannot write {name}: a schedule is .json, .csv, .xlsx or .html")
+    elif is_folder(path):
+        raise InputError(f"cannot write {name}: it is a folder")
+    elif suffix in (*TABLE_SUFFIXES, ".html", ".htm"):
+        raise InputError(f"cannot write {name}: only a shop's schedule is saved as {suffix}")
+
+
+def is_folder(path: PathLike) -> bool:
+    # Unlike `Path`'s method, this does not raise for a name that is too long or not allowed.
+    return os.fspath(path).endswith("/") or os.path.isdir(path)  # noqa: PTH112
+
+
+def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike) -> None:
+    from goap.diagnosis.report import report
+
+    verdict, checked = check_shop(shop, plan)
+    if checked is None:
+        raise InputError(f"the schedule is not saved, since it is not valid: {verdict.explanation}")
+    schedule, suffix = report(checked), Path(path).suffix.lower()
+    if suffix in (".html", ".htm"):
+        from goap.views.gantt import gantt_page
+
+        write_text(path, gantt_page(checked, schedule))
+    elif suffix in (".csv", ".xlsx") or is_folder(path):
+        _save_tables(schedule, path)
+    else:
+        write_text(path, plan_as_json(shop, schedule, checked.ranks[0]))
+
+
+def _save_tables(schedule: Schedule, path: PathLike) -> None:
+    from goap.views.spreadsheets import as_csv, as_workbook
+
+    tables = {name: rows for name, table in SHEETS.items() if (rows := schedule.rows(table))}
+    if is_folder(path):
+        try:
+            Path(path).mkdir(exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make {os.fspath(path)!r}: {error.strerror}") from None
+        for name, rows in tables.items():
+            write_bytes(Path(path) / f"{name.replace(' ', '-')}.csv", as_csv(rows))
+    elif Path(path).suffix.lower() == ".csv":
+        write_bytes(path, as_csv(tables["schedule"]))
+    else:
+        summary = [{"measure": name, "value": value} for name, value in schedule.measures.items()]
+        write_bytes(path, as_workbook(tables | {"summary": summary}))

@@ -1,0 +1,203 @@
+# distutils: language = c++
+"""Simulated annealing on the list of operations and their options. It serves every shop.
+
+A move drags an operation past a rival for its machine or crew, drags a whole job, or changes an
+option. The list is placed again from the first change on. Each round starts from the best list so
+far and cools by lowering the share of worse moves that it aims to accept, so it needs no idea of
+the costs' scale. Rounds double in length, which makes the search good at any time limit.
+"""
+
+import cython
+from cython.cimports.goap.runtime.meter import Meter
+from cython.cimports.goap.scheduling.annealing import Recipe
+from cython.cimports.goap.scheduling.calendars import NONE
+from cython.cimports.goap.scheduling.engine import Engine, Solution
+from cython.cimports.goap.scheduling.placer import Choice, Placement, Placer
+from cython.cimports.goap.scheduling.plant import CHANGEOVER_TIME, SCORE_SIZE, Link
+from cython.cimports.libc.math import exp
+from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libcpp.vector import vector
+
+FIRST_ROUND_WORK = cython.declare(int64_t, 4_000_000)
+HOT = cython.declare(cython.double, 0.1)
+"""The share of worse moves that are accepted as a round begins."""
+COOLING = cython.declare(cython.double, 4)
+"""By its end, that share has fallen by e to this power."""
+ADAPTATION = cython.declare(cython.double, 0.05)
+
+
+class Annealing(Engine):
+    def __init__(
+        self,
+        first: Solution,
+        meter: Meter,
+        seed: uint64_t,
+        order: vector[cython.int],
+        longest_round: int64_t,
+    ) -> None:
+        Engine.__init__(self, first, meter, seed)
+        size = self.plant.size
+        meter.hold(400 * size)
+        self._placer = Placer(self.plant, meter)
+        self._set_aside = vector[cython.int]()
+        self._marked, self._mark = vector[int64_t](size, 0), 0
+        self._first_of_job = vector[cython.int](self.plant.jobs.size(), size)
+        self._last_of_job = vector[cython.int](self.plant.jobs.size(), 0)
+        for operation in range(size):
+            job = self.plant.operations[operation].job
+            self._first_of_job[job] = min(self._first_of_job[job], operation)
+            self._last_of_job[job] = operation
+        self._temperature = vector[cython.double](SCORE_SIZE, 0)
+        self._round_start, self._round_work = meter.work, FIRST_ROUND_WORK
+        self._longest_round = max(longest_round, FIRST_ROUND_WORK)
+
+        choices: vector[Choice] = vector[Choice](size, Choice(NONE, False))
+        self._trial = Recipe(order, choices, vector[Placement](size), first.score)
+        self._unchanged = 0
+        self._try()
+        self._current, self._best = self._trial, self._trial
+        self._option_of = first.columns()[0]
+
+    def advance(self) -> cython.int:
+        if self.meter.work - self._round_start > self._round_work:
+            self._round_start = self.meter.work
+            self._round_work = min(2 * self._round_work, self._longest_round)
+            self._current = self._best
+        trial, current = cython.address(self._trial), cython.address(self._current)
+        trial.order.assign(current.order.begin(), current.order.end())
+        trial.choices.assign(current.choices.begin(), current.choices.end())
+        self._unchanged = self.plant.size
+        self._mutate()
+        while self.below(4) == 0:
+            self._mutate()
+        if self._unchanged == self.plant.size:
+            return self.meter.spend(50 + self.plant.size)
+        self._try()
+        if not self._accepts():
+            return 0
+        current.order.swap(trial.order)
+        current.choices.swap(trial.choices)
+        current.placements.swap(trial.placements)
+        current.score = trial.score
+        for operation in range(self.plant.size):
+            self._option_of[operation] = self._placer.solution.placed[operation].option
+        if self._placer.solution.beats(self.best):
+            self.best.copy_from(self._placer.solution)
+            self._best = self._current
+        return 0
+
+    def _try(self) -> cython.int:
+        trial = cython.address(self._trial)
+        self._placer.begin(trial.choices.data())
+        for position in range(self.plant.size):
+            operation = trial.order[position]
+            placement = cython.address(trial.placements[position])
+            if position < self._unchanged:
+                placement[0] = self._current.placements[position]
+            else:
+                self._placer.find(operation, trial.choices[operation], placement)
+            self._placer.commit(operation, placement)
+        self._placer.conclude()
+        trial.score = self._placer.solution.score
+        return 0
+
+    def _accepts(self) -> cython.bint:
+        """The first rank that differs decides, at a temperature of its own."""
+        for rank in range(SCORE_SIZE):
+            rise: cython.double = self._trial.score.rank[rank] - self._current.score.rank[rank]
+            if rise < 0:
+                return True
+            if rise > 0:
+                temperature: cython.double = self._temperature[rank] or rise / 4
+                chance = exp(-rise / temperature)
+                age = (self.meter.work - self._round_start) / cython.cast(
+                    cython.double, self._round_work
+                )
+                aim = HOT * exp(-COOLING * age)
+                self._temperature[rank] = temperature * exp(ADAPTATION * (aim - chance))
+                return self.below(1 << 30) < chance * (1 << 30)
+        return True
+
+    def _mutate(self) -> cython.int:
+        size = self.plant.size
+        position, direction, kind = self.below(size), 2 * self.below(2) - 1, self.below(10)
+        if kind < 2 and self._choose_anew(position):
+            return 0
+        target = self._rival(position, direction)
+        if kind >= 6:
+            job = self.plant.operations[self._trial.order[position]].job
+            end = self._first_of_job[job] if direction > 0 else self._last_of_job[job]
+            position = self._position(end)
+            if self.below(2):
+                target = position + direction * (1 + self.below(1 + self.below(size)))
+        target = min(max(target, 0), size - 1)
+        return self._drag(position, target) if target != position else 0
+
+    def _choose_anew(self, position: cython.int) -> cython.int:
+        """Whether the operation there has anything to choose."""
+        operation = self._trial.order[position]
+        row = cython.address(self.plant.operations[operation])
+        choice = cython.address(self._trial.choices[operation])
+        count: cython.int = row.end_option - row.first_option
+        counts_changeovers: cython.bint = False
+        for rank in self.plant.ranks:
+            counts_changeovers |= rank.of[CHANGEOVER_TIME] > 0
+        if counts_changeovers and self.below(2):
+            choice.goes_last = not choice.goes_last
+        elif count == 1:
+            return False
+        elif choice.option != NONE and self.below(2):
+            choice.option = NONE
+        else:
+            choice.option = row.first_option + self.below(count - 1)
+            choice.option += choice.option >= self._option_of[operation]
+        self._unchanged = 0 if row.is_pinned else min(self._unchanged, position)
+        return True
+
+    def _rival(self, position: cython.int, direction: cython.int) -> cython.int:
+        """The position of one of the next few operations that want the same machine or crew."""
+        order, options = self._trial.order.data(), self.plant.options.data()
+        own = options + self._option_of[order[position]]
+        by_crew: cython.bint = own.first_need < own.end_need and self.below(4) == 0
+        by_crew = by_crew or own.machine == NONE
+        while 0 <= position + direction < self.plant.size:
+            position += direction
+            other = options + self._option_of[order[position]]
+            is_rival: cython.bint = by_crew and other.first_need < other.end_need
+            if (is_rival or other.machine == own.machine) and self.below(3) == 0:
+                break
+        return position
+
+    def _position(self, operation: cython.int) -> cython.int:
+        position: cython.int = 0
+        while self._trial.order[position] != operation:
+            position += 1
+        return position
+
+    def _drag(self, source: cython.int, target: cython.int) -> cython.int:
+        """Move an operation past `target`, with all on the way that must stay beyond it."""
+        order = self._trial.order.data()
+        step: cython.int = 1 if target > source else -1
+        links: cython.pointer[Link] = self.plant.later.data()
+        start: cython.p_int = self.plant.later_start.data()
+        if step < 0:
+            links, start = self.plant.earlier.data(), self.plant.earlier_start.data()
+        self._mark += 1
+        self._marked[order[source]] = self._mark
+        self._set_aside.clear()
+        free = source
+        for distance in range((target - source) * step + 1):
+            operation = order[source + step * distance]
+            if self._marked[operation] == self._mark:
+                self._set_aside.push_back(operation)
+                for i in range(start[operation], start[operation + 1]):
+                    self._marked[links[i].operation] = self._mark
+            else:
+                order[free] = operation
+                free += step
+        if free != source:
+            self._unchanged = min(self._unchanged, source, target)
+        for operation in self._set_aside:
+            order[free] = operation
+            free += step
+        return 0

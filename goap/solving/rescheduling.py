@@ -1,0 +1,86 @@
+"""`reschedule`: a new schedule for a shop in which something has happened."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from typing import Any, SupportsFloat
+
+from goap.formats.plans import load_plan
+from goap.formats.shop import records
+from goap.formats.shop.cells import CellReader
+from goap.formats.shop.schedules import load_table, read_slots
+from goap.formats.text import PathLike
+from goap.model.errors import InputError, Place
+from goap.model.result import Result
+from goap.model.shop import Key, Shop
+from goap.runtime.meter import Meter
+from goap.scheduling.horizon import encodings
+from goap.scheduling.placer import Placer
+from goap.scheduling.plant import Plant
+from goap.solving.situation import situate
+from goap.solving.solver import solve
+
+
+def reschedule(
+    shop: Shop,
+    previous: Iterable[Any] | PathLike,
+    now: str | int | date | datetime,
+    *,
+    freeze: SupportsFloat | timedelta = 0,
+    actuals: Iterable[Mapping[str, Any]] | PathLike = (),
+    move_cost: SupportsFloat | None = None,
+    **options: Any,
+) -> Result:
+    """Repair an earlier schedule, moving as little as is worth it.
+
+    The result's cost is what is lost against that schedule, plus `move_cost` for each step moved.
+
+    Args:
+        shop: As it is now, with any breakdown as downtime and any rush order among its orders.
+        previous: The earlier schedule, its rows, or the file that it was saved in.
+        now: Work before this has happened.
+        freeze: Minutes from now in which steps keep their places, unless they cannot.
+        actuals: Rows, or a file, for the steps that did not go as planned.
+        move_cost: In units of the objective. By default a quarter of a typical step's length.
+        options: As for `solve`.
+    """
+    if not isinstance(shop, Shop):
+        raise InputError(f"expected a shop, not {type(shop).__name__}; see goap.load")
+    if isinstance(previous, str | os.PathLike):
+        previous = load_plan(previous)
+    if isinstance(actuals, str | os.PathLike):
+        rows = load_table(actuals, "actuals")
+    else:
+        listed = enumerate(records.rows_of(actuals, "actuals"), 1)
+        rows = [records.read_mapping("actuals", n, row, Place()) for n, row in listed]
+    earlier = read_slots(shop, previous)
+    if not any(row.slot.key in shop.operations for row in earlier):
+        raise InputError("the previous schedule has none of this shop's steps")
+
+    given = {"now": now, "freeze": freeze, "move_cost": move_cost}
+    record = records.read_mapping("arguments", 0, given, Place())  # type: ignore[arg-type]
+    reader = CellReader([record], shop.clock, ".", shop.date_order)
+    minute = reader.time(record, "now", "from")
+    if minute is None:
+        raise InputError("rescheduling needs the present time, as `now`")
+    price = None if move_cost is None else reader.number(record, "move_cost")
+    situation = situate(shop, earlier, max(minute, 0), rows, price)
+    shop = replace(shop, situation=situation)
+    frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
+    return solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
+
+
+def _frozen(shop: Shop, until: int) -> frozenset[Key]:
+    """The steps planned before then that can still run as planned."""
+    assert shop.situation is not None
+    planned = shop.situation.planned
+    if until <= shop.situation.now:
+        return frozenset()
+    encoded = next(encodings(shop))
+    starts = {n: planned[key].start for n, key in enumerate(encoded.keys) if key in planned}
+    order = sorted((n for n, start in starts.items() if start < until), key=starts.__getitem__)
+    kept = Placer(Plant(encoded.task), Meter(float("inf"))).able_to_stay(order)
+    return frozenset(encoded.keys[number] for number in kept)

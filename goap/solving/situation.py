@@ -1,0 +1,226 @@
+"""Works out how far an earlier schedule has got by now."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from statistics import median_low
+
+from goap.formats.shop.cells import CellReader, Names, step_name
+from goap.formats.shop.records import Record
+from goap.formats.shop.schedules import WrittenSlot
+from goap.model.errors import unknown
+from goap.model.frozen import FrozenDict
+from goap.model.numbers import Exact
+from goap.model.shop import Begun, Key, Option, SetUp, Shop, Situation, Slot
+from goap.verification.bookings import measure, weigh
+from goap.verification.changeovers import Changeovers
+from goap.verification.hours import Hours
+
+_STATUSES = Names("status", ["done", "running", "waiting"])
+_OTHER_WORDS = {
+    "finished": "done",
+    "complete": "done",
+    "started": "running",
+    "not started": "waiting",
+}
+
+
+def situate(
+    shop: Shop,
+    earlier: Sequence[WrittenSlot],
+    now: int,
+    actuals: Sequence[Record],
+    move_cost: Exact | None,
+) -> Situation:
+    """Where `actuals` are silent, work went as planned as far as it could."""
+    return _Situator(shop, earlier, now).situation(actuals, move_cost)
+
+
+class _Situator:
+    def __init__(self, shop: Shop, earlier: Sequence[WrittenSlot], now: int) -> None:
+        self._shop, self._now, self._hours = shop, now, Hours(shop)
+        self._rows: dict[Key, WrittenSlot] = {}
+        for row in sorted(earlier, key=lambda row: row.slot.start):
+            if row.slot.key in self._rows:
+                raise row.record.error("step", "this step is scheduled twice")
+            option = self._option(row.slot)
+            slot = row.slot._replace(crew=option.crew) if option else row.slot
+            self._rows[slot.key] = row._replace(slot=slot)
+        self._begun: dict[Key, Begun] = {}
+
+    def situation(self, actuals: Sequence[Record], move_cost: Exact | None) -> Situation:
+        stated = self._read_actuals(actuals)
+        self._assume_the_rest(stated)
+        for key, record in stated.items():
+            for link in self._shop.operations[key].after if key in self._begun else ():
+                if link.key not in self._begun or self._begun[link.key].remaining:
+                    raise record.error("status", f"it waits for {link.key}, which is not done")
+        return Situation(
+            now=self._now,
+            begun=FrozenDict(self._begun),
+            set_ups=FrozenDict(self._set_ups(stated)),
+            planned=FrozenDict({key: row.slot for key, row in self._rows.items()}),
+            promised=self._promised(),
+            move_cost=self._usual_move_cost() if move_cost is None else move_cost,
+        )
+
+    def _option(self, slot: Slot) -> Option | None:
+        operation = self._shop.operations.get(slot.key)
+        options = [o for o in operation.options if o.machine == slot.machine] if operation else []
+        return min(options, key=lambda option: option.crew != (slot.crew or ()), default=None)
+
+    def _read_actuals(self, records: Sequence[Record]) -> dict[Key, Record]:
+        shop, stated = self._shop, {}
+        reader = CellReader(records, shop.clock)
+        reader.date_order = reader.date_order or shop.date_order
+        jobs, machines = Names("order", shop.jobs), Names("resource", shop.resources)
+        for record in records:
+            key = Key(jobs.require(record, "order"), step_name(record.text("step")))
+            if key not in shop.operations:
+                steps = [other.step for other in shop.operations if other.job == key.job]
+                raise record.error("step", unknown("step", key.step, steps))
+            if key in stated:
+                raise record.error("step", "this step is listed twice")
+            stated[key] = record
+            word = _OTHER_WORDS.get(record.text("status").lower())
+            status = _STATUSES.require(record, "status", word)
+            if status != "waiting":
+                self._begun[key] = self._read_begun(key, record, status, reader, machines)
+        return stated
+
+    def _read_begun(
+        self, key: Key, record: Record, status: str, reader: CellReader, machines: Names
+    ) -> Begun:
+        shop, now = self._shop, self._now
+        only = shop.operations[key].options[0].machine
+        slot = self._rows[key].slot if key in self._rows else Slot(key, only, now + 1)
+        if "machine" in record:
+            slot = slot._replace(machine=machines.require(record, "machine"))
+        if "unit" in record or slot.unit not in shop.units(slot.machine):
+            units = shop.units(slot.machine)
+            slot = slot._replace(unit=units[reader.count(record, "unit", len(units)) - 1])
+        option = self._option(slot)
+        if option is None:
+            raise record.error("machine", f"this step cannot run on {slot.machine}")
+        start, end = reader.time(record, "start", "by"), reader.time(record, "end", "by")
+        start = slot.start if start is None else start
+        if start > now or (end is not None and not start <= end <= now):
+            reason = "work that has begun needs a start, and any end, that are in order and past"
+            raise record.error("start" if start > now else "end", reason)
+        slot = slot._replace(start=start, crew=option.crew)
+        if status == "done":
+            planned = slot.end if slot.end is not None and start <= slot.end <= now else now
+            return Begun(slot._replace(end=planned if end is None else end), option, 0)
+        left = option.minutes - self._hours.open_minutes(option.resources, start, now)
+        remaining = reader.minutes(record, "remaining_minutes", max(left, 0))
+        if not remaining:
+            raise record.error("remaining_minutes", "it has overrun, so say how much work is left")
+        return Begun(
+            slot._replace(end=None), option._replace(minutes=option.minutes or 1), remaining
+        )
+
+    def _assume_the_rest(self, stated: dict[Key, Record]) -> None:
+        """A step started on time if what it waited for was over, and its resources were open."""
+        shop, now, begun = self._shop, self._now, self._begun
+        position = {key: number for number, key in enumerate(shop.operations)}
+        on_machine: dict[tuple[str | None, int | None], list[Begun]] = {}
+        for its in begun.values():
+            on_machine.setdefault((its.slot.machine, its.slot.unit), []).append(its)
+        for key in sorted(
+            self._rows.keys() & position, key=lambda k: (self._rows[k].slot.start, position[k])
+        ):
+            row, option = self._rows[key], self._option(self._rows[key].slot)
+            slot = row.slot
+            if key in stated or option is None or slot.start >= now:
+                continue
+            earlier = [begun.get(link.key) for link in shop.operations[key].after]
+            if not all(its and its.slot.end is not None for its in earlier):
+                continue
+            others = on_machine.setdefault((slot.machine, slot.unit), [])
+            others[:] = [o for o in others if o.slot.end is None or o.slot.end > slot.start]
+            holders = [o for o in others if o.slot.end is None or o.slot.start <= slot.start]
+            if slot.machine and option.minutes:
+                capacity = 1 if slot.unit else shop.resources[slot.machine].capacity
+                if sum(bool(other.option.minutes) for other in holders) >= capacity:
+                    continue
+            if any(its and (its.slot.end or 0) > slot.start for its in earlier):
+                continue
+            if progress := self._progress(row, option):
+                begun[key] = progress
+                others.append(progress)
+
+    def _progress(self, row: WrittenSlot, option: Option) -> Begun | None:
+        slot, now, names = row.slot, self._now, option.resources
+        minutes = option.minutes if row.minutes is None else row.minutes
+        if not minutes:
+            return Begun(slot._replace(end=slot.start if slot.end is None else slot.end), option, 0)
+        segments = self._hours.work(names, slot.start, minutes)
+        if not segments or segments[0][0] != slot.start:
+            return None
+        end = max(segments[-1][1], slot.end or 0) if row.minutes else segments[-1][1]
+        if end <= now:
+            return Begun(slot._replace(end=end), option, 0)
+        remaining = minutes - self._hours.open_minutes(names, slot.start, now)
+        return Begun(slot._replace(end=None), option, max(remaining, 1))
+
+    def _set_ups(self, stated: dict[Key, Record]) -> dict[tuple[str, int | None], SetUp]:
+        """By the last work on each machine, and any changeover since."""
+        shop, now = self._shop, self._now
+        between = Changeovers(shop, self._hours, now).between
+        worked = [
+            (b.slot, shop.jobs[k.job].product) for k, b in self._begun.items() if b.option.minutes
+        ]
+        # Orders that are finished get taken off the list, but their machines stay set up.
+        worked += (
+            (row.slot, row.record.text("product"))
+            for key, row in self._rows.items()
+            if key not in shop.operations and row.slot.start < now and "product" in row.record
+        )
+        set_ups, free = {}, {}
+        for slot, product in sorted(worked, key=lambda pair: pair[0].start):
+            if slot.machine is not None and slot.machine in shop.changeover_machines:
+                set_ups[slot.machine, slot.unit] = SetUp(product)
+                free[slot.machine, slot.unit] = now + 1 if slot.end is None else slot.end
+        is_decided = set()
+        for key, (slot, *_) in self._rows.items():
+            machine, start = slot.machine, slot.changeover_start
+            if key in self._begun or key not in shop.operations or machine is None:
+                continue
+            lane = machine, slot.unit
+            if lane in is_decided or machine not in shop.changeover_machines:
+                continue
+            is_decided.add(lane)
+            product = shop.jobs[key.job].product
+            rule = between(machine, set_ups.get(lane, shop.set_up(*lane)).product, product)
+            if rule and start is not None and free.get(lane, 0) <= start < now:
+                done = self._hours.open_minutes([machine, *dict(rule.crew)], start, now)
+                rest = rule._replace(minutes=rule.minutes - done) if done < rule.minutes else None
+                set_ups |= {lane: SetUp(product, rest)} if done else {}
+        return set_ups
+
+    def _promised(self) -> Exact:
+        finishes: dict[str, int] = {}
+        changeover_time = 0
+        for key, (slot, _, minutes, changeover) in self._rows.items():
+            option = self._option(slot)
+            if option is None:
+                continue
+            end = slot.end
+            if end is None:
+                segments = self._hours.work(option.resources, slot.start, minutes or option.minutes)
+                end = segments[-1][1] if segments else slot.start
+            finishes[key.job] = max(finishes.get(key.job, 0), end + option.wait)
+            if slot.changeover_start is not None and slot.machine is not None:
+                done = self._hours.open_minutes([slot.machine], slot.changeover_start, self._now)
+                changeover_time += max(0, changeover - done)
+        return weigh(self._shop.objective[0], measure(self._shop, finishes, changeover_time))
+
+    def _usual_move_cost(self) -> Exact:
+        """A move must buy a quarter of a typical step's length, or a twentieth of a late order."""
+        lengths = [op.options[0].minutes for op in self._shop.operations.values()]
+        typical = Fraction(median_low([minutes for minutes in lengths if minutes] or [1]), 4)
+        rank = self._shop.objective[0]
+        return sum(
+            w * (Fraction(1, 20) if m == "late_orders" else typical) for m, w in rank.items()
+        )

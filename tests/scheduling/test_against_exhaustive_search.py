@@ -1,0 +1,129 @@
+"""Every claim about a shop, on random ones, against trying everything."""
+
+from dataclasses import replace
+from random import Random
+
+from hypothesis import given, note, settings
+from hypothesis import strategies as st
+
+import goap
+from goap.checking import check_shop
+from goap.model.numbers import to_plain
+from goap.runtime.meter import Meter
+from goap.scheduling.cpsat import CpSat
+from goap.scheduling.engine import Solution
+from goap.scheduling.groups import find_groups
+from goap.scheduling.horizon import encodings
+from goap.scheduling.plant import Plant
+from goap.scheduling.prover import Prover
+from goap.verification.schedule import check_schedule
+from tests.support.exhaustive_schedules import better_schedule
+from tests.support.random_shops import FEATURES, ShopWriter, shops
+
+half_as_many = settings(max_examples=settings().max_examples // 2)
+NOT_IN_CP_SAT = "shifts", "downtime", "changeover crews"
+
+
+def ranks_of(shop, result):
+    note(f"{vars(shop)}\n{result}")
+    assert result.status in ("optimal", "unsolvable")
+    return check_shop(shop, result.plan)[1].ranks if result else None
+
+
+def ranks_by_a_star_alone(shop):
+    """Local search usually finds the optimum first, which would hide a branch wrongly cut."""
+    encoded = next(encodings(shop))
+    if encoded.is_hopeless:
+        return None
+    prover = Prover(Solution(Plant(encoded.task)), Meter(60), find_groups(encoded.task))
+    prover.run(2**60, 2**60)
+    if not prover.best.is_feasible:
+        return None
+    return check_schedule(shop, encoded.slots(*prover.best.columns())).ranks
+
+
+@given(shops())
+def test_the_optimum_and_impossibility_are_those_of_exhaustive_search(shop):
+    ranks = ranks_of(shop, goap.solve(shop, threads=1))
+    assert better_schedule(shop, ranks) is None
+    assert ranks_by_a_star_alone(shop) == ranks
+
+
+@given(shops(7))
+def test_a_star_alone_matches_the_portfolio_on_larger_shops(shop):
+    ranks = ranks_of(shop, goap.solve(shop, threads=2, time_limit=None))
+    assert ranks_by_a_star_alone(shop) == ranks
+
+
+@given(
+    shops(6), st.sampled_from([0, 1, 10, 100, 300]), st.sampled_from(["auto", "optimal", "fast"])
+)
+def test_the_bound_never_exceeds_the_optimum(shop, steps, mode):
+    best = goap.solve(shop, threads=1)
+    result = goap.solve(shop, mode, threads=1, max_expansions=steps)
+    assert result.stats.expanded <= steps
+    if result.status in ("optimal", "unsolvable"):
+        assert ranks_of(shop, result) == ranks_of(shop, best)
+    if best:
+        assert result.lower_bound <= best.cost
+
+
+@half_as_many
+@given(shops(8, without=NOT_IN_CP_SAT))
+def test_cp_sat_agrees(shop):
+    ranks, encoded = ranks_of(shop, goap.solve(shop, time_limit=None)), next(encodings(shop))
+    if encoded.is_hopeless:
+        return
+    answer = CpSat(encoded.task).solve(None, 60, 1, 0)
+    assert answer.is_settled
+    assert (answer.starts is None) == (ranks is None)
+    if ranks:
+        slots = encoded.slots(answer.options, answer.starts, [-1] * len(answer.starts))
+        assert check_schedule(shop, slots).ranks == ranks
+
+
+@given(st.integers(0, 2**32), st.sampled_from([("alternatives",), ("crews", "pools")]))
+def test_the_fast_paths_for_the_makespan_match_a_star(seed, kept):
+    """Tabu search takes the first kind of shop, and the genetic search the second."""
+    writer = ShopWriter(seed, 9, without=set(FEATURES))
+    writer.uses = {*kept, "waits", "graphs", "releases", "zero"}
+    shop = writer.shop()
+    assert ranks_of(shop, goap.solve(shop, threads=2)) == ranks_by_a_star_alone(shop)
+
+
+@given(st.integers(0, 2**32))
+def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
+    writer, random = ShopWriter(seed), Random(seed)
+    first = goap.solve(writer.shop(), "fast", threads=1)
+    if not first:
+        return
+    now, freeze = random.randint(0, 6), random.choice([0, 0, 2, 5])
+    if random.random() < 0.7:
+        start = now + random.randint(-1, 3)
+        times = writer.time(start), writer.time(start + random.randint(1, 4))
+        writer.builder.downtime(random.choice([*writer.machines, "crew"]), *times)
+    if now > 1:
+        writer.order("rush", min(writer.steps, key=lambda product: len(writer.steps[product])))
+    shop = writer.builder.build()
+    result = goap.reschedule(shop, first.plan, writer.time(now), freeze=freeze, threads=1)
+    ranks = ranks_of(shop, result)
+    if not result:
+        return
+    situated = replace(shop, situation=result.plan.situation)
+    assert better_schedule(situated, ranks) is None
+    assert ranks_by_a_star_alone(situated) == ranks
+    assert result.cost == to_plain(ranks[0])
+    before = {(step.job, step.step): step for step in first.plan}
+    for step in result.plan:
+        old = before.get((step.job, step.step))
+        if old and old.end < writer.time(now):
+            assert (step.machine, step.start, step.end) == (old.machine, old.start, old.end)
+        elif old is None or old.start != step.start:
+            assert step.start >= writer.time(now)
+
+
+@given(shops(6), st.integers(0, 12))
+def test_when_nothing_has_happened_nothing_moves(shop, minute):
+    if first := goap.solve(shop, "fast", threads=1):
+        result = goap.reschedule(shop, first.plan, shop.clock.moment(minute), threads=1)
+        assert (result.status, result.cost, result.rows("changes")) == ("optimal", 0, [])

@@ -1,0 +1,145 @@
+"""Tries every start minute of every operation and changeover, and lets the checker judge."""
+
+from itertools import product
+
+from hypothesis import assume
+
+from goap.model.shop import Slot
+from goap.verification.bookings import BrokenRuleError, measure, weigh
+from goap.verification.changeovers import Changeovers
+from goap.verification.hours import Hours
+from goap.verification.schedule import check_schedule, is_moved
+
+
+MOST_WORK = 15_000
+"""The few shops that would take seconds are put back."""
+
+
+def better_schedule(shop, ranks):
+    """One that beats these ranks, or any at all if they are `None`."""
+    return _Search(shop, ranks).extend([], {})
+
+
+class _Search:
+    def __init__(self, shop, ranks):
+        self.shop, self.ranks, self.hours = shop, ranks, Hours(shop)
+        self.situation = shop.situation
+        self.now = shop.situation.now if shop.situation else 0
+        self.between = Changeovers(shop, self.hours, self.now).between
+        self.operations = list(shop.operations.values())
+        # After the last date in the shop, nothing is gained by leaving everything idle.
+        dates = [self.now, *(job.release for job in shop.jobs.values())]
+        dates += (end for resource in shop.resources.values() for _, end in resource.downtime)
+        dates += (operation.pin.start or 0 for operation in self.operations)
+        dates += (
+            slot.start for slot in (shop.situation.planned.values() if shop.situation else ())
+        )
+        changeover = max((rule.minutes for rule in shop.changeovers), default=0)
+        self.horizon = max(dates) + sum(
+            changeover + max(o.minutes + o.wait for o in op.options) + sum(a.lag for a in op.after)
+            for op in self.operations
+        )
+        self.ends, self.work = {}, 0
+
+    def extend(self, placed, done):
+        """`placed` holds slots with their options, and `done` when each stops holding others up."""
+        self.spend(1)
+        if self.ranks is not None and self.least_ranks(placed, done) >= self.ranks:
+            return None
+        if len(placed) == len(self.operations):
+            return self.with_changeovers(placed)
+        operation = self.operations[len(placed)]
+        for slot, option in self.slots(operation, done):
+            rivals = [
+                other
+                for other, its in placed
+                if its.minutes and (other.machine, other.unit) == (slot.machine, slot.unit)
+                if max(other.start, slot.start, self.now) < min(other.end, slot.end)
+            ]
+            if rivals and slot.machine and (slot.unit or self.capacity(slot) == 1):
+                continue
+            now_done = done | {slot.key: slot.end + option.wait}
+            if found := self.extend([*placed, (slot, option)], now_done):
+                return found
+        return None
+
+    def spend(self, work):
+        self.work += work
+        assume(self.work < MOST_WORK)
+
+    def capacity(self, slot):
+        return self.shop.resources[slot.machine].capacity
+
+    def slots(self, operation, done):
+        key, job = operation.key, self.shop.jobs[operation.key.job]
+        if self.situation and (begun := self.situation.begun.get(key)):
+            rest = begun.remaining and self.end(
+                begun.option._replace(minutes=begun.remaining), self.now
+            )
+            yield begun.slot._replace(end=rest[1] if rest else begun.slot.end), begun.option
+            return
+        ready = max([self.now, job.release, *(done[k] + lag for k, lag in operation.after)])
+        latest = self.horizon if job.deadline is None else job.deadline
+        for option, start in product(operation.options, range(ready, latest + 1)):
+            first, end = self.end(option, start) or (None, None)
+            if first != start or end + option.wait > latest:
+                continue
+            if operation.pin not in product((None, option.machine), (None, start)):
+                continue
+            if option.pausable or end - start == option.minutes:
+                for unit in self.shop.units(option.machine) if option.minutes else [None]:
+                    yield Slot(key, option.machine, start, end, unit, option.crew), option
+
+    def end(self, option, start):
+        if (option, start) not in self.ends:
+            segments = self.hours.work(option.resources, start, option.minutes)
+            span = segments and (segments[0][0], segments[-1][1])
+            self.ends[option, start] = span if option.minutes else (start, start)
+        return self.ends[option, start]
+
+    def least_ranks(self, placed, done, changeover_time=0):
+        finishes = {}
+        for key, time in done.items():
+            finishes[key.job] = max(time, finishes.get(key.job, 0))
+        measures = measure(self.shop, finishes, changeover_time)
+        ranks = [weigh(rank, measures) for rank in self.shop.objective]
+        if self.situation:
+            planned, begun = self.situation.planned, self.situation.begun
+            moves = sum(
+                is_moved(planned[s.key], s) for s, _ in placed if s.key in planned.keys() - begun
+            )
+            ranks.insert(
+                0, max(0, ranks[0] - self.situation.promised) + moves * self.situation.move_cost
+            )
+        return ranks
+
+    def with_changeovers(self, placed):
+        choices, last, total = [], {}, 0
+        for slot, option in sorted(placed, key=lambda pair: pair[0].start):
+            choices.append([slot])
+            if slot.machine not in self.shop.changeover_machines or not option.minutes:
+                continue
+            lane, after = (slot.machine, slot.unit), self.shop.jobs[slot.key.job].product
+            (before, rest), free = last.get(lane, (self.shop.set_up(*lane), self.now))
+            if self.situation and slot.key in self.situation.begun:
+                last[lane] = (before, rest), max(free, slot.end)
+                continue
+            last[lane] = (after, None), slot.end
+            if rule := rest if before == after else self.between(slot.machine, before, after):
+                total += rule.minutes
+                starts = range(free, slot.start - rule.minutes + 1)
+                choices[-1] = [
+                    slot._replace(changeover_start=t) for t in starts[: 99 if rule.crew else 1]
+                ]
+        done = {slot.key: slot.end + option.wait for slot, option in placed}
+        if self.ranks is not None and self.least_ranks(placed, done, total) >= self.ranks:
+            return None
+        for slots in product(*choices):
+            self.spend(5)
+            try:
+                checked = check_schedule(self.shop, slots)
+            except BrokenRuleError:
+                continue
+            if self.ranks is None or checked.ranks < self.ranks:
+                return slots
+        return None
