@@ -12,6 +12,7 @@ OPTIMA = {
     "refund.yaml": 73,
     "game-character.yaml": 74,
     "production-line.yaml": 397.5,
+    "release-day.yaml": 15,
     "delivery/domain.yaml delivery/monday.yaml": 46.12,
 }
 SNIPPETS = [

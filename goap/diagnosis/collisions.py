@@ -13,7 +13,7 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from goap.model.frozen import FrozenDict
-from goap.model.shop import MAKESPAN, Changeover, Key, Operation, Pin, Shop
+from goap.model.shop import MAKESPAN, Changeover, Crew, Key, Operation, Pin, Shop
 from goap.runtime.meter import LimitError, Meter
 from goap.scheduling.horizon import encodings
 from goap.scheduling.portfolio import ShopSearch
@@ -23,7 +23,7 @@ from goap.verification.hours import Hours
 _ROUNDS = 45
 """For each question: about a quarter of a second at most."""
 _MOST_SMALLER_SETS = 300
-_MOST_PRODUCTS_COMPARED = 25
+_MOST_PAIRS_COMPARED = 5_000
 _MOST_NAMED = 12
 
 
@@ -38,14 +38,28 @@ class Collisions:
         self._is_smallest = True
 
     def impossible_part(self, shop: Shop) -> Shop | None:
-        """The orders that have hard dates, if even they alone are impossible. That is much the
-        easier proof, and it holds for the whole shop, which only adds work."""
-        bound = {name for name, job in shop.jobs.items() if job.deadline is not None}
-        bound |= {key.job for key, op in shop.operations.items() if op.pin.start is not None}
-        if shop.situation:
-            bound |= {key.job for key in [*shop.situation.begun, *shop.situation.frozen]}
-        part = _only(_without_shortcuts(shop), bound)
-        return part if 0 < len(bound) < len(shop.jobs) and self._is_impossible(part) else None
+        """A few orders with hard dates close together, if even they alone are impossible.
+
+        That is much the easier proof, and it holds for the whole shop, which only adds work.
+        """
+        dates = {n: job.deadline for n, job in shop.jobs.items() if job.deadline is not None}
+        for key, operation in shop.operations.items():
+            if operation.pin.start is not None:
+                dates[key.job] = min(dates.get(key.job, operation.pin.start), operation.pin.start)
+        situation = shop.situation
+        running = [k for k, its in situation.begun.items() if its.remaining] if situation else []
+        fixed = {key.job for key in [*running, *(situation.frozen if situation else ())]}
+        by_date = sorted(dates, key=dates.__getitem__)
+        size, tries = 2, _MOST_SMALLER_SETS
+        while size < 2 * max(len(by_date), 2):
+            for start in range(0, max(len(by_date) - size // 2, 1), size // 2)[: tries // 2]:
+                names, tries = fixed.union(by_date[start : start + size]), tries - 1
+                if 0 < len(names) < len(shop.jobs):
+                    part = _relaxed_to(shop, names)
+                    if self._is_impossible(part):
+                        return part
+            size *= 2
+        return None
 
     def explain(self, shop: Shop) -> str:
         """`shop` is known to be impossible."""
@@ -114,39 +128,46 @@ def _only(shop: Shop, names: Collection[str]) -> Shop:
     return replace(shop, jobs=FrozenDict(jobs), operations=FrozenDict(operations))
 
 
-def _without_shortcuts(shop: Shop) -> Shop:
-    """Drops the changeovers of machines where leaving work out could make one harder to fit."""
-    between = Changeovers(shop, Hours(shop), 0).between
-    kept = []
-    for machine in sorted(shop.changeover_machines):
-        products = {
-            shop.jobs[key.job].product
-            for key, operation in shop.operations.items()
-            if any(option.machine == machine for option in operation.options)
-        }
-        products |= {p for unit in shop.units(machine) if (p := shop.set_up(machine, unit).product)}
-        if len(products) > _MOST_PRODUCTS_COMPARED:
+def _relaxed_to(shop: Shop, names: Collection[str]) -> Shop:
+    """Only these orders, such that any schedule of the whole shop leaves one for them.
+
+    With other work left out, a changeover from a to c must fit where the one away from a was, or
+    the one to c. So it is cut down to the shortest that either of those could have been.
+    """
+    part, between = _only(shop, names), Changeovers(shop, Hours(shop), 0).between
+    rules = list(_free_changeovers(shop))
+    for machine in sorted(part.changeover_machines):
+        everything, kept = _products_on(shop, machine), _products_on(part, machine)
+        if len(kept) * len(everything) > _MOST_PAIRS_COMPARED:
             continue
-        rules = {(a, b): between(machine, a, b) for a, b in permutations(products, 2)}
-        # The direct changeover must fit into the place of one of the two that it replaces.
-        if all(
-            (direct := rules[a, c]) is None
-            or any(
-                via is not None and via.crew == direct.crew and via.minutes >= direct.minutes
-                for via in (rules[a, b], rules[b, c])
-            )
-            for a, b, c in permutations(products, 3)
-        ):
-            kept += [
-                rule._replace(machine=machine, before=a, after=b)
-                for (a, b), rule in sorted(rules.items())
-                if rule
-            ]
+        away = {a: _least([between(machine, a, b) for b in everything if b != a]) for a in kept}
+        into = {c: _least([between(machine, b, c) for b in everything if b != c]) for c in kept}
+        for a, c in permutations(kept, 2):
+            minutes, crew = max(away[a], into[c])
+            rules.append(Changeover(machine, a, c, minutes, crew))
     situation = shop.situation
     if situation:
         set_ups = {lane: its._replace(unfinished=None) for lane, its in situation.set_ups.items()}
         situation = replace(situation, set_ups=FrozenDict(set_ups))
-    return replace(shop, changeovers=(*_free_changeovers(shop), *kept), situation=situation)
+    return replace(part, changeovers=tuple(rules), situation=situation)
+
+
+def _products_on(shop: Shop, machine: str) -> list[str]:
+    products = {shop.set_up(machine, unit).product for unit in shop.units(machine)}
+    products |= {
+        shop.jobs[key.job].product
+        for key, operation in shop.operations.items()
+        if any(option.machine == machine for option in operation.options)
+    }
+    return sorted(filter(None, products))
+
+
+def _least(rules: list[Changeover | None]) -> tuple[int, Crew]:
+    """The minutes and the crew that all of these take."""
+    if not rules or None in rules:
+        return 0, ()
+    crews = {rule.crew for rule in rules if rule}
+    return min(rule.minutes for rule in rules if rule), crews.pop() if len(crews) == 1 else ()
 
 
 def _free_changeovers(shop: Shop) -> tuple[Changeover, ...]:

@@ -56,8 +56,12 @@ class Delays:
             paused = booking.end - booking.start - sum(end - s for s, end in booking.segments)
             causes[CLOSED] += paused + gap - could_work
             if wait.resource and wait.holder:
-                causes[wait.resource] += could_work
-                holders[wait.resource, wait.holder.key.job] += could_work
+                # A night that passes in a queue is the queue's doing.
+                windows = self._checked.hours.windows(names, wait.ready, booking.start)
+                queued = booking.start - next(windows, (booking.start, 0))[0]
+                causes[CLOSED] -= queued - could_work
+                causes[wait.resource] += queued
+                holders[wait.resource, wait.holder.key.job] += queued
             elif not booking.option.pausable:
                 causes[CLOSED] += could_work
             if wait.earlier and wait.earlier.key.job != job:

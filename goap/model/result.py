@@ -145,7 +145,11 @@ class Verdict:
 
     @property
     def explanation(self) -> str:
-        text = self.failure.message if self.failure else "every step applies and the goal holds"
+        text = (
+            self.failure.message
+            if self.failure
+            else "every step is allowed, and nothing is left to do"
+        )
         if self.problem_changed:
             return f"the problem has changed since this plan was saved; {text}"
         return text

@@ -19,8 +19,7 @@ cdef class Genetic(Engine):
     cdef vector[Member] _members
     cdef Member _child
     cdef vector[int] _order, _position, _waiting, _eligible, _urgency
-    cdef vector[double] _load
-    cdef int _population, _largest_population, _record, _mutations, _peak
+    cdef int _population, _largest_population, _record
     cdef int64_t _barren
 
     cdef int _sample(self) except -1 nogil

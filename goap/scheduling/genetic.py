@@ -13,10 +13,14 @@ from cython.cimports.goap.scheduling.engine import Engine, Solution
 from cython.cimports.goap.scheduling.genetic import Member
 from cython.cimports.goap.scheduling.packer import BACKWARD, FORWARD, Packer
 from cython.cimports.goap.scheduling.plant import Link
-from cython.cimports.libc.stdint import uint64_t
+from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.vector import vector
 
+FIRST_POPULATION = cython.declare(cython.int, 100)
+PATIENCE_PER_MEMBER = cython.declare(int64_t, 20)
+"""Children in a row that improve on no member, before a population is given up."""
+MOST_SHIFTS = cython.declare(cython.int, 10)
 MOST_BYTES = cython.declare(cython.int, 2**26)
 
 
@@ -25,8 +29,6 @@ class Genetic(Engine):
         self, first: Solution, meter: Meter, seed: uint64_t, urgency: vector[cython.int]
     ) -> None:
         """Operations with a higher `urgency` tend to come first in new lists."""
-        import os
-
         Engine.__init__(self, first, meter, seed)
         size = self.plant.size
         self._packer, self._urgency = Packer(self.plant, meter), urgency
@@ -34,19 +36,18 @@ class Genetic(Engine):
         self._child = Member(0, 0, vector[cython.int](2 * size))
         self._order, self._position = vector[cython.int](size), vector[cython.int](size)
         self._waiting, self._eligible = vector[cython.int](size), vector[cython.int]()
-        self._population, self._largest_population = (
-            int(os.environ.get("POP", 32)),
-            max(16, MOST_BYTES // (8 * size + 64)),
-        )
-        self._mutations = int(os.environ.get("MUT", 4))
-        self._peak = int(os.environ.get("BAR", 20))
+        self._largest_population = max(16, MOST_BYTES // (8 * size + 64))
+        self._population = min(FIRST_POPULATION, self._largest_population)
         self._barren = 0
+        meter.hold(8 * size * self._population)
         self._record = NEVER
 
     def advance(self) -> cython.int:
-        if self._barren > self._peak * self._population:
+        if self._barren > PATIENCE_PER_MEMBER * self._population:
             self._members.clear()
-            self._population = min(2 * self._population, self._largest_population)
+            growth = min(self._population, self._largest_population - self._population)
+            self.meter.hold(8 * self.plant.size * growth)
+            self._population += growth
             self._barren = 0
         direction: cython.int = FORWARD
         if cython.cast(cython.int, self._members.size()) < self._population:
@@ -107,7 +108,7 @@ class Genetic(Engine):
         size, order, position = self.plant.size, self._order.data(), self._position.data()
         for i in range(size):
             position[order[i]] = i
-        for _ in range(self.below(self._mutations + 1)):
+        for _ in range(self.below(MOST_SHIFTS + 1)):
             source = self.below(size)
             operation = order[source]
             step: cython.int = 2 * self.below(2) - 1
@@ -148,7 +149,6 @@ class Genetic(Engine):
         count: cython.int = self._members.size()
         self._barren += 1
         if count < self._population:
-            self.meter.hold(8 * self.plant.size if count == self._members.capacity() else 0)
             self._members.push_back(self._child)
             return 0
         loser = self._members.data() + self.below(count)

@@ -122,7 +122,7 @@ class Placer:
             self._book(cython.address(placement.before), 1)
             turn = Turn(operation, way.product, work.start, work.end, placement.before)
             turns.insert(turns.begin() + placement.gap, turn)
-        self._meter.spend(20 + self._profiles.work)
+        self._meter.spend(40 + 2 * self._profiles.work)
         self._profiles.work = 0
         return 0
 

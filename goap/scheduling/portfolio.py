@@ -22,9 +22,9 @@ from goap.scheduling.prover import Prover
 from goap.scheduling.tabu import Tabu
 from goap.scheduling.task import NEVER, NONE, ShopTask
 
-WORK_PER_SECOND = 10**9
+WORK_PER_SECOND = 500_000_000
 """Roughly."""
-_FIRST_TURN, _LONGEST_TURN = 20_000, 25_000_000
+_FIRST_TURN, _LONGEST_TURN = 20_000, 15_000_000
 _PROVABLE_OPERATIONS = 60
 _PROVABLE_GAP = 0.1
 _HOPEFUL_WORK = 6 * WORK_PER_SECOND

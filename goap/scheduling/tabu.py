@@ -22,17 +22,17 @@ BAN_BITS = cython.declare(cython.int, 15)
 """Bans on pairs are hashed. A collision only bans a move that need not be."""
 NEAR_THE_END = cython.declare(cython.int, 24)
 """In a longer block, only a sample of the operations further in is tried."""
+ELITE_COUNT = cython.declare(cython.int, 10)
+PATIENCE_PER_OPERATION = cython.declare(int64_t, 15)
+"""Moves without a better makespan that end a run."""
 OPERATION_BITS = cython.declare(cython.int, 20)
 
 
 class Tabu(Engine):
     def __init__(self, first: Solution, meter: Meter, seed: uint64_t) -> None:
-        import os
-
         Engine.__init__(self, first, meter, seed)
         size = self.plant.size
-        self._elite_count = int(os.environ.get("ELITE", 8))
-        meter.hold((120 + 8 * self._elite_count) * size + (8 << BAN_BITS))
+        meter.hold((120 + 8 * ELITE_COUNT) * size + (8 << BAN_BITS))
         self._graph = Sequences(self.plant, meter)
         self._elites, self._path = vector[Elite](), vector[cython.int]()
         self._heads, self._order = vector[cython.int](size), vector[cython.int](size)
@@ -41,10 +41,9 @@ class Tabu(Engine):
         self._option_banned = vector[int64_t](self.plant.options.size(), 0)
         self._iteration = self._improved_at = self._least = self._ties = self._banned_count = 0
         self._chosen = self._any_banned = Move(NONE, 0, 0, 0, 0)
-        self._patience = int(os.environ.get("PAT", 30)) * size
-        self._tenure = int(os.environ.get("TEN", 6)) + min(
-            self.plant.jobs.size() // max(self.plant.resources.size(), 1), 10
-        )
+        self._patience = PATIENCE_PER_OPERATION * size
+        jobs_per_machine: cython.int = self.plant.jobs.size() // (self.plant.resources.size() or 1)
+        self._tenure = 4 + min(jobs_per_machine, 10) + min(size // 800, 12)
         self._record = NEVER
         options, starts, _ = first.columns()
         self._run_best = Elite(NEVER, starts, options)
@@ -243,7 +242,7 @@ class Tabu(Engine):
         count: cython.int = self._elites.size()
         first = self.below(count)
         second = (first + 1 + self.below(max(count - 1, 1))) % count
-        noise = self._record // 2 if count < self._elite_count else self._record // 50
+        noise = self._record // 2 if count < ELITE_COUNT else self._record // 50
         elites = self._elites.data()
         return self._start_between(elites + first, elites + second, noise)
 
@@ -256,11 +255,11 @@ class Tabu(Engine):
             for operation in range(self.plant.size):
                 distance += abs(self._elites[i].heads[operation] - self._run_best.heads[operation])
             if distance * 100 <= cython.cast(int64_t, self._record) * self.plant.size:
-                rival, count = i, self._elite_count
+                rival, count = i, ELITE_COUNT
                 break
             if self._elites[i].makespan > self._elites[rival].makespan:
                 rival = i
-        if count < self._elite_count:
+        if count < ELITE_COUNT:
             self._elites.push_back(self._run_best)
         elif self._run_best.makespan <= self._elites[rival].makespan:
             self._elites[rival] = self._run_best

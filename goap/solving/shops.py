@@ -225,8 +225,8 @@ class ShopSolver:
         else:
             status = "feasible"
             explanation = f"{STOPS[stopped_by]} before a schedule was proven best"
-        if checked and self._due_date_cost:
-            explanation += f"; going by due date costs {format_number(self._due_date_cost)}"
+        if cost is not None and cost < (self._due_date_cost or 0):
+            explanation += f"; going by due date costs {format_number(self._due_date_cost or 0)}"
         plan = report(checked) if checked else None
         return Result(
             status=status,

@@ -69,7 +69,7 @@ def test_a_limit_after_a_plan_exits_with_0():
     ("arguments", "words"),
     [
         (["plan", "nowhere.yaml"], "nowhere.yaml"),
-        (["plan", CASES], "directory"),
+        (["plan", CASES], "no table 'orders'"),
         (["plan", ROLLOUT, "--mode", "best"], "best"),
         (["plan", ROLLOUT, "--time-limit", "-1"], "time-limit"),
         (["plan", ROLLOUT, "--time-limit", "nan"], "limit"),

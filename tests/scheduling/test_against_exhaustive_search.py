@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import goap
 from goap.checking import check_shop
+from goap.diagnosis.collisions import Collisions
 from goap.model.numbers import to_plain
 from goap.runtime.meter import Meter
 from goap.scheduling.cpsat import CpSat
@@ -66,6 +67,12 @@ def test_the_bound_never_exceeds_the_optimum(shop, steps, mode):
         assert ranks_of(shop, result) == ranks_of(shop, best)
     if best:
         assert result.lower_bound <= best.cost
+
+
+@given(shops(6))
+def test_a_part_is_called_impossible_only_if_the_whole_is(shop):
+    if Collisions(lambda: Meter(60)).impossible_part(shop):
+        assert ranks_by_a_star_alone(shop) is None
 
 
 @half_as_many

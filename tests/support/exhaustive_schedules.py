@@ -10,7 +10,6 @@ from goap.verification.changeovers import Changeovers
 from goap.verification.hours import Hours
 from goap.verification.schedule import check_schedule, is_moved
 
-
 MOST_WORK = 15_000
 """The few shops that would take seconds are put back."""
 

@@ -28,7 +28,7 @@ def to_pddl(problem: Problem, *, inline_constraints: bool = False) -> tuple[str,
     them to the goal and to every precondition instead, which allows the same plans.
     """
     if not isinstance(problem, Problem):
-        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
+        raise InputError(f"expected a problem, not {type(problem).__name__}; only domains are PDDL")
     if inline_constraints:
         problem = _with_constraints_inlined(problem)
     domain_text, problem_text = _Files(compile_problem(problem)).texts()

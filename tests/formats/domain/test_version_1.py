@@ -45,7 +45,7 @@ def test_the_sample_of_every_feature_keeps_its_meaning():
 
 @pytest.mark.parametrize(
     "path",
-    sorted([*DATA.rglob("*.yaml"), *ROOT.glob("domains/**/*.yaml")]),
+    sorted({*DATA.rglob("*.yaml"), *ROOT.glob("domains/**/*.yaml")} - set(DATA.rglob("shop.yaml"))),
     ids=lambda path: path.name,
 )
 def test_examples_match_the_schema(path):

@@ -1,0 +1,167 @@
+"""A shop reads the same however it was saved, or the message says why not."""
+
+import csv
+import io
+import zipfile
+from datetime import date, datetime, time
+
+import openpyxl
+import pandas as pd
+import pytest
+
+import goap
+from tests.support.files import DATA
+
+ORDERS = "order,product,quantity,due\nSO-1,Gehäuse,2,{}\nSO-2,Gehäuse,1200,{}\n"
+CLEAN = {
+    "settings": "setting,value\nstart,2027-01-04 08:00\nobjective,tardiness\n",
+    "orders": ORDERS.format("2027-01-05", "2027-01-13 14:30"),
+    "routings": "product,step,machine,minutes_per_unit\n"
+    "Gehäuse,10,mill,1.5\nGehäuse,20,mill,0.25\n",
+    "resources": "resource,calendar\nmill,day\n",
+    "shifts": "calendar,days,from,to\nday,Mon-Fri,08:00,16:30\n",
+}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(**tables):
+        folder = tmp_path / str(len(list(tmp_path.iterdir()))) / "shop"
+        folder.mkdir(parents=True)
+        for name, content in (CLEAN | tables).items():
+            data = content if isinstance(content, bytes) else content.encode()
+            (folder / f"{name}.csv").write_bytes(data)
+        return goap.load(folder)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"orders": CLEAN["orders"].encode("cp1252"),
+         "routings": CLEAN["routings"].encode("utf-16")},
+        {"routings": CLEAN["routings"].replace(",", ";").replace(".", ",").encode("utf-8-sig")},
+        {"orders": "Open orders, week 1\n\n" + CLEAN["orders"].replace("\n", "\r\n,,,\r\n")},
+        {"orders": " Order No , PRODUCT,Qty,Customer,Due Date\nSO-1,gehäuse,2,Acme,2027-01-05\n"
+         'SO-2,Gehäuse,"1,200.00",,2027-01-13T14:30:00\n'},
+        {"routings": "product,step,machine,Minutes per unit (min)\nGehäuse,20.0,Mill,.25\n"
+         "Gehäuse,010,mill,1.5\n"},
+        {"orders": ORDERS.format("05.01.2027", "13.1.27 14:30")},
+        {"orders": ORDERS.format("05/01/2027", "13/01/2027 14:30")},
+        {"orders": ORDERS.format("1/5/27", "1/13/2027 2:30 PM")},
+        {"orders": ORDERS.format("05-Jan-27", '"Wednesday, January 13th, 2027 at 2:30pm"')},
+        {"orders": ORDERS.format("46392", "46400.6041666667")},
+        {"orders": ORDERS.format("20270105", "2027/1/13 14:30")},
+        {"shifts": "calendar,days,from,to\n"
+         "day,Monday to Thursday,8,4:30 pm\nDay,Fr,0.333333,16.30\n"},
+        {"settings": "Start;4 Jan 2027 8:00\nObjective;Weighted tardiness\n"},
+        {"downtime": "resource,from,to\n", "changeovers": "", "notes": "anything"},
+    ],
+)  # fmt: skip
+def test_a_shop_reads_the_same_however_it_was_saved(load, tables):
+    assert load(**tables) == load()
+
+
+@pytest.mark.parametrize(
+    ("tables", "words"),
+    [
+        ({"orders": ORDERS.format("03/04/2027", "")}, "orders.csv:2:4: orders row 2 (SO-1), due: "
+         "'03/04/2027' could be 3 April or 4 March; add the setting `date_order`"),
+        ({"orders": ORDERS.format("2027-02-30", "")}, "no day of the calendar"),
+        ({"orders": ORDERS.format("480", "")}, "'480' is not a date"),
+        ({"orders": ORDERS.format("9999-12-31", "")}, "leave the cell empty"),
+        ({"orders": ORDERS.format("2027-01-05T10:00Z", "")}, "set `timezone`"),
+        ({"orders": ORDERS.format("2027-03-28 02:30", ""),
+          "settings": CLEAN["settings"] + "timezone,europe/berlin\n"}, "jump over"),
+        ({"orders": ORDERS.format("2027-10-31 02:30", ""),
+          "settings": CLEAN["settings"] + "timezone,Europe/Berlin\n"}, "or 2027-10-31 02:30+01"),
+        ({"orders": "order;product;quantity\nSO-1;Gehäuse;1.200\n", "routings":
+          "product;step;machine;minutes_per_unit\nGehäuse;1;mill;2\n"}, "`decimal"),
+        ({"orders": CLEAN["orders"].replace("due", "dedline")}, "meant as 'deadline'"),
+        ({"orders": CLEAN["orders"].replace("quantity", "amount")}, "no column 'quantity'"),
+        ({"orders": CLEAN["orders"].replace("SO-2", "SO-1")}, "row 3 (SO-1), order: this order is"),
+        ({"orders": CLEAN["orders"].replace(",2,", ",-2,")}, "-2 is negative"),
+        ({"orders": CLEAN["orders"].replace(",2,", ",,")}, "quantity: this cell is empty"),
+        ({"orders": CLEAN["orders"].replace(",2,", ",1e12,")}, "past the limit"),
+        ({"orders": CLEAN["orders"].replace("Gehäuse,2", "Gehause,2")}, "mean 'Gehäuse'"),
+        ({"routings": CLEAN["routings"].replace("20,mill", "20,")}, "write - if"),
+        ({"routings": CLEAN["routings"].replace("20,", "10,")}, "row 2 gives this step"),
+        ({"resources": "resource\nmill\n"}, "no resource works these shifts"),
+        ({"resources": "resource,calendar\nmill,days\n"}, "did you mean 'day'"),
+        ({"shifts": CLEAN["shifts"].replace("Mon-Fri", "Mon-Fry")}, "is not days"),
+        ({"settings": "setting,value\nobjective,makespan\n"}, "need a date in the setting `start`"),
+        ({"settings": CLEAN["settings"].replace("tardiness", "tardyness")}, "mean 'tardiness'"),
+        ({"settings": CLEAN["settings"] + "timezone,Berlin\n"}, "did you mean 'Europe/Berlin'"),
+        ({"settings": CLEAN["settings"] + "version,2\n"}, "upgrade goap"),
+        ({"downtimee": "resource,from,to\n"}, "did you mean 'downtime'"),
+        ({"downtime": "resource,from,to\nmill,2027-01-09,2027-01-05\n"}, "ends before it starts"),
+        ({"changeovers": "machine,from,to,minutes\nmill,Gehäus,*,5\n"}, "mean 'Gehäuse'"),
+        ({"precedences": "order,after_order\nSO-1,SO-2\nSO-2,SO-1\n"}, "in a circle"),
+    ],
+)  # fmt: skip
+def test_a_message_names_the_table_the_row_and_the_cause(load, tables, words):
+    with pytest.raises(goap.InputError) as caught:
+        load(**tables)
+    assert words in str(caught.value)
+
+
+def test_a_setting_settles_the_order_of_dates(load):
+    dates = ORDERS.format("03/04/2027", "")
+    shops = [
+        load(orders=dates, settings=f"{CLEAN['settings']}date order,{o}\n") for o in ("dmy", "mdy")
+    ]
+    assert shops == [load(orders=ORDERS.format(day, "")) for day in ("2027-04-03", "2027-03-04")]
+
+
+def workbook(path, due=date(2027, 1, 5)):
+    book = openpyxl.Workbook()
+    book.active.append(["A sheet of notes"])
+    for name, text in CLEAN.items():
+        sheet = book.create_sheet(name.title())
+        sheet.append(["Plan for January"])
+        for row in csv.reader(io.StringIO(text)):
+            sheet.append([float(c) if c.replace(".", "").isdigit() else c for c in row])
+    book["Settings"]["B3"] = datetime(2027, 1, 4, 8)
+    book["Orders"]["D3"], book["Orders"]["D4"] = due, datetime(2027, 1, 13, 14, 30)
+    book["Shifts"]["C3"], book["Shifts"]["D3"] = time(8), time(16, 30)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_with_real_dates_and_times(load, tmp_path):
+    assert load() == goap.load(workbook(tmp_path / "shop.xlsx"))
+
+
+def test_a_formula_that_was_never_calculated_is_not_an_empty_cell(tmp_path):
+    with pytest.raises(goap.InputError, match=r"shop.xlsx\[Orders\]:3:4: .* no saved value"):
+        goap.load(workbook(tmp_path / "shop.xlsx", due="=D4+1"))
+
+
+def test_a_broken_or_swollen_workbook_is_refused(tmp_path):
+    (tmp_path / "text.xlsx").write_text("order,product")
+    with pytest.raises(goap.InputError, match=r"not an \.xlsx workbook"):
+        goap.load(tmp_path / "text.xlsx")
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as big:
+        big.writestr("xl/sharedStrings.xml", bytes(2**28 + 1))
+    with pytest.raises(goap.InputError, match="256 MiB"):
+        goap.load(tmp_path / "big.xlsx")
+
+
+def test_data_frames_go_in_and_come_out(load):
+    builder = goap.ShopBuilder("shop")
+    for name, text in CLEAN.items():
+        builder.table(name, pd.read_csv(io.StringIO(text)).assign(remark=float("nan")))
+    assert builder.build() == load()
+    frame = pd.DataFrame(goap.solve(builder.build()).rows())
+    assert (frame["end"] - frame["start"]).min() == pd.Timedelta(minutes=1)
+
+
+@pytest.mark.parametrize("name", ["schedule.json", "schedule.csv"])
+def test_a_shop_and_its_schedule_in_version_1_keep_their_meaning(name):
+    """A takes 20 + 300 + 120 + 60 minutes, and is due after 360."""
+    folder = DATA / "formats" / "version-1"
+    shop = goap.load(folder / "shop.yaml")
+    verdict = goap.verify(shop, goap.load_plan(folder / name))
+    assert (verdict.cost, verdict.problem_changed) == (goap.solve(shop).cost, False)
+    assert verdict.cost == 2 * 2 * 140 + 30

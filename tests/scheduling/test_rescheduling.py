@@ -1,0 +1,111 @@
+import json
+from datetime import datetime
+
+import pytest
+
+import goap
+from tests.support.files import DATA, run
+
+
+def line(**settings):
+    """Three orders of 10 on the mill, one after the other, and one on the lathe."""
+    shop = goap.ShopBuilder(objective="tardiness", **settings).resource("mill").resource("lathe")
+    for number, name in enumerate("ABC", 1):
+        shop.order(name, [("mill", 10)], due=10 * number)
+    return shop.order("D", [("lathe", 5)], release=12)
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return goap.solve(line().build()).plan
+
+
+def times(result):
+    return {step.job: (step.start, step.end) for step in result.plan}
+
+
+def changes(result):
+    return {row["order"]: row["change"] for row in result.rows("changes")}
+
+
+def test_running_work_keeps_its_remainder_through_a_breakdown(plan):
+    shop = line().downtime("mill", 14, 20).build()
+    result = goap.reschedule(shop, plan, now=14)
+    assert times(result) == {"A": (0, 10), "B": (10, 26), "C": (26, 36), "D": (12, 17)}
+    assert changes(result) == {"B": "retimed", "C": "moved"}
+    assert (result.status, result.cost, result.measures["tardiness"]) == ("optimal", 14.5, 12)
+    assert goap.verify(shop, result.plan).cost == result.cost
+
+
+def test_a_rush_order_pushes_work_aside_only_where_that_pays(plan):
+    shop = line().order("rush", [("mill", 2)], due=12, weight=5).build()
+    assert times(goap.reschedule(shop, plan, now=5))["rush"] == (10, 12)
+    result = goap.reschedule(shop, plan, now=5, move_cost=1000)
+    assert (times(result)["rush"], changes(result)) == ((30, 32), {"rush": "new"})
+
+
+def test_a_frozen_window_holds_even_against_a_deadline(plan):
+    shop = line().order("rush", [("mill", 2)], due=12, weight=5).build()
+    assert times(goap.reschedule(shop, plan, now=5, freeze=10))["rush"] == (20, 22)
+    shop = line().order("rush", [("mill", 2)], deadline=12).build()
+    assert "the frozen window" in goap.reschedule(shop, plan, now=5, freeze=10).explanation
+
+
+def test_a_frozen_step_on_a_broken_machine_moves_and_the_others_stay(plan):
+    result = goap.reschedule(line().downtime("mill", 10, 20).build(), plan, now=5, freeze=100)
+    assert (times(result)["B"], changes(result)) == ((30, 40), {"B": "moved"})
+
+
+def test_what_really_happened_overrides_the_plan(plan):
+    actuals = [
+        {"order": "A", "step": 1, "status": "done", "end": 13},
+        {"order": "B", "step": 1, "status": "running", "start": 13, "remaining_minutes": 11},
+        {"order": "D", "step": 1, "status": "waiting"},
+    ]
+    result = goap.reschedule(line().build(), plan, now=15, actuals=actuals)
+    assert times(result) == {"A": (0, 13), "B": (13, 26), "C": (26, 36), "D": (15, 20)}
+    again = goap.reschedule(line().build(), result.rows(), now=20)
+    assert (times(again), changes(again)) == (times(result), {})
+
+
+def test_a_breakdown_in_the_past_holds_back_what_was_planned_after_it(plan):
+    result = goap.reschedule(line().downtime("mill", 8, 25).build(), plan, now=22)
+    assert times(result) == {"A": (0, 27), "B": (27, 37), "C": (37, 47), "D": (12, 17)}
+
+
+def test_a_machine_stays_set_up_for_an_order_that_has_left_the_list():
+    def shop(*orders):
+        builder = goap.ShopBuilder().resource("mill").changeover("mill", "*", "*", 6)
+        for name in orders:
+            builder.order(name, [("mill", 10)], release=0 if name == "A" else 1)
+        return builder.build()
+
+    plan = goap.solve(shop("A", "B")).plan
+    assert times(goap.reschedule(shop("B"), plan, now=10, move_cost=0))["B"] == (16, 26)
+    halfway = goap.reschedule(shop("A", "B"), plan, now=13)
+    assert (times(halfway)["B"], halfway.plan[1].changeover_minutes) == ((16, 26), 6)
+
+
+@pytest.mark.parametrize(
+    ("actual", "words"),
+    [
+        ({"order": "AA", "step": 1, "status": "done"}, "did you mean 'A'"),
+        ({"order": "A", "step": 1, "status": "don"}, "did you mean 'done'"),
+        ({"order": "A", "step": 1, "status": "running"}, "how much work is left"),
+        ({"order": "C", "step": 1, "status": "done"}, "needs a start"),
+        ({"order": "A", "step": 1, "status": "done", "machine": "lathe"}, "cannot run on lathe"),
+    ],
+)
+def test_bad_actuals_name_their_row(plan, actual, words):
+    with pytest.raises(goap.InputError, match=f"actuals row 1 .*{words}"):
+        goap.reschedule(line().build(), plan, now=15, actuals=[actual])
+
+
+def test_the_command_repairs_a_saved_spreadsheet(tmp_path):
+    saved, shop = tmp_path / "last.xlsx", DATA / "shops" / "pause-over-weekend"
+    assert run("plan", shop, "-o", saved).returncode == 0
+    (tmp_path / "actuals.csv").write_text("order,step,status,remaining\nSO-1,10,running,150\n")
+    repair = "--previous", saved, "--now", "8 Jan 2027 15:00", "--actuals", tmp_path / "actuals.csv"
+    (change,) = json.loads(run("plan", shop, *repair, "--json").stdout)["changes"]
+    assert datetime.fromisoformat(change["end"]) == datetime(2027, 1, 11, 9, 30)
+    assert run("plan", shop, "--previous", saved).returncode == 2

@@ -1,0 +1,91 @@
+"""Limits, seeds and engines, on shops that are too large to prove."""
+
+import csv
+import json
+import signal
+from random import Random
+
+import pytest
+
+import goap
+from tests.support.files import ROOT, run
+
+MACHINE_SHOP = ROOT / "domains" / "machine-shop"
+
+
+def random_shop(kind):
+    random, shop = Random(1), goap.ShopBuilder().resource("crew", 5)
+    for machine in range(10):
+        shop.resource(machine)
+    for job in range(20):
+        for step, machine in enumerate(random.sample(range(10), 10)):
+            crew = {"crew": random.randint(1, 3)} if kind == "project" else None
+            shop.step(job, step, (machine, random.randint(1, 99)), crew=crew)
+        shop.order(job)
+    return shop.build()
+
+
+@pytest.fixture(scope="module", params=["job shop", "project", "calendars"])
+def shop(request):
+    return goap.load(MACHINE_SHOP) if request.param == "calendars" else random_shop(request.param)
+
+
+def test_a_work_limit_repeats_for_a_seed_and_improves_on_the_first_schedule(shop):
+    first, again, other = (
+        goap.solve(shop, max_expansions=4000, threads=2, seed=seed, time_limit=None)
+        for seed in (5, 5, 6)
+    )
+    assert (first.status, first.stats.stopped_by) == ("feasible", "expansions")
+    assert first.plan == again.plan != other.plan
+    assert first.lower_bound <= first.cost < goap.solve(shop, "fast").cost
+
+
+def test_ctrl_c_returns_the_best_schedule_so_far(shop):
+    def press(progress):
+        if progress.expanded > 100:
+            signal.raise_signal(signal.SIGINT)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        result = goap.solve(shop, progress=press)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert (result.stats.stopped_by, goap.verify(shop, result.plan).cost) == (
+        "interrupt",
+        result.cost,
+    )
+
+
+def test_no_time_at_all_gives_no_figures(shop):
+    result = goap.solve(shop, time_limit=0)
+    assert (result.status, result.cost, result.measures) == ("unknown", None, None)
+
+
+def test_the_schedule_is_the_same_under_any_hash_seed():
+    options = "--json", "--max-expansions", "300", "--threads", "2"
+    outputs = [run("plan", MACHINE_SHOP, *options, PYTHONHASHSEED=seed).stdout for seed in "01"]
+    assert json.loads(outputs[0])["steps"] == json.loads(outputs[1])["steps"] != []
+
+
+def test_cp_sat_takes_over_and_its_schedule_is_checked():
+    shop = random_shop("project")
+    result = goap.solve(shop, engine="cpsat", time_limit=2)
+    assert result.lower_bound <= goap.verify(shop, result.plan).cost == result.cost
+
+
+def test_cp_sat_refuses_by_name_what_it_does_not_model():
+    with pytest.raises(goap.InputError, match="shifts or downtime or changeovers that need a crew"):
+        goap.solve(goap.load(MACHINE_SHOP), engine="cpsat")
+
+
+def test_bounds_and_schedules_enclose_the_published_makespans(corpus):
+    with (corpus / "scheduling" / "suite.csv").open() as index:
+        rows = list(csv.DictReader(index))
+    assert len(rows) == 35
+    for row in rows:
+        shop = goap.load(corpus / "scheduling" / row["file"])
+        steps = 200_000 if row["suite"] == "small" else 200
+        result = goap.solve(shop, max_expansions=steps, threads=1, time_limit=None)
+        assert len(result.plan) == int(row["operations"])
+        assert result.lower_bound <= int(row["best_known"]), row["file"]
+        assert result.cost >= int(row["lower_bound"] or 0), row["file"]
