@@ -32,6 +32,7 @@ class _Reporter:
         tables = {"orders": self._orders(), "machines": self._machines()}
         if situation:
             measures["moved"] = len(checked.moved)
+            measures["changeover_time"] += sum(_length(self._past_changeover(b)) for b in bookings)
             tables["changes"] = self._changes(bookings)
         return Schedule(
             tuple([self._step(booking, booking.key in critical) for booking in bookings]),

@@ -151,6 +151,11 @@ class Situation:
     """The earlier schedule's cost. Only what goes beyond it counts."""
     move_cost: Exact = 0
 
+    @property
+    def seeks_gains(self) -> bool:
+        """Where moves are free, the objective also decides among schedules that lose nothing."""
+        return not self.move_cost
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Shop:

@@ -35,6 +35,7 @@ cdef class Annealing(Engine):
     cdef int _try(self) except -1 nogil
     cdef bint _accepts(self) noexcept nogil
     cdef int _mutate(self) except -1 nogil
+    cdef int _send_back(self) except -1 nogil
     cdef int _sort_by_start(self) except -1 nogil
     cdef int _trace_conflicts(self) except -1 nogil
     cdef int _costly_position(self) noexcept nogil

@@ -18,6 +18,7 @@ from cython.cimports.goap.scheduling.plant import (
     CHANGEOVER_TIME,
     LATE_ORDERS,
     MAKESPAN,
+    MOVES,
     SCORE_SIZE,
     TARDINESS,
     VIOLATION,
@@ -40,6 +41,7 @@ AT_A_CONFLICT = cython.declare(cython.int, 50)
 OF_A_WHOLE_JOB = cython.declare(cython.int, 40)
 OF_AN_OPTION = cython.declare(cython.int, 30)
 SORTS = cython.declare(cython.int, 3)
+RETURNS = cython.declare(cython.int, 15)
 
 
 class Annealing(Engine):
@@ -149,6 +151,8 @@ class Annealing(Engine):
     def _mutate(self) -> cython.int:
         size = self.plant.size
         position, direction = self.below(size), 2 * self.below(2) - 1
+        if self.plant.ranks[0].of[MOVES] and self.below(100) < RETURNS:
+            return self._send_back()
         target: cython.int = NONE
         if self.below(100) < AT_A_CONFLICT:
             if self._conflicts.empty() or self.below(10) == 0:
@@ -170,6 +174,26 @@ class Annealing(Engine):
         target = min(max(target, 0), size - 1)
         return self._drag(position, target) if target != position else 0
 
+    def _send_back(self) -> cython.int:
+        """Give a moved operation the first call on its earlier place."""
+        order, placed = self._trial.order.data(), self._solution.placed.data()
+        source: cython.int = NONE
+        count: cython.int = 0
+        for position in range(self.plant.size):
+            stay = self.plant.operations[order[position]].stay
+            if stay != NONE and placed[order[position]].option != stay:
+                count += 1
+                source = position if self.below(count) == 0 else source
+        if source == NONE:
+            return 0
+        start = self.plant.options[self.plant.operations[order[source]].stay].fixed
+        self._trial.choices[order[source]].option = NONE
+        self._unchanged = source
+        for target in range(source):
+            if placed[order[target]].end > start:
+                return self._drag(source, target)
+        return 0
+
     def _sort_by_start(self) -> cython.int:
         """The same schedule or nearly, from a list in which neighbours in time are neighbours."""
         order = self._trial.order.data()
@@ -177,7 +201,9 @@ class Annealing(Engine):
         for operation in range(self.plant.size):
             placed = self._solution.placed[operation]
             self._conflicts.push_back(Pair(placed.start, operation))
-            self._trial.choices[operation].option = placed.option
+            # Left to itself, an operation tries its earlier place first.
+            may_stay: cython.bint = self.plant.options[placed.option].stay != NONE
+            self._trial.choices[operation].option = NONE if may_stay else placed.option
         sort(self._conflicts.begin(), self._conflicts.end())
         for position in range(self.plant.size):
             order[position] = self._conflicts[position].second

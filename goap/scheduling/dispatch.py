@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from goap.scheduling.task import NEVER, NONE, ShopTask
 
@@ -24,11 +24,18 @@ class Rules:
         """Whole orders, the one due first going first."""
         return self._by_job([min(job.due, job.deadline) for job in self._task.jobs])
 
-    def all(self) -> Iterator[list[int]]:
+    def as_planned(self) -> list[int]:
+        """What has lost its place, or is new, goes last."""
+        return self._ordered([NEVER if fixed == NONE else fixed for fixed in self._fixed])
+
+    def all(self, able_to_stay: Callable[[list[int]], list[int]]) -> Iterator[list[int]]:
         task, jobs = self._task, self._task.jobs
         if any(row.is_planned for row in task.operations):
-            # As before, with whatever has lost its place, or is new, either last or first.
-            yield self._ordered([NEVER if fixed == NONE else fixed for fixed in self._fixed])
+            # The displaced fill the gaps, or push the others along, or go before them all.
+            staying = set(able_to_stay(self.as_planned()))
+            staying.update(n for n, row in enumerate(task.operations) if row.is_pinned)
+            yield self._ordered([t + NEVER * (n not in staying) for n, t in enumerate(self._fixed)])
+            yield self.as_planned()
             yield self._ordered(self._fixed)
         yield self._ordered([-left for left in self.work_left])
         if any(row.is_pinned for row in task.operations):

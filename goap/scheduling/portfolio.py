@@ -58,7 +58,7 @@ class ShopSearch:
 
         self.best, self._first_order = Solution(self._plant), list[int]()
         placer = Placer(self._plant, new_meter())
-        for order in self._rules.all():
+        for order in self._rules.all(placer.able_to_stay):
             placer.place_all(order)
             if placer.solution.beats(self.best):
                 self.best.copy_from(placer.solution)

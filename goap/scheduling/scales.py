@@ -35,8 +35,7 @@ def scale_objective(shop: Shop) -> ScaledObjective:
     ]
     promised = situation.promised if situation else 0
     if situation:
-        # What is promised or better is all one to the first sum, so the objective breaks ties.
-        sums.insert(0, [*sums[0], situation.move_cost])
+        sums = [[*sums[0], situation.move_cost], *(sums if situation.seeks_gains else ())]
     scales = [lcm(promised.denominator, *(term.denominator for term in terms)) for terms in sums]
     ranks = [
         [int(term * scale) for term in [*terms, 0][: len(MEASURES) + 1]]

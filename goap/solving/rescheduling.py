@@ -44,7 +44,7 @@ def reschedule(
         now: Work before this has happened.
         freeze: Minutes from now in which steps keep their places, unless they cannot.
         actuals: Rows, or a file, for the steps that did not go as planned.
-        move_cost: In units of the objective. By default a quarter of a typical step's length.
+        move_cost: In units of the objective. By default half a typical step's length.
         options: As for `solve`.
     """
     if not isinstance(shop, Shop):

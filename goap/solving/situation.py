@@ -217,10 +217,9 @@ class _Situator:
         return weigh(self._shop.objective[0], measure(self._shop, finishes, changeover_time))
 
     def _usual_move_cost(self) -> Exact:
-        """A move must buy a quarter of a typical step's length, or a twentieth of a late order."""
+        """A move must save half a typical step's length, or a tenth of a late order."""
         lengths = [op.options[0].minutes for op in self._shop.operations.values()]
-        typical = Fraction(median_low([minutes for minutes in lengths if minutes] or [1]), 4)
-        rank = self._shop.objective[0]
-        return sum(
-            w * (Fraction(1, 20) if m == "late_orders" else typical) for m, w in rank.items()
-        )
+        minutes = Fraction(median_low([length for length in lengths if length] or [1]), 2)
+        weight = median_low([job.weight for job in self._shop.jobs.values() if job.weight] or [1])
+        prices = {"late_orders": Fraction(1, 10), "tardiness": minutes * weight}
+        return sum(w * prices.get(name, minutes) for name, w in self._shop.objective[0].items())

@@ -86,7 +86,8 @@ class _Checker:
         ranks, moved = [weigh(rank, measures) for rank in shop.objective], self._moved(bookings)
         if shop.situation:
             loss = max(0, ranks[0] - shop.situation.promised)
-            ranks.insert(0, simplest(loss + shop.situation.move_cost * len(moved)))
+            cost = simplest(loss + shop.situation.move_cost * len(moved))
+            ranks = [cost, *(ranks if shop.situation.seeks_gains else ())]
         return Checked(shop, self._hours, bookings, finishes, measures, moved, ranks)
 
     def _operation(self, number: int, slot: Slot) -> Operation:

@@ -112,7 +112,8 @@ def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
     if now > 1:
         writer.order("rush", min(writer.steps, key=lambda product: len(writer.steps[product])))
     shop = writer.builder.build()
-    result = goap.reschedule(shop, first.plan, writer.time(now), freeze=freeze, threads=1)
+    options = {"freeze": freeze, "move_cost": random.choice([None, None, 0, 0.5]), "threads": 1}
+    result = goap.reschedule(shop, first.plan, writer.time(now), **options)
     ranks = ranks_of(shop, result)
     if not result:
         return

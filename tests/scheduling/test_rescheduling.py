@@ -33,7 +33,7 @@ def test_running_work_keeps_its_remainder_through_a_breakdown(plan):
     result = goap.reschedule(shop, plan, now=14)
     assert times(result) == {"A": (0, 10), "B": (10, 26), "C": (26, 36), "D": (12, 17)}
     assert changes(result) == {"B": "retimed", "C": "moved"}
-    assert (result.status, result.cost, result.measures["tardiness"]) == ("optimal", 14.5, 12)
+    assert (result.status, result.cost, result.measures["tardiness"]) == ("optimal", 17, 12)
     assert goap.verify(shop, result.plan).cost == result.cost
 
 

@@ -107,9 +107,8 @@ class _Search:
             moves = sum(
                 is_moved(planned[s.key], s) for s, _ in placed if s.key in planned.keys() - begun
             )
-            ranks.insert(
-                0, max(0, ranks[0] - self.situation.promised) + moves * self.situation.move_cost
-            )
+            cost = max(0, ranks[0] - self.situation.promised) + moves * self.situation.move_cost
+            ranks = [cost, *(ranks if self.situation.seeks_gains else ())]
         return ranks
 
     def with_changeovers(self, placed):
