@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -10,8 +11,7 @@ from goap.model.digest import digest
 from goap.model.errors import InputError
 from goap.model.plan import Plan
 from goap.model.problem import Problem
-from goap.model.result import Verdict
-from goap.model.schedule import Schedule
+from goap.model.result import Result, Verdict
 from goap.model.shop import Shop
 from goap.verification.replay import as_steps, verify_steps
 
@@ -19,16 +19,18 @@ if TYPE_CHECKING:
     from goap.verification.schedule import Checked
 
 
-def verify(problem: Problem | Shop, plan: Iterable[Any]) -> Verdict:
+def verify(problem: Problem | Shop, plan: Iterable[Any] | Result | os.PathLike[str]) -> Verdict:
     """Check anyone's plan or schedule.
 
     A plan is a `Plan`, or steps written as `"(drain web1)"` or as in the JSON. A schedule may also
-    be rows, or a data frame, with an `order`, a `step`, a `machine` and a `start`.
+    be rows, or a data frame, with an `order`, a `step`, a `machine` and a `start`. A result, or
+    the path of a saved plan, will do too.
     """
+    given = as_plan(plan)
     if isinstance(problem, Shop):
-        verdict = check_shop(problem, plan)[0]
+        verdict = check_shop(problem, given)[0]
     elif isinstance(problem, Problem):
-        steps = as_steps(plan)
+        steps = as_steps(given)
         if problem.has_durations:
             from goap.verification.overlaps import verify_timed
 
@@ -37,7 +39,7 @@ def verify(problem: Problem | Shop, plan: Iterable[Any]) -> Verdict:
             verdict = verify_steps(problem, steps)
     else:
         raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
-    saved_digest = plan.problem_digest if isinstance(plan, Plan) else None
+    saved_digest = given.problem_digest if isinstance(given, Plan) else None
     return replace(
         verdict, problem_changed=saved_digest not in (None, saved_digest and digest(problem))
     )
@@ -45,12 +47,12 @@ def verify(problem: Problem | Shop, plan: Iterable[Any]) -> Verdict:
 
 def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | None]:
     from goap.formats.shop.schedules import read_slots
-    from goap.verification.bookings import BrokenRuleError
+    from goap.formats.shop.situation import situation_stated_in
+    from goap.verification.bookings import BrokenRuleError, weigh
     from goap.verification.schedule import check_schedule
 
-    if isinstance(schedule, Schedule) and schedule.situation:
-        shop = replace(shop, situation=schedule.situation)
     rows = read_slots(shop, schedule)
+    shop = replace(shop, situation=situation_stated_in(shop, rows))
     try:
         checked = check_schedule(shop, [row.slot for row in rows])
     except BrokenRuleError as error:
@@ -58,4 +60,19 @@ def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | 
         if failure.kind != "goal":
             failure = replace(failure, place=rows[failure.step - 1].record.place)
         return Verdict(exact_cost=None, failure=failure), None
-    return Verdict(exact_cost=checked.ranks[0], failure=None), checked
+    cost = weigh(shop.objective[0], checked.measures)
+    since = shop.clock.text(shop.situation.now) if shop.situation else None
+    return Verdict(exact_cost=cost, failure=None, checked_from=since), checked
+
+
+def as_plan(plan: Any) -> Any:
+    """A result stands for its plan, and a path for the plan in that file."""
+    if isinstance(plan, Result):
+        if plan.plan is None:
+            raise InputError(f"this result has no plan: {plan.explanation}")
+        return plan.plan
+    if isinstance(plan, os.PathLike) or (isinstance(plan, str) and not plan.startswith("(")):
+        from goap.formats.plans import load_plan
+
+        return load_plan(plan)
+    return plan

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from goap.checking import check_shop, verify
+from goap.checking import as_plan, check_shop, verify
 from goap.formats.plans import TABLE_SUFFIXES, is_text_plan, plan_as_json, plan_as_text
 from goap.formats.text import PathLike, as_path, write_bytes, write_text
 from goap.model.errors import InputError
@@ -27,7 +27,7 @@ SHEETS: dict[str, TableName] = {
 """Named unlike a shop's own tables, so that neither is ever taken for the other."""
 
 
-def save_plan(problem: Problem | Shop, plan: Iterable[Any], path: PathLike) -> None:
+def save_plan(problem: Problem | Shop, plan: Any, path: PathLike) -> None:
     """Verify a plan or schedule and write it.
 
     The file is JSON, with a fingerprint of the problem, unless its name says otherwise. A plan is
@@ -35,6 +35,7 @@ def save_plan(problem: Problem | Shop, plan: Iterable[Any], path: PathLike) -> N
     `.csv`, `.xlsx`, `.html` for a Gantt chart, or a folder for all its tables as CSV.
     """
     check_format(problem, path)
+    plan = as_plan(plan)
     if isinstance(problem, Shop):
         _save_schedule(problem, plan, path)
         return
@@ -66,9 +67,12 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike) -> None:
     from goap.diagnosis.report import report
 
     verdict, checked = check_shop(shop, plan)
-    if checked is None:
+    if checked is None or verdict.exact_cost is None:
         raise InputError(f"the schedule is not saved, since it is not valid: {verdict.explanation}")
     schedule, suffix = report(checked), Path(path).suffix.lower()
+    if isinstance(plan, Schedule) and checked.shop.situation:
+        # Only the repair itself knew what it changed.
+        schedule = plan
     if suffix in (".html", ".htm"):
         from goap.views.gantt import gantt_page
 
@@ -76,7 +80,7 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike) -> None:
     elif suffix in (".csv", ".xlsx") or is_folder(path):
         _save_tables(schedule, path)
     else:
-        write_text(path, plan_as_json(shop, schedule, checked.ranks[0]))
+        write_text(path, plan_as_json(shop, schedule, verdict.exact_cost))
 
 
 def _save_tables(schedule: Schedule, path: PathLike) -> None:

@@ -257,7 +257,10 @@ def _load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[An
     """The problem, and every file that it was read from."""
     parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
     with noting_files_read() as files:
-        return goap.load(domain, problem, goal=" and ".join(parts) if parts else None), files
+        loaded = goap.load(domain, problem, goal=" and ".join(parts) if parts else None)
+    for note in loaded.notes if isinstance(loaded, goap.Shop) else ():
+        display.print_note(note)
+    return loaded, files
 
 
 def _check_output(path: Path, inputs: list[Path]) -> None:

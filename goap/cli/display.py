@@ -65,7 +65,14 @@ def _print_shop_tables(result: Result) -> None:
     """The steps themselves only where they fit a screen or two."""
     steps = result.rows()
     for row in steps:
-        del row["changeover_end"], row["changeover_minutes"], row["critical"]
+        for column in (
+            "changeover_end",
+            "changeover_minutes",
+            "changeover_from",
+            "critical",
+            "as_of",
+        ):
+            row.pop(column, None)
     tables = [result.rows("orders"), result.rows("machines"), result.rows("changes")]
     for rows in filter(None, [steps if len(steps) <= _MOST_STEPS_SHOWN else [], *tables]):
         columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]

@@ -13,18 +13,21 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from goap.model.frozen import FrozenDict
-from goap.model.shop import MAKESPAN, Changeover, Crew, Key, Operation, Pin, Shop
+from goap.model.shop import MAKESPAN, Changeover, Crew, Key, Operation, Pin, Shop, Slot
 from goap.runtime.meter import LimitError, Meter
+from goap.scheduling.encoding import Encoded
 from goap.scheduling.horizon import encodings
 from goap.scheduling.portfolio import ShopSearch
 from goap.verification.changeovers import Changeovers
 from goap.verification.hours import Hours
 
-_ROUNDS = 45
-"""For each question: about a quarter of a second at most."""
+_MOST_UNDECIDED = 5
+"""After so many questions that a short search cannot settle, the set of orders is left as it is."""
+_ROUNDS = 32
+"""For each question: about a fifth of a second at most."""
 _MOST_SMALLER_SETS = 300
 _MOST_PAIRS_COMPARED = 5_000
-_MOST_NAMED = 12
+_MOST_NAMED = 20
 
 
 class _Rule(NamedTuple):
@@ -35,7 +38,7 @@ class _Rule(NamedTuple):
 class Collisions:
     def __init__(self, new_meter: Callable[[], Meter]) -> None:
         self._new_meter = new_meter
-        self._is_smallest = True
+        self._undecided = 0
 
     def impossible_part(self, shop: Shop) -> Shop | None:
         """A few orders with hard dates close together, if even they alone are impossible.
@@ -54,33 +57,52 @@ class Collisions:
         while size < 2 * max(len(by_date), 2):
             for start in range(0, max(len(by_date) - size // 2, 1), size // 2)[: tries // 2]:
                 names, tries = fixed.union(by_date[start : start + size]), tries - 1
-                if 0 < len(names) < len(shop.jobs):
+                if 0 < len(names) < len(shop.jobs) and self._undecided < _MOST_UNDECIDED:
                     part = _relaxed_to(shop, names)
                     if self._is_impossible(part):
                         return part
             size *= 2
         return None
 
+    def schedule_of_hard_orders(self, shop: Shop) -> list[Slot]:
+        """For the orders with deadlines or pins alone, if a short search finds one."""
+        names = {name for name, job in shop.jobs.items() if job.deadline is not None}
+        names |= {key.job for key, op in shop.operations.items() if op.pin.start is not None}
+        if shop.situation:
+            names |= {key.job for key in [*shop.situation.begun, *shop.situation.frozen]}
+        while (
+            more := {
+                a.key.job for k, op in shop.operations.items() if k.job in names for a in op.after
+            }
+            - names
+        ):
+            names |= more
+        if not 0 < len(names) < len(shop.jobs):
+            return []
+        encoded, search = self._search(_only(shop, names), 2 * _ROUNDS)
+        return encoded.slots(*search.best.columns()) if search and search.best.is_feasible else []
+
     def explain(self, shop: Shop) -> str:
         """`shop` is known to be impossible."""
-        self._is_smallest, rules = True, None
+        self._undecided, needless = 0, set()
+        is_complete = False
         with suppress(LimitError, KeyboardInterrupt):
             for smaller in self._with_fewer_orders(shop):
                 shop = smaller
-            kept, relaxed = [], shop
+            relaxed = shop
             for rule in _rules(shop):
                 if self._is_impossible(rule.without(relaxed)):
                     relaxed = rule.without(relaxed)
-                else:
-                    kept.append(rule)
-            rules = kept
+                    needless.add(rule.text)
+            is_complete = not self._undecided
+        rules = [rule for rule in _rules(shop) if rule.text not in needless]
         orders = _listed(list(shop.jobs))
         text = f"order {orders} cannot be scheduled"
         if len(shop.jobs) > 1:
             text = f"orders {orders} cannot all be scheduled"
         if rules:
             text += f", because of {_listed([rule.text for rule in rules])}"
-        return text + ("" if self._is_smallest and rules is not None else "; fewer may collide too")
+        return text + ("" if is_complete else "; fewer may collide too")
 
     def _with_fewer_orders(self, shop: Shop) -> Iterator[Shop]:
         everything = shop
@@ -89,7 +111,9 @@ class Collisions:
             names = list(shop.jobs)
             for start in range(0, len(names), size):
                 rest = shop.jobs.keys() - set(names[start : start + size])
-                if rest and self._is_impossible(_only(shop, rest), matters=size == 1):
+                if self._undecided >= _MOST_UNDECIDED:
+                    return
+                if rest and self._is_impossible(_only(shop, rest)):
                     yield (shop := _only(shop, rest))
             if size == 1:
                 break
@@ -97,25 +121,33 @@ class Collisions:
         # No order can be left out of that set, but a quite different one may be smaller still.
         smaller = (c for n in range(1, len(shop.jobs)) for c in combinations(everything.jobs, n))
         for _, chosen in zip(range(_MOST_SMALLER_SETS), smaller, strict=False):
-            if self._is_impossible(_only(everything, chosen), matters=False):
+            if self._undecided >= _MOST_UNDECIDED:
+                return
+            if self._is_impossible(_only(everything, chosen)):
                 yield _only(everything, chosen)
                 return
 
-    def _is_impossible(self, shop: Shop, matters: bool = True) -> bool:
+    def _is_impossible(self, shop: Shop) -> bool:
         """False where a short search cannot tell."""
+        search = self._search(shop, _ROUNDS)[1]
+        if search is None or search.best.is_feasible:
+            return search is None
+        self._undecided += not search.is_settled
+        return search.is_settled
+
+    def _search(self, shop: Shop, rounds: int) -> tuple[Encoded, ShopSearch | None]:
+        """Until there is any schedule. No search is needed if some step has no place at all."""
         for encoded in encodings(replace(shop, objective=MAKESPAN)):
             if encoded.is_hopeless:
-                return True
+                return encoded, None
             search = ShopSearch(encoded.task, self._new_meter)
-            for _ in range(_ROUNDS):
+            for _ in range(rounds):
                 if search.best.is_feasible or search.is_settled or search.needs_longer_horizon:
                     break
                 search.run_round(2**60)
             if not search.needs_longer_horizon:
                 break
-        if matters and not search.is_settled and not search.best.is_feasible:
-            self._is_smallest = False
-        return search.is_settled and not search.best.is_feasible
+        return encoded, search
 
 
 def _only(shop: Shop, names: Collection[str]) -> Shop:

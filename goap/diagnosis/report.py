@@ -22,28 +22,32 @@ class _Reporter:
     def __init__(self, checked: Checked) -> None:
         self._checked, self._shop = checked, checked.shop
         self._delays = Delays(checked)
+        self._last_product: dict[tuple[str, int | None], str] = {}
 
     def schedule(self) -> Schedule:
         checked, situation = self._checked, self._shop.situation
         critical = self._delays.critical_path()
         in_order = (checked.bookings[key] for key in self._shop.operations)
         bookings = sorted(in_order, key=lambda booking: booking.start)
+        steps = [self._step(booking, booking.key in critical) for booking in bookings]
         measures: dict[str, int | float] = {k: to_plain(v) for k, v in checked.measures.items()}
         tables = {"orders": self._orders(), "machines": self._machines()}
         if situation:
             measures["moved"] = len(checked.moved)
-            measures["changeover_time"] += sum(_length(self._past_changeover(b)) for b in bookings)
+            measures["changeover_time"] = sum(step.changeover_minutes for step in steps)
             tables["changes"] = self._changes(bookings)
         return Schedule(
-            tuple([self._step(booking, booking.key in critical) for booking in bookings]),
+            tuple(steps),
             measures=FrozenDict(measures),
             tables=FrozenDict({k: tuple(map(FrozenDict, rows)) for k, rows in tables.items()}),
-            situation=situation,
         )
 
     def _step(self, booking: Booking, is_critical: bool) -> ScheduledStep:
         key, machine = booking.key, booking.option.machine
-        changeover = self._past_changeover(booking) + booking.changeover
+        situation = self._shop.situation
+        before, past = self._set_up_before(booking)
+        changeover = past + booking.changeover
+        begun = situation.begun.get(key) if situation else None
         return ScheduledStep(
             "process",
             (*key, machine) if machine else key,
@@ -59,22 +63,32 @@ class _Reporter:
             segments=self._spans(booking.segments),
             changeover=self._spans(changeover),
             changeover_minutes=_length(changeover),
+            changeover_from=before,
             critical=is_critical,
+            status=None if begun is None else "running" if begun.remaining else "done",
+            as_of=self._moment(situation.now if situation else None),
         )
 
-    def _past_changeover(self, booking: Booking) -> list[Interval]:
-        """What was done for it before now. That is no longer a rule to check, but it happened."""
-        situation = self._shop.situation
-        planned = situation.planned.get(booking.key) if situation else None
-        if not situation or not planned or planned.changeover_start is None:
-            return []
-        machine = str(planned.machine)
-        if planned.machine != booking.slot.machine or planned.changeover_start >= situation.now:
-            return []
-        if booking.rule and booking.rule != self._shop.set_up(machine, planned.unit).unfinished:
-            return []
-        until = min(situation.now, planned.changeover_end or planned.start)
-        return list(self._checked.hours.windows([machine], planned.changeover_start, until))
+    def _set_up_before(self, booking: Booking) -> tuple[str | None, list[Interval]]:
+        """What its machine made before, and any part of its changeover that is in the past.
+
+        Bookings come in order of their start.
+        """
+        shop, slot, machine = self._shop, booking.slot, booking.option.machine
+        if machine is None or machine not in shop.changeover_machines or not booking.option.minutes:
+            return None, []
+        lane, product, span = (machine, slot.unit), shop.jobs[booking.key.job].product, None
+        before = self._last_product.get(lane)
+        if shop.situation and booking.key in shop.situation.begun:
+            if slot.changeover_start is not None:
+                span = slot.changeover_start, min(slot.changeover_end or slot.start, slot.start)
+        else:
+            self._last_product[lane] = product
+            set_up = shop.set_up(*lane)
+            if before is None and set_up.begun and set_up.product == product:
+                before, span = set_up.begun
+            before = before or set_up.product
+        return before, list(self._checked.hours.windows([machine], *span)) if span else []
 
     def _orders(self) -> Iterator[Row]:
         starts: dict[str, int] = {}

@@ -61,6 +61,8 @@ def plan_as_json(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
 def load_plan(path: PathLike) -> Plan:
     """Read a saved plan, the output of `goap plan --json`, a JSON list of steps, IPC text, or a
     shop's schedule in CSV or a workbook."""
+    if os.path.isdir(as_path(path)):  # noqa: PTH112
+        path = as_path(path) / "schedule.csv"
     if as_path(path).suffix.lower() in TABLE_SUFFIXES:
         from goap.formats.shop.schedules import load_schedule
 

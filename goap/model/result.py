@@ -134,6 +134,8 @@ class Verdict:
     failure: Failure | None
     problem_changed: bool = False
     """The plan was saved for another version of the problem. It was replayed on this one."""
+    checked_from: str | None = None
+    """For a repaired schedule, the time before which its work was taken as fact."""
 
     @property
     def valid(self) -> bool:
@@ -150,6 +152,8 @@ class Verdict:
             if self.failure
             else "every step is allowed, and nothing is left to do"
         )
+        if self.checked_from:
+            text += f" (what had begun by {self.checked_from} is taken as fact)"
         if self.problem_changed:
             return f"the problem has changed since this plan was saved; {text}"
         return text

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Plan, Step
-from goap.model.shop import Crew, Situation
+from goap.model.shop import Crew
 
 Time: TypeAlias = int | float | datetime
 Span: TypeAlias = tuple[Time, Time]
@@ -36,11 +36,20 @@ class ScheduledStep(Step):
     changeover: tuple[Span, ...] = ()
     """When the machine is changed over for it."""
     changeover_minutes: int = 0
+    changeover_from: str | None = None
+    """What the machine was set up for before."""
     critical: bool = False
-    after: tuple[int, ...] = ()
+    status: Literal["done", "running"] | None = None
+    as_of: Time | None = None
+    """After rescheduling: whether it had begun by then."""
+    after: tuple[int, ...] | None = None
     """In a domain's plan, the steps that must be over first, counting from 1."""
 
     def row(self) -> Row:
+        if self.after is not None:
+            times = {"start": self.start, "end": self.end, "resources": format_crew(self.crew)}
+            return {"step": self.step, **Step.row(self), **times, "after": self.after}
+        past = {} if self.as_of is None else {"status": self.status, "as_of": self.as_of}
         return {
             "order": self.job,
             "step": self.step,
@@ -54,23 +63,26 @@ class ScheduledStep(Step):
             "changeover_start": self.changeover[0][0] if self.changeover else None,
             "changeover_end": self.changeover[-1][1] if self.changeover else None,
             "changeover_minutes": self.changeover_minutes,
+            "changeover_from": self.changeover_from,
             "critical": self.critical,
+            **past,
         }
 
     def to_dict(self) -> dict[str, Any]:
         row = self.row()
+        if self.after is not None:
+            return row | {"args": list(self.args), "after": list(self.after)}
         named = {"action": self.action, "args": list(self.args), "job": row.pop("order")}
         segments = [[to_json(start), to_json(end)] for start, end in self.segments]
-        return named | json_row(row) | {"segments": segments, "after": list(self.after)}
+        return named | json_row(row) | {"segments": segments}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Schedule(Plan):
-    """Its steps are `ScheduledStep`s, in order of their start."""
+    """Its steps are `ScheduledStep`s, in order of their start. A result's `rows` has the rest."""
 
     measures: FrozenDict[str, int | float] = field(compare=False)
     tables: FrozenDict[str, tuple[Mapping[str, Any], ...]] = field(compare=False, repr=False)
-    situation: Situation | None = field(default=None, compare=False, repr=False)
 
     @property
     def scheduled(self) -> list[ScheduledStep]:
@@ -83,10 +95,7 @@ class Schedule(Plan):
             return [row for step in steps for row in _activities(step)]
         if table != "steps":
             return [dict(row) for row in self.tables.get(table, ())]
-        if "orders" in self.tables:
-            return [step.row() for step in self.scheduled]
-        kept = "step", "crew", "start", "end"
-        return [Step.row(step) | {key: step.row()[key] for key in kept} for step in self.scheduled]
+        return [step.row() for step in self.scheduled]
 
     def figures(self) -> dict[str, Any]:
         """What JSON output has besides the steps."""

@@ -135,6 +135,8 @@ class SetUp(NamedTuple):
     product: str | None
     unfinished: Changeover | None = None
     """What is left of a changeover to that product."""
+    begun: tuple[str | None, Interval] | None = None
+    """That changeover's earlier product and its time so far, if no work has followed it yet."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -161,7 +163,7 @@ class Situation:
 class Shop:
     """An immutable scheduling problem. Get one from `goap.load` or `goap.ShopBuilder`.
 
-    Only `name` is public.
+    Only `name` and `notes` are public.
     """
 
     name: str
@@ -175,6 +177,8 @@ class Shop:
     changeovers: tuple[Changeover, ...] = ()
     objective: Objective = MAKESPAN
     situation: Situation | None = None
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What was passed over, or looks unintended."""
     is_numbered: bool = False
     """Set for benchmark files, whose jobs and machines are shown as numbers."""
 

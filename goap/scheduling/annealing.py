@@ -51,6 +51,7 @@ class Annealing(Engine):
         meter: Meter,
         seed: uint64_t,
         order: vector[cython.int],
+        options: vector[cython.int],
         longest_round: int64_t,
     ) -> None:
         Engine.__init__(self, first, meter, seed)
@@ -70,6 +71,8 @@ class Annealing(Engine):
         self._longest_round = max(longest_round, FIRST_ROUND_WORK)
 
         choices: vector[Choice] = vector[Choice](size, Choice(NONE, False))
+        for operation in range(options.size()):
+            choices[operation].option = options[operation]
         self._trial = Recipe(order, choices, vector[Placement](size), first.score)
         self._unchanged = 0
         self._try()
@@ -248,7 +251,7 @@ class Annealing(Engine):
         return 0
 
     def _costly_position(self) -> cython.int:
-        """Of an operation that ends last, or of a late job's last; or else any."""
+        """Of an operation past its deadline, or that ends last, or that ends a late job."""
         order, placed = self._current.order.data(), self._solution.placed.data()
         weights = self.plant.ranks[0]
         chosen = self.below(self.plant.size)
@@ -256,16 +259,17 @@ class Annealing(Engine):
         latest: cython.int = 0
         by_due: cython.bint = weights.of[TARDINESS] > 0 or weights.of[LATE_ORDERS] > 0
         by_end: cython.bint = weights.of[MAKESPAN] > 0 and (not by_due or self.below(2) == 0)
+        is_broken: cython.bint = self._current.score.rank[VIOLATION] > 0
         for position in range(self.plant.size):
             operation = order[position]
             job, end = self.plant.operations[operation].job, placed[operation].end
             is_costly: cython.bint = end > self.plant.jobs[job].deadline
-            if by_end:
+            if by_end and not is_broken:
                 count = 0 if end > latest else count
                 latest = max(latest, end)
                 is_costly = end == latest
-            elif operation == self._last_of_job[job]:
-                is_costly = is_costly or not by_due or end > self.plant.jobs[job].due
+            elif operation == self._last_of_job[job] and not is_broken:
+                is_costly = not by_due or end > self.plant.jobs[job].due
             if is_costly:
                 count += 1
                 chosen = position if self.below(count) == 0 else chosen

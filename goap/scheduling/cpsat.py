@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
+from collections.abc import Callable
 from math import ceil, isfinite
 from typing import Any, NamedTuple
 
@@ -17,7 +19,8 @@ except ImportError:
         'the engine `cpsat` needs OR-Tools; in the checkout of goap, run pip install ".[cpsat]"'
     ) from None
 
-_MOST_CHANGEOVER_PAIRS = 250_000
+_MOST_SEQUENCED = 150
+"""The model has a variable for each pair of steps on a machine with changeovers."""
 
 
 class Answer(NamedTuple):
@@ -29,10 +32,13 @@ class Answer(NamedTuple):
 
 def refuse_unmodelled(shop: Shop) -> None:
     resources = shop.resources.values()
+    steps = Counter(o.machine for operation in shop.operations.values() for o in operation.options)
+    busiest = max((steps[machine] for machine in shop.changeover_machines), default=0)
     features = {
         "shifts": any(resource.shifts is not None for resource in resources),
         "downtime": any(resource.downtime for resource in resources),
         "changeovers that need a crew": any(rule.crew for rule in shop.changeovers),
+        f"changeovers among over {_MOST_SEQUENCED} steps": busiest > _MOST_SEQUENCED,
         "rescheduling": shop.situation is not None,
     }
     if found := [name for name, is_used in features.items() if is_used]:
@@ -40,8 +46,8 @@ def refuse_unmodelled(shop: Shop) -> None:
 
 
 class CpSat:
-    def __init__(self, task: ShopTask) -> None:
-        self._task = task
+    def __init__(self, task: ShopTask, check_time: Callable[[], object] = lambda: None) -> None:
+        self._task, self._check_time = task, check_time
         self._model: Any = cp_model.CpModel()
         model, ways = self._model, [o for o in task.options if o.operation != NONE]
         changeover = max((o.duration for o in task.options if o.operation == NONE), default=0)
@@ -125,6 +131,7 @@ class CpSat:
         model, task = self._model, self._task
         users: list[list[tuple[int, Any, int]]] = [[] for _ in task.resources]
         for number, chosen in enumerate(self._chosen):
+            self._check_time()
             way = task.options[number]
             interval = model.new_optional_fixed_size_interval_var(
                 self._starts[way.operation], way.duration, chosen, ""
@@ -146,10 +153,9 @@ class CpSat:
     def _add_sequence(self, machine: int, numbers: list[int]) -> list[Any]:
         """A circuit through the machine's operations, with node 0 for its first set-up."""
         model, task, row = self._model, self._task, self._task.resources[machine]
-        if len(numbers) ** 2 > _MOST_CHANGEOVER_PAIRS:
-            raise InputError("the engine `cpsat` does not model changeovers among over 500 steps")
         arcs, minutes = [(0, 0, model.new_bool_var(""))], []
         for node, number in enumerate(numbers, 1):
+            self._check_time()
             way = task.options[number]
             arcs += [(node, node, ~self._chosen[number]), (node, 0, model.new_bool_var(""))]
             model.add_implication(arcs[0][2], ~self._chosen[number])

@@ -24,6 +24,13 @@ class Rules:
         """Whole orders, the one due first going first."""
         return self._by_job([min(job.due, job.deadline) for job in self._task.jobs])
 
+    def after(self, placed: dict[int, tuple[int, int]]) -> list[int]:
+        """These operations by their start, and then the others by due date."""
+        keys = [0] * len(self._spans)
+        for position, operation in enumerate(self.by_due_date()):
+            keys[operation] = placed[operation][0] if operation in placed else NEVER + position
+        return self._ordered(keys)
+
     def as_planned(self) -> list[int]:
         """What has lost its place, or is new, goes last."""
         return self._ordered([NEVER if fixed == NONE else fixed for fixed in self._fixed])

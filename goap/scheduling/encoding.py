@@ -88,6 +88,23 @@ class Encoded:
                 slots.append(Slot(key, option.machine, start, None, unit, option.crew, changeover))
         return slots
 
+    def numbered(self, slots: Sequence[Slot]) -> dict[int, tuple[int, int]]:
+        """Each slot's operation, with its start and option."""
+        numbers, placed = {key: number for number, key in enumerate(self.keys)}, {}
+        for slot in (slot for slot in slots if slot.key in numbers):
+            row = self.task.operations[numbers[slot.key]]
+            for number in range(row.first_option, row.end_option):
+                option, unit = self._meanings[number]
+                is_same = (option.machine, option.crew, unit) == (
+                    slot.machine,
+                    slot.crew,
+                    slot.unit,
+                )
+                if is_same and self._options[number].fixed in (NONE, slot.start):
+                    placed[numbers[slot.key]] = slot.start, number
+                    break
+        return placed
+
     def _encode_operations(
         self,
     ) -> tuple[list[OperationRow], list[tuple[int, int, int]], dict[str, int]]:

@@ -42,6 +42,13 @@ class Solution:
     def ranks(self) -> list[int]:
         return [self.score.rank[FIRST_RANK + rank] for rank in range(self.plant.ranks.size())]
 
+    def jobs_past_deadline(self) -> list[int]:
+        return [
+            job
+            for job in range(self._finish.size())
+            if self._finish[job] > self.plant.jobs[job].deadline
+        ]
+
     def columns(self) -> tuple[list[int], list[int], list[int]]:
         """Each operation's option, start, and changeover's start."""
         return (
@@ -78,6 +85,7 @@ class Solution:
 
     def copy_from(self, other: Solution) -> cython.int:
         self.placed.assign(other.placed.begin(), other.placed.end())
+        self._finish.assign(other._finish.begin(), other._finish.end())
         self.score, self.overruns = other.score, other.overruns
         return 0
 

@@ -28,8 +28,10 @@ class Placer:
         self._pinned = [i for i in range(plant.size) if plant.operations[i].is_pinned]
         self._violation = 0
 
-    def place_all(self, order: vector[cython.int]) -> None:
+    def place_all(self, order: vector[cython.int], options: list[int] | None = None) -> None:
         choices: vector[Choice] = vector[Choice](self._plant.size, Choice(NONE, False))
+        for index, option in enumerate(options or ()):
+            choices[index].option = option
         placement = cython.declare(Placement)
         with cython.nogil:
             self.begin(choices.data())

@@ -56,7 +56,8 @@ class ShopSearch:
         self.is_settled = False
         """Nothing beats `best`; so if that is not feasible, nothing is."""
 
-        self.best, self._first_order = Solution(self._plant), list[int]()
+        self.best = Solution(self._plant)
+        self._first_order, self._first_options = list[int](), list[int]()
         placer = Placer(self._plant, new_meter())
         for order in self._rules.all(placer.able_to_stay):
             placer.place_all(order)
@@ -72,6 +73,18 @@ class ShopSearch:
         placer.place_all(self._rules.by_due_date())
         solution: Solution = placer.solution
         return solution
+
+    def start_from(self, placed: dict[int, tuple[int, int]]) -> None:
+        """Local search begins anew, with these operations first, by their start and option."""
+        order, options = self._rules.after(placed), [NONE] * len(self._task.operations)
+        for operation, (_, option) in placed.items():
+            options[operation] = option
+        placer = Placer(self._plant, self._new_meter())
+        placer.place_all(order, options)
+        if placer.solution.beats(self.best):
+            self.best.copy_from(placer.solution)
+            self._first_order, self._first_options = order, options
+            self._improvers = [self._new_improver(n) for n in range(self._threads)]
 
     def run_round(self, most_steps: int, pool: Executor | None = None) -> None:
         """`pool` needs a worker for each thread but this one."""
@@ -150,4 +163,6 @@ class ShopSearch:
         if is_plain and is_packable and len(task.options) == len(task.operations):
             return Genetic(self.best, meter, seed, self._rules.work_left)
         longest_round = int(min(self._seconds, 3600) * WORK_PER_SECOND / 3)
-        return Annealing(self.best, meter, seed, self._first_order, longest_round)
+        return Annealing(
+            self.best, meter, seed, self._first_order, self._first_options, longest_round
+        )

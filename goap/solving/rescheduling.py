@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Any, SupportsFloat
 
-from goap.formats.plans import load_plan
+from goap.checking import as_plan
 from goap.formats.shop import records
 from goap.formats.shop.cells import CellReader
 from goap.formats.shop.schedules import load_table, read_slots
+from goap.formats.shop.situation import situate
 from goap.formats.text import PathLike
-from goap.model.errors import InputError, Place
+from goap.model.errors import InputError, Place, unknown
 from goap.model.result import Result
 from goap.model.shop import Key, Shop
 from goap.runtime.meter import Meter
 from goap.scheduling.horizon import encodings
 from goap.scheduling.placer import Placer
 from goap.scheduling.plant import Plant
-from goap.solving.situation import situate
 from goap.solving.solver import solve
+from goap.verification.hours import Hours
+
+_SOLVE_OPTIONS = list(inspect.signature(solve).parameters)[1:]
 
 
 def reschedule(
     shop: Shop,
-    previous: Iterable[Any] | PathLike,
+    previous: Iterable[Any] | Result | PathLike,
     now: str | int | date | datetime,
     *,
     freeze: SupportsFloat | timedelta = 0,
@@ -49,14 +53,15 @@ def reschedule(
     """
     if not isinstance(shop, Shop):
         raise InputError(f"expected a shop, not {type(shop).__name__}; see goap.load")
-    if isinstance(previous, str | os.PathLike):
-        previous = load_plan(previous)
+    for name in options.keys() - _SOLVE_OPTIONS:
+        known = [*inspect.signature(reschedule).parameters, *_SOLVE_OPTIONS]
+        raise InputError(unknown("argument", name, known))
     if isinstance(actuals, str | os.PathLike):
         rows = load_table(actuals, "actuals")
     else:
         listed = enumerate(records.rows_of(actuals, "actuals"), 1)
         rows = [records.read_mapping("actuals", n, row, Place()) for n, row in listed]
-    earlier = read_slots(shop, previous)
+    earlier = read_slots(shop, as_plan(previous))
     if not any(row.slot.key in shop.operations for row in earlier):
         raise InputError("the previous schedule has none of this shop's steps")
 
@@ -70,7 +75,26 @@ def reschedule(
     situation = situate(shop, earlier, max(minute, 0), rows, price)
     shop = replace(shop, situation=situation)
     frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
-    return solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
+    result = solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
+    return replace(result, explanation="; ".join([result.explanation, *_remarks(shop, minute)]))
+
+
+def _remarks(shop: Shop, now: int) -> Iterator[str]:
+    """What has gone wrong already, and no new schedule can mend."""
+    assert shop.situation is not None
+    begun, hours = shop.situation.begun, Hours(shop)
+    if now < 0:
+        yield "`now` is before the shop's start"
+    if all(key in begun and not begun[key].remaining for key in shop.operations):
+        yield "by `now`, all work is over"
+    for key, (slot, option, remaining) in begun.items():
+        deadline = shop.jobs[key.job].deadline
+        if deadline is not None and slot.end is not None and slot.end + option.wait > deadline:
+            yield f"{key} has missed its deadline"
+        rest = hours.work(option.resources, now, remaining) if remaining else None
+        windows = list(hours.windows(option.resources, slot.start, rest[-1][1])) if rest else []
+        if len(windows) > 1 and not option.pausable:
+            yield f"{key} may not pause and has to; if it must start afresh, list it as waiting"
 
 
 def _frozen(shop: Shop, until: int) -> frozenset[Key]:

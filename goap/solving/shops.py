@@ -45,6 +45,7 @@ class ShopSolver:
         self._lower_bound: Exact = 0
         self._is_proven = False
         self._impossible: Shop | None = None
+        self._missed: list[str] = []
         self._earlier_steps = 0
         self._encoding_seconds: float | None = None
 
@@ -64,7 +65,10 @@ class ShopSolver:
         finally:
             self._meter.close()
         self._accept_best()
-        steps = self._steps
+        steps, names = self._steps, list(self._shop.jobs)
+        self._missed = (
+            [names[n] for n in self._search.best.jobs_past_deadline()] if self._search else []
+        )
         # Giving a large search's memory back would delay the answer.
         garbage, self._search = [self._search], None
         threading.Thread(target=garbage.clear, name="goap-release").start()
@@ -112,9 +116,11 @@ class ShopSolver:
             if is_feasible and options.mode == "fast":
                 return
             if not is_feasible and rounds == _ROUNDS_BEFORE_DOUBT:
-                self._impossible = Collisions(self._new_meter).impossible_part(self._shop)
+                collisions = Collisions(self._new_meter)
+                self._impossible = collisions.impossible_part(self._shop)
                 if self._impossible:
                     return
+                search.start_from(encoded.numbered(collisions.schedule_of_hard_orders(self._shop)))
             steps_left = 2**60 if options.max_expansions is None else options.max_expansions
             if steps_left <= self._steps:
                 raise LimitError("expansions")
@@ -132,10 +138,8 @@ class ShopSolver:
         from goap.scheduling.cpsat import CpSat, refuse_unmodelled
 
         refuse_unmodelled(self._shop)
-        self._search_seconds, seconds = (
-            min(self._search_seconds, 60) * _HEAD_START_SHARE,
-            self._search_seconds,
-        )
+        seconds, began = self._search_seconds, self._meter.elapsed
+        self._search_seconds = min(seconds, began + min(seconds, 60) * _HEAD_START_SHARE)
         try:
             self._search_until_settled()
         except LimitError as error:
@@ -147,7 +151,7 @@ class ShopSolver:
         assert self._encoded is not None
         self._search_seconds = seconds
         hint = self._search.best if self._search and self._search.best.is_feasible else None
-        answer = CpSat(self._encoded.task).solve(
+        answer = CpSat(self._encoded.task, self._new_meter().check).solve(
             hint.columns()[:2] if hint else None,
             seconds - self._meter.elapsed,
             self._options.thread_count,
@@ -218,6 +222,10 @@ class ShopSolver:
         elif checked is None:
             assert stopped_by is not None
             status, explanation = "unknown", f"{STOPS[stopped_by]} before any schedule"
+            if self._missed:
+                explanation += (
+                    f"; the best try missed the deadlines of {', '.join(self._missed[:20])}"
+                )
         elif self._is_proven or (cost == self._lower_bound and len(checked.ranks) == 1):
             status, explanation, self._lower_bound = "optimal", "no schedule is better", cost or 0
         elif stopped_by is None:

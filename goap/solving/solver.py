@@ -47,7 +47,8 @@ def solve(
             reached (an unset value, a division by zero, conflicting effects).
     """
     if not isinstance(problem, Problem | Shop):
-        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
+        hint = "call its build()" if hasattr(problem, "build") else "see goap.load"
+        raise InputError(f"expected a problem, not {type(problem).__name__}; {hint}")
     seconds = default_seconds(problem) if time_limit == "default" else time_limit
     limits = seconds, memory_limit, max_expansions
     options = Options(mode, *limits, threads, heuristic, progress, seed, engine)

@@ -76,7 +76,7 @@ class Changeovers:
             last[machine, unit] = booking
             if booking.key in begun:
                 continue
-            before, unfinished = shop.set_up(machine, unit)
+            before, unfinished, _ = shop.set_up(machine, unit)
             if previous and previous.key not in begun:
                 before, unfinished = shop.jobs[previous.key.job].product, None
             rule = unfinished if before == after else self.between(machine, before, after)

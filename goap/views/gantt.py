@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import heapq
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from html import escape
 from importlib.resources import files
+from itertools import pairwise
 from string import Template
 
 from goap.model.clock import DAY_MINUTES
@@ -28,14 +30,16 @@ _TICK_MINUTES = (
     720,
     *(DAY_MINUTES * n for n in (1, 2, 7, 28, 364)),
 )
+_COUNTS = ("late_orders", "moved")
 _GOLDEN_ANGLE = 137.508
 
 
 def gantt_page(checked: Checked, schedule: Schedule) -> str:
     template = Template(files(__package__).joinpath("gantt.html").read_text("utf-8"))
     chart = _Chart(checked, schedule)
+    unit = " min" if checked.shop.clock.start else ""
     figures = (
-        f"<li><b>{value:,}</b> {escape(name.replace('_', ' '))}"
+        f"<li>{name.replace('_', ' ')} <b>{value:,}</b>{'' if name in _COUNTS else unit}"
         for name, value in schedule.measures.items()
         if value or name in checked.shop.objective[0]
     )
@@ -54,6 +58,15 @@ class _Chart:
         self._text = checked.shop.clock.text
         self._numbers = {name: number for number, name in enumerate(self._shop.jobs)}
         self._critical = {Key(*step.args[:2]) for step in schedule.scheduled if step.critical}
+        self._crew_work: dict[str, list[tuple[int, int, int]]] = {}
+        for booking in checked.bookings.values():
+            changing = booking.rule.crew if booking.rule else ()
+            for crew, spans in (
+                (booking.option.crew, booking.segments),
+                (changing, booking.changeover),
+            ):
+                for name, amount in crew:
+                    self._crew_work.setdefault(name, []).extend((*span, amount) for span in spans)
         finish = max(1, *checked.finishes.values())
         dues = (job.due for job in self._shop.jobs.values() if job.due and job.due < 1.25 * finish)
         self._end = max([finish, *dues]) * 101 // 100 + 1
@@ -85,10 +98,8 @@ class _Chart:
                 on_machine.setdefault(booking.option.machine, []).append(booking)
         figures = dict(zip(self._shop.resources, self._schedule.rows("machines"), strict=True))
         for name, bookings in on_machine.items():
-            if name is not None and not bookings and figures[name]["work_minutes"]:
-                continue
             used = figures[name]["utilisation"] if name else None
-            closed = "".join(self._closures(name)) if name else ""
+            closed = "".join([*self._closures(name), *self._crew_load(name)]) if name else ""
             for number, lane in enumerate(_lanes(bookings)):
                 label = "" if number else name or "no machine"
                 note = f"{used:.0%}" if used is not None and not number else ""
@@ -129,6 +140,20 @@ class _Chart:
                 yield self._box("closed", (time, opens), f"closed until {self._text(opens)}")
             time = closes
 
+    def _crew_load(self, name: str) -> Iterator[str]:
+        changes: Counter[int] = Counter()
+        for start, end, amount in self._crew_work.get(name, ()):
+            changes.update({start: amount, end: -amount})
+        capacity, load = self._shop.resources[name].capacity, 0
+        for start, end in pairwise(sorted(time for time, change in changes.items() if change)):
+            load += changes[start]
+            if load:
+                style = f"{self._across((start, end))};height:{85 * load / capacity:.0f}%"
+                yield f'<div class="load" style="{style}" title="{load} of {capacity}"></div>'
+
+    def _across(self, span: Interval) -> str:
+        return f"{self._at(span[0])};width:{100 * (span[1] - span[0]) / self._end:.4f}%"
+
     def _bars(self, booking: Booking) -> str:
         key, option = booking.key, booking.option
         lines = [f"{key} ({self._shop.jobs[key.job].product})"]
@@ -146,8 +171,7 @@ class _Chart:
     def _box(
         self, kind: str, span: Interval, tip: str, job: str | None = None, label: str = ""
     ) -> str:
-        style = f"{self._at(span[0])};width:{100 * (span[1] - span[0]) / self._end:.4f}%"
-        order = ""
+        style, order = self._across(span), ""
         if job is not None:
             style += f";--hue:{self._numbers[job] * _GOLDEN_ANGLE % 360:.0f}"
             order = f' data-order="{self._numbers[job]}"'

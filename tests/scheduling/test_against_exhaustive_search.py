@@ -1,7 +1,7 @@
 """Every claim about a shop, on random ones, against trying everything."""
 
-from dataclasses import replace
 from random import Random
+from unittest.mock import patch
 
 from hypothesis import given, note, settings
 from hypothesis import strategies as st
@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import goap
 from goap.checking import check_shop
 from goap.diagnosis.collisions import Collisions
+from goap.formats.shop.schedules import read_slots
 from goap.model.numbers import to_plain
 from goap.runtime.meter import Meter
 from goap.scheduling.cpsat import CpSat
@@ -17,6 +18,7 @@ from goap.scheduling.groups import find_groups
 from goap.scheduling.horizon import encodings
 from goap.scheduling.plant import Plant
 from goap.scheduling.prover import Prover
+from goap.solving import rescheduling
 from goap.verification.schedule import check_schedule
 from tests.support.exhaustive_schedules import better_schedule
 from tests.support.random_shops import FEATURES, ShopWriter, shops
@@ -113,14 +115,22 @@ def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
         writer.order("rush", min(writer.steps, key=lambda product: len(writer.steps[product])))
     shop = writer.builder.build()
     options = {"freeze": freeze, "move_cost": random.choice([None, None, 0, 0.5]), "threads": 1}
-    result = goap.reschedule(shop, first.plan, writer.time(now), **options)
-    ranks = ranks_of(shop, result)
-    if not result:
-        return
-    situated = replace(shop, situation=result.plan.situation)
+    with patch.object(rescheduling, "solve", wraps=goap.solve) as solve:
+        result = goap.reschedule(shop, first.plan, writer.time(now), **options)
+    assert result.status in ("optimal", "unsolvable")
+    (situated,) = solve.call_args.args
+    ranks = None
+    if result:
+        assert goap.verify(shop, result.rows()).valid
+        slots = [row.slot for row in read_slots(shop, result.plan)]
+        ranks = check_schedule(situated, slots).ranks
     assert better_schedule(situated, ranks) is None
     assert ranks_by_a_star_alone(situated) == ranks
+    if not result:
+        return
     assert result.cost == to_plain(ranks[0])
+    again = goap.reschedule(shop, result.rows(), writer.time(now + random.randint(0, 4)), threads=1)
+    assert (again.status, again.rows("changes")) == ("optimal", [])
     before = {(step.job, step.step): step for step in first.plan}
     for step in result.plan:
         old = before.get((step.job, step.step))

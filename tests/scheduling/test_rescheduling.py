@@ -34,7 +34,7 @@ def test_running_work_keeps_its_remainder_through_a_breakdown(plan):
     assert times(result) == {"A": (0, 10), "B": (10, 26), "C": (26, 36), "D": (12, 17)}
     assert changes(result) == {"B": "retimed", "C": "moved"}
     assert (result.status, result.cost, result.measures["tardiness"]) == ("optimal", 17, 12)
-    assert goap.verify(shop, result.plan).cost == result.cost
+    assert goap.verify(shop, result.plan).cost == 12
 
 
 def test_a_rush_order_pushes_work_aside_only_where_that_pays(plan):
@@ -64,6 +64,11 @@ def test_what_really_happened_overrides_the_plan(plan):
     ]
     result = goap.reschedule(line().build(), plan, now=15, actuals=actuals)
     assert times(result) == {"A": (0, 13), "B": (13, 26), "C": (26, 36), "D": (15, 20)}
+    assert "by 15 is taken as fact" in goap.verify(line().build(), result.rows()).explanation
+    earlier = [
+        row | {"start": 14, "end": 19} if row["order"] == "D" else row for row in result.rows()
+    ]
+    assert goap.verify(line().build(), earlier).failure.constraint == "release"
     again = goap.reschedule(line().build(), result.rows(), now=20)
     assert (times(again), changes(again)) == (times(result), {})
 
@@ -84,6 +89,30 @@ def test_a_machine_stays_set_up_for_an_order_that_has_left_the_list():
     assert times(goap.reschedule(shop("B"), plan, now=10, move_cost=0))["B"] == (16, 26)
     halfway = goap.reschedule(shop("A", "B"), plan, now=13)
     assert (times(halfway)["B"], halfway.plan[1].changeover_minutes) == ((16, 26), 6)
+
+
+def test_a_finished_changeover_is_remembered_when_another_order_uses_it():
+    shop = goap.ShopBuilder().resource("m", set_up_for="q").changeover("m", "*", "*", 30)
+    shop.step("p", 1, ("m", 10)).order("A", product="p", release=100)
+    first = goap.solve(shop.build())
+    rushed = shop.order("R", product="p", release=95, deadline=105).build()
+    second = goap.reschedule(rushed, first, now=40)
+    third = goap.reschedule(rushed, second, now=90)
+    assert times(second) == times(third) == {"R": (95, 105), "A": (105, 115)}
+    assert third.measures["changeover_time"] == 30
+
+
+def test_what_cannot_be_mended_is_said():
+    shop = goap.ShopBuilder().step("A", 1, ("oven", 10), pausable=False).order("A", deadline=20)
+    plan = goap.solve(shop.build())
+    assert (
+        "may not pause and has to"
+        in goap.reschedule(shop.downtime("oven", 5, 8).build(), plan, 5).explanation
+    )
+    assert (
+        "missed its deadline"
+        in goap.reschedule(shop.downtime("oven", 8, 18).build(), plan, 30).explanation
+    )
 
 
 @pytest.mark.parametrize(

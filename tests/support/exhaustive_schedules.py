@@ -10,7 +10,7 @@ from goap.verification.changeovers import Changeovers
 from goap.verification.hours import Hours
 from goap.verification.schedule import check_schedule, is_moved
 
-MOST_WORK = 15_000
+MOST_WORK = 10_000
 """The few shops that would take seconds are put back."""
 
 
@@ -118,7 +118,7 @@ class _Search:
             if slot.machine not in self.shop.changeover_machines or not option.minutes:
                 continue
             lane, after = (slot.machine, slot.unit), self.shop.jobs[slot.key.job].product
-            (before, rest), free = last.get(lane, (self.shop.set_up(*lane), self.now))
+            (before, rest), free = last.get(lane, (self.shop.set_up(*lane)[:2], self.now))
             if self.situation and slot.key in self.situation.begun:
                 last[lane] = (before, rest), max(free, slot.end)
                 continue

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from goap.formats.shop.cells import NOTHING, Names, step_name
+from goap.formats.shop.names import product_spellings
 from goap.formats.shop.ordering import CycleError, in_order
 from goap.formats.shop.records import Record, Tables
 from goap.formats.shop.resources import read_changeovers, read_crew, read_resources
@@ -42,7 +43,8 @@ class _Assembler:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._name, self._objective, self._reader = read_settings(tables)
-        self._products = Names("product", (r.text("product") for r in tables["routings"]))
+        self._spellings = product_spellings(tables)
+        self._products = Names("product", self._spellings.values())
         self._resources = read_resources(tables, self._reader, self._products)
         self._resource_names = Names("resource", self._resources)
         self._routings = self._read_routings()
@@ -79,14 +81,26 @@ class _Assembler:
                 read_changeovers(rules, self._reader, self._resources, self._products)
             ),
             objective=self._objective,
+            notes=(*tables.notes, *self._doubts()),
         )
         self._check_changeover_machines(shop)
         return shop
 
+    def _doubts(self) -> Iterator[str]:
+        counts_lateness = any(
+            rank.keys() & {"tardiness", "late_orders"} for rank in self._objective
+        )
+        if counts_lateness and all(job.due is None for job in self._jobs.values()):
+            yield "the objective counts lateness, but no order has a `due`"
+        for column in "due", "deadline":
+            texts = [record.text(column) for record in self._tables["orders"] if column in record]
+            if texts and all(re.search(r"[ T]00:00(:00)?$", text) for text in texts):
+                yield f"every `{column}` is at 00:00, the start of its day; a bare date is the end"
+
     def _read_routings(self) -> dict[str, dict[str, _Stage]]:
         routings: dict[str, dict[str, _Stage]] = {}
         for record in self._tables["routings"]:
-            stages = routings.setdefault(record.text("product"), {})
+            stages = routings.setdefault(self._spellings[record.text("product")], {})
             ways = stages.setdefault(step_name(record.text("step")), _Stage([], [])).ways
             way = self._read_way(record)
             for other in ways:

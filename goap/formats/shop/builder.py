@@ -34,7 +34,7 @@ class ShopBuilder:
         objective: Amounts | Iterable[Amounts] | None = None,
     ) -> None:
         """With no `start`, times are plain numbers. A list as `objective` ranks its items."""
-        self._tables: Tables = {}
+        self._tables = Tables()
         if timezone is None and isinstance(start, datetime):
             timezone = getattr(start.tzinfo, "key", None)
         if isinstance(objective, Iterable) and not isinstance(objective, str | Mapping):
@@ -47,7 +47,9 @@ class ShopBuilder:
     def include(self, path: PathLike) -> Self:
         """Add the tables of a folder, workbook or YAML file. The builder's settings win."""
         own = {plain(record.text("setting")) for record in self._tables["settings"]}
-        for table, rows in read_shop_tables(path).items():
+        included = read_shop_tables(path)
+        self._tables.notes += included.notes
+        for table, rows in included.items():
             kept = (r for r in rows if table != "settings" or plain(r.text("setting")) not in own)
             self._tables.setdefault(table, []).extend(kept)
         return self

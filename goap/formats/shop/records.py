@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 from numbers import Number
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from goap.formats.tables import headings
-from goap.formats.tables.sheets import Native, Row, Sheet
+from goap.formats.tables.sheets import UNCALCULATED, Native, Row, Sheet
 from goap.model.errors import InputError, Place, closest, shorten, unknown
 from goap.model.numbers import format_number, to_exact
 
@@ -43,6 +43,7 @@ TABLES = SHOP_TABLES | {
         (
             *("machine", "end", "unit", "crew", "product", "minutes"),
             *("changeover_start", "changeover_end", "changeover_minutes"),
+            *("changeover_from", "status", "as_of"),
         ),
     ),
     "arguments": Columns(("now", "freeze", "move_cost")),
@@ -87,6 +88,8 @@ class Record:
     def text(self, column: str) -> str:
         if column not in self.cells:
             raise self.error(column, "this cell is empty")
+        if self.cells[column].text == UNCALCULATED:
+            raise self.error(column, "this formula has no saved value; open and save the workbook")
         return self.cells[column].text
 
     def error(self, column: str, reason: str) -> InputError:
@@ -98,7 +101,9 @@ class Record:
         return InputError(f"{self.table} row {self.number}{subject}, {column}: {reason}", place)
 
 
-Tables = dict[str, list[Record]]
+class Tables(dict[str, list[Record]]):
+    def __init__(self) -> None:
+        self.notes: list[str] = []
 
 
 def table_named(name: str, place: Place) -> str | None:
@@ -112,10 +117,10 @@ def table_named(name: str, place: Place) -> str | None:
     return None
 
 
-def read_sheet(table: str, sheet: Sheet) -> list[Record]:
+def read_sheet(table: str, sheet: Sheet, notes: list[str] | None = None) -> list[Record]:
     if not sheet.rows:
         return []
-    required, optional = TABLES[table]
+    required = TABLES[table].required
     tops = sheet.rows[: headings.MOST_TITLE_ROWS]
     index = max(
         range(len(tops)),
@@ -135,9 +140,12 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
     for column in required:
         if column not in named.values():
             near = closest(column, [c for n, c in enumerate(header.cells) if n not in named])
-            hint = f"is {near!r} it?" if near else f"it has {', '.join(required + optional)}"
+            hint = f"is {near!r} it?" if near else f"its columns should be {', '.join(required)}"
             reason = f"{table} has no column {column!r}; {hint}"
             raise InputError(reason, Place(sheet.file, header.line))
+    extra = [repr(text) for n, text in enumerate(header.cells) if text and n not in named]
+    if extra and notes is not None and table != "settings":
+        notes.append(f"in {table}, these columns are not read: {', '.join(extra)}")
     records = []
     for row in rows:
         cells = {
@@ -166,12 +174,27 @@ def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
     if hasattr(rows, "to_dicts"):
         rows = rows.to_dicts()
     elif hasattr(rows, "to_dict") and hasattr(rows, "columns"):
-        rows = rows.to_dict("records")
+        rows = (
+            _with_bare_dates(rows.to_dict("records"))
+            if table in SHOP_TABLES
+            else rows.to_dict("records")
+        )
     if isinstance(rows, Iterable) and not isinstance(rows, str | bytes | Mapping):
         listed = list(rows)
         if all(isinstance(row, Mapping) for row in listed):
             return listed
     raise InputError("expected a data frame or a list of dicts", Place(path=table))
+
+
+def _with_bare_dates(rows: list[dict[object, Any]]) -> list[dict[object, Any]]:
+    """pandas holds a date as its midnight, and itself shows a column of those as dates."""
+    for column in rows[0] if rows else ():
+        filled = [row for row in rows if type(row[column]).__name__ == "Timestamp"]
+        is_due = _column("orders", str(column)) in ("due", "deadline")
+        if is_due and all(row[column].time() == time() for row in filled):
+            for row in filled:
+                row[column] = row[column].date()
+    return rows
 
 
 def to_text(value: object) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from goap.formats.domain.typos import slip_of
 from goap.formats.shop.cells import NOTHING, CellReader, Names, blaming
 from goap.formats.shop.records import Record, Tables
@@ -29,13 +31,27 @@ def read_resources(tables: Tables, reader: CellReader, products: Names) -> dict[
         product = _product(record, "set_up_for", products) if "set_up_for" in record else None
         resources[name] = Resource(name, capacity, shifts, (), product)
     if not resources:
+        spellings: dict[str, str] = {}
         for record in tables.get("routings", []):
             name = record.cells["machine"].text if "machine" in record else "-"
             if name.lower() not in NOTHING:
-                resources.setdefault(name, Resource(name))
+                first = spellings.setdefault(re.sub(r"[\s_-]+", "", name.casefold()), name)
+                if first.casefold() != name.casefold():
+                    reason = f"is {name!r} the same as {first!r}? If not, list both in `resources`"
+                    raise record.error("machine", reason)
+                resources.setdefault(first, Resource(first))
     if calendars and all(resource.shifts is None for resource in resources.values()):
         reason = "no resource works these shifts; name the calendar in the table `resources`"
         raise tables["shifts"][0].error("calendar", reason)
+    used = [
+        calendar_names.require(r, "calendar")
+        for r in tables.get("resources", [])
+        if "calendar" in r
+    ]
+    for record in tables.get("shifts", []):
+        name = calendar_names.require(record, "calendar")
+        if name not in used and (meant := slip_of(name, used)):
+            raise record.error("calendar", f"no resource works {name!r}; did you mean {meant!r}?")
 
     names = Names("resource", resources)
     for record in tables.get("downtime", []):

@@ -29,6 +29,7 @@ class WrittenSlot(NamedTuple):
     record: Record
     minutes: int | None
     changeover_minutes: int
+    as_of: int | None
 
 
 def load_table(path: PathLike, table: str) -> list[Record]:
@@ -80,7 +81,8 @@ def read_slots(shop: Shop, schedule: Any) -> list[WrittenSlot]:
         )
         minutes = reader.minutes(record, "minutes") if "minutes" in record else None
         changeover = reader.minutes(record, "changeover_minutes", 0)
-        slots.append(WrittenSlot(slot, record, minutes, changeover))
+        as_of = reader.time(record, "as_of", "at")
+        slots.append(WrittenSlot(slot, record, minutes, changeover, as_of))
     return slots
 
 

@@ -22,7 +22,7 @@ SETTINGS = ("start", "objective", "timezone", "date_order", "decimal", "name", "
 MOST_RANKS = 4
 
 _MEASURES: dict[str, Measure] = {plain(name): name for name in MEASURES}
-_MEASURES |= {"weightedtardiness": "tardiness"}
+_MEASURES |= dict.fromkeys(["weightedtardiness", "lateness"], "tardiness")
 _MEASURES |= dict.fromkeys(["changeover", "changeovers"], "changeover_time")
 _TERM = re.compile(r"(?:(\d*[.,]?\d+)\s*[*x]?\s*)?([^*]+?)(?:\s*\*\s*(\d*[.,]?\d+))?")
 _DATE_ORDERS: dict[str, dates.DateOrder] = {"dmy": "dmy", "mdy": "mdy"}

@@ -26,7 +26,7 @@ def read_folder(path: PathLike) -> Tables:
         files = sorted(Path(path).iterdir())
     except OSError as error:
         raise InputError(f"cannot read {os.fspath(path)!r}: {error.strerror}") from None
-    sheets = []
+    sheets, unread = [], []
     for file in files:
         if file.name.startswith((".", "~")):
             continue
@@ -38,19 +38,27 @@ def read_folder(path: PathLike) -> Tables:
             from goap.formats.tables.workbooks import read_workbook
 
             sheets += [(name, sheet) for sheet in read_workbook(file, bool).values() if sheet.rows]
-    return _tables(sheets)
+        elif file.suffix.lower() == ".csv":
+            unread.append(file.name)
+    return _tables(sheets, unread)
 
 
 def read_book(path: PathLike) -> Tables:
     from goap.formats.tables.workbooks import read_workbook
 
-    place = Place(os.fspath(path))
-    return _tables(read_workbook(path, lambda title: records.table_named(title, place)).items())
+    unread: list[str] = []
+
+    def is_wanted(title: str) -> bool:
+        table = records.table_named(title, Place(os.fspath(path)))
+        unread.extend([] if table else [title])
+        return table is not None
+
+    return _tables(read_workbook(path, is_wanted).items(), unread)
 
 
 def read_document(root: Pairs) -> Tables:
     """Each table is a list of rows, or `{csv: file}`. Settings may also stand at the top."""
-    tables: Tables = {}
+    tables = Tables()
     settings = []
     for key, node in root.by_key.values():
         if key.text in SETTINGS:
@@ -68,14 +76,15 @@ def read_document(root: Pairs) -> Tables:
     return tables
 
 
-def _tables(sheets: Iterable[tuple[str, Sheet]]) -> Tables:
-    tables: Tables = {}
+def _tables(sheets: Iterable[tuple[str, Sheet]], unread: list[str]) -> Tables:
+    tables = Tables()
+    tables.notes += [f"these are not read: {', '.join(map(repr, unread))}"] if unread else []
     sources: dict[str, str] = {}
     for name, sheet in sheets:
         table = str(records.table_named(name, Place(sheet.file)))
         if table in sources:
             raise InputError(f"the table {table} is also in {sources[table]}", Place(sheet.file))
-        sources[table], tables[table] = sheet.file, records.read_sheet(table, sheet)
+        sources[table], tables[table] = sheet.file, records.read_sheet(table, sheet, tables.notes)
     return tables
 
 

@@ -22,6 +22,10 @@ _SAMPLE_ROWS = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
+UNCALCULATED = "#UNCALCULATED"
+"""Stands for a formula that was saved without its value."""
+
+
 class Native(str):
     """A number that came as one and not as text, so its decimal mark is a point."""
 

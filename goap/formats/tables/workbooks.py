@@ -13,7 +13,7 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.styles.numbers import is_datetime
 
-from goap.formats.tables.sheets import Native, Row, Sheet
+from goap.formats.tables.sheets import UNCALCULATED, Native, Row, Sheet
 from goap.formats.text import PathLike, read_bytes
 from goap.model.errors import InputError, Place
 from goap.model.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
@@ -70,9 +70,7 @@ def _text(cell: Any, source: Any) -> str:
     value = cell.value
     if value is None:
         is_uncalculated = source.data_type == "f" and cell.data_type != "str"
-        return (
-            "a formula with no saved value; open and save the workbook" if is_uncalculated else ""
-        )
+        return UNCALCULATED if is_uncalculated else ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):

@@ -55,6 +55,7 @@ def load(tmp_path):
         {"orders": ORDERS.format("20270105", "2027/1/13 14:30")},
         {"shifts": "calendar,days,from,to\n"
          "day,Monday to Thursday,8,4:30 pm\nDay,Fr,0.333333,16.30\n"},
+        {"routings": CLEAN["routings"].replace("Gehäuse,20", "GEHÄUSE,20")},
         {"settings": "Start;4 Jan 2027 8:00\nObjective;Weighted tardiness\n"},
         {"downtime": "resource,from,to\n", "changeovers": "", "notes": "anything"},
     ],
@@ -87,6 +88,8 @@ def test_a_shop_reads_the_same_however_it_was_saved(load, tables):
         ({"orders": CLEAN["orders"].replace("Gehäuse,2", "Gehause,2")}, "mean 'Gehäuse'"),
         ({"routings": CLEAN["routings"].replace("20,mill", "20,")}, "write - if"),
         ({"routings": CLEAN["routings"].replace("20,", "10,")}, "row 2 gives this step"),
+        ({"routings": CLEAN["routings"].replace("Gehäuse,10", "Gehäuser,10")}, "mean 'Gehäuse'"),
+        ({"shifts": CLEAN["shifts"] + "days,Sat,08:00,12:00\n"}, "no resource works 'days'"),
         ({"resources": "resource\nmill\n"}, "no resource works these shifts"),
         ({"resources": "resource,calendar\nmill,days\n"}, "did you mean 'day'"),
         ({"shifts": CLEAN["shifts"].replace("Mon-Fri", "Mon-Fry")}, "is not days"),
@@ -112,6 +115,25 @@ def test_a_setting_settles_the_order_of_dates(load):
         load(orders=dates, settings=f"{CLEAN['settings']}date order,{o}\n") for o in ("dmy", "mdy")
     ]
     assert shops == [load(orders=ORDERS.format(day, "")) for day in ("2027-04-03", "2027-03-04")]
+
+
+def test_what_is_passed_over_is_noted(load):
+    shop = load(orders=CLEAN["orders"].replace("due", "Liefertermin"), holidays="day\n")
+    assert [
+        word in note
+        for word, note in zip(
+            ["holidays.csv", "Liefertermin", "no order has"], shop.notes, strict=True
+        )
+    ] == [True] * 3
+
+
+def test_a_frames_column_of_midnights_is_one_of_dates(load):
+    builder = goap.ShopBuilder("shop")
+    for name, text in (CLEAN | {"orders": ORDERS.format("2027-01-05", "")}).items():
+        builder.table(
+            name, pd.read_csv(io.StringIO(text), parse_dates=["due"] * (name == "orders"))
+        )
+    assert builder.build() == load(orders=ORDERS.format("2027-01-05", ""))
 
 
 def workbook(path, due=date(2027, 1, 5)):

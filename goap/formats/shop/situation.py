@@ -37,6 +37,14 @@ def situate(
     return _Situator(shop, earlier, now).situation(actuals, move_cost)
 
 
+def situation_stated_in(shop: Shop, rows: Sequence[WrittenSlot]) -> Situation | None:
+    """A repaired schedule says itself when it was made, and what had begun by then."""
+    now = max((row.as_of for row in rows if row.as_of is not None), default=None)
+    # A step that is listed twice is for the checker to object to.
+    unique = list({row.slot.key: row for row in rows}.values())
+    return None if now is None else _Situator(shop, unique, now).stated()
+
+
 class _Situator:
     def __init__(self, shop: Shop, earlier: Sequence[WrittenSlot], now: int) -> None:
         self._shop, self._now, self._hours = shop, now, Hours(shop)
@@ -63,6 +71,24 @@ class _Situator:
             planned=FrozenDict({key: row.slot for key, row in self._rows.items()}),
             promised=self._promised(),
             move_cost=self._usual_move_cost() if move_cost is None else move_cost,
+        )
+
+    def stated(self) -> Situation:
+        for key, row in self._rows.items():
+            option, slot = self._option(row.slot), row.slot
+            if option is None or not _status(row):
+                continue
+            if (
+                slot.end is None
+                or slot.start > self._now
+                or (slot.end <= self._now) != (_status(row) == "done")
+            ):
+                raise row.record.error("status", "this does not go with its start, end and `as_of`")
+            left = self._hours.open_minutes(option.resources, self._now, slot.end)
+            self._begun[key] = Begun(slot._replace(end=None) if left else slot, option, left)
+        set_ups = FrozenDict(self._set_ups({}))
+        return Situation(
+            now=self._now, begun=FrozenDict(self._begun), set_ups=set_ups, planned=FrozenDict()
         )
 
     def _option(self, slot: Slot) -> Option | None:
@@ -132,7 +158,12 @@ class _Situator:
         ):
             row, option = self._rows[key], self._option(self._rows[key].slot)
             slot = row.slot
-            if key in stated or option is None or slot.start >= now:
+            if key in stated or option is None:
+                continue
+            if _status(row) and slot.start <= now and (progress := self._progress(row, option)):
+                begun[key] = progress
+                on_machine.setdefault((slot.machine, slot.unit), []).append(progress)
+            if key in begun or slot.start >= now:
                 continue
             earlier = [begun.get(link.key) for link in shop.operations[key].after]
             if not all(its and its.slot.end is not None for its in earlier):
@@ -155,12 +186,16 @@ class _Situator:
         minutes = option.minutes if row.minutes is None else row.minutes
         if not minutes:
             return Begun(slot._replace(end=slot.start if slot.end is None else slot.end), option, 0)
+        if _status(row) == "done" and slot.end is not None and slot.end <= now:
+            return Begun(slot, option, 0)
         segments = self._hours.work(names, slot.start, minutes)
-        if not segments or segments[0][0] != slot.start:
+        if not segments or (segments[0][0] != slot.start and not _status(row)):
             return None
         end = max(segments[-1][1], slot.end or 0) if row.minutes else segments[-1][1]
         if end <= now:
             return Begun(slot._replace(end=end), option, 0)
+        # Unless its length was stated, it follows the order's quantity as that is now.
+        minutes = minutes if _status(row) else option.minutes
         remaining = minutes - self._hours.open_minutes(names, slot.start, now)
         return Begun(slot._replace(end=None), option, max(remaining, 1))
 
@@ -182,27 +217,44 @@ class _Situator:
             if slot.machine is not None and slot.machine in shop.changeover_machines:
                 set_ups[slot.machine, slot.unit] = SetUp(product)
                 free[slot.machine, slot.unit] = now + 1 if slot.end is None else slot.end
+        surprised = {
+            (self._begun[k].slot.machine, self._begun[k].slot.unit)
+            for k in stated.keys() & self._begun
+        }
         is_decided = set()
-        for key, (slot, *_) in self._rows.items():
+        for key, (slot, record, *_) in self._rows.items():
             machine, start = slot.machine, slot.changeover_start
-            if key in self._begun or key not in shop.operations or machine is None:
+            option = self._option(slot)
+            if key in self._begun or not (option and option.minutes) or machine is None:
                 continue
             lane = machine, slot.unit
             if lane in is_decided or machine not in shop.changeover_machines:
                 continue
             is_decided.add(lane)
-            product = shop.jobs[key.job].product
-            rule = between(machine, set_ups.get(lane, shop.set_up(*lane)).product, product)
+            # An earlier repair may have left the machine set up for work that then went elsewhere.
+            if "as_of" in record and "changeover_from" in record and lane not in surprised:
+                set_ups[lane] = SetUp(record.text("changeover_from"))
+            before, product = (
+                set_ups.get(lane, shop.set_up(*lane)).product,
+                shop.jobs[key.job].product,
+            )
+            rule = between(machine, before, product)
             if rule and start is not None and free.get(lane, 0) <= start < now:
-                done = self._hours.open_minutes([machine, *dict(rule.crew)], start, now)
-                rest = rule._replace(minutes=rule.minutes - done) if done < rule.minutes else None
-                set_ups |= {lane: SetUp(product, rest)} if done else {}
+                names, end = [machine, *dict(rule.crew)], slot.changeover_end or 0
+                done = self._hours.open_minutes(names, start, now)
+                left = max(
+                    rule.minutes - done,
+                    min(self._hours.open_minutes(names, now, end), rule.minutes - 1),
+                )
+                rest = rule._replace(minutes=left) if left > 0 else None
+                until = end if not rest and start < end < now else now
+                set_ups |= {lane: SetUp(product, rest, (before, (start, until)))} if done else {}
         return set_ups
 
     def _promised(self) -> Exact:
         finishes: dict[str, int] = {}
         changeover_time = 0
-        for key, (slot, _, minutes, changeover) in self._rows.items():
+        for key, (slot, _, minutes, changeover, _) in self._rows.items():
             option = self._option(slot)
             if option is None:
                 continue
@@ -223,3 +275,10 @@ class _Situator:
         weight = median_low([job.weight for job in self._shop.jobs.values() if job.weight] or [1])
         prices = {"late_orders": Fraction(1, 10), "tardiness": minutes * weight}
         return sum(w * prices.get(name, minutes) for name, w in self._shop.objective[0].items())
+
+
+def _status(row: WrittenSlot) -> str | None:
+    if row.as_of is None or "status" not in row.record:
+        return None
+    status = _STATUSES.require(row.record, "status")
+    return None if status == "waiting" else status
