@@ -19,7 +19,12 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Action",
+    "BadArgumentsError",
+    "Budget",
     "Builder",
+    "BusyError",
+    "Context",
+    "Divergence",
     "Failure",
     "GoapError",
     "InputError",
@@ -28,7 +33,11 @@ __all__ = [
     "Plan",
     "Problem",
     "Progress",
+    "RefusedError",
     "Result",
+    "Run",
+    "RunStep",
+    "Runner",
     "Schedule",
     "ScheduledStep",
     "Shop",
@@ -36,12 +45,17 @@ __all__ = [
     "StateView",
     "Stats",
     "Step",
+    "StoreError",
+    "TransientError",
+    "UnavailableError",
     "Verdict",
     "define",
+    "handler",
     "load",
     "load_plan",
     "reschedule",
     "save_plan",
+    "sensor",
     "solve",
     "to_pddl",
     "verify",
@@ -57,11 +71,39 @@ _LAZY = {
     "load_plan": "goap.formats.plans",
     "reschedule": "goap.solving.rescheduling",
     "save_plan": "goap.saving",
+    "BadArgumentsError": "goap.execution.handlers",
+    "Budget": "goap.execution.budgets",
+    "BusyError": "goap.execution.errors",
+    "Context": "goap.execution.handlers",
+    "Divergence": "goap.execution.replay",
+    "RefusedError": "goap.execution.handlers",
+    "Run": "goap.execution.run",
+    "RunStep": "goap.execution.run",
+    "Runner": "goap.execution.runner",
+    "StoreError": "goap.execution.errors",
+    "TransientError": "goap.execution.handlers",
+    "UnavailableError": "goap.execution.handlers",
+    "handler": "goap.execution.handlers",
+    "sensor": "goap.execution.handlers",
     "solve": "goap.solving",
     "to_pddl": "goap.formats.pddl.writer",
 }
 
 if TYPE_CHECKING:
+    from goap.execution.budgets import Budget
+    from goap.execution.errors import BusyError, StoreError
+    from goap.execution.handlers import (
+        BadArgumentsError,
+        Context,
+        RefusedError,
+        TransientError,
+        UnavailableError,
+        handler,
+        sensor,
+    )
+    from goap.execution.replay import Divergence
+    from goap.execution.run import Run, RunStep
+    from goap.execution.runner import Runner
     from goap.formats.loading import load
     from goap.formats.pddl.writer import to_pddl
     from goap.formats.plans import load_plan

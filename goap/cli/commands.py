@@ -1,5 +1,6 @@
 """The commands and their arguments."""
 
+import json
 import os
 import time
 from collections.abc import Callable
@@ -13,8 +14,10 @@ from typer.core import TyperGroup
 
 import goap
 from goap.cli import display
+from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
 from goap.cli.exits import Exit, print_failure_json, reporting_errors
-from goap.formats.text import noting_files_read, write_text
+from goap.cli.runs import run, runs
+from goap.formats.text import write_text
 from goap.model.errors import InputError
 from goap.model.result import Result
 
@@ -62,20 +65,6 @@ def _for_shops(metavar: str | None, text: str, **options: Any) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel="Shops", **options)
 
 
-DomainFile = Annotated[
-    str,
-    typer.Argument(metavar="FILE", help="A domain file, or a shop.", show_default=False),
-]
-ProblemFile = Annotated[
-    str | None,
-    typer.Argument(metavar="[FILE]", help="A problem file for that domain.", show_default=False),
-]
-Goal = Annotated[
-    list[str] | None,
-    typer.Option(metavar="EXPR", help="A goal to use in place of the file's; may be repeated."),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-
 _EXITS = {"optimal": Exit.OK, "feasible": Exit.OK, "unsolvable": Exit.NO, "unknown": Exit.LIMIT}
 
 
@@ -97,6 +86,7 @@ def _common_options(
 
 @app.command()
 def plan(
+    context: typer.Context,
     domain_file: DomainFile,
     problem_file: ProblemFile = None,
     mode: Annotated[
@@ -150,12 +140,12 @@ def plan(
     ] = None,
 ) -> None:
     """Find a plan or schedule. Exits with 0 for one, 1 if there is none, 3 at a limit."""
-    started = time.monotonic()
+    started = context.obj or time.monotonic()
     with reporting_errors(as_json):
         from goap.saving import check_format
         from goap.solving.solver import default_seconds
 
-        problem, inputs = _load(domain_file, problem_file, goal)
+        problem, inputs = load(domain_file, problem_file, goal)
         for output in outputs or ():
             check_format(problem, output)
             _check_output(Path(output), [*inputs, *map(Path, filter(None, [actuals]))])
@@ -205,13 +195,17 @@ def verify(
 ) -> None:
     """Check anyone's plan. Exits with 0 if it is valid and 1 if it is not."""
     with reporting_errors(as_json):
-        problem, _ = _load(domain_file, problem_file, goal)
+        problem, _ = load(domain_file, problem_file, goal)
         verdict = goap.verify(problem, goap.load_plan(plan_file))
         if as_json:
             display.print_json(verdict.to_dict())
         else:
             display.print_verdict(verdict)
     raise typer.Exit(Exit.OK if verdict.valid else Exit.NO)
+
+
+app.command()(run)
+app.add_typer(runs, name="runs")
 
 
 @app.command()
@@ -230,7 +224,7 @@ def export(
 ) -> None:
     """Write the problem as PDDL."""
     with reporting_errors():
-        problem, inputs = _load(domain_file, problem_file, goal)
+        problem, inputs = load(domain_file, problem_file, goal)
         texts = goap.to_pddl(problem, inline_constraints=inline_constraints)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -250,17 +244,7 @@ def schema() -> None:
     from goap.formats.domain.schema import json_schema
 
     with reporting_errors():
-        display.print_json(json_schema())
-
-
-def _load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Any, list[Path]]:
-    """The problem, and every file that it was read from."""
-    parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
-    with noting_files_read() as files:
-        loaded = goap.load(domain, problem, goal=" and ".join(parts) if parts else None)
-    for note in loaded.notes if isinstance(loaded, goap.Shop) else ():
-        display.print_note(note)
-    return loaded, files
+        print(json.dumps(json_schema(), indent=2))
 
 
 def _check_output(path: Path, inputs: list[Path]) -> None:

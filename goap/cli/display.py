@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, TextIO
 
-from goap.formats.plans import step_as_text
+from goap.formats.plans import json_text, step_as_text
 from goap.model.clock import format_moment
 from goap.model.numbers import format_number
 from goap.model.result import Progress, Result, Verdict
@@ -18,13 +17,16 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.status import Status
 
+    from goap.execution.run import Run
+
 _STYLES = {"optimal": "green", "feasible": "cyan", "unsolvable": "red", "unknown": "yellow"}
+_STYLES |= {"done": "green", "failed": "red", "cancelled": "red", "waiting": "yellow"}
 _QUIET_SECONDS = 0.1
 _MOST_STEPS_SHOWN = 100
 
 
 def print_json(document: Mapping[str, object]) -> None:
-    print(json.dumps(document, indent=2))
+    print(json_text(document))
 
 
 def print_error(message: str) -> None:
@@ -91,6 +93,22 @@ def _cell(column: str, value: Any) -> str:
     if value is None:
         return ""
     return f"{value:.0%}" if column == "utilisation" else format_moment(value)
+
+
+def print_run(run: Run) -> None:
+    number = f" (question {run.question['number']})" if run.question else ""
+    style = _STYLES.get(run.status, "cyan")
+    _print_line(sys.stdout, f"{run.id}  {run.status}", style, f": {run.explanation}{number}")
+
+
+def print_progress(line: str) -> None:
+    _print_line(sys.stdout, "", "", line)
+    sys.stdout.flush()
+
+
+def print_lines(text: str) -> None:
+    for line in text.splitlines():
+        _print_line(sys.stdout, "", "", line)
 
 
 def print_verdict(verdict: Verdict) -> None:

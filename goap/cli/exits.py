@@ -13,6 +13,7 @@ from typing import NoReturn
 import typer
 
 from goap.cli.display import print_error, print_json
+from goap.execution.errors import StoreError
 from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, Place
 from goap.model.result import Stats
 
@@ -22,6 +23,7 @@ class Exit(IntEnum):
     NO = 1
     BAD_INPUT = 2
     LIMIT = 3
+    WAITING = 4
     BUG = 70
     """Python's own code for a crash is 1, which here would claim a proof."""
 
@@ -39,6 +41,8 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
         raise typer.Exit(141) from None
     except InputError as error:
         _fail(Exit.BAD_INPUT, str(error), as_json, error.place)
+    except StoreError as error:
+        _fail(Exit.BAD_INPUT, str(error), as_json)
     except KeyboardInterrupt:
         _fail(Exit.LIMIT, "interrupted", as_json)
     except MemoryError:

@@ -57,8 +57,10 @@ class Delays:
             causes[CLOSED] += paused + gap - could_work
             if wait.resource and wait.holder:
                 # A night that passes in a queue is the queue's doing.
-                windows = self._checked.hours.windows(names, wait.ready, booking.start)
-                queued = booking.start - next(windows, (booking.start, 0))[0]
+                queued = could_work
+                if 0 < could_work < gap:
+                    windows = self._checked.hours.windows(names, wait.ready, booking.start)
+                    queued = booking.start - next(windows)[0]
                 causes[CLOSED] -= queued - could_work
                 causes[wait.resource] += queued
                 holders[wait.resource, wait.holder.key.job] += queued

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from goap.formats.text import PathLike, as_path, read_text
 from goap.model.errors import InputError, Place
 from goap.model.limits import MAX_YAML_BYTES
-from goap.model.problem import Problem
+from goap.model.problem import Origin, Problem
 
 if TYPE_CHECKING:
     from goap.formats.domain.nodes import Pairs
@@ -39,8 +39,8 @@ def load(domain: PathLike, problem: PathLike | None = None, *, goal: str | None 
             if problem is not None or goal is not None:
                 reason = "a shop takes no second file and no goal; it has its own objective"
                 raise InputError(reason, Place(os.fspath(path)))
-            return shop
-    return _load_problem(paths, goal)
+            return replace(shop, origin=_origin(paths, goal))
+    return replace(_load_problem(paths, goal), origin=_origin(paths, goal))
 
 
 def read_shop_tables(path: PathLike) -> Tables:
@@ -48,6 +48,10 @@ def read_shop_tables(path: PathLike) -> Tables:
     if tables is None:
         raise InputError("expected a shop's folder, workbook or YAML file", Place(os.fspath(path)))
     return tables
+
+
+def _origin(paths: list[PathLike], goal: str | None) -> Origin:
+    return Origin(tuple(str(Path(path).absolute()) for path in paths), goal)
 
 
 def _load_problem(paths: list[PathLike], goal: str | None) -> Problem:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from goap.formats.text import PathLike, as_path, read_text
 from goap.model.digest import digest
@@ -55,7 +56,17 @@ def plan_as_json(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
         "steps": [step.to_dict() for step in plan],
         **(plan.figures() if isinstance(plan, Schedule) else {}),
     }
-    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    return json_text(document, ensure_ascii=False) + "\n"
+
+
+def json_text(document: Mapping[str, Any], ensure_ascii: bool = True) -> str:
+    """A line for each field, and for each item of a list. `indent` would take ten times as long."""
+    encode = json.JSONEncoder(ensure_ascii=ensure_ascii).encode
+    lines = []
+    for key, value in document.items():
+        items = ",\n    ".join(map(encode, value)) if isinstance(value, list) else ""
+        lines.append(f"  {encode(key)}: " + (f"[\n    {items}\n  ]" if items else encode(value)))
+    return "{\n" + ",\n".join(lines) + "\n}"
 
 
 def load_plan(path: PathLike) -> Plan:

@@ -38,12 +38,14 @@ class Action:
     cost: Cost = 1
     duration: SupportsFloat | str | None = None
     resources: Holdings | None = None
+    approval: Conditions | None = None
     description: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pre", _frozen(self.pre))
         object.__setattr__(self, "effect", _frozen(self.effect))
         object.__setattr__(self, "resources", _frozen(self.resources))
+        object.__setattr__(self, "approval", _frozen(self.approval))
 
 
 def define(
@@ -124,11 +126,13 @@ class Builder:
         cost: Cost = 1,
         duration: SupportsFloat | str | None = None,
         resources: Holdings | None = None,
+        approval: Conditions | None = None,
         description: str = "",
     ) -> Self:
         """Add an action. Callables get the state, and those of `params` that they name."""
         fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
         fields |= {"duration": duration, "resources": resources}
+        fields |= {} if approval is None else {"approval": approval}
         return self._declare("actions", name, **fields, description=description)
 
     def resource(self, name: str, capacity: int = 1) -> Self:
@@ -211,6 +215,8 @@ def _flat_actions(actions: Iterable[Action]) -> Pairs:
             fields["cost"] = action.cost
         if action.duration is not None or action.resources:
             fields |= {"duration": action.duration, "resources": action.resources}
+        if action.approval is not None:
+            fields["approval"] = action.approval
         if action.description:
             fields["description"] = action.description
         mapping.add(key, _fields(fields, place))

@@ -74,6 +74,8 @@ def _action(action: ActionSchema) -> list[object]:
     ]
     if action.duration is not None:
         parts += [_tree(action.duration), [[_tree(what), n] for what, n in action.resources]]
+    if action.approval is not None:
+        parts.append({"approval": _tree(action.approval)})
     return parts
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from goap.model.errors import NOWHERE, Place
 from goap.model.expressions import TRUE, Expression, Number, Parameter, Read, Value
@@ -99,6 +99,8 @@ class ActionSchema:
     duration: Expression | None = None
     resources: tuple[tuple[Expression, int], ...] = ()
     """What it holds while it runs, and how much. Like the duration, the search never sees it."""
+    approval: Expression | None = None
+    """Where this holds before a step, a run asks a person."""
 
     def expressions(self) -> Iterator[Expression]:
         yield self.precondition
@@ -115,6 +117,13 @@ class Constraint:
     condition: Expression
     description: str = field(default="", compare=False)
     place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+class Origin(NamedTuple):
+    """The arguments of `load`, with absolute paths, so that a run can read its problem again."""
+
+    files: tuple[str, ...]
+    goal: str | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,6 +147,7 @@ class Problem:
     """Set for PDDL, whose names are kept in lower case."""
     skips_undefined: bool = False
     """Set for PDDL, where a step that reads an unset value is inapplicable and not an error."""
+    origin: Origin | None = field(default=None, compare=False)
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 

@@ -73,6 +73,8 @@ class ScheduledStep(Step):
         if self.after is not None:
             return row | {"args": list(self.args), "after": list(self.after)}
         named = {"action": self.action, "args": list(self.args), "job": row.pop("order")}
+        if not isinstance(self.start, datetime):
+            return named | row | {"segments": list(map(list, self.segments))}
         segments = [[to_json(start), to_json(end)] for start, end in self.segments]
         return named | json_row(row) | {"segments": segments}
 

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 from goap.model.clock import Clock
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact
+from goap.model.problem import Origin
 
 Measure: TypeAlias = Literal["makespan", "tardiness", "late_orders", "flow_time", "changeover_time"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
@@ -61,7 +62,8 @@ class Option(NamedTuple):
 
     @property
     def resources(self) -> list[str]:
-        return [name for name in (self.machine, *dict(self.crew)) if name is not None]
+        names = [name for name, _ in self.crew] if self.crew else []
+        return names if self.machine is None else [self.machine, *names]
 
 
 class Link(NamedTuple):
@@ -179,6 +181,7 @@ class Shop:
     situation: Situation | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over, or looks unintended."""
+    origin: Origin | None = field(default=None, compare=False)
     is_numbered: bool = False
     """Set for benchmark files, whose jobs and machines are shown as numbers."""
 

@@ -14,7 +14,7 @@ from goap.model.problem import Problem
 from goap.model.result import Limit, Progress, Result, Stats, Status
 from goap.runtime.meter import LimitError, Meter
 from goap.solving.ledger import Ledger
-from goap.solving.options import STOPS, Options
+from goap.solving.options import STOPS, Options, limit_that_stops
 from goap.solving.portfolio import Portfolio
 from goap.verification.state import State, UndefinedError
 
@@ -39,15 +39,8 @@ class DomainSolver:
         self._skipped: UndefinedError | None = None
 
     def run(self) -> Result:
-        stopped_by: Limit | None = None
         try:
-            self._search_until_settled()
-        except LimitError as error:
-            stopped_by = error.args[0]
-        except MemoryError:
-            stopped_by = "memory"
-        except KeyboardInterrupt:
-            stopped_by = "interrupt"
+            stopped_by = limit_that_stops(self._search_until_settled)
         except UndefinedError as error:
             raise InputError(error.reason, error.place) from error.__cause__
         finally:

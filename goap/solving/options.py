@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import get_args
 
 from goap.model.errors import InputError, unknown
-from goap.model.result import EngineName, HeuristicName, Mode, Progress
+from goap.model.result import EngineName, HeuristicName, Limit, Mode, Progress
+from goap.runtime.meter import LimitError
 
 STOPS = {
     "time": "the time limit came",
@@ -68,6 +69,19 @@ class Options:
         if self.memory_limit is None:
             return _machine_bytes() // 2
         return int(min(self.memory_limit * _MEBIBYTE, 2**62))
+
+
+def limit_that_stops(search: Callable[[], None]) -> Limit | None:
+    try:
+        search()
+    except LimitError as error:
+        limit: Limit = error.args[0]
+        return limit
+    except MemoryError:
+        return "memory"
+    except KeyboardInterrupt:
+        return "interrupt"
+    return None
 
 
 def _check_number(name: str, value: object, kind: type, least: int) -> None:

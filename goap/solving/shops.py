@@ -17,13 +17,13 @@ from goap.scheduling.encoding import Encoded
 from goap.scheduling.engine import Solution
 from goap.scheduling.horizon import encodings
 from goap.scheduling.portfolio import ShopSearch
-from goap.solving.options import STOPS, Options
+from goap.solving.options import STOPS, Options, limit_that_stops
 from goap.verification.bookings import BrokenRuleError
 from goap.verification.schedule import Checked, check_schedule
 
 _ROUNDS_BEFORE_DOUBT = 20
 """With no schedule by then, the orders that have hard dates are looked at alone."""
-_CHECKING_SECONDS_PER_OPERATION = 3e-5
+_CHECKING_SECONDS_PER_OPERATION = 7e-5
 _HEAD_START_SHARE = 0.2
 """Of the time limit, before CP-SAT takes over."""
 _EXPLAINING_SECONDS = 10
@@ -50,18 +50,11 @@ class ShopSolver:
         self._encoding_seconds: float | None = None
 
     def run(self) -> Result:
-        stopped_by: Limit | None = None
+        is_ours = self._options.engine == "goap"
         try:
-            if self._options.engine == "cpsat":
-                self._search_with_cp_sat()
-            else:
-                self._search_until_settled()
-        except LimitError as error:
-            stopped_by = error.args[0]
-        except MemoryError:
-            stopped_by = "memory"
-        except KeyboardInterrupt:
-            stopped_by = "interrupt"
+            stopped_by = limit_that_stops(
+                self._search_until_settled if is_ours else self._search_with_cp_sat
+            )
         finally:
             self._meter.close()
         self._accept_best()

@@ -36,6 +36,8 @@ class Hours:
             yield opened, end
 
     def open_minutes(self, names: Sequence[str], start: int, end: int) -> int:
+        if self._restricted.isdisjoint(names):
+            return max(0, end - start)
         return sum(closes - opens for opens, closes in self.windows(names, start, end))
 
     def work(self, names: Sequence[str], start: int, minutes: int) -> list[Interval] | None:

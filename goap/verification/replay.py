@@ -43,46 +43,46 @@ class Replay:
         self.state = State(problem, watchdog=watchdog)
         self.count = 0
         self.step_costs: list[Exact] = []
-        self._moment = "in the initial state"
+        self.moment = "in the initial state"
 
     @property
     def cost(self) -> Exact:
         return simplest(sum(self.step_costs))
 
-    def run(self, steps: Iterable[Step]) -> Failure | None:
+    def run(self, steps: Iterable[Step], goal: Expression | None = None) -> Failure | None:
         """Check a whole plan. Raises `UndefinedError` where the problem itself is at fault."""
         try:
-            failure = self._check_constraints()
+            failure = self.check_constraints()
             for step in steps:
                 failure = failure or self._take(step)
             if self.count:
-                self._moment = "at the end of the plan"
-            return failure or self._check(self.problem.goal, {}, "goal")
+                self.moment = "at the end of the plan"
+            return failure or self.check(goal or self.problem.goal, {}, "goal")
         except UndefinedError as error:
-            raise UndefinedError(f"{error.reason} ({self._moment})", error.place) from (
+            raise UndefinedError(f"{error.reason} ({self.moment})", error.place) from (
                 error.__cause__
             )
 
     def _take(self, step: Step) -> Failure | None:
         self.count += 1
-        self._moment = f"at step {self.count} {step}"
+        self.moment = f"at step {self.count} {step}"
         try:
             action, bindings = resolve(self.problem, step)
         except InputError as error:
-            return Failure(kind="step", step=self.count, message=f"{self._moment}: {error}")
-        if failure := self._check(action.precondition, bindings, "precondition"):
+            return Failure(kind="step", step=self.count, message=f"{self.moment}: {error}")
+        if failure := self.check(action.precondition, bindings, "precondition"):
             return failure
         self.step_costs.append(step_cost(self.state, action, bindings))
         self.state = successor(self.state, action, bindings)
-        self._moment = f"after step {self.count} {step}"
-        return self._check_constraints()
+        self.moment = f"after step {self.count} {step}"
+        return self.check_constraints()
 
-    def _check_constraints(self) -> Failure | None:
+    def check_constraints(self) -> Failure | None:
         """As in an `and`, a broken constraint outranks an undefined one."""
         undefined = None
         for name, constraint in self.problem.constraints.items():
             try:
-                if failure := self._check(constraint.condition, {}, "constraint", name):
+                if failure := self.check(constraint.condition, {}, "constraint", name):
                     return failure
             except UndefinedError as error:
                 undefined = undefined or error
@@ -90,7 +90,7 @@ class Replay:
             raise undefined
         return None
 
-    def _check(
+    def check(
         self, condition: Expression, bindings: Bindings, kind: FailureKind, name: str | None = None
     ) -> Failure | None:
         if self.state.evaluate(condition, bindings):
@@ -104,7 +104,7 @@ class Replay:
         if len(values) > len(shown):
             shown.append(f"and {len(values) - len(shown)} more")
         subject = f"constraint {name!r} is broken" if name else f"the {kind} is not met"
-        message = f"{self._moment}, {subject}: `{shorten(text)}` is false"
+        message = f"{self.moment}, {subject}: `{shorten(text)}` is false"
         return Failure(
             kind=kind,
             step=self.count,

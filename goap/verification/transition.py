@@ -35,11 +35,14 @@ def writes_of(
     return writes
 
 
+def changes_of(state: State, action: ActionSchema, bindings: Bindings) -> dict[Entry, Value]:
+    writes = writes_of(state, action, bindings)
+    return {entry: _combine(state, entry, its) for entry, its in writes.items()}
+
+
 def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
     """The state after the action's effects. Its precondition is the caller's business."""
-    changes = dict(state.changes)
-    for entry, entry_writes in writes_of(state, action, bindings).items():
-        changes[entry] = _combine(state, entry, entry_writes)
+    changes = {**state.changes, **changes_of(state, action, bindings)}
     return State(state.problem, changes, state.watchdog, state.loops)
 
 

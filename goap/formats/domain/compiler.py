@@ -119,6 +119,7 @@ def _action(
         action.place,
         compile_duration(action.duration, scope),
         tuple(compile_holdings(action.resources, scope, capacities)),
+        None if action.approval is None else compile_condition(action.approval, scope),
     )
 
 

@@ -139,6 +139,7 @@ class ActionSection(Described):
     pre: Node | None = _key("conditions", "What must hold before the action.")
     effect: Node | None = _key("effects", "What changes. All effects read the state before.")
     cost: Node | None = _key("expression", "A number or expression, never negative. By default 1.")
+    approval: Node | None = _key("conditions", "When a run must ask a person first: `true`, or if.")
     duration: Node | None = _key("expression", "How long it runs. Plans then get times.")
     resources: Node | None = _key("holdings", "The resources or objects that it holds meanwhile.")
 

@@ -49,6 +49,7 @@ class ActionOutline(NamedTuple):
     place: Place
     duration: Node | None = None
     resources: Node | None = None
+    approval: list[Clause] | None = None
 
 
 class ConstraintOutline(NamedTuple):
@@ -149,7 +150,10 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     pre, effect = clauses_of(action.pre), changes_of(action.effect)
     if action.resources and action.duration is None:
         raise InputError(f"action {key.text!r} holds resources, so it needs a duration", key.place)
-    timing = action.duration, action.resources
+    if action.approval is None and "approval" in action.model_fields_set:
+        raise InputError(f"the approval of {key.text!r} is empty; write true, or when", key.place)
+    approval = None if action.approval is None else clauses_of(action.approval)
+    timing = action.duration, action.resources, approval
     return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *timing)
 
 

@@ -1,0 +1,33 @@
+"""The arguments that several commands share, and the loading of a problem from them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import goap
+from goap.cli import display
+from goap.formats.text import noting_files_read
+
+DomainFile = Annotated[
+    str, typer.Argument(metavar="FILE", help="A domain file, or a shop.", show_default=False)
+]
+ProblemFile = Annotated[
+    str | None,
+    typer.Argument(metavar="[FILE]", help="A problem file for that domain.", show_default=False),
+]
+Goal = Annotated[
+    list[str] | None,
+    typer.Option(metavar="EXPR", help="A goal to use in place of the file's; may be repeated."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Any, list[Path]]:
+    """The problem, and every file that it was read from."""
+    parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
+    with noting_files_read() as files:
+        loaded = goap.load(domain, problem, goal=" and ".join(parts) if parts else None)
+    for note in loaded.notes if isinstance(loaded, goap.Shop) else ():
+        display.print_note(note)
+    return loaded, files

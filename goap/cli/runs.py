@@ -1,0 +1,295 @@
+"""`goap run` and `goap runs`."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+import goap
+from goap.cli import display
+from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
+from goap.cli.exits import Exit, reporting_errors
+from goap.model.errors import InputError
+
+if TYPE_CHECKING:
+    from goap.execution.run import Run
+    from goap.execution.runner import Runner
+
+runs = typer.Typer(help="Look at, steer and resume runs.", no_args_is_help=True)
+
+_HANDLERS = typer.Option("--handlers", metavar="FILE.py", help="A function for each action.")
+Id = Annotated[str, typer.Argument(metavar="ID", show_default=False)]
+Handlers = Annotated[str | None, _HANDLERS]
+Store = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATH_OR_URL", help="SQLite or PostgreSQL.", show_default="GOAP_STORE, goap-runs.db"
+    ),
+]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Who.", show_default="this user")]
+Why = Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the audit trail.")]
+Question = Annotated[
+    int | None, typer.Option(metavar="N", help="Answer only if the run still asks this one.")
+]
+
+_EXITS = {"done": Exit.OK, "waiting": Exit.WAITING}
+
+
+class TrailFormat(StrEnum):
+    TEXT = "text"
+    JSONL = "jsonl"
+    MERMAID = "mermaid"
+
+
+def run(
+    domain_file: DomainFile,
+    problem_file: ProblemFile = None,
+    handlers: Handlers = None,
+    store: Store = None,
+    id: Annotated[str | None, typer.Option("--id", metavar="ID", help="A new name.")] = None,
+    goal: Goal = None,
+    plan: Annotated[
+        str | None, typer.Option("--plan", metavar="PLAN", help="Begin with it.")
+    ] = None,
+    budget: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=N", help="Such as steps=50; may be repeated.")
+    ] = None,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="ACTION", help="Only these; may be repeated.")
+    ] = None,
+    approve_plan: Annotated[bool, typer.Option("--approve-plan", help="Ask first.")] = False,
+    concurrency: Annotated[int, typer.Option(metavar="N", min=1, help="Steps at once.")] = 1,
+    time_limit: Annotated[float, typer.Option(metavar="S", min=0, help="For each search.")] = 10,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Call and store nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Plan and execute. Exits with 0 when done, 1 if it failed, 4 if it waits for a person."""
+    with reporting_errors(as_json), _quiet(as_json):
+        if handlers is None and not dry_run:
+            raise InputError("a run needs --handlers, unless it is a --dry-run")
+        problem, _ = load(domain_file, problem_file, goal)
+        result = _runner(handlers, store, as_json).start(
+            problem,
+            id=id,
+            plan=None if plan is None else goap.load_plan(plan),
+            budget=goap.Budget(**_limits(budget or [])),
+            allow=allow or None,
+            approve_plan=approve_plan,
+            concurrency=concurrency,
+            planning_seconds=time_limit,
+            dry_run=dry_run,
+        )
+    _finish(result, as_json, has_advanced=True)
+
+
+@runs.command("list")
+def list_runs(store: Store = None, handlers: Handlers = None, as_json: AsJson = False) -> None:
+    """Every run, oldest first."""
+    with reporting_errors(as_json):
+        found = goap.Runner(store=store).runs()
+        if as_json:
+            rows = [{"id": r.id, "status": r.status, "explanation": r.explanation} for r in found]
+            display.print_json({"runs": rows})
+        for its in () if as_json else found:
+            display.print_run(its)
+
+
+@runs.command()
+def show(
+    id: Id,
+    store: Store = None,
+    handlers: Handlers = None,
+    format: Annotated[TrailFormat, typer.Option(help="Of the audit trail.")] = TrailFormat.TEXT,
+    as_json: AsJson = False,
+) -> None:
+    """A run's audit trail."""
+    with reporting_errors(as_json):
+        found = goap.Runner(store=store).get(id)
+        if as_json:
+            display.print_json(found.to_dict())
+        else:
+            display.print_lines(found.export(format.value))
+            if format is TrailFormat.TEXT:
+                display.print_run(found)
+
+
+@runs.command()
+def resume(
+    id: Id, handlers: Annotated[str, _HANDLERS], store: Store = None, as_json: AsJson = False
+) -> None:
+    """Carry on after a crash or an answer. Exits as `goap run` does."""
+    _steer(lambda runner: runner.get(id), handlers, store, as_json)
+
+
+@runs.command()
+def approve(
+    id: Id,
+    by: By = None,
+    why: Why = "",
+    question: Question = None,
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say yes to what a run asks. With --handlers, this and the commands below also resume it."""
+    _steer(lambda r: r.approve(id, by=by, why=why, question=question), handlers, store, as_json)
+
+
+@runs.command()
+def reject(
+    id: Id,
+    by: By = None,
+    why: Why = "",
+    question: Question = None,
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say no to what a run asks."""
+    _steer(lambda r: r.reject(id, by=by, why=why, question=question), handlers, store, as_json)
+
+
+@runs.command()
+def cancel(
+    id: Id,
+    undo: Annotated[bool, typer.Option("--undo", help="Also undo its steps.")] = False,
+    by: By = None,
+    why: Why = "",
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """End a run, once any step that is running is over."""
+    _steer(
+        lambda r: r.cancel(id, undo=undo, by=by, why=why),
+        handlers if undo else None,
+        store,
+        as_json,
+    )
+
+
+@runs.command()
+def budget(
+    id: Id,
+    limits: Annotated[list[str], typer.Argument(metavar="NAME=N...", show_default=False)],
+    by: By = None,
+    why: Why = "",
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set new totals for a run's budgets."""
+    _steer(
+        lambda r: r.raise_budget(id, by=by, why=why, **_limits(limits)), handlers, store, as_json
+    )
+
+
+@runs.command()
+def goal(
+    id: Id,
+    expression: Annotated[str, typer.Argument(metavar="EXPR", show_default=False)],
+    by: By = None,
+    why: Why = "",
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give a run another goal."""
+    _steer(lambda r: r.change_goal(id, expression, by=by, why=why), handlers, store, as_json)
+
+
+@runs.command()
+def disable(
+    id: Id,
+    action: Annotated[str, typer.Argument(metavar="ACTION", show_default=False)],
+    by: By = None,
+    why: Why = "",
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Have a run plan around an action."""
+    _steer(lambda r: r.disable(id, action, by=by, why=why), handlers, store, as_json)
+
+
+@runs.command()
+def replay(
+    id: Id, handlers: Annotated[str, _HANDLERS], store: Store = None, as_json: AsJson = False
+) -> None:
+    """Whether a run would go the same way today, calling nothing. Exits with 1 if not."""
+    with reporting_errors(as_json):
+        with _quiet(as_json):
+            divergence = goap.Runner(handlers, store).replay(id)
+        text = "the run would go the same way" if divergence is None else str(divergence)
+        if as_json:
+            display.print_json({"id": id, "same": divergence is None, "explanation": text})
+        else:
+            display.print_lines(text)
+    raise typer.Exit(Exit.OK if divergence is None else Exit.NO)
+
+
+def _steer(
+    tell: "Callable[[Runner], Run]", handlers: str | None, store: str | None, as_json: bool
+) -> NoReturn:
+    with reporting_errors(as_json), _quiet(as_json):
+        runner = _runner(handlers, store, as_json)
+        result = tell(runner)
+        if handlers is not None:
+            result = runner.resume(result.id)
+    _finish(result, as_json, has_advanced=handlers is not None)
+
+
+def _finish(result: "Run", as_json: bool, has_advanced: bool) -> NoReturn:
+    with reporting_errors():
+        if as_json:
+            display.print_json(result.to_dict())
+        else:
+            display.print_run(result)
+    raise typer.Exit(_EXITS.get(result.status, Exit.NO) if has_advanced else Exit.OK)
+
+
+def _runner(handlers: str | None, store: str | None, as_json: bool) -> "Runner":
+    from goap.execution.audit import Narrator
+
+    narrator = Narrator()
+
+    def narrate(event: dict[str, Any]) -> None:
+        if event["type"] in ("started", "resumed"):
+            display.print_note(f"this is run {event['run']}")
+        if (line := narrator.tell(event)) and event["type"] not in ("asked", "ended"):
+            display.print_progress(line)
+
+    return goap.Runner(handlers, store, on_event=None if as_json else narrate)
+
+
+def _limits(texts: list[str]) -> dict[str, Any]:
+    from goap.execution.budgets import check_limits
+
+    limits: dict[str, object] = {}
+    for text in texts:
+        name, _, value = text.partition("=")
+        try:
+            limits[name.strip().replace("-", "_")] = float(value)
+        except ValueError:
+            raise InputError(f"expected a budget like steps=50 or cost=inf, not {text!r}") from None
+    return check_limits(limits)
+
+
+@contextmanager
+def _quiet(as_json: bool) -> Iterator[None]:
+    """What handlers and their subprocesses print goes to standard error, to keep the JSON whole."""
+    if not as_json:
+        yield
+        return
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)

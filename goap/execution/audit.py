@@ -1,0 +1,139 @@
+"""A run's events as text, JSON Lines and Mermaid."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+
+from goap.execution.events import Event, decode_entries
+from goap.model.plan import Step
+from goap.model.rendering import render_entry, render_value
+
+
+class Narrator:
+    """Says what each event means. It must be told them in order."""
+
+    def __init__(self) -> None:
+        self.steps: dict[int, str] = {}
+        self._plans = 0
+
+    def tell(self, event: Event) -> str | None:
+        kind, step = (
+            event["type"],
+            self.steps.get(event.get("step", 0), f"step {event.get('step')}"),
+        )
+        who = event.get("by", "") + (f" ({event['why']})" if event.get("why") else "")
+        match kind:
+            case "started":
+                return f"started on {event['problem']}"
+            case "planned":
+                self._plans += 1
+                self.steps |= {
+                    r["number"]: str(Step(r["action"], r["args"])) for r in event["steps"]
+                }
+                return (
+                    f"plan {self._plans}, of {len(event['steps'])} steps, because {event['reason']}"
+                )
+            case "step_started":
+                return (
+                    f"{step} starts: {allowance(event)}"
+                    if "inputs" in event
+                    else f"{step} starts again"
+                )
+            case "step_raised":
+                return f"{step} raised ({event['kind'].replace('_', ' ')}): {event['message']}"
+            case "retrying":
+                return f"{step} is tried again in {event['delay']:g} s"
+            case "step_done":
+                return f"{step} is done: {_evidence(event)}"
+            case "observed" if event["is_news"] and self._plans:
+                return f"observed {_values(event['values'])}"
+            case "asked":
+                return f"waiting: {event['text']}"
+            case "answered":
+                return f"{'yes' if event['yes'] else 'no'} from {who}"
+            case "undo_ended":
+                return (
+                    f"undoing {step} failed: {event['error']}"
+                    if event["error"]
+                    else f"{step} is undone"
+                )
+            case "ended":
+                return f"{event['status']}: {event['reason']}"
+            case "step_failed" | "failing":
+                return str(event["reason"])
+            case "budget_raised" | "goal_changed" | "action_disabled" | "cancel_requested":
+                what = event.get("budget") or event.get("goal") or event.get("action") or ""
+                return f"{kind.replace('_', ' ')} by {who}{f': {what}' if what else ''}"
+        return "resumed" if kind == "resumed" else None
+
+
+def allowance(event: Event) -> str:
+    allowed = event["allowed_by"]
+    values = ", ".join(
+        f"{entry} = {json.dumps(value, ensure_ascii=False)} "
+        + ("observed" if entry in allowed["observed"] else "assumed")
+        for entry, value in allowed["values"].items()
+    )
+    approval = f"; approved by {event['approved_by']}" if event["approved_by"] else ""
+    return f"`{allowed['condition']}` holds" + (f" ({values})" if values else "") + approval
+
+
+def as_text(events: list[Event]) -> str:
+    narrator = Narrator()
+    lines = ((event["at"], narrator.tell(event)) for event in events)
+    return "".join(f"{at}  {printable(line)}\n" for at, line in lines if line)
+
+
+def as_json_lines(events: list[Event]) -> str:
+    return "".join(json.dumps({"number": n} | event) + "\n" for n, event in enumerate(events, 1))
+
+
+def as_mermaid(events: list[Event]) -> str:
+    return "".join(f"{line}\n" for line in _flowchart(events))
+
+
+def printable(text: str) -> str:
+    """A line break in a user's text must not pass for a line of the trail."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def _flowchart(events: list[Event]) -> Iterator[str]:
+    narrator, count = Narrator(), 0
+    yield "flowchart TD"
+    for event in events:
+        line = narrator.tell(event)
+        if line is None or event["type"] in ("step_done", "retrying", "observed"):
+            continue
+        is_step = event["type"] == "step_started" and "inputs" in event
+        label = (
+            f'["{_escaped(narrator.steps[event["step"]])}"]'
+            if is_step
+            else f'(["{_escaped(line)}"])'
+        )
+        edge = f'|"{_escaped(event["allowed_by"]["condition"])}"|' if is_step else ""
+        yield f"    n{count - 1} -->{edge} n{count}{label}" if count else f"    n0{label}"
+        count += 1
+
+
+def _escaped(text: str) -> str:
+    return "".join(c if c.isalnum() or c in " _.,-" else f"#{ord(c)};" for c in printable(text))
+
+
+def _evidence(event: Event) -> str:
+    parts = [f"observed {', '.join(event['observed'])}"] if event["observed"] else []
+    parts += ["its check passed"] if event["checked"] else []
+    parts += [f"assumed {_values(event['assumed'])}"] if event["assumed"] else []
+    return "; ".join(parts) or "it has no effects"
+
+
+def _values(rows: list[list[object]]) -> str:
+    pairs = decode_entries(rows).items()
+    return ", ".join(f"{render_entry(*entry)} = {render_value(value)}" for entry, value in pairs)
+
+
+FORMATS: dict[str, Callable[[list[Event]], str]] = {
+    "text": as_text,
+    "jsonl": as_json_lines,
+    "mermaid": as_mermaid,
+}

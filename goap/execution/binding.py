@@ -1,0 +1,154 @@
+"""Matches users' functions to a problem's actions and state, and refuses what does not fit."""
+
+from __future__ import annotations
+
+import importlib.util
+import inspect
+import keyword
+import os
+import sys
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from goap.execution.handlers import Declaration
+from goap.execution.rules import Policy
+from goap.formats.domain.nodes import Scalar
+from goap.formats.domain.scope import Scope
+from goap.formats.domain.vocabulary import Vocabulary
+from goap.formats.text import read_bytes
+from goap.model.errors import InputError, Place, closest, unknown
+from goap.model.problem import ActionSchema, Problem
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    function: Function
+    declaration: Declaration
+    policy: Policy
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    handlers: dict[str, Bound]
+    sensors: dict[str, Function]
+
+
+def load_module(path: str | os.PathLike[str]) -> ModuleType:
+    """As `python FILE` would, with its folder importable, but not as `__main__`."""
+    file = Path(path).resolve()
+    read_bytes(path)
+    name = f"goap_handlers_{file.stem}"
+    spec = importlib.util.spec_from_file_location(name, file)
+    if spec is None or spec.loader is None:
+        raise InputError("handlers are in a .py file", Place(os.fspath(path)))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    if str(file.parent) not in sys.path:
+        sys.path.append(str(file.parent))
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        line, trace = getattr(error, "lineno", 0) or 0, error.__traceback__
+        while trace:
+            line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == str(file) else line
+            trace = trace.tb_next
+        reason = f"loading the handlers failed with {type(error).__name__}: {error}"
+        raise InputError(reason, Place(os.fspath(path), line)) from error
+    return module
+
+
+def functions_of(source: object) -> dict[str, Function]:
+    """From a dict, a list, a module or any other object."""
+    if isinstance(source, Mapping):
+        found = dict(source)
+    elif isinstance(source, list | tuple):
+        found = {getattr(function, "__name__", repr(function)): function for function in source}
+    else:
+        names = (name for name in dir(source) if not name.startswith("__"))
+        found = {name: getattr(source, name, None) for name in names}
+    return {name: its for name, its in found.items() if callable(its) and not isinstance(its, type)}
+
+
+def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection[str]) -> Binding:
+    handlers, sensors = {}, dict[str, Function]()
+    for name in wanted:
+        function = functions.get(name) or functions.get(python_name(name))
+        if function is None:
+            near = closest(
+                python_name(name), functions.keys() - set(map(python_name, problem.actions))
+            )
+            hint = f"is {near!r} it?" if near else "write one, or leave the action out with `allow`"
+            raise InputError(f"there is no handler named {python_name(name)!r}; {hint}")
+        handlers[name] = _bind_one(problem, problem.actions[name], function)
+    for function in functions.values():
+        if (state := getattr(function, "goap_sensor", None)) is None:
+            continue
+        if state not in problem.state:
+            raise InputError(unknown("state", state, problem.state), place_of(function))
+        if sensors.setdefault(state, function) != function:
+            raise InputError(f"{state!r} has two sensors", place_of(function))
+        subscripts = problem.state[state].subscripts
+        try:
+            inspect.signature(function).bind(*subscripts)
+        except TypeError:
+            reason = f"the sensor of {state!r} must take ({', '.join(subscripts)})"
+            raise InputError(reason, place_of(function)) from None
+    return Binding(handlers, sensors)
+
+
+def python_name(name: str) -> str:
+    """PDDL's `pick-up` is handled by `pick_up`, and a parameter `from` is `from_`."""
+    word = "".join(c if c.isalnum() else "_" for c in name.lstrip("?"))
+    return f"{word}_" if keyword.iskeyword(word) else word
+
+
+def place_of(function: Function) -> Place:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else Place()
+
+
+def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bound:
+    declaration: Declaration = getattr(function, "goap_handler", Declaration())
+    parameters = {python_name(p.name): p.name for p in action.parameters}
+    actions = {python_name(name): name for name in problem.actions}
+    scalars = {python_name(n): n for n, table in problem.state.items() if not table.subscripts}
+    texts, taken, outputs = dict(declaration.inputs), dict[str, None](), dict[str, None]()
+    for user in filter(None, (function, declaration.check, declaration.undo)):
+        for name, parameter in inspect.signature(user).parameters.items():
+            is_given = name == "context" or (name == "output" and user is not function)
+            if parameter.kind is parameter.VAR_KEYWORD:
+                taken |= dict.fromkeys(parameters.values())
+            elif name in parameters:
+                taken[parameters[name]] = None
+            elif is_given or name in texts or parameter.kind is parameter.VAR_POSITIONAL:
+                continue
+            elif name in scalars:
+                texts[name] = scalars[name]
+            elif name in actions:
+                outputs[actions[name]] = None
+            elif parameter.default is parameter.empty:
+                choices = [*parameters, "context", *texts, *scalars, *actions]
+                reason = f"for {action.name!r}, {unknown('input', name, choices)}"
+                raise InputError(reason, place_of(user))
+    scope = Scope(Vocabulary.of(problem), {p.name: p.type for p in action.parameters})
+    place = Place(path=f"the inputs of {action.name!r}")
+    if declaration.isolated and "<" in getattr(function, "__qualname__", "<"):
+        raise InputError(
+            "an isolated handler is a function at the top of a file", place_of(function)
+        )
+    policy = Policy(
+        idempotent=declaration.idempotent,
+        retries=declaration.retries,
+        backoff=declaration.backoff,
+        has_check=declaration.check is not None,
+        has_undo=declaration.undo is not None,
+        parameters=tuple(taken),
+        expressions={n: scope.expression(Scalar(t, t, place)).expression for n, t in texts.items()},
+        outputs=tuple(outputs),
+        secret=declaration.secret,
+    )
+    return Bound(function, declaration, policy)

@@ -1,0 +1,259 @@
+"""What a run does next: a pure function of its history and its rules.
+
+The answer is an event to record, or a request for something that only the outside can supply. A
+driver that records `step_started` or `undo_started` then makes that call.
+"""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+from goap.execution.events import Event, decode_entries, encode
+from goap.execution.history import History, Task, approval_key
+from goap.execution.rules import Forecast, Rules
+from goap.model.numbers import simplest, to_plain
+from goap.model.rendering import render_entry, render_value
+
+LONGEST_BACKOFF_SECONDS = 300
+_BARS = {"transient": "step", "bad_arguments": "step", "unavailable": "action"}
+
+
+class Request(NamedTuple):
+    """`observe` is answered by `observed`, `plan` by `planned`, `failing` or `asked`, `check` by
+    `checked`, `pause` by `paused`, and `await` by the outcome of a call. `stop` ends the turn."""
+
+    need: Literal["observe", "plan", "check", "pause", "await", "stop"]
+    subject: Any = None
+
+
+def decide(history: History, rules: Rules) -> Event | Request:
+    if history.ended or history.question:
+        return Request("stop")
+    calling = sum(task.phase == "calling" for task in history.active.values())
+    for task in history.active.values():
+        decision = None if task.phase == "calling" else _follow_up(history, rules, task)
+        # A person is asked only once all calls are over, so that no answer meets a moving run.
+        if decision and not (calling and _is_question(decision)):
+            return decision
+    if history.active:
+        decision = _start_alongside(history, rules) if calling == len(history.active) else None
+        if decision or calling:
+            return decision or Request("await")
+    if history.ending:
+        return wind_up(history)
+    if question := _changed_domain(history, rules):
+        return question
+    if history.replan:
+        return _replan(history, rules)
+    if history.is_going_in_circles:
+        reason = f"the same state and plan have come round again: {history.plans[-1]['reason']}"
+        return {"type": "failing", "reason": reason}
+    if history.is_surprised:
+        flaw = rules.flaw_in(history, [task.step for task in history.queue])
+        return _replanning("assumption", flaw) if flaw else {"type": "plan_holds"}
+    if not history.queue:
+        return _observe(history, rules, "goal") or _finish(history, rules)
+    if decision := _cover_plan(history):
+        return decision
+    if history.settings["approve_plan"] and not history.is_plan_approved:
+        steps = f"{len(history.queue)} steps costing {to_plain(history.queued_cost)}"
+        return _ask("plan", f"approve plan {len(history.plans)}, of {steps}?")
+    return _start(history, rules, history.queue[0])
+
+
+def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | None:
+    """For a step that was called and has not been concluded."""
+    if task.phase == "returned":
+        return _changed_domain(history, rules) or _verify(history, rules, task)
+    kind, message = task.outcome["kind"], task.outcome["message"]
+    # Whatever a person has disabled is not called again, even to find out how it went.
+    policy = rules.policies[task.step.action] if rules.is_allowed(history, task.step) else None
+    may_retry = policy is not None and task.failures <= policy.retries and not history.ending
+    if task.phase == "again" and policy and not history.ending:
+        question = _changed_domain(history, rules) or _exhausted(history, tool_calls=1)
+        again = (
+            Request("pause", task) if task.delay else {"type": "step_started", "step": task.number}
+        )
+        return question or again
+    if task.phase == "raised" and may_retry and policy:
+        delay = min(policy.backoff * 2 ** min(task.failures - 1, 30), LONGEST_BACKOFF_SECONDS)
+        if kind == "transient" or (kind == "timeout" and task.started["idempotent"]):
+            unsure = kind == "timeout" or task.may_have_happened
+            return {
+                "type": "retrying",
+                "step": task.number,
+                "delay": delay,
+                "may_have_happened": unsure,
+            }
+    if task.phase == "raised" and kind in _BARS and not task.may_have_happened:
+        how = f"failed {task.failures} times" if kind == "transient" else "failed"
+        return _step_failed(task, kind, f"{task.step} {how}: {message}", _BARS[kind])
+    if history.ending:
+        return None
+    if kind == "refused":
+        text = f"{task.step} was refused: {message}. Has it been done some other way?"
+        return _ask("refusal", text, step=task.number)
+    return _ask("outcome", f"did {task.step} happen? It is not known: {message}", step=task.number)
+
+
+def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
+    expected = decode_entries(task.started["sets"])
+    increases = decode_entries(task.started["increases"])
+    sensed = [entry for entry in expected if entry[0] in rules.sensed]
+    if sensed and history.observed != f"after {task.number}":
+        return Request("observe", f"after {task.number}")
+    policy = rules.policies.get(task.step.action)
+    if policy and policy.has_check and task.has_passed_check is None:
+        return Request("check", task)
+    flaws = ["its check is false"] if task.has_passed_check is False else []
+    for entry in sensed:
+        seen = history.state.get(entry)
+        # Steps that overlap may each have added their part by now.
+        if seen != expected[entry] and not (task.has_overlapped and entry in increases):
+            shown = render_value(seen), render_value(expected[entry])
+            flaws.append(f"{render_entry(*entry)} is {shown[0]} and not {shown[1]}")
+    if flaws:
+        # The sensor may only be slow, so what cannot safely be done twice is not tried again.
+        bars = None if task.started["idempotent"] else "step"
+        return _step_failed(task, "check", f"after {task.step}, {' and '.join(flaws)}", bars)
+    assumed = []
+    for (name, args), value in expected.items():
+        if name not in rules.sensed:
+            if task.has_overlapped and (name, args) in increases:
+                before = history.state.get((name, args), rules.problem.state[name].initial(args))
+                value = simplest(Fraction(before or 0) + Fraction(increases[name, args]))
+            assumed.append([name, list(args), encode(value)])
+    observed = [render_entry(*entry) for entry in sensed]
+    verdict = {"observed": observed, "assumed": assumed, "checked": bool(task.has_passed_check)}
+    return {"type": "step_done", "step": task.number, **verdict}
+
+
+def _start_alongside(history: History, rules: Rules) -> Event | Request | None:
+    """Anything out of the ordinary waits until the running steps are over."""
+    is_calm = not (history.ending or history.replan) and rules.digest == history.digest
+    if not is_calm or not history.queue or len(history.active) >= history.settings["concurrency"]:
+        return None
+    task = history.queue[0]
+    if task.delay or any(history.tasks[number - 1].status != "done" for number in task.after):
+        return None
+    for name, amount in task.holds.items():
+        in_use = sum(other.holds.get(name, 0) for other in history.active.values())
+        if in_use + amount > rules.problem.resources.get(name, 1):
+            return None
+    decision = _start(history, rules, task)
+    return decision if isinstance(decision, Request) or decision["type"] == "step_started" else None
+
+
+def _start(history: History, rules: Rules, task: Task) -> Event | Request:
+    if not rules.is_allowed(history, task.step):
+        return _replanning("unavailable", f"{task.step} is no longer available")
+    if task.delay:
+        return Request("pause", task)
+    is_new = not task.attempts
+    question = _exhausted(history, tool_calls=1, steps=is_new, cost=is_new * task.cost)
+    if decision := question or _observe(history, rules, f"before {task.number}"):
+        return decision
+    forecast = rules.forecast(history, task)
+    if not isinstance(forecast, Forecast):
+        return _replanning("assumption", forecast)
+    approval = history.approvals.get(approval_key(task.step, forecast.inputs))
+    policy = rules.policies[task.step.action]
+    if forecast.approval and not approval:
+        why = "" if forecast.approval == "always" else f", given that `{forecast.approval}`"
+        details = {"step": task.number, "inputs": forecast.inputs}
+        return _ask("step", f"approve {task.step}{why}?", **details)
+    return {
+        "type": "step_started",
+        "step": task.number,
+        "inputs": forecast.inputs,
+        "allowed_by": forecast.allowed_by,
+        "approved_by": approval["by"] if approval else None,
+        "sets": forecast.sets,
+        "increases": forecast.increases,
+        "idempotent": policy.idempotent,
+        "has_undo": policy.has_undo,
+    }
+
+
+def _replan(history: History, rules: Rules) -> Event | Request:
+    decision = _exhausted(history, replans=bool(history.plans))
+    return decision or _observe(history, rules, "plan") or Request("plan")
+
+
+def _finish(history: History, rules: Rules) -> Event:
+    if flaw := rules.unmet_goal(history):
+        return _replanning("check", flaw)
+    return {"type": "ended", "status": "done", "reason": "the goal holds"}
+
+
+def wind_up(history: History) -> Event | Request:
+    assert history.ending is not None
+    if history.ending["undo"] and history.undoable:
+        task = history.undoable[-1]
+        return Request("await") if task.undo else {"type": "undo_started", "step": task.number}
+    notes = [f"{task.step} may have happened" for task in history.active.values()]
+    notes += (f"{task.step} may not be undone" for task in history.tasks if task.undo == "failed")
+    reason = "; ".join([history.ending["reason"], *notes])
+    return {"type": "ended", "status": history.ending["status"], "reason": reason}
+
+
+def _cover_plan(history: History) -> Event | None:
+    """A plan that the budget cannot see through is not begun: first another is looked for."""
+    retried = history.queue[0] if history.queue[0].attempts else None
+    steps = len(history.queue) - bool(retried)
+    cost = history.queued_cost - (retried.cost if retried else 0)
+    question = _exhausted(history, steps=steps, tool_calls=len(history.queue), cost=cost)
+    if question is None or question["budget"] not in ("steps", "tool_calls", "cost"):
+        return question
+    if history.plans[-1]["cause"] == "budget" or _exhausted(history, replans=1):
+        return question
+    return _replanning("budget", f"the budget of {question['budget']} cannot cover the plan")
+
+
+def _exhausted(history: History, **wanted: Any) -> Event | None:
+    for name, limit in history.budget.items():
+        total = history.spent[name] + wanted.get(name, 0)
+        # What is only known after it is spent must have something left.
+        is_metered = name in ("seconds", "tokens", "money") and history.spent[name] > 0
+        if limit is not None and (total >= limit if is_metered else float(total) > limit):
+            needed = round(total, 6) if isinstance(total, float) else to_plain(total)
+            proposed = max(2 * limit, 2 * needed if is_metered else needed)
+            text = f"the budget of {name} is {limit} and the run needs {needed}"
+            return _ask(
+                "budget", f"{text}; raise it to {proposed}?", budget=name, proposed=proposed
+            )
+    return None
+
+
+def _changed_domain(history: History, rules: Rules) -> Event | None:
+    if rules.digest == history.digest or history.ending:
+        return None
+    text = "the domain has changed since the run began; go on with the new one?"
+    return _ask("domain", text, digest=rules.digest)
+
+
+def _observe(history: History, rules: Rules, purpose: str) -> Request | None:
+    return Request("observe", purpose) if rules.sensed and history.observed != purpose else None
+
+
+def _ask(about: str, text: str, **details: object) -> Event:
+    return {"type": "asked", "about": about, "text": text, **details}
+
+
+def _is_question(decision: Event | Request) -> bool:
+    return isinstance(decision, dict) and decision["type"] == "asked"
+
+
+def _replanning(cause: str, reason: str) -> Event:
+    return {"type": "replanning", "cause": cause, "reason": reason}
+
+
+def _step_failed(task: Task, cause: str, reason: str, bars: str | None) -> Event:
+    return {
+        "type": "step_failed",
+        "step": task.number,
+        "cause": cause,
+        "reason": reason,
+        "bars": bars,
+    }

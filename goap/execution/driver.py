@@ -1,0 +1,139 @@
+"""Advances one run: asks for decisions, records them, and only then acts on them."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from datetime import UTC, datetime
+from typing import Protocol
+
+from goap.execution.calls import in_thread
+from goap.execution.decisions import Request, decide
+from goap.execution.events import OUTCOMES, Event
+from goap.execution.history import History, Task
+from goap.execution.redaction import Redactor
+from goap.execution.rules import Rules
+from goap.execution.store import StaleError
+from goap.execution.telemetry import span
+from goap.execution.world import World
+
+_LOG = logging.getLogger("goap")
+
+
+class Log(Protocol):
+    def read(self, run: str) -> list[Event]: ...
+    def append(self, run: str, after: int, events: Sequence[Event]) -> None: ...
+
+
+def stamped(event: Event, seconds: float = 0) -> Event:
+    now = datetime.now(UTC).isoformat(timespec="milliseconds")
+    return event | {"at": now, "seconds": round(seconds, 6)}
+
+
+class Driver:
+    """Events are committed together, just before any of the user's code runs."""
+
+    def __init__(
+        self,
+        run: str,
+        log: Log,
+        history: History,
+        rules: Rules,
+        world: World,
+        plan: Callable[[History], Event],
+        on_event: Callable[[Event], object] | None,
+    ) -> None:
+        self._run, self._log, self._rules, self._world = run, log, rules, world
+        self._plan, self._on_event = plan, on_event
+        self.history = history
+        self._saved = len(history.events)
+        self._redactor = Redactor(history.events)
+        self._calls: set[Future[Event]] = set()
+        self._clock = time.monotonic()
+
+    def record(self, event: Event) -> None:
+        now = time.monotonic()
+        self.history.apply(stamped(event, now - self._clock))
+        self._clock = now
+
+    def advance(self) -> None:
+        """Until the run is over or waits for a person."""
+        with span("goap.run", {"goap.run": self._run}) as outer:
+            while True:
+                decision = decide(self.history, self._rules)
+                if not isinstance(decision, Request):
+                    self._record_and_act(decision)
+                elif not self._commit():
+                    continue
+                elif decision.need == "stop" and not self._calls:
+                    break
+                else:
+                    self._supply(decision)
+            outer.set_attribute("goap.status", self.history.status)
+
+    def _record_and_act(self, event: Event) -> None:
+        self.record(event)
+        if event["type"] not in ("step_started", "undo_started") or not self._commit():
+            return
+        history = self.history
+        task = history.tasks[event["step"] - 1]
+        act = self._world.perform if event["type"] == "step_started" else self._world.undo
+        if history.settings["concurrency"] == 1 or act == self._world.undo:
+            self.record(self._traced(act, task))
+        else:
+            self._calls.add(in_thread(lambda: self._traced(act, task)))
+
+    def _traced(self, act: Callable[[History, Task], Event], task: Task) -> Event:
+        attributes = {
+            "goap.run": self._run,
+            "goap.step": task.number,
+            "goap.attempt": task.attempts,
+        }
+        name = "step" if act == self._world.perform else "undo"
+        with span(f"goap.{name} {task.step.action}", attributes) as own:
+            outcome = act(self.history, task)
+            own.set_attribute("goap.outcome", outcome.get("kind", "returned"))
+        return outcome
+
+    def _supply(self, request: Request) -> None:
+        if request.need == "observe":
+            self.record(self._world.observe(self.history, request.subject))
+        elif request.need == "check":
+            self.record(self._world.check(self.history, request.subject))
+        elif request.need == "plan":
+            with span("goap.plan", {"goap.run": self._run}):
+                self.record(self._plan(self.history))
+        elif request.need == "pause":
+            self._world.pause(request.subject.delay)
+            self.record({"type": "paused", "step": request.subject.number})
+        else:
+            over, self._calls = wait(self._calls, return_when=FIRST_COMPLETED)
+            for outcome in sorted((call.result() for call in over), key=lambda its: its["step"]):
+                self.record(outcome)
+
+    def _commit(self) -> bool:
+        """False if a person got in first. What was only decided is then dropped."""
+        is_current = True
+        while unsaved := self.history.events[self._saved :]:
+            try:
+                self._log.append(self._run, self._saved, unsaved)
+            except StaleError:
+                self.history, is_current = History(self._log.read(self._run)), False
+                self._saved = len(self.history.events)
+                for event in unsaved:
+                    if event["type"] in OUTCOMES or event["type"] == "resumed":
+                        self.history.apply(event)
+                continue
+            self._saved += len(unsaved)
+            for event in unsaved if self._on_event else ():
+                self._announce(event)
+        return is_current
+
+    def _announce(self, event: Event) -> None:
+        assert self._on_event is not None
+        try:
+            self._on_event({"run": self._run, **self._redactor.learn(event).redact(event)})
+        except Exception:
+            _LOG.exception("the on_event hook failed; the run goes on")

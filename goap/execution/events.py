@@ -1,0 +1,42 @@
+"""The events of a run's log, which are plain JSON. `docs/run-log.md` lists their fields.
+
+The log is a stored format: a later release may add types and fields, and change none.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from goap.model.expressions import Value
+from goap.model.numbers import simplest
+from goap.verification.state import Entry
+
+VERSION = 1
+
+Event: TypeAlias = dict[str, Any]
+"""`type` and its fields. The driver adds `at`, and `seconds` of work since the event before."""
+
+FROM_PEOPLE = frozenset(
+    ["answered", "budget_raised", "goal_changed", "action_disabled", "cancel_requested"]
+)
+"""Any process may append these at any time."""
+OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended"])
+"""These tell of a side effect, so they are recorded whatever else has happened meanwhile."""
+
+
+def encode(value: Value) -> Any:
+    return {"exact": str(value)} if isinstance(value, Fraction) else value
+
+
+def decode(value: Any) -> Any:
+    return simplest(Fraction(value["exact"])) if isinstance(value, dict) else value
+
+
+def encode_entries(values: Mapping[Entry, Value]) -> list[list[Any]]:
+    return [[name, list(args), encode(value)] for (name, args), value in values.items()]
+
+
+def decode_entries(rows: Iterable[list[Any]]) -> dict[Entry, Value]:
+    return {(row[0], tuple(row[1])): decode(row[2]) for row in rows}

@@ -1,0 +1,313 @@
+"""Folds a run's events into its state. Each takes constant time, and none needs the domain."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from goap.execution.budgets import BUDGETS
+from goap.execution.events import Event, decode, decode_entries
+from goap.model.errors import GoapError
+from goap.model.expressions import Value
+from goap.model.numbers import Exact
+from goap.model.plan import Step
+from goap.verification.state import Entry
+
+RunStatus: TypeAlias = Literal["planning", "executing", "waiting", "done", "failed", "cancelled"]
+StepStatus: TypeAlias = Literal["pending", "running", "done", "failed", "skipped", "blocked"]
+Phase: TypeAlias = Literal["calling", "returned", "raised", "unsure", "again"]
+
+
+@dataclass(slots=True)
+class Task:
+    """One step of one of the run's plans."""
+
+    number: int
+    step: Step
+    cost: Exact
+    after: list[int]
+    holds: dict[str, int]
+    status: StepStatus = "pending"
+    phase: Phase = "calling"
+    """Of a running step. `unsure`: nobody knows if it happened. `again`: it is to be repeated."""
+    attempts: int = 0
+    failures: int = 0
+    started: Event = field(default_factory=dict)
+    outcome: Event = field(default_factory=dict)
+    verdict: Event = field(default_factory=dict)
+    has_passed_check: bool | None = None
+    has_overlapped: bool = False
+    may_have_happened: bool = False
+    """In an earlier attempt."""
+    delay: float = 0
+    undo: Literal["calling", "done", "failed"] | None = None
+
+
+class History:
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self.events: list[Event] = []
+        self.settings: Event = {}
+        self.digest = ""
+        self.goal: str | None = None
+        self.budget: dict[str, float | None] = {}
+        self.spent: dict[str, Any] = dict.fromkeys(BUDGETS, 0)
+        self.state: dict[Entry, Value] = {}
+        """What differs, or may differ, from the problem's initial state."""
+        self.observed: object = None
+        """What the sensors were last read for, if nothing has happened since."""
+        self.is_surprised = False
+        """The sensors showed something new, and the plan has not been checked against it."""
+        self.tasks: list[Task] = []
+        self.queue: deque[Task] = deque()
+        self.queued_cost: Exact = 0
+        self.active: dict[int, Task] = {}
+        self.undoable: list[Task] = []
+        self.done_by_action: dict[str, list[Task]] = {}
+        self.plans: list[Event] = []
+        self.replan: Event | None = {"cause": "start", "reason": "the run has begun"}
+        self.is_going_in_circles = False
+        self.is_plan_approved = False
+        self.banned: set[Step] = set()
+        self.disabled: set[str] = set()
+        self.approvals: dict[str, Event] = {}
+        self.question: Event | None = None
+        self.ending: Event | None = None
+        self.ended: Event | None = None
+        self._fingerprints: set[str] = set()
+        for event in events:
+            self.apply(event)
+
+    @property
+    def status(self) -> RunStatus:
+        if self.ended:
+            status: RunStatus = self.ended["status"]
+            return status
+        if self.question:
+            return "waiting"
+        return "planning" if self.replan and not self.active and not self.ending else "executing"
+
+    def apply(self, event: Event) -> None:
+        fold = getattr(self, f"_on_{event['type']}", None)
+        if fold is None:
+            raise GoapError(f"the log has an event {event['type']!r} of a later goap; upgrade")
+        self.events.append(event)
+        self.spent["seconds"] += event.get("seconds", 0)
+        for name, amount in event.get("spent", {}).items():
+            self.spent[name] += amount
+        fold(event)
+
+    def _on_started(self, event: Event) -> None:
+        self.settings, self.digest, self.budget = event, event["digest"], dict(event["budget"])
+
+    def _on_resumed(self, event: Event) -> None:
+        self.observed = None
+        for task in self.active.values():
+            if task.phase == "calling":
+                task.phase = "again" if task.started["idempotent"] else "unsure"
+                task.may_have_happened = True
+                task.outcome = {"kind": "interrupted", "message": "the process ended during it"}
+        if self.undoable and self.undoable[-1].undo == "calling":
+            task = self.undoable[-1]
+            task.undo = None if task.started["idempotent"] else "failed"
+            if task.undo:
+                self.undoable.pop()
+
+    def _on_observed(self, event: Event) -> None:
+        self.state.update(decode_entries(event["values"]))
+        self.observed = event["for"]
+        self.is_surprised |= event["is_news"]
+
+    def _on_plan_holds(self, event: Event) -> None:
+        self.is_surprised = False
+
+    def _on_replanning(self, event: Event) -> None:
+        self.replan = event
+
+    def _on_planned(self, event: Event) -> None:
+        self.spent["replans"] += bool(self.plans)
+        self.plans.append(event)
+        is_repeat = event["fingerprint"] in self._fingerprints
+        self.is_going_in_circles = is_repeat and event["cause"] in ("assumption", "check")
+        self._fingerprints.add(event["fingerprint"])
+        kept = {row["number"] for row in event["steps"]}
+        self.is_plan_approved &= kept <= {task.number for task in self.queue}
+        for task in self.queue:
+            if task.number not in kept:
+                is_barred = task.step in self.banned or task.step.action in self.disabled
+                task.status = "blocked" if is_barred else "skipped"
+        self.queue.clear()
+        for row in event["steps"]:
+            if row["number"] > len(self.tasks):
+                self.tasks.append(Task(row["number"], Step(row["action"], row["args"]), 0, [], {}))
+            task = self.tasks[row["number"] - 1]
+            task.cost, task.after, task.holds = decode(row["cost"]), row["after"], row["holds"]
+            self.queue.append(task)
+        self.queued_cost = sum(task.cost for task in self.queue)
+        self.replan, self.is_surprised = None, False
+
+    def _on_asked(self, event: Event) -> None:
+        self.question = event
+        if "step" in event:
+            self.tasks[event["step"] - 1].status = "blocked"
+
+    def _on_answered(self, event: Event) -> None:
+        question, is_yes = self.question, event["yes"] is True
+        assert question is not None
+        self.question = self.observed = None
+        who = f"{event['by']} said no" + (f" ({event['why']})" if event["why"] else "")
+        if "step" in question:
+            self._answer_for_step(self.tasks[question["step"] - 1], question, event, who)
+        elif not is_yes:
+            self._end_with("failed", f"{who} to: {question['text']}", undo=True)
+        elif question["about"] == "plan":
+            self.is_plan_approved = True
+        elif question["about"] == "domain":
+            self.digest = question["digest"]
+            self.replan = {"cause": "domain", "reason": "the domain has changed"}
+        elif question["about"] == "budget":
+            self.budget[question["budget"]] = question["proposed"]
+
+    def _answer_for_step(self, task: Task, question: Event, answer: Event, who: str) -> None:
+        is_yes = answer["yes"] is True
+        task.status = "running" if task.number in self.active else "pending"
+        if question["about"] == "step":
+            if is_yes:
+                self.approvals[approval_key(task.step, question["inputs"])] = answer
+            else:
+                self._bar(task.step, "rejected", f"{who} to {task.step}")
+        elif is_yes:
+            task.phase, task.outcome = "returned", {"output": None}
+        elif question["about"] == "refusal":
+            self._conclude(task, "failed")
+            self._bar(task.step, "refused", f"{task.step} was refused: {task.outcome['message']}")
+        else:
+            self._requeue(task, 0)
+
+    def _on_budget_raised(self, event: Event) -> None:
+        self.budget.update(event["budget"])
+        if self.question and self.question["about"] == "budget":
+            self.question = None
+
+    def _on_goal_changed(self, event: Event) -> None:
+        self.goal = event["goal"]
+        self._replan_for_a_person("goal", f"{event['by']} changed the goal to `{event['goal']}`")
+
+    def _on_action_disabled(self, event: Event) -> None:
+        self.disabled.add(event["action"])
+        self._replan_for_a_person("unavailable", f"{event['by']} disabled {event['action']!r}")
+
+    def _replan_for_a_person(self, cause: str, reason: str) -> None:
+        self.replan = {"cause": cause, "reason": reason}
+        if self.question and self.question["about"] in ("step", "plan"):
+            self._withdraw_question()
+
+    def _on_cancel_requested(self, event: Event) -> None:
+        self._withdraw_question()
+        why = f" ({event['why']})" if event["why"] else ""
+        self._end_with("cancelled", f"{event['by']} cancelled it{why}", event["undo"])
+
+    def _withdraw_question(self) -> None:
+        if self.question and "step" in self.question:
+            task = self.tasks[self.question["step"] - 1]
+            task.status = "running" if task.number in self.active else "pending"
+        self.question = None
+
+    def _on_step_started(self, event: Event) -> None:
+        task = self.tasks[event["step"] - 1]
+        if task.number not in self.active:
+            self.queue.popleft()
+            self.queued_cost -= task.cost
+            task.started = event
+            for other in self.active.values():
+                other.has_overlapped = task.has_overlapped = True
+            self.active[task.number] = task
+        if not task.attempts:
+            self.spent["steps"] += 1
+            self.spent["cost"] += task.cost
+        self.spent["tool_calls"] += 1
+        task.status, task.phase, task.attempts = "running", "calling", task.attempts + 1
+        self.observed = None
+
+    def _on_step_returned(self, event: Event) -> None:
+        task = self.active[event["step"]]
+        task.phase, task.outcome, self.observed = "returned", event, None
+
+    def _on_step_raised(self, event: Event) -> None:
+        task = self.active[event["step"]]
+        task.phase, task.outcome, task.failures = "raised", event, task.failures + 1
+
+    def _on_retrying(self, event: Event) -> None:
+        task = self.active[event["step"]]
+        if event["may_have_happened"]:
+            task.phase, task.delay, task.may_have_happened = "again", event["delay"], True
+        else:
+            self._requeue(task, event["delay"])
+
+    def _on_paused(self, event: Event) -> None:
+        self.tasks[event["step"] - 1].delay, self.observed = 0, None
+
+    def _on_checked(self, event: Event) -> None:
+        self.active[event["step"]].has_passed_check = event["passed"]
+
+    def _on_step_done(self, event: Event) -> None:
+        task = self.active[event["step"]]
+        self._conclude(task, "done")
+        task.verdict = event
+        self.state.update(decode_entries(event["assumed"]))
+        self.done_by_action.setdefault(task.step.action, []).append(task)
+        self.approvals.pop(approval_key(task.step, task.started["inputs"]), None)
+        if task.started["has_undo"]:
+            self.undoable.append(task)
+
+    def _on_step_failed(self, event: Event) -> None:
+        task = self.active[event["step"]]
+        self._conclude(task, "failed")
+        task.verdict, self.replan = event, event
+        self.approvals.pop(approval_key(task.step, task.started["inputs"]), None)
+        if event["bars"] == "step":
+            self.banned.add(task.step)
+        elif event["bars"] == "action":
+            self.disabled.add(task.step.action)
+
+    def _on_failing(self, event: Event) -> None:
+        self._end_with("failed", event["reason"], undo=True)
+
+    def _on_undo_started(self, event: Event) -> None:
+        self.undoable[-1].undo = "calling"
+        self.spent["tool_calls"] += 1
+
+    def _on_undo_ended(self, event: Event) -> None:
+        self.undoable.pop().undo = "failed" if event["error"] else "done"
+
+    def _on_ended(self, event: Event) -> None:
+        self.ended = event
+        for task in self.queue:
+            is_barred = task.step in self.banned or task.step.action in self.disabled
+            task.status = "blocked" if is_barred else "skipped"
+        for task in self.active.values():
+            task.status = "failed"
+
+    def _end_with(self, status: str, reason: str, undo: bool) -> None:
+        self.ending = self.ending or {"status": status, "reason": reason, "undo": undo}
+
+    def _conclude(self, task: Task, status: StepStatus) -> None:
+        del self.active[task.number]
+        task.status = status
+
+    def _requeue(self, task: Task, delay: float) -> None:
+        self._conclude(task, "pending")
+        task.delay, task.may_have_happened = delay, False
+        self.queue.appendleft(task)
+        self.queued_cost += task.cost
+        self.observed = None
+
+    def _bar(self, step: Step, cause: str, reason: str) -> None:
+        self.banned.add(step)
+        self.replan = {"cause": cause, "reason": reason}
+
+
+def approval_key(step: Step, inputs: Event) -> str:
+    return json.dumps([step.action, step.args, inputs], sort_keys=True)

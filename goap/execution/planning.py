@@ -1,0 +1,176 @@
+"""Makes a run's plans: the rest of the last one if it still verifies, or else a new one."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from goap.execution.events import Event, encode
+from goap.execution.history import History, Task
+from goap.execution.rules import Rules
+from goap.model import expressions as ex
+from goap.model.errors import InputError
+from goap.model.frozen import FrozenDict
+from goap.model.plan import Plan, Step
+from goap.model.problem import UNIT_COST, ActionSchema, Problem
+from goap.model.result import Result
+from goap.model.schedule import ScheduledStep
+from goap.solving.solver import solve
+from goap.verification.replay import Replay
+
+_MOST_DROPPED = 20
+"""Leading steps that the world may have made needless."""
+
+
+def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = None) -> Event:
+    """`given` is a first plan from the user, which is taken if it verifies."""
+    assert history.replan is not None
+    problem = as_it_stands(history, rules)
+    kept = _rest_that_holds(history, rules)
+    try:
+        if kept is not None and given is None and history.replan["cause"] == "budget":
+            other = _solve(history, problem).plan
+            if other is not None and _fits_better(problem, other, kept):
+                return _planned(history, rules, problem, other, [])
+        if kept is not None:
+            return _planned(history, rules, problem, [task.step for task in kept], kept)
+        if given is not None:
+            if flaw := _flaw(history, rules, list(given)):
+                return {"type": "failing", "reason": f"the given plan is not valid: {flaw}"}
+            return _planned(history, rules, problem, given, [])
+        result = _solve(history, problem)
+        if result.plan is not None:
+            return _planned(history, rules, problem, result.plan, [])
+    except InputError as error:
+        return {"type": "failing", "reason": f"planning failed: {error}"}
+    if result.stats.stopped_by == "interrupt":
+        raise KeyboardInterrupt
+    if result.status == "unknown":
+        return {"type": "asked", "about": "planning", "text": f"{result.explanation}; try again?"}
+    context = f"{history.replan['reason']}, and then " if history.plans else ""
+    unhandled = sorted(rules.problem.actions.keys() - rules.actions(history))
+    hint = f" (not available: {', '.join(unhandled)})" if unhandled else ""
+    return {"type": "failing", "reason": f"{context}{result.explanation}{hint}"}
+
+
+def as_it_stands(history: History, rules: Rules) -> Problem:
+    """The problem from the run's present state, with only the steps that it may take."""
+    problem, allowed = rules.problem, rules.actions(history)
+    entries = {name: dict(table.entries) for name, table in problem.state.items()}
+    for (name, args), value in history.state.items():
+        # A changed domain may have dropped the name, or the objects.
+        types = problem.state[name].subscripts if name in entries else None
+        if (
+            types is not None
+            and len(types) == len(args)
+            and all(arg in problem.members[t] for arg, t in zip(args, types, strict=True))
+        ):
+            entries[name][args] = value
+    tables = {n: replace(t, entries=FrozenDict(entries[n])) for n, t in problem.state.items()}
+    actions = {
+        name: _without(action, sorted(s.args for s in history.banned if s.action == name))
+        for name, action in problem.actions.items()
+        if name in allowed
+    }
+    return replace(
+        problem, state=FrozenDict(tables), actions=FrozenDict(actions), goal=rules.goal(history)
+    )
+
+
+def _without(action: ActionSchema, banned: list[tuple[str, ...]]) -> ActionSchema:
+    tests: list[ex.Expression] = [action.precondition]
+    for args in banned:
+        pairs = zip(action.parameters, args, strict=False)
+        same = [ex.Compare("==", ex.Variable(p.name), ex.Object(arg)) for p, arg in pairs]
+        tests.append(ex.Not(ex.conjunction(same)))
+    return replace(action, precondition=ex.conjunction(tests, action.precondition.place))
+
+
+def _flaw(history: History, rules: Rules, steps: list[Step]) -> str | None:
+    barred = next((step for step in steps if not rules.is_allowed(history, step)), None)
+    return f"{barred} is not available" if barred else rules.flaw_in(history, steps)
+
+
+def _rest_that_holds(history: History, rules: Rules) -> list[Task] | None:
+    tasks = list(history.queue)
+    if not history.plans:
+        return None
+    if history.replan and history.replan["cause"] == "goal":
+        # Steps that served only the old goal would still verify, and must not run.
+        return None
+    for dropped in range(min(len(tasks), _MOST_DROPPED) + 1):
+        if not _flaw(history, rules, [task.step for task in tasks[dropped:]]):
+            return tasks[dropped:]
+    return None
+
+
+def _fits_better(problem: Problem, plan: Plan, kept: list[Task]) -> bool:
+    replay = Replay(problem)
+    replay.run(plan)
+    return len(plan) < len(kept) or replay.cost < sum(task.cost for task in kept)
+
+
+def _solve(history: History, problem: Problem) -> Result:
+    seconds = history.settings["planning_seconds"]
+    result = solve(problem, time_limit=seconds)
+    limits = [(history.budget[name], history.spent[name]) for name in ("steps", "tool_calls")]
+    room = min((limit - spent for limit, spent in limits if limit is not None), default=None)
+    is_for_budget = history.replan is not None and history.replan["cause"] == "budget"
+    if is_for_budget and room is not None and len(result.plan or ()) > room:
+        actions = {
+            name: replace(action, cost=UNIT_COST) for name, action in problem.actions.items()
+        }
+        shortest = solve(replace(problem, actions=FrozenDict(actions)), time_limit=seconds)
+        if shortest.plan is not None and len(shortest.plan) <= room:
+            return shortest
+    return result
+
+
+def _planned(
+    history: History, rules: Rules, problem: Problem, steps: Sequence[Step], kept: list[Task]
+) -> Event:
+    assert history.replan is not None
+    first = len(history.tasks) + 1
+    numbers = [task.number for task in kept] or list(range(first, first + len(steps)))
+    replay = Replay(problem)
+    replay.run(steps)
+    rows = []
+    for index, (step, cost) in enumerate(zip(steps, replay.step_costs, strict=True)):
+        # Times say what may overlap only for the state that they were worked out in.
+        after, holds = numbers[max(index - 1, 0) : index], {}
+        if isinstance(step, ScheduledStep) and isinstance(steps, Plan):
+            after, holds = [numbers[number - 1] for number in step.after or ()], dict(step.crew)
+        row = {"number": numbers[index], "action": step.action, "args": list(step.args)}
+        rows.append(row | {"cost": encode(cost), "after": after, "holds": holds})
+    state = sorted((entry, str(value)) for entry, value in _news(problem))
+    identity = repr([state, history.goal, [(row["action"], row["args"]) for row in rows]])
+    return {
+        "type": "planned",
+        "cause": history.replan["cause"],
+        "reason": history.replan["reason"],
+        "steps": rows,
+        "hidden": sorted(_secret_arguments(rules, steps)),
+        "fingerprint": hashlib.sha256(identity.encode()).hexdigest(),
+    }
+
+
+def _secret_arguments(rules: Rules, steps: Sequence[Step]) -> set[str]:
+    return {
+        arg
+        for step in steps
+        for parameter, arg in zip(
+            rules.problem.actions[step.action].parameters, step.args, strict=True
+        )
+        if parameter.name in rules.policies[step.action].secret
+    }
+
+
+def _news(problem: Problem) -> list[tuple[object, object]]:
+    """The state, in a form that does not depend on which entries happen to have been read."""
+    return [
+        ((name, args), value)
+        for name, table in problem.state.items()
+        for args, value in table.entries.items()
+        if value != table.default
+    ]

@@ -1,0 +1,182 @@
+"""What decisions know besides the log: the problem, and each handler's policy as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from goap.execution.events import Event, encode, encode_entries
+from goap.execution.history import History, Task
+from goap.formats.domain.conditions import parse_condition
+from goap.model import expressions as ex
+from goap.model.errors import InputError, Place
+from goap.model.expressions import Expression, Value
+from goap.model.numbers import to_plain
+from goap.model.plan import Step
+from goap.model.problem import Problem
+from goap.model.rendering import render, render_entry
+from goap.verification.replay import Replay, resolve
+from goap.verification.state import Entry, State, UndefinedError
+from goap.verification.transition import changes_of, writes_of
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Policy:
+    idempotent: bool = False
+    retries: int = 3
+    backoff: float = 0.5
+    has_check: bool = False
+    has_undo: bool = False
+    parameters: tuple[str, ...] = ()
+    """Those of the action's that the handler takes."""
+    expressions: Mapping[str, Expression] = field(default_factory=dict)
+    outputs: tuple[str, ...] = ()
+    """The actions whose output it takes."""
+    secret: tuple[str, ...] = ()
+
+
+class Forecast(NamedTuple):
+    """A step that may be taken now."""
+
+    inputs: Event
+    approval: str | None
+    """The condition that asks for it."""
+    allowed_by: Event
+    sets: list[list[Any]]
+    increases: list[list[Any]]
+
+
+class Belief(State):
+    """The run's state, with a step's effects laid over it. Reads are noted, or sent to sensors."""
+
+    def __init__(
+        self, rules: Rules, history: History, sense: Callable[[Entry], Value | None] | None
+    ):
+        super().__init__(rules.problem, None, None, rules.loops)
+        self._known, self._sense = history.state, sense
+        self.reads: dict[Entry, Value | None] = {}
+
+    def stored(self, name: str, args: tuple[str, ...]) -> Value | None:
+        entry = name, args
+        value = self.changes.get(entry)
+        if value is None and self._sense:
+            value = self._sense(entry)
+        if value is None:
+            value = self._known.get(entry)
+        self.reads[entry] = self.problem.state[name].initial(args) if value is None else value
+        return self.reads[entry]
+
+
+class Rules:
+    def __init__(
+        self, problem: Problem, digest: str, policies: Mapping[str, Policy], sensed: frozenset[str]
+    ) -> None:
+        self.problem, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
+        # A table that no action changes may still change in the world.
+        self.loops: Any = _NoCache() if sensed else {}
+        self._goals: dict[str, Expression] = {}
+
+    def goal(self, history: History) -> Expression:
+        text = history.goal
+        if text is not None and text not in self._goals:
+            self._goals[text] = parse_condition(self.problem, text, Place(path="goal"))
+        return self.problem.goal if text is None else self._goals[text]
+
+    def is_allowed(self, history: History, step: Step) -> bool:
+        return step not in history.banned and step.action in self.actions(history)
+
+    def actions(self, history: History) -> set[str]:
+        allowed = history.settings["allow"]
+        names = self.policies.keys() if allowed is None else self.policies.keys() & set(allowed)
+        return names - history.disabled
+
+    def forecast(self, history: History, task: Task, sense: Any = None) -> Forecast | str:
+        """Or why the step may not be taken. With `sense`, all that it depends on gets read."""
+        replay, before = Replay(self.problem), Belief(self, history, sense)
+        replay.state, replay.moment = before, f"before {task.step}"
+        try:
+            action, bindings = resolve(self.problem, task.step)
+            failure = replay.check(action.precondition, bindings, "precondition")
+            seen = dict(before.reads)
+            if failure := failure or replay.check_constraints():
+                return failure.message
+            inputs, approval = self._inputs(history, task, before, bindings)
+            writes, changes = (
+                writes_of(before, action, bindings),
+                changes_of(before, action, bindings),
+            )
+            after = Belief(self, history, sense)
+            after.changes = changes
+            replay.state, replay.moment = after, f"after {task.step}"
+            if failure := replay.check_constraints():
+                return failure.message
+        except (UndefinedError, InputError) as error:
+            return f"at {task.step}, {error}"
+        increases = {
+            entry: value - before.stored(*entry)  # type: ignore[operator]
+            for entry, value in changes.items()
+            if writes[entry][0][0].operation == "+="
+        }
+        allowed_by = {
+            "condition": render(action.precondition, bindings),
+            "values": {render_entry(*entry): _plain(value) for entry, value in seen.items()},
+            "observed": [render_entry(*entry) for entry in seen if entry[0] in self.sensed],
+        }
+        return Forecast(inputs, approval, allowed_by, *map(encode_entries, (changes, increases)))
+
+    def unmet_goal(self, history: History, sense: Any = None) -> str | None:
+        return self.flaw_in(history, [], sense)
+
+    def flaw_in(self, history: History, steps: list[Step], sense: Any = None) -> str | None:
+        """Why these steps would not take the run from where it is to its goal."""
+        replay = Replay(self.problem)
+        replay.state, replay.moment = Belief(self, history, sense), "now"
+        if steps:
+            replay.state = State(self.problem, dict(history.state), None, self.loops)
+        try:
+            failure = replay.run(steps, self.goal(history))
+        except UndefinedError as error:
+            return str(error)
+        return failure.message if failure else None
+
+    def _inputs(
+        self, history: History, task: Task, state: Belief, bindings: Mapping[str, str]
+    ) -> tuple[Event, str | None]:
+        policy, action = self.policies[task.step.action], self.problem.actions[task.step.action]
+        inputs: Event = {name: bindings[name] for name in policy.parameters}
+        for name, expression in policy.expressions.items():
+            inputs[name] = encode(state.evaluate(expression, bindings))
+        for name in policy.outputs:
+            inputs[name] = self._output(history, name, bindings)
+        if action.approval is None:
+            return inputs, None
+        state.reads.clear()
+        if not state.evaluate(action.approval, bindings):
+            return inputs, None
+        # An approval holds only while the figures that it was given on do.
+        grounds = {render_entry(*entry): _plain(value) for entry, value in state.reads.items()}
+        condition = "always" if action.approval == ex.TRUE else render(action.approval, bindings)
+        return inputs | ({GROUNDS: grounds} if grounds else {}), condition
+
+    def _output(self, history: History, action: str, bindings: Mapping[str, str]) -> Any:
+        """Of the latest such step that agrees on the parameters that have the same names."""
+        names = [parameter.name for parameter in self.problem.actions[action].parameters]
+        for task in reversed(history.done_by_action.get(action, ())):
+            pairs = zip(names, task.step.args, strict=False)
+            if all(bindings.get(name, arg) == arg for name, arg in pairs):
+                return task.outcome["output"]
+        return None
+
+
+GROUNDS = "(approval)"
+"""Among a step's inputs, the values that its approval condition read. No parameter is so named."""
+
+
+class _NoCache(dict[Any, Any]):
+    def __contains__(self, key: object) -> bool:
+        return True
+
+
+def _plain(value: Value | None) -> Any:
+    return value if value is None or isinstance(value, bool | str) else to_plain(value)

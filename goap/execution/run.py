@@ -1,0 +1,148 @@
+"""A run as users see it: a snapshot, with secrets redacted."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from goap.execution import audit
+from goap.execution.events import Event, decode
+from goap.execution.history import History, RunStatus, StepStatus, Task
+from goap.execution.redaction import Redactor
+from goap.execution.rules import GROUNDS
+from goap.model.errors import InputError, unknown
+from goap.model.numbers import to_plain
+from goap.model.rendering import render_entry
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunStep:
+    number: int
+    action: str
+    args: tuple[str, ...]
+    status: StepStatus
+    attempts: int
+    inputs: dict[str, Any]
+    output: Any
+    error: str | None
+    undone: bool
+
+
+class Run:
+    """Get one from a `goap.Runner`. It is true in an `if` when it is done."""
+
+    def __init__(self, run: str, history: History) -> None:
+        self.id = run
+        self.status: RunStatus = history.status
+        self._history = history
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id!r}: {self.status}: {self.explanation}>"
+
+    def __bool__(self) -> bool:
+        return self.status == "done"
+
+    @property
+    def explanation(self) -> str:
+        history = self._history
+        last = history.ended or history.question or history.ending or {}
+        text = last.get("text") or last.get("reason") or "it is under way, or its process has ended"
+        return str(self._redactor.redact(text))
+
+    @property
+    def question(self) -> dict[str, Any] | None:
+        """What a waiting run asks: its `number`, what it is `about`, and its `text`."""
+        question, events = self._history.question, self._history.events
+        if question is None:
+            return None
+        number = next(n for n in range(len(events), 0, -1) if events[n - 1] is question)
+        shown = {
+            key: question[key] for key in ("about", "text", "step", "inputs") if key in question
+        }
+        return {"number": number, **self._redactor.redact(shown)}
+
+    @property
+    def steps(self) -> list[RunStep]:
+        """Of all its plans, in the order in which they were planned."""
+        return [self._step(task) for task in self._history.tasks]
+
+    @property
+    def plans(self) -> list[dict[str, Any]]:
+        """Every version, with its `cause`, its `reason`, and the numbers of its `steps`."""
+        return [
+            {"cause": plan["cause"], "reason": self._redactor.redact(plan["reason"])}
+            | {"steps": [row["number"] for row in plan["steps"]]}
+            for plan in self._history.plans
+        ]
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """The entries that the run has changed or observed."""
+        pairs = self._history.state.items()
+        state: dict[str, Any] = self._redactor.redact(
+            {render_entry(*e): _plain(v) for e, v in pairs}
+        )
+        return state
+
+    @property
+    def budget(self) -> dict[str, float | None]:
+        return dict(self._history.budget)
+
+    @property
+    def spent(self) -> dict[str, float]:
+        return {name: _plain(amount) for name, amount in self._history.spent.items()}
+
+    @property
+    def events(self) -> list[Event]:
+        events: list[Event] = self._redactor.redact(json.loads(json.dumps(self._history.events)))
+        return events
+
+    def export(self, format: Literal["text", "jsonl", "mermaid"] = "text") -> str:
+        """The audit trail: each step with the condition that allowed it."""
+        if format not in audit.FORMATS:
+            raise InputError(unknown("format", str(format), audit.FORMATS))
+        return audit.FORMATS[format](self.events)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `goap run --json` prints."""
+        return {
+            "id": self.id,
+            "status": self.status,
+            "explanation": self.explanation,
+            "question": self.question,
+            "steps": [asdict(step) | {"args": list(step.args)} for step in self.steps],
+            "plans": self.plans,
+            "budget": self.budget,
+            "spent": self.spent,
+        }
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        return Redactor(self._history.events)
+
+    def _step(self, task: Task) -> RunStep:
+        inputs = {k: v for k, v in task.started.get("inputs", {}).items() if k != GROUNDS}
+        error = task.verdict.get("reason") or task.outcome.get("message")
+        shown = {"inputs": inputs, "output": task.outcome.get("output"), "error": error}
+        shown = self._redactor.redact(shown | {"args": task.step.args})
+        return RunStep(
+            number=task.number,
+            action=task.step.action,
+            args=tuple(shown["args"]),
+            status=task.status,
+            attempts=task.attempts,
+            inputs={name: _plain_input(value) for name, value in shown["inputs"].items()},
+            output=shown["output"],
+            error=shown["error"],
+            undone=task.undo == "done",
+        )
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, bool | str | float) else to_plain(value)
+
+
+def _plain_input(value: Any) -> Any:
+    return _plain(decode(value)) if isinstance(value, dict) and value.keys() == {"exact"} else value

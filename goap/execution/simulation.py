@@ -1,0 +1,34 @@
+"""The store and the world of a dry run: nothing is kept, and every step works."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from goap.execution.events import Event
+from goap.execution.history import History, Task
+from goap.execution.world import World
+
+
+class MemoryLog:
+    def __init__(self) -> None:
+        self._events: list[Event] = []
+
+    def read(self, run: str) -> list[Event]:
+        return list(self._events)
+
+    def append(self, run: str, after: int, events: Sequence[Event]) -> None:
+        self._events += events
+
+
+class Simulation(World):
+    def __init__(self) -> None:
+        pass
+
+    def perform(self, history: History, task: Task) -> Event:
+        return {"type": "step_returned", "step": task.number, "output": None}
+
+    def check(self, history: History, task: Task) -> Event:
+        return {"type": "checked", "step": task.number, "passed": True}
+
+    def undo(self, history: History, task: Task) -> Event:
+        return {"type": "undo_ended", "step": task.number, "error": None}

@@ -1,0 +1,140 @@
+"""The outside as a driver sees it: users' handlers, checks and sensors."""
+
+from __future__ import annotations
+
+import time
+from itertools import product
+from typing import Any
+
+from goap.execution.binding import Binding
+from goap.execution.calls import arguments_for, call, outcome_of
+from goap.execution.events import Event, decode_entries, encode_entries
+from goap.execution.handlers import Context
+from goap.execution.history import History, Task
+from goap.execution.rules import Belief, Rules
+from goap.model.errors import shorten, unknown
+from goap.model.expressions import Value
+from goap.model.numbers import to_exact
+from goap.model.problem import BOOL, INT, Problem, is_object_type
+from goap.model.rendering import render_entry
+from goap.verification.state import Entry
+
+
+class _SensorError(BaseException):
+    """Not an `Exception`, so that it passes through a callable in a condition unchanged."""
+
+
+class World:
+    def __init__(self, run: str, binding: Binding, rules: Rules) -> None:
+        self._run, self._binding, self._rules = run, binding, rules
+
+    def pause(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def perform(self, history: History, task: Task) -> Event:
+        bound, context = self._binding.handlers[task.step.action], self._context(history, task)
+        declaration, inputs = bound.declaration, task.started["inputs"]
+        if declaration.isolated:
+            from goap.execution.isolation import outcome_in_a_process
+
+            outcome = outcome_in_a_process(bound, inputs, context)
+        else:
+            limits = declaration.transient, declaration.timeout
+            outcome = outcome_of(bound.function, inputs, context, *limits)
+        kind = "step_raised" if "kind" in outcome else "step_returned"
+        return {"type": kind, "step": task.number, **outcome}
+
+    def undo(self, history: History, task: Task) -> Event:
+        bound = self._binding.handlers.get(task.step.action)
+        outcome: Event = {"message": "its handler no longer has an undo"}
+        if bound and bound.declaration.undo:
+            context, declaration = self._context(history, task, "-undo"), bound.declaration
+            outcome = outcome_of(
+                bound.declaration.undo, _with_output(task), context, (), declaration.timeout
+            )
+        spent = {"spent": outcome["spent"]} if "spent" in outcome else {}
+        return {"type": "undo_ended", "step": task.number, "error": outcome.get("message"), **spent}
+
+    def check(self, history: History, task: Task) -> Event:
+        declaration = self._binding.handlers[task.step.action].declaration
+        function = declaration.check
+        assert function is not None
+        try:
+            arguments = arguments_for(function, _with_output(task), self._context(history, task))
+            answer = call(lambda: function(**arguments), declaration.timeout)
+            if answer is None:
+                raise ValueError("it returned None; is a `return` missing?")
+            return {"type": "checked", "step": task.number, "passed": bool(answer)}
+        except Exception as error:
+            return _trouble(f"the check of {task.step}", error)
+
+    def observe(self, history: History, purpose: str) -> Event:
+        """Read what the decision at hand depends on, and each entry only once."""
+        rules, values = self._rules, dict[Entry, Value]()
+
+        def sense(entry: Entry) -> Value | None:
+            if entry[0] in self._binding.sensors and entry not in values:
+                values[entry] = self._read(entry)
+            return values.get(entry)
+
+        moment, _, number = purpose.partition(" ")
+        expected: dict[Entry, Value] = {}
+        try:
+            if moment == "before":
+                rules.forecast(history, history.tasks[int(number) - 1], sense)
+            elif moment == "after":
+                expected = decode_entries(history.tasks[int(number) - 1].started["sets"])
+                list(map(sense, expected))
+            elif moment == "goal":
+                rules.unmet_goal(history, sense)
+            else:
+                for name in self._binding.sensors:
+                    types = (rules.problem.types[t] for t in rules.problem.state[name].subscripts)
+                    for args in product(*(its.objects for its in types)):
+                        sense((name, args))
+        except _SensorError as error:
+            return _trouble(f"the sensor of {render_entry(*error.args[0])}", error.args[1])
+        believed = Belief(rules, history, None)
+        is_news = any(expected.get(e, believed.stored(*e)) != value for e, value in values.items())
+        return {
+            "type": "observed",
+            "for": purpose,
+            "values": encode_entries(values),
+            "is_news": is_news,
+        }
+
+    def _read(self, entry: Entry) -> Value:
+        problem, (name, args) = self._rules.problem, entry
+        try:
+            return _as_value(call(lambda: self._binding.sensors[name](*args)), name, problem)
+        except Exception as error:
+            raise _SensorError(entry, error) from error
+
+    def _context(self, history: History, task: Task, suffix: str = "") -> Context:
+        key = f"{history.settings['key']}-{task.number}{suffix}"
+        return Context(self._run, task.number, task.attempts, key)
+
+
+def _with_output(task: Task) -> dict[str, Any]:
+    return {**task.started["inputs"], "output": task.outcome.get("output")}
+
+
+def _as_value(value: Any, name: str, problem: Problem) -> Value:
+    kind = problem.state[name].type
+    if kind == BOOL:
+        if isinstance(value, str) or value not in (True, False):
+            raise ValueError(f"it gave {value!r:.60}, not true or false")
+        return bool(value)
+    if is_object_type(kind):
+        if str(value) not in problem.members[kind]:
+            raise ValueError(unknown(kind, str(value), problem.types[kind].objects))
+        return str(value)
+    number = to_exact(value)
+    if kind == INT and number.denominator != 1:
+        raise ValueError(f"it gave {value!r:.60}, not a whole number")
+    return number
+
+
+def _trouble(what: str, error: BaseException) -> Event:
+    cause = shorten(f"{type(error).__name__}: {error}", 500)
+    return {"type": "asked", "about": "sensor", "text": f"{what} failed with {cause}. Try again?"}
