@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
+import sys
 import time
 from collections.abc import Callable
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from types import SimpleNamespace
+from typing import Annotated, Any, cast
 
 import typer
 from typer.core import TyperGroup
@@ -65,6 +68,11 @@ def _for_shops(metavar: str | None, text: str, **options: Any) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel="Shops", **options)
 
 
+_PLAIN_OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
+    "--mode": ("|".join(ModeChoice), ModeChoice),
+    "--time-limit": (r"[0-9]{1,9}(\.[0-9]+)?", float),
+    "--threads": (r"[1-9][0-9]{0,3}", int),
+}
 _EXITS = {"optimal": Exit.OK, "feasible": Exit.OK, "unsolvable": Exit.NO, "unknown": Exit.LIMIT}
 
 
@@ -181,6 +189,29 @@ def plan(
             elif Path(output).is_file():
                 display.print_note(f"{output} is left as it was, since there is no plan to save")
     raise typer.Exit(_EXITS[result.status])
+
+
+def plan_at_once(arguments: list[str], started: float) -> None:
+    """Exits, if this is `plan` in its commonest forms. Typer's parser takes a third of its time."""
+    if arguments[:1] != ["plan"]:
+        return
+    files, words = [], iter(arguments[1:])
+    options: dict[str, Any] = {}
+    for word in words:
+        if word in _PLAIN_OPTIONS:
+            pattern, convert = _PLAIN_OPTIONS[word]
+            if not re.fullmatch(pattern, value := next(words, "")):
+                return
+            options[word[2:].replace("-", "_")] = convert(value)
+        elif word == "--json":
+            options["as_json"] = True
+        else:
+            files.append(word)
+    if len(files) in (1, 2) and not any(name.startswith("-") for name in files):
+        try:
+            plan(cast(typer.Context, SimpleNamespace(obj=started)), *files, **options)  # type: ignore[arg-type]
+        except typer.Exit as outcome:
+            sys.exit(outcome.exit_code)
 
 
 @app.command()

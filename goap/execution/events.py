@@ -39,4 +39,4 @@ def encode_entries(values: Mapping[Entry, Value]) -> list[list[Any]]:
 
 
 def decode_entries(rows: Iterable[list[Any]]) -> dict[Entry, Value]:
-    return {(row[0], tuple(row[1])): decode(row[2]) for row in rows}
+    return {(name, tuple(args)): decode(value) for name, args, value in rows}

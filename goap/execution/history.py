@@ -95,7 +95,7 @@ class History:
             raise GoapError(f"the log has an event {event['type']!r} of a later goap; upgrade")
         self.events.append(event)
         self.spent["seconds"] += event.get("seconds", 0)
-        for name, amount in event.get("spent", {}).items():
+        for name, amount in event["spent"].items() if "spent" in event else ():
             self.spent[name] += amount
         fold(event)
 
@@ -258,7 +258,8 @@ class History:
         task.verdict = event
         self.state.update(decode_entries(event["assumed"]))
         self.done_by_action.setdefault(task.step.action, []).append(task)
-        self.approvals.pop(approval_key(task.step, task.started["inputs"]), None)
+        if self.approvals:
+            self.approvals.pop(approval_key(task.step, task.started["inputs"]), None)
         if task.started["has_undo"]:
             self.undoable.append(task)
 

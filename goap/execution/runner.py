@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import getpass
 import os
 import uuid
@@ -263,10 +264,17 @@ class Runner:
 
 
 def _history(log: Connection, run: str) -> History:
-    events = log.read(_checked_id(run))
-    if not events:
+    # A long log is a million small objects and no garbage. Looking for some doubles the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        history = History(log.read(_checked_id(run)))
+    finally:
+        if was_collecting:
+            gc.enable()
+    if not history.events:
         raise InputError(unknown("run", run, log.run_ids()))
-    return History(events)
+    return history
 
 
 def _end_at_once(history: History) -> Sequence[Event]:

@@ -119,12 +119,13 @@ class Connection:
         query = sql.select(*columns).where(_EVENTS.c.run == run).order_by(_EVENTS.c.number)
         with self._transaction():
             rows = self._raw.execute(query).all()
-        if rows and rows[-1].number != len(rows):
+        numbers, versions, texts = zip(*rows, strict=True) if rows else ((0,), (VERSION,), ())
+        if numbers[-1] != len(rows):
             raise StoreError(f"the log of run {run!r} in {self._name} has a gap")
-        if any(row.version > VERSION for row in rows):
+        if max(versions) > VERSION:
             raise StoreError(f"run {run!r} was written by a later goap; upgrade goap")
         try:
-            events: list[Event] = json.loads(f"[{','.join(row.event for row in rows)}]")
+            events: list[Event] = json.loads(f"[{','.join(texts)}]")
         except ValueError:
             raise StoreError(f"the log of run {run!r} in {self._name} is damaged") from None
         return events

@@ -131,9 +131,9 @@ class Builder:
     ) -> Self:
         """Add an action. Callables get the state, and those of `params` that they name."""
         fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
-        fields |= {"duration": duration, "resources": resources}
-        fields |= {} if approval is None else {"approval": approval}
-        return self._declare("actions", name, **fields, description=description)
+        fields |= {"duration": duration, "resources": resources, "approval": approval}
+        given = {key: value for key, value in fields.items() if value is not None or key == "cost"}
+        return self._declare("actions", name, **given, description=description)
 
     def resource(self, name: str, capacity: int = 1) -> Self:
         """Declare something that actions with a duration hold while they run."""

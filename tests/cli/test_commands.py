@@ -94,6 +94,14 @@ def test_the_output_never_overwrites_an_input(tmp_path):
     assert table.read_text() == before
 
 
+def test_the_short_way_past_the_parser_gives_the_same():
+    quick = "--mode", "fast", "--time-limit", "30.5", "--threads", "1", "--json"
+    parsed = "--mode=fast", "--time-limit=30.5", "--threads=1", "--json"
+    first, second = (json.loads(run("plan", ROLLOUT, *its).stdout) for its in (quick, parsed))
+    assert first["stats"]["expanded"] == second["stats"]["expanded"]
+    assert first | {"stats": None} == second | {"stats": None}
+
+
 def test_a_usage_error_has_its_json_object_too():
     process = run("plan", ROLLOUT, "--mode", "best", "--json")
     answer = json.loads(process.stdout)

@@ -1,13 +1,12 @@
-"""The keys that a domain file may have, as pydantic models over nodes.
+"""The keys that a domain file may have.
 
 Fields stay nodes, so that later errors keep their places. Each names its shape in the JSON Schema.
 """
 
 from __future__ import annotations
 
-from typing import Any, Self
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 from goap.formats.domain.nodes import Node, Pairs, Scalar, describe, expected
 from goap.model.errors import InputError, closest, unknown
@@ -31,45 +30,73 @@ _OTHER_WORDS = {
 }
 
 
+class Key(NamedTuple):
+    shape: str
+    description: str
+    is_required: bool
+    attribute: str | None
+    """The key as it is written, until the section swaps that for its own name for it."""
+    kind: type[Node] = Node
+
+
 def _key(shape: str, description: str, *, required: bool = False, alias: str | None = None) -> Any:
-    default: Any = ... if required else None
-    return Field(default, alias=alias, description=description, json_schema_extra={"shape": shape})
+    return Key(shape, description, required, alias)
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, arbitrary_types_allowed=True, defer_build=True
-    )
+class Section:
+    keys: ClassVar[dict[str, Key]] = {}
+    given: frozenset[str] = frozenset()
+    """The keys that were written, even if with no value."""
+
+    def __init_subclass__(cls) -> None:
+        cls.keys = dict(cls.keys)
+        for name, key in list(vars(cls).items()):
+            if isinstance(key, Key):
+                kinds = {"Scalar": Scalar, "Pairs": Pairs, "Node": Node}
+                kind = kinds[cls.__annotations__[name].removesuffix(" | None")]
+                cls.keys[key.attribute or name] = key._replace(attribute=name, kind=kind)
+                setattr(cls, name, None)
+
+    @classmethod
+    def of(cls, fields: dict[str, Node | None]) -> Self:
+        section = cls()
+        vars(section).update({str(cls.keys[key].attribute): node for key, node in fields.items()})
+        section.given = frozenset(fields)
+        return section
 
     @classmethod
     def read(cls, node: Node, what: str) -> Self:
         """Check a mapping's keys. `what` names the mapping in messages."""
         if not isinstance(node, Pairs):
-            raise expected(
-                f"a mapping for {what}, with keys among {', '.join(cls.known_keys())}", node
-            )
+            raise expected(f"a mapping for {what}, with keys among {', '.join(cls.keys)}", node)
         fields = {
             key: None if isinstance(value, Scalar) and value.value is None else value
             for key, (_, value) in node.by_key.items()
         }
+        # Importing pydantic takes longer than most solves, so it sees only what is in doubt.
+        is_plain = all(n in cls.keys and isinstance(v, cls.keys[n].kind) for n, v in fields.items())
+        if not is_plain or any(k.is_required and n not in fields for n, k in cls.keys.items()):
+            cls._validate(fields, node, what)
+        return cls.of(fields)
+
+    @classmethod
+    def _validate(cls, fields: dict[str, Node | None], node: Pairs, what: str) -> None:
+        from pydantic import ValidationError
+
         try:
-            return cls.model_validate(fields)
+            _model(cls).model_validate(fields)
         except ValidationError as error:
             # A misspelt key also shows as a missing one, and the misspelling is the cause.
             first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
             raise cls._explain(str(first["loc"][0]), first.get("ctx", {}), node, what) from None
 
     @classmethod
-    def known_keys(cls) -> list[str]:
-        return [field.alias or name for name, field in cls.model_fields.items()]
-
-    @classmethod
     def _explain(cls, key: str, context: dict[str, Any], node: Pairs, what: str) -> InputError:
-        known = [name for name in cls.known_keys() if name != "$schema"]
+        known = [name for name in cls.keys if name != "$schema"]
         if key not in node.by_key:
             return InputError(f"{what} needs the key {key!r}", node.place)
         written, value = node.by_key[key]
-        if key not in cls.known_keys():
+        if key not in cls.keys:
             meant = _OTHER_WORDS.get(key)
             if meant in known or (meant := closest(key, known)):
                 reason = f"unknown key {key!r} in {what}; did you mean {meant!r}?"
@@ -78,6 +105,20 @@ class Section(BaseModel):
             return InputError(reason, written.place)
         wanted = {"Pairs": "a mapping", "Scalar": "one value"}.get(context["class"], "given")
         return InputError(f"{key!r} must be {wanted}, not {describe(value)}", value.place)
+
+
+@cache
+def _model(section: Any) -> Any:
+    from pydantic import ConfigDict, Field, create_model
+
+    fields: dict[str, Any] = {
+        f"field_{number}": (key.kind, Field(alias=name))
+        if key.is_required
+        else (key.kind | None, Field(None, alias=name))
+        for number, (name, key) in enumerate(section.keys.items())
+    }
+    config = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
+    return create_model(section.__name__, __config__=config, **fields)
 
 
 class Described(Section):

@@ -32,7 +32,7 @@ def read_domain_files(paths: Sequence[PathLike], goal: str | None) -> Problem:
         place = Place(path="goal")
         if not isinstance(goal, str):
             raise InputError(f"expected a condition as text, not {type(goal).__name__}", place)
-        documents.append(Document.model_validate({"goal": Scalar(goal, goal, place)}))
+        documents.append(Document.of({"goal": Scalar(goal, goal, place)}))
     return compile_problem(documents, Path(last).stem, Place(last))
 
 

@@ -145,12 +145,12 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     if is_empty(node):
         raise InputError(f"action {key.text!r} is empty; are its keys indented?", key.place)
     action = doc.ActionSection.read(node, f"action {key.text!r}")
-    if action.cost is None and "cost" in action.model_fields_set:
+    if action.cost is None and "cost" in action.given:
         raise InputError(f"the cost of {key.text!r} is empty; leave it out for 1", key.place)
     pre, effect = clauses_of(action.pre), changes_of(action.effect)
     if action.resources and action.duration is None:
         raise InputError(f"action {key.text!r} holds resources, so it needs a duration", key.place)
-    if action.approval is None and "approval" in action.model_fields_set:
+    if action.approval is None and "approval" in action.given:
         raise InputError(f"the approval of {key.text!r} is empty; write true, or when", key.place)
     approval = None if action.approval is None else clauses_of(action.approval)
     timing = action.duration, action.resources, approval

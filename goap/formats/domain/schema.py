@@ -32,11 +32,9 @@ def json_schema() -> Schema:
 
 def _section(model: type[doc.Section]) -> Schema:
     properties, required = {}, []
-    for name, field in model.model_fields.items():
-        key, extra = field.alias or name, field.json_schema_extra
-        assert isinstance(extra, dict)
-        shape = _ref(str(extra["shape"]))
-        if field.is_required():
+    for key, field in model.keys.items():
+        shape = _ref(field.shape)
+        if field.is_required:
             required.append(key)
         else:
             shape = _either(shape, {"type": "null"})
