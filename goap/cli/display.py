@@ -96,9 +96,12 @@ def _cell(column: str, value: Any) -> str:
 
 
 def print_run(run: Run) -> None:
-    number = f" (question {run.question['number']})" if run.question else ""
+    from goap.execution.audit import particulars
+
+    asked = run.question
+    more = f"{particulars(asked)} [question {asked['number']}]" if asked else ""
     style = _STYLES.get(run.status, "cyan")
-    _print_line(sys.stdout, f"{run.id}  {run.status}", style, f": {run.explanation}{number}")
+    _print_line(sys.stdout, f"{run.id}  {run.status}", style, f": {run.explanation}{more}")
 
 
 def print_progress(line: str) -> None:

@@ -6,16 +6,17 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from enum import IntEnum
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
 
 import typer
 
 from goap.cli.display import print_error, print_json
-from goap.execution.errors import StoreError
+from goap.execution.errors import BusyError, StoreError
 from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, Place
 from goap.model.result import Stats
+
+Fields: TypeAlias = dict[str, object]
 
 
 class Exit(IntEnum):
@@ -29,7 +30,16 @@ class Exit(IntEnum):
 
 
 @contextmanager
-def reporting_errors(as_json: bool = False) -> Iterator[None]:
+def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Iterator[None]:
+    """`fields` are those of the command's JSON, empty, so that one reader serves all outcomes."""
+
+    def fail(code: Exit, message: str, place: Place = NOWHERE) -> NoReturn:
+        print_error(message)
+        if as_json:
+            status = "unknown" if code is Exit.LIMIT and fields is None else "error"
+            print_failure_json(status, message, place, fields)
+        raise typer.Exit(code)
+
     try:
         yield
         sys.stdout.flush()
@@ -40,33 +50,27 @@ def reporting_errors(as_json: bool = False) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(141) from None
     except InputError as error:
-        _fail(Exit.BAD_INPUT, str(error), as_json, error.place)
+        fail(Exit.BAD_INPUT, str(error), error.place)
     except StoreError as error:
-        _fail(Exit.BAD_INPUT, str(error), as_json)
+        fail(Exit.LIMIT if isinstance(error, BusyError) else Exit.BAD_INPUT, str(error))
     except KeyboardInterrupt:
-        _fail(Exit.LIMIT, "interrupted", as_json)
+        fail(Exit.LIMIT, "interrupted")
     except MemoryError:
-        _fail(Exit.LIMIT, "out of memory", as_json)
+        fail(Exit.LIMIT, "out of memory")
     except Exception as error:
         if isinstance(error, InternalError) or not isinstance(error, GoapError):
             import traceback
 
             traceback.print_exc()
-        _fail(Exit.BUG, str(error), as_json)
+        fail(Exit.BUG, str(error))
 
 
-def _fail(code: Exit, message: str, as_json: bool, place: Place = NOWHERE) -> NoReturn:
-    print_error(message)
-    if as_json:
-        print_failure_json("unknown" if code is Exit.LIMIT else "error", message, place)
-    raise typer.Exit(code)
-
-
-def print_failure_json(status: str, message: str, place: Place = NOWHERE) -> None:
-    """It has every field that `plan` or `verify` prints, so one reader serves all outcomes."""
-    stats = dict.fromkeys(field.name for field in fields(Stats))
-    of_plan = {"cost": None, "lower_bound": None, "verified": False, "steps": (), "stats": stats}
-    of_verify = {"valid": False, "problem_changed": False, "failure": None}
-    print_json(
-        {"status": status, "explanation": message, "place": place.to_dict()} | of_plan | of_verify
-    )
+def print_failure_json(
+    status: str, message: str, place: Place = NOWHERE, fields: Fields | None = None
+) -> None:
+    """By default it has every field that `plan` or `verify` prints."""
+    if fields is None:
+        fields = {"cost": None, "lower_bound": None, "verified": False, "steps": ()}
+        fields |= {"stats": dict.fromkeys(Stats.__dataclass_fields__)}
+        fields |= {"valid": False, "problem_changed": False, "failure": None}
+    print_json({"status": status, "explanation": message, "place": place.to_dict()} | fields)

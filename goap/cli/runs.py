@@ -1,8 +1,9 @@
 """`goap run` and `goap runs`."""
 
+import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -12,7 +13,7 @@ import typer
 import goap
 from goap.cli import display
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
-from goap.cli.exits import Exit, reporting_errors
+from goap.cli.exits import Exit, Fields, reporting_errors
 from goap.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ Question = Annotated[
 ]
 
 _EXITS = {"done": Exit.OK, "waiting": Exit.WAITING}
+_NO_RUN: Fields = {"id": None, "question": None, "steps": (), "plans": ()}
 
 
 class TrailFormat(StrEnum):
@@ -68,7 +70,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Plan and execute. Exits with 0 when done, 1 if it failed, 4 if it waits for a person."""
-    with reporting_errors(as_json), _quiet(as_json):
+    with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
         if handlers is None and not dry_run:
             raise InputError("a run needs --handlers, unless it is a --dry-run")
         problem, _ = load(domain_file, problem_file, goal)
@@ -89,7 +91,7 @@ def run(
 @runs.command("list")
 def list_runs(store: Store = None, handlers: Handlers = None, as_json: AsJson = False) -> None:
     """Every run, oldest first."""
-    with reporting_errors(as_json):
+    with reporting_errors(as_json, _NO_RUN):
         found = goap.Runner(store=store).runs()
         if as_json:
             rows = [{"id": r.id, "status": r.status, "explanation": r.explanation} for r in found]
@@ -107,7 +109,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """A run's audit trail."""
-    with reporting_errors(as_json):
+    with reporting_errors(as_json, _NO_RUN):
         found = goap.Runner(store=store).get(id)
         if as_json:
             display.print_json(found.to_dict())
@@ -131,12 +133,23 @@ def approve(
     by: By = None,
     why: Why = "",
     question: Question = None,
+    output: Annotated[
+        str, typer.Option(metavar="JSON", help="Of a step that did happen.", show_default=False)
+    ] = "null",
     store: Store = None,
     handlers: Handlers = None,
     as_json: AsJson = False,
 ) -> None:
     """Say yes to what a run asks. With --handlers, this and the commands below also resume it."""
-    _steer(lambda r: r.approve(id, by=by, why=why, question=question), handlers, store, as_json)
+
+    def tell(runner: "Runner") -> "Run":
+        try:
+            value = json.loads(output)
+        except ValueError as error:
+            raise InputError(f"--output is not JSON: {error}") from None
+        return runner.approve(id, by=by, why=why, question=question, output=value)
+
+    _steer(tell, handlers, store, as_json)
 
 
 @runs.command()
@@ -221,7 +234,7 @@ def replay(
     id: Id, handlers: Annotated[str, _HANDLERS], store: Store = None, as_json: AsJson = False
 ) -> None:
     """Whether a run would go the same way today, calling nothing. Exits with 1 if not."""
-    with reporting_errors(as_json):
+    with reporting_errors(as_json, _NO_RUN):
         with _quiet(as_json):
             divergence = goap.Runner(handlers, store).replay(id)
         text = "the run would go the same way" if divergence is None else str(divergence)
@@ -235,10 +248,12 @@ def replay(
 def _steer(
     tell: "Callable[[Runner], Run]", handlers: str | None, store: str | None, as_json: bool
 ) -> NoReturn:
-    with reporting_errors(as_json), _quiet(as_json):
-        runner = _runner(handlers, store, as_json)
+    with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
+        earlier: list[dict[str, Any]] = []
+        runner = _runner(handlers, store, as_json, earlier)
         result = tell(runner)
         if handlers is not None:
+            earlier += () if as_json else result.events
             result = runner.resume(result.id)
     _finish(result, as_json, has_advanced=handlers is not None)
 
@@ -252,7 +267,10 @@ def _finish(result: "Run", as_json: bool, has_advanced: bool) -> NoReturn:
     raise typer.Exit(_EXITS.get(result.status, Exit.NO) if has_advanced else Exit.OK)
 
 
-def _runner(handlers: str | None, store: str | None, as_json: bool) -> "Runner":
+def _runner(
+    handlers: str | None, store: str | None, as_json: bool, earlier: Sequence[dict[str, Any]] = ()
+) -> "Runner":
+    """Narrates new events, naming steps and plans by the `earlier` ones as they are by then."""
     from goap.execution.audit import Narrator
 
     narrator = Narrator()
@@ -260,6 +278,8 @@ def _runner(handlers: str | None, store: str | None, as_json: bool) -> "Runner":
     def narrate(event: dict[str, Any]) -> None:
         if event["type"] in ("started", "resumed"):
             display.print_note(f"this is run {event['run']}")
+            for past in earlier:
+                narrator.tell(past)
         if (line := narrator.tell(event)) and event["type"] not in ("asked", "ended"):
             display.print_progress(line)
 

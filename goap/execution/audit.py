@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
-from goap.execution.events import Event, decode_entries
+from goap.execution.events import Event, decode, decode_entries
 from goap.model.plan import Step
 from goap.model.rendering import render_entry, render_value
 
@@ -49,7 +49,7 @@ class Narrator:
             case "observed" if event["is_news"] and self._plans:
                 return f"observed {_values(event['values'])}"
             case "asked":
-                return f"waiting: {event['text']}"
+                return f"waiting: {event['text']}{particulars(event)}"
             case "answered":
                 return f"{'yes' if event['yes'] else 'no'} from {who}"
             case "undo_ended":
@@ -71,12 +71,24 @@ class Narrator:
 def allowance(event: Event) -> str:
     allowed = event["allowed_by"]
     values = ", ".join(
-        f"{entry} = {json.dumps(value, ensure_ascii=False)} "
-        + ("observed" if entry in allowed["observed"] else "assumed")
+        f"{entry} = {_json(value)} " + ("observed" if entry in allowed["observed"] else "assumed")
         for entry, value in allowed["values"].items()
     )
     approval = f"; approved by {event['approved_by']}" if event["approved_by"] else ""
     return f"`{allowed['condition']}` holds" + (f" ({values})" if values else "") + approval
+
+
+def particulars(question: Event) -> str:
+    """What an approval would be given on."""
+    values = question.get("grounds", {}) | question.get("inputs", {})
+    shown = (f"{name} = {_json(value)}" for name, value in values.items())
+    return f" ({', '.join(shown)})" if values else ""
+
+
+def _json(value: object) -> str:
+    if isinstance(value, dict) and value.keys() == {"exact"}:
+        return render_value(decode(value))
+    return json.dumps(value, ensure_ascii=False)
 
 
 def as_text(events: list[Event]) -> str:

@@ -20,6 +20,7 @@ from goap.formats.domain.scope import Scope
 from goap.formats.domain.vocabulary import Vocabulary
 from goap.formats.text import read_bytes
 from goap.model.errors import InputError, Place, closest, unknown
+from goap.model.expressions import Read, walk
 from goap.model.problem import ActionSchema, Problem
 
 Function = Callable[..., Any]
@@ -117,8 +118,14 @@ def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bou
     actions = {python_name(name): name for name in problem.actions}
     scalars = {python_name(n): n for n, table in problem.state.items() if not table.subscripts}
     texts, taken, outputs = dict(declaration.inputs), dict[str, None](), dict[str, None]()
+    secret = set(declaration.secret)
     for user in filter(None, (function, declaration.check, declaration.undo)):
+        if inspect.isgeneratorfunction(user) or inspect.isasyncgenfunction(user):
+            raise InputError("a function with `yield` does nothing when called", place_of(user))
         for name, parameter in inspect.signature(user).parameters.items():
+            # As text, since the annotation may be postponed or a union.
+            if "SecretStr" in str(parameter.annotation):
+                secret.add(actions.get(name) or parameters.get(name) or name)
             is_given = name == "context" or (name == "output" and user is not function)
             if parameter.kind is parameter.VAR_KEYWORD:
                 taken |= dict.fromkeys(parameters.values())
@@ -140,6 +147,9 @@ def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bou
         raise InputError(
             "an isolated handler is a function at the top of a file", place_of(function)
         )
+    expressions = {n: scope.expression(Scalar(t, t, place)).expression for n, t in texts.items()}
+    for name in secret & expressions.keys():
+        secret.update(its.name for its in walk(expressions[name]) if isinstance(its, Read))
     policy = Policy(
         idempotent=declaration.idempotent,
         retries=declaration.retries,
@@ -147,8 +157,8 @@ def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bou
         has_check=declaration.check is not None,
         has_undo=declaration.undo is not None,
         parameters=tuple(taken),
-        expressions={n: scope.expression(Scalar(t, t, place)).expression for n, t in texts.items()},
+        expressions=expressions,
         outputs=tuple(outputs),
-        secret=declaration.secret,
+        secret=tuple(sorted(secret)),
     )
     return Bound(function, declaration, policy)

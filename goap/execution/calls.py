@@ -16,14 +16,14 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, get_type_hints
 
-from pydantic import BaseModel, PydanticUserError, SecretStr, TypeAdapter
+from pydantic import BaseModel, PydanticUserError, SecretStr, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from goap.execution import handlers
 from goap.execution.binding import Function, python_name
 from goap.execution.events import Event
 from goap.execution.handlers import Context
-from goap.model.errors import shorten
+from goap.model.errors import InputError, shorten
 
 _KINDS = {
     handlers.TransientError: "transient",
@@ -47,20 +47,31 @@ def outcome_of(
     try:
         arguments = arguments_for(function, inputs, context)
     except ValueError as error:
-        return {"kind": "bad_arguments", "message": shorten(str(error), _LONGEST_MESSAGE)}
+        return {"kind": "bad_arguments", "message": shorten(describe(error), _LONGEST_MESSAGE)}
     try:
         value = call(lambda: function(**arguments), timeout)
-        outcome = _encode_output(function, value)
+        # The step has happened by now, so a bad output is an unknown error, and goes to a person.
+        adapter = _signature(function)[2].get("return")
+        outcome = encode_output(adapter.validate_python(value) if adapter else value)
     except _OutOfTimeError:
-        outcome = {"kind": "timeout", "message": f"it did not return within {timeout} s"}
+        note = "" if inspect.iscoroutinefunction(function) else ", and may still be running"
+        outcome = {"kind": "timeout", "message": f"it did not return within {timeout} s{note}"}
     except (Exception, SystemExit) as error:
         known = (kind for its, kind in _KINDS.items() if isinstance(error, its))
         kind = next(known, "transient" if isinstance(error, transient) else "error")
-        text = (
-            str(error) if isinstance(error, tuple(_KINDS)) else f"{type(error).__name__}: {error}"
-        )
+        text = str(error) if isinstance(error, tuple(_KINDS)) else describe(error)
         outcome = {"kind": kind, "message": shorten(text or kind, _LONGEST_MESSAGE)}
     return outcome | ({"spent": dict(context.spent)} if context.spent else {})
+
+
+def describe(error: BaseException) -> str:
+    """Pydantic's own message quotes the input, which may be a secret."""
+    if not isinstance(error, ValidationError):
+        return f"{type(error).__name__}: {error}"
+    faults = (
+        f"{'.'.join(map(str, its['loc']))}: {its['msg']}".lstrip(": ") for its in error.errors()
+    )
+    return f"not a valid {error.title}: {'; '.join(faults)}"
 
 
 def arguments_for(
@@ -68,7 +79,7 @@ def arguments_for(
 ) -> dict[str, Any]:
     """Just those that it names, as the types that it names. Raises `ValueError`."""
     names, takes_all, adapters = _signature(function)
-    given = {python_name(name): value for name, value in inputs.items() if name[0] != "("}
+    given = {python_name(name): value for name, value in inputs.items()}
     arguments = {"context": context} if "context" in names else {}
     for name, value in given.items():
         if name in names or takes_all:
@@ -172,10 +183,7 @@ def _typed(value: Any, adapter: TypeAdapter[Any] | None) -> Any:
     return adapter.validate_python(value) if adapter else value
 
 
-def _encode_output(function: Function, value: Any) -> Event:
-    """The step has happened by now, so a bad output is an unknown error, which goes to a person."""
-    if adapter := _signature(function)[2].get("return"):
-        value = adapter.validate_python(value)
+def encode_output(value: Any) -> Event:
     secret: list[str] = []
     output = to_jsonable_python(
         _revealed(value, "output", secret),
@@ -184,7 +192,7 @@ def _encode_output(function: Function, value: Any) -> Event:
         inf_nan_mode="strings",
     )
     if len(json.dumps(output)) > _LARGEST_OUTPUT_BYTES:
-        raise ValueError("its output is over the limit of 1 MiB; return a reference to it")
+        raise InputError("its output is over the limit of 1 MiB; return a reference to it")
     return {"output": output, "secret": secret}
 
 

@@ -31,11 +31,15 @@ def decide(history: History, rules: Rules) -> Event | Request:
     if history.ended or history.question:
         return Request("stop")
     calling = sum(task.phase == "calling" for task in history.active.values())
+    question = None
     for task in history.active.values():
         decision = None if task.phase == "calling" else _follow_up(history, rules, task)
-        # A person is asked only once all calls are over, so that no answer meets a moving run.
-        if decision and not (calling and _is_question(decision)):
+        if decision and not _is_question(decision):
             return decision
+        question = question or decision
+    # A person is asked only once all calls are over, so that no answer meets a moving run.
+    if question and not calling:
+        return question
     if history.active:
         decision = _start_alongside(history, rules) if calling == len(history.active) else None
         if decision or calling:
@@ -64,18 +68,16 @@ def decide(history: History, rules: Rules) -> Event | Request:
 
 def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | None:
     """For a step that was called and has not been concluded."""
+    if task.phase == "returned" and history.ending and history.is_blind:
+        return _step_failed(task, "check", f"{task.step} could not be checked", None)
     if task.phase == "returned":
         return _changed_domain(history, rules) or _verify(history, rules, task)
     kind, message = task.outcome["kind"], task.outcome["message"]
     # Whatever a person has disabled is not called again, even to find out how it went.
     policy = rules.policies[task.step.action] if rules.is_allowed(history, task.step) else None
     may_retry = policy is not None and task.failures <= policy.retries and not history.ending
-    if task.phase == "again" and policy and not history.ending:
-        question = _changed_domain(history, rules) or _exhausted(history, tool_calls=1)
-        again = (
-            Request("pause", task) if task.delay else {"type": "step_started", "step": task.number}
-        )
-        return question or again
+    if task.phase == "again" and policy and policy.idempotent and not history.ending:
+        return _changed_domain(history, rules) or _repeat(history, rules, task)
     if task.phase == "raised" and may_retry and policy:
         delay = min(policy.backoff * 2 ** min(task.failures - 1, 30), LONGEST_BACKOFF_SECONDS)
         if kind == "transient" or (kind == "timeout" and task.started["idempotent"]):
@@ -97,6 +99,20 @@ def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | 
     return _ask("outcome", f"did {task.step} happen? It is not known: {message}", step=task.number)
 
 
+def _repeat(history: History, rules: Rules, task: Task) -> Event | Request:
+    """What the step itself sets is not looked at, since it may have done so already."""
+    if question := _exhausted(history, tool_calls=1):
+        return question
+    if task.delay:
+        return Request("pause", task)
+    if request := _observe(history, rules, f"again {task.number}"):
+        return request
+    if isinstance(flaw := rules.forecast(history, task), str):
+        text = f"did {task.step} happen? It is not known, and it may not be repeated: {flaw}"
+        return _ask("outcome", text, step=task.number)
+    return {"type": "step_started", "step": task.number}
+
+
 def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
     expected = decode_entries(task.started["sets"])
     increases = decode_entries(task.started["increases"])
@@ -114,9 +130,12 @@ def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
             shown = render_value(seen), render_value(expected[entry])
             flaws.append(f"{render_entry(*entry)} is {shown[0]} and not {shown[1]}")
     if flaws:
-        # The sensor may only be slow, so what cannot safely be done twice is not tried again.
-        bars = None if task.started["idempotent"] else "step"
-        return _step_failed(task, "check", f"after {task.step}, {' and '.join(flaws)}", bars)
+        reason, is_safe = f"after {task.step}, {' and '.join(flaws)}", task.started["idempotent"]
+        if is_safe or task.has_passed_check is False or history.ending:
+            return _step_failed(task, "check", reason, None if is_safe else "step")
+        # The sensor may only be slow, and another way to the same end would then pay twice.
+        text = f"{reason}. Look again? If not, it is taken not to have happened."
+        return _ask("check", text, step=task.number, reason=reason)
     assumed = []
     for (name, args), value in expected.items():
         if name not in rules.sensed:
@@ -157,16 +176,15 @@ def _start(history: History, rules: Rules, task: Task) -> Event | Request:
     forecast = rules.forecast(history, task)
     if not isinstance(forecast, Forecast):
         return _replanning("assumption", forecast)
-    approval = history.approvals.get(approval_key(task.step, forecast.inputs))
+    details = {"step": task.number, "inputs": forecast.inputs, "grounds": forecast.grounds}
+    approval = history.approvals.get(approval_key(task.step, details))
     policy = rules.policies[task.step.action]
     if forecast.approval and not approval:
         why = "" if forecast.approval == "always" else f", given that `{forecast.approval}`"
-        details = {"step": task.number, "inputs": forecast.inputs}
         return _ask("step", f"approve {task.step}{why}?", **details)
     return {
         "type": "step_started",
-        "step": task.number,
-        "inputs": forecast.inputs,
+        **details,
         "allowed_by": forecast.allowed_by,
         "approved_by": approval["by"] if approval else None,
         "sets": forecast.sets,
@@ -192,10 +210,16 @@ def wind_up(history: History) -> Event | Request:
     if history.ending["undo"] and history.undoable:
         task = history.undoable[-1]
         return Request("await") if task.undo else {"type": "undo_started", "step": task.number}
-    notes = [f"{task.step} may have happened" for task in history.active.values()]
+    doubtful = [*filter(_may_have_happened, history.active.values()), *history.unconfirmed.values()]
+    notes = [f"{task.step} may have happened" for task in doubtful if task.undo is None]
     notes += (f"{task.step} may not be undone" for task in history.tasks if task.undo == "failed")
     reason = "; ".join([history.ending["reason"], *notes])
     return {"type": "ended", "status": history.ending["status"], "reason": reason}
+
+
+def _may_have_happened(task: Task) -> bool:
+    is_denied = task.phase == "raised" and task.outcome["kind"] in ("refused", *_BARS)
+    return task.may_have_happened or not is_denied
 
 
 def _cover_plan(history: History) -> Event | None:

@@ -5,7 +5,9 @@ The log is a stored format: a later release may add types and fields, and change
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -24,6 +26,18 @@ FROM_PEOPLE = frozenset(
 """Any process may append these at any time."""
 OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended"])
 """These tell of a side effect, so they are recorded whatever else has happened meanwhile."""
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """A long log is a million small objects and no garbage. Looking for some doubles the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def encode(value: Value) -> Any:

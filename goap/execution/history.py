@@ -43,6 +43,8 @@ class Task:
     may_have_happened: bool = False
     """In an earlier attempt."""
     delay: float = 0
+    key: int = 0
+    """The number in its idempotency key: its own, or that of the step that it repeats."""
     undo: Literal["calling", "done", "failed"] | None = None
 
 
@@ -68,7 +70,12 @@ class History:
         self.done_by_action: dict[str, list[Task]] = {}
         self.plans: list[Event] = []
         self.replan: Event | None = {"cause": "start", "reason": "the run has begun"}
+        self.has_new_goal = False
         self.is_going_in_circles = False
+        self.is_blind = False
+        """A sensor or check is broken, and nobody has said to try it again."""
+        self.unconfirmed: dict[Step, Task] = {}
+        """Steps that returned and failed their checks. They may have happened all the same."""
         self.is_plan_approved = False
         self.banned: set[Step] = set()
         self.disabled: set[str] = set()
@@ -146,10 +153,10 @@ class History:
             task.cost, task.after, task.holds = decode(row["cost"]), row["after"], row["holds"]
             self.queue.append(task)
         self.queued_cost = sum(task.cost for task in self.queue)
-        self.replan, self.is_surprised = None, False
+        self.replan, self.is_surprised, self.has_new_goal = None, False, False
 
     def _on_asked(self, event: Event) -> None:
-        self.question = event
+        self.question, self.is_blind = event, event["about"] == "sensor"
         if "step" in event:
             self.tasks[event["step"] - 1].status = "blocked"
 
@@ -157,6 +164,7 @@ class History:
         question, is_yes = self.question, event["yes"] is True
         assert question is not None
         self.question = self.observed = None
+        self.is_blind &= not is_yes
         who = f"{event['by']} said no" + (f" ({event['why']})" if event["why"] else "")
         if "step" in question:
             self._answer_for_step(self.tasks[question["step"] - 1], question, event, who)
@@ -165,7 +173,8 @@ class History:
         elif question["about"] == "plan":
             self.is_plan_approved = True
         elif question["about"] == "domain":
-            self.digest = question["digest"]
+            # A step of the same name may now do something else.
+            self.digest, self.approvals, self.is_plan_approved = question["digest"], {}, False
             self.replan = {"cause": "domain", "reason": "the domain has changed"}
         elif question["about"] == "budget":
             self.budget[question["budget"]] = question["proposed"]
@@ -175,11 +184,17 @@ class History:
         task.status = "running" if task.number in self.active else "pending"
         if question["about"] == "step":
             if is_yes:
-                self.approvals[approval_key(task.step, question["inputs"])] = answer
+                self.approvals[approval_key(task.step, question)] = answer
             else:
                 self._bar(task.step, "rejected", f"{who} to {task.step}")
+        elif question["about"] == "check":
+            task.has_passed_check = None
+            if not is_yes:
+                self._conclude(task, "failed")
+                task.verdict = question
+                self._bar(task.step, "check", question["reason"])
         elif is_yes:
-            task.phase, task.outcome = "returned", {"output": None}
+            task.phase, task.outcome = "returned", {"output": answer.get("output")}
         elif question["about"] == "refusal":
             self._conclude(task, "failed")
             self._bar(task.step, "refused", f"{task.step} was refused: {task.outcome['message']}")
@@ -192,7 +207,7 @@ class History:
             self.question = None
 
     def _on_goal_changed(self, event: Event) -> None:
-        self.goal = event["goal"]
+        self.goal, self.has_new_goal = event["goal"], True
         self._replan_for_a_person("goal", f"{event['by']} changed the goal to `{event['goal']}`")
 
     def _on_action_disabled(self, event: Event) -> None:
@@ -220,7 +235,10 @@ class History:
         if task.number not in self.active:
             self.queue.popleft()
             self.queued_cost -= task.cost
-            task.started = event
+            task.started, task.key = event, task.key or task.number
+            if self.unconfirmed and (earlier := self.unconfirmed.pop(task.step, None)):
+                task.key, task.may_have_happened = earlier.key, True
+                self.undoable = [other for other in self.undoable if other is not earlier]
             for other in self.active.values():
                 other.has_overlapped = task.has_overlapped = True
             self.active[task.number] = task
@@ -258,8 +276,6 @@ class History:
         task.verdict = event
         self.state.update(decode_entries(event["assumed"]))
         self.done_by_action.setdefault(task.step.action, []).append(task)
-        if self.approvals:
-            self.approvals.pop(approval_key(task.step, task.started["inputs"]), None)
         if task.started["has_undo"]:
             self.undoable.append(task)
 
@@ -267,7 +283,9 @@ class History:
         task = self.active[event["step"]]
         self._conclude(task, "failed")
         task.verdict, self.replan = event, event
-        self.approvals.pop(approval_key(task.step, task.started["inputs"]), None)
+        if task.phase == "returned":
+            self.unconfirmed[task.step] = task
+            self.undoable += [task] if task.started["has_undo"] else []
         if event["bars"] == "step":
             self.banned.add(task.step)
         elif event["bars"] == "action":
@@ -293,10 +311,13 @@ class History:
 
     def _end_with(self, status: str, reason: str, undo: bool) -> None:
         self.ending = self.ending or {"status": status, "reason": reason, "undo": undo}
+        self.ending["undo"] |= undo
 
     def _conclude(self, task: Task, status: StepStatus) -> None:
         del self.active[task.number]
         task.status = status
+        if self.approvals and status != "pending":
+            self.approvals.pop(approval_key(task.step, task.started), None)
 
     def _requeue(self, task: Task, delay: float) -> None:
         self._conclude(task, "pending")
@@ -310,5 +331,6 @@ class History:
         self.replan = {"cause": cause, "reason": reason}
 
 
-def approval_key(step: Step, inputs: Event) -> str:
-    return json.dumps([step.action, step.args, inputs], sort_keys=True)
+def approval_key(step: Step, event: Event) -> str:
+    """An approval holds only while the inputs and the figures that it was given on do."""
+    return json.dumps([step.action, step.args, event["inputs"], event["grounds"]], sort_keys=True)

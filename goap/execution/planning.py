@@ -96,7 +96,7 @@ def _rest_that_holds(history: History, rules: Rules) -> list[Task] | None:
     tasks = list(history.queue)
     if not history.plans:
         return None
-    if history.replan and history.replan["cause"] == "goal":
+    if history.has_new_goal:
         # Steps that served only the old goal would still verify, and must not run.
         return None
     for dropped in range(min(len(tasks), _MOST_DROPPED) + 1):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Self
 
 from goap.execution.events import Event
@@ -12,21 +12,32 @@ _SHORTEST_SOUGHT = 4
 """A shorter value is hidden in its field only, since it would match ordinary words."""
 _VOCABULARY = ("type", "at", "status", "about", "kind", "cause", "secret")
 _HOLDERS = ("inputs", "output")
+_ROWS = ("values", "sets")
 
 
 class Redactor:
-    def __init__(self, events: Iterable[Event] = ()) -> None:
+    def __init__(self, events: Sequence[Event] = ()) -> None:
         self._names: set[str] = set()
         self._values: set[str] = set()
+        self._actions: dict[int, str] = {}
         for event in events:
-            self.learn(event)
+            if self._names or event.get("secret") or event["type"] == "planned":
+                self.learn(event)
 
     def learn(self, event: Event) -> Self:
         self._names.update(event.get("secret", ()))
         self._collect(event.get("hidden"), True)
-        for holder in _HOLDERS if self._names else ():
-            if holder in event:
-                self._collect(event[holder], holder in self._names)
+        if event["type"] == "planned":
+            self._actions |= {row["number"]: row["action"] for row in event["steps"]}
+        if self._names and "inputs" in event:
+            self._collect(event["inputs"], False)
+        if self._names and "output" in event:
+            # A later step may take this one's whole output as a secret input.
+            names = "output", self._actions.get(event.get("step", 0))
+            self._collect(event["output"], not self._names.isdisjoint(names))
+        for field in _ROWS if self._names else ():
+            for name, _, value in event.get(field, ()):
+                self._collect(value, name in self._names)
         return self
 
     def redact(self, value: Any, is_held: bool = False) -> Any:

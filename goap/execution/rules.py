@@ -14,7 +14,7 @@ from goap.model.errors import InputError, Place
 from goap.model.expressions import Expression, Value
 from goap.model.numbers import to_plain
 from goap.model.plan import Step
-from goap.model.problem import Problem
+from goap.model.problem import ActionSchema, Problem
 from goap.model.rendering import render, render_entry
 from goap.verification.replay import Replay, resolve
 from goap.verification.state import Entry, State, UndefinedError
@@ -34,6 +34,7 @@ class Policy:
     outputs: tuple[str, ...] = ()
     """The actions whose output it takes."""
     secret: tuple[str, ...] = ()
+    """Inputs, fields of the output, and the state that secret inputs are read from."""
 
 
 class Forecast(NamedTuple):
@@ -42,6 +43,8 @@ class Forecast(NamedTuple):
     inputs: Event
     approval: str | None
     """The condition that asks for it."""
+    grounds: Event
+    """The values that this condition read."""
     allowed_by: Event
     sets: list[list[Any]]
     increases: list[list[Any]]
@@ -83,6 +86,14 @@ class Rules:
             self._goals[text] = parse_condition(self.problem, text, Place(path="goal"))
         return self.problem.goal if text is None else self._goals[text]
 
+    def secrets(self) -> Event:
+        """Fields for an event, from which `Redactor` learns what to hide."""
+        names = sorted({name for policy in self.policies.values() for name in policy.secret})
+        tables = [self.problem.state[name] for name in names if name in self.problem.state]
+        values = {v for table in tables for v in (table.default, *table.entries.values())}
+        hidden = [encode(v) for v in values if v is not None and not isinstance(v, bool)]
+        return {"secret": names, "hidden": sorted(hidden, key=str)}
+
     def is_allowed(self, history: History, step: Step) -> bool:
         return step not in history.banned and step.action in self.actions(history)
 
@@ -101,7 +112,8 @@ class Rules:
             seen = dict(before.reads)
             if failure := failure or replay.check_constraints():
                 return failure.message
-            inputs, approval = self._inputs(history, task, before, bindings)
+            inputs = self._inputs(history, task, before, bindings)
+            approval = _approval(action, before, bindings)
             writes, changes = (
                 writes_of(before, action, bindings),
                 changes_of(before, action, bindings),
@@ -123,7 +135,7 @@ class Rules:
             "values": {render_entry(*entry): _plain(value) for entry, value in seen.items()},
             "observed": [render_entry(*entry) for entry in seen if entry[0] in self.sensed],
         }
-        return Forecast(inputs, approval, allowed_by, *map(encode_entries, (changes, increases)))
+        return Forecast(inputs, *approval, allowed_by, *map(encode_entries, (changes, increases)))
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         return self.flaw_in(history, [], sense)
@@ -142,22 +154,14 @@ class Rules:
 
     def _inputs(
         self, history: History, task: Task, state: Belief, bindings: Mapping[str, str]
-    ) -> tuple[Event, str | None]:
-        policy, action = self.policies[task.step.action], self.problem.actions[task.step.action]
+    ) -> Event:
+        policy = self.policies[task.step.action]
         inputs: Event = {name: bindings[name] for name in policy.parameters}
         for name, expression in policy.expressions.items():
             inputs[name] = encode(state.evaluate(expression, bindings))
         for name in policy.outputs:
             inputs[name] = self._output(history, name, bindings)
-        if action.approval is None:
-            return inputs, None
-        state.reads.clear()
-        if not state.evaluate(action.approval, bindings):
-            return inputs, None
-        # An approval holds only while the figures that it was given on do.
-        grounds = {render_entry(*entry): _plain(value) for entry, value in state.reads.items()}
-        condition = "always" if action.approval == ex.TRUE else render(action.approval, bindings)
-        return inputs | ({GROUNDS: grounds} if grounds else {}), condition
+        return inputs
 
     def _output(self, history: History, action: str, bindings: Mapping[str, str]) -> Any:
         """Of the latest such step that agrees on the parameters that have the same names."""
@@ -169,8 +173,14 @@ class Rules:
         return None
 
 
-GROUNDS = "(approval)"
-"""Among a step's inputs, the values that its approval condition read. No parameter is so named."""
+def _approval(
+    action: ActionSchema, state: Belief, bindings: Mapping[str, str]
+) -> tuple[str | None, Event]:
+    state.reads.clear()
+    if action.approval is None or not state.evaluate(action.approval, bindings):
+        return None, {}
+    grounds = {render_entry(*entry): _plain(value) for entry, value in state.reads.items()}
+    return "always" if action.approval == ex.TRUE else render(action.approval, bindings), grounds
 
 
 class _NoCache(dict[Any, Any]):

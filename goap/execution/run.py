@@ -8,10 +8,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from goap.execution import audit
-from goap.execution.events import Event, decode
+from goap.execution.events import FROM_PEOPLE, Event, decode, without_collecting
 from goap.execution.history import History, RunStatus, StepStatus, Task
 from goap.execution.redaction import Redactor
-from goap.execution.rules import GROUNDS
 from goap.model.errors import InputError, unknown
 from goap.model.numbers import to_plain
 from goap.model.rendering import render_entry
@@ -49,6 +48,8 @@ class Run:
         history = self._history
         last = history.ended or history.question or history.ending or {}
         text = last.get("text") or last.get("reason") or "it is under way, or its process has ended"
+        if not history.question and history.events[-1]["type"] in FROM_PEOPLE:
+            text = "it goes on once it is resumed, unless a process is running it now"
         return str(self._redactor.redact(text))
 
     @property
@@ -58,15 +59,17 @@ class Run:
         if question is None:
             return None
         number = next(n for n in range(len(events), 0, -1) if events[n - 1] is question)
-        shown = {
-            key: question[key] for key in ("about", "text", "step", "inputs") if key in question
-        }
-        return {"number": number, **self._redactor.redact(shown)}
+        keys = "about", "text", "step", "inputs", "grounds"
+        shown = self._redactor.redact({key: question[key] for key in keys if key in question})
+        if "inputs" in shown:
+            shown["inputs"] = {name: _plain_input(its) for name, its in shown["inputs"].items()}
+        return {"number": number, **shown}
 
     @property
     def steps(self) -> list[RunStep]:
         """Of all its plans, in the order in which they were planned."""
-        return [self._step(task) for task in self._history.tasks]
+        with without_collecting():
+            return [self._step(task) for task in self._history.tasks]
 
     @property
     def plans(self) -> list[dict[str, Any]]:
@@ -123,7 +126,7 @@ class Run:
         return Redactor(self._history.events)
 
     def _step(self, task: Task) -> RunStep:
-        inputs = {k: v for k, v in task.started.get("inputs", {}).items() if k != GROUNDS}
+        inputs = task.started.get("inputs", {})
         error = task.verdict.get("reason") or task.outcome.get("message")
         shown = {"inputs": inputs, "output": task.outcome.get("output"), "error": error}
         shown = self._redactor.redact(shown | {"args": task.step.args})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import getpass
 import os
 import uuid
@@ -12,10 +11,11 @@ from typing import Any
 
 from goap.execution.binding import Binding, bind, functions_of, load_module
 from goap.execution.budgets import Budget, check_limits
+from goap.execution.calls import encode_output
 from goap.execution.decisions import wind_up
 from goap.execution.driver import Driver, Log, stamped
 from goap.execution.errors import BusyError
-from goap.execution.events import Event
+from goap.execution.events import Event, without_collecting
 from goap.execution.history import History
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
@@ -102,9 +102,6 @@ class Runner:
         if dry_run:
             return self._simulate(run, subject, started)
         binding = self._bind(subject, started)
-        started["secret"] = sorted(
-            {n for its in binding.handlers.values() for n in its.policy.secret}
-        )
         with self._store.connect(create=True) as log, log.holding(run):
             if log.read(run):
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
@@ -131,16 +128,28 @@ class Runner:
         return [Run(*pair) for pair in sorted(histories.items(), key=lambda p: p[1].settings["at"])]
 
     def approve(
-        self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
+        self,
+        id: str,
+        *,
+        by: str | None = None,
+        why: str = "",
+        question: int | None = None,
+        output: Any = None,
     ) -> Run:
-        """Say yes to what the run asks. Given `question`, only if it still asks that one."""
-        return self._answer(id, True, by, why, question)
+        """Say yes to what the run asks.
+
+        Args:
+            question: Only if it still asks the one with this number.
+            output: For a step that is said to have happened, what later steps get from it.
+        """
+        answer: Event = {"yes": True} | ({} if output is None else encode_output(output))
+        return self._answer(id, answer, by, why, question)
 
     def reject(
         self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
     ) -> Run:
         """Say no to what the run asks."""
-        return self._answer(id, False, by, why, question)
+        return self._answer(id, {"yes": False}, by, why, question)
 
     def raise_budget(
         self, id: str, *, by: str | None = None, why: str = "", **limits: float | None
@@ -209,16 +218,13 @@ class Runner:
         driver = Driver(
             run, log, history, rules, world, lambda h: subject.plan(h, rules), self._on_event
         )
-        driver.record(first)
+        driver.record(first | rules.secrets())
         driver.advance()
         return Run(run, driver.history)
 
     def _simulate(self, run: str, subject: Subject, first: Event) -> Run:
         stand_ins = dict.fromkeys(subject.problem.actions, lambda: None)
         binding = Binding(self._bind(subject, first, stand_ins).handlers, {})
-        first["secret"] = sorted(
-            {n for its in binding.handlers.values() for n in its.policy.secret}
-        )
         log, history = MemoryLog(), History()
         while True:
             result = self._advance(run, log, history, subject, binding, first)
@@ -226,7 +232,9 @@ class Runner:
                 return result
             first = {"type": "answered", "yes": True, "by": "the dry run", "why": ""}
 
-    def _answer(self, id: str, yes: bool, by: str | None, why: str, question: int | None) -> Run:
+    def _answer(
+        self, id: str, answer: Event, by: str | None, why: str, question: int | None
+    ) -> Run:
         def check(history: History) -> None:
             nonlocal question
             asked = Run(id, history).question
@@ -234,10 +242,12 @@ class Runner:
                 raise InputError(f"run {id!r} is {history.status}, and asks nothing")
             if question not in (None, asked["number"]):
                 raise InputError(f"run {id!r} now asks question {asked['number']}: {asked['text']}")
+            if "output" in answer and asked["about"] not in ("outcome", "refusal"):
+                raise InputError(f"this question takes no output: {asked['text']}")
             # If this answer has to be tried again, it must not land on a later question.
             question = asked["number"]
 
-        return self._tell(id, {"type": "answered", "yes": yes}, by, why, check)
+        return self._tell(id, {"type": "answered", **answer}, by, why, check)
 
     def _tell(
         self,
@@ -264,14 +274,8 @@ class Runner:
 
 
 def _history(log: Connection, run: str) -> History:
-    # A long log is a million small objects and no garbage. Looking for some doubles the time.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with without_collecting():
         history = History(log.read(_checked_id(run)))
-    finally:
-        if was_collecting:
-            gc.enable()
     if not history.events:
         raise InputError(unknown("run", run, log.run_ids()))
     return history
@@ -279,7 +283,8 @@ def _history(log: Connection, run: str) -> History:
 
 def _end_at_once(history: History) -> Sequence[Event]:
     """With nothing to undo, ending a run that nobody is advancing needs no handlers."""
-    if history.ended or not history.ending or (history.ending["undo"] and history.undoable):
+    may_undo = history.undoable or any(task.phase == "returned" for task in history.active.values())
+    if history.ended or not history.ending or (history.ending["undo"] and may_undo):
         return []
     ended = wind_up(history)
     return [stamped(ended)] if isinstance(ended, dict) else []

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
+from pydantic_core import from_json
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from goap.execution.errors import BusyError, StoreError
@@ -125,7 +126,7 @@ class Connection:
         if max(versions) > VERSION:
             raise StoreError(f"run {run!r} was written by a later goap; upgrade goap")
         try:
-            events: list[Event] = json.loads(f"[{','.join(texts)}]")
+            events: list[Event] = _parse(f"[{','.join(texts)}]")
         except ValueError:
             raise StoreError(f"the log of run {run!r} in {self._name} is damaged") from None
         return events
@@ -189,3 +190,11 @@ def _explained(name: str) -> Iterator[Any]:
     except DBAPIError as error:
         cause = str(error.orig).strip().splitlines()[0]
         raise StoreError(f"the store {name} failed: {cause}") from None
+
+
+def _parse(text: str) -> Any:
+    try:
+        # It shares repeated strings, which makes it the faster, but it refuses lone surrogates.
+        return from_json(text)
+    except ValueError:
+        return json.loads(text)

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from goap.execution.binding import Binding
-from goap.execution.calls import arguments_for, call, outcome_of
+from goap.execution.calls import arguments_for, call, describe, outcome_of
 from goap.execution.events import Event, decode_entries, encode_entries
 from goap.execution.handlers import Context
 from goap.execution.history import History, Task
@@ -59,14 +59,16 @@ class World:
         declaration = self._binding.handlers[task.step.action].declaration
         function = declaration.check
         assert function is not None
+        context = self._context(history, task)
         try:
-            arguments = arguments_for(function, _with_output(task), self._context(history, task))
+            arguments = arguments_for(function, _with_output(task), context)
             answer = call(lambda: function(**arguments), declaration.timeout)
             if answer is None:
                 raise ValueError("it returned None; is a `return` missing?")
-            return {"type": "checked", "step": task.number, "passed": bool(answer)}
+            event = {"type": "checked", "step": task.number, "passed": bool(answer)}
         except Exception as error:
-            return _trouble(f"the check of {task.step}", error)
+            event = _trouble(f"the check of {task.step}", error)
+        return event | ({"spent": context.spent} if context.spent else {})
 
     def observe(self, history: History, purpose: str) -> Event:
         """Read what the decision at hand depends on, and each entry only once."""
@@ -82,6 +84,10 @@ class World:
         try:
             if moment == "before":
                 rules.forecast(history, history.tasks[int(number) - 1], sense)
+            elif moment == "again":
+                task = history.tasks[int(number) - 1]
+                own = decode_entries(task.started["sets"])
+                rules.forecast(history, task, lambda entry: None if entry in own else sense(entry))
             elif moment == "after":
                 expected = decode_entries(history.tasks[int(number) - 1].started["sets"])
                 list(map(sense, expected))
@@ -111,7 +117,7 @@ class World:
             raise _SensorError(entry, error) from error
 
     def _context(self, history: History, task: Task, suffix: str = "") -> Context:
-        key = f"{history.settings['key']}-{task.number}{suffix}"
+        key = f"{history.settings['key']}-{task.key}{suffix}"
         return Context(self._run, task.number, task.attempts, key)
 
 
@@ -136,5 +142,5 @@ def _as_value(value: Any, name: str, problem: Problem) -> Value:
 
 
 def _trouble(what: str, error: BaseException) -> Event:
-    cause = shorten(f"{type(error).__name__}: {error}", 500)
+    cause = shorten(describe(error), 500)
     return {"type": "asked", "about": "sensor", "text": f"{what} failed with {cause}. Try again?"}

@@ -49,7 +49,10 @@ def test_the_rest_of_the_plan_is_kept_when_someone_else_did_a_step(store):
 
 def test_a_handlers_word_is_not_enough_and_the_step_is_not_repeated(store):
     depot = Depot().sense("sent", lambda b: bool(depot.effects[f"post {b}"]))
-    run = depot.runner(store).start(problem("a"))
+    runner = depot.runner(store)
+    assert runner.start(problem("a"), id="r").question["about"] == "check"
+    runner.reject("r")
+    run = runner.resume("r", problem("a"))
     assert (depot.calls, run.status) == (["pack a", "drive a", "post a"], "done")
     assert "sent[a] is false and not true" in run.steps[1].error
     assert "(post a) is done: observed sent[a]" in run.export()
@@ -146,6 +149,7 @@ def test_an_approval_covers_one_step_and_records_who_and_why(store):
     plan = [f"{action} {box}" for box in "cab" for action in ("pack", "drive")]
     first = depot.runner(store).start(task, id="r", plan=plan).question
     assert first["text"] == "approve (drive a), given that `value[a] > 100`?"
+    assert (first["inputs"], first["grounds"]) == ({"b": "a"}, {"value[a]": 200})
     goap.Runner(store=store).approve("r", by="kim", why="insured", question=first["number"])
     second = depot.runner(store).resume("r", task)
     assert (second.status, depot.calls[-2:]) == ("waiting", ["drive a", "pack b"])

@@ -84,7 +84,7 @@ class Section:
         from pydantic import ValidationError
 
         try:
-            _model(cls).model_validate(fields)
+            _model(cls).model_validate(fields)  # type: ignore[arg-type]
         except ValidationError as error:
             # A misspelt key also shows as a missing one, and the misspelling is the cause.
             first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
