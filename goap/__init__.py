@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from goap.checking import verify
 from goap.model.callbacks import StateView
-from goap.model.errors import GoapError, InputError, InternalError, Place
+from goap.model.errors import GoapError, InputError, InternalError, ModelError, Place
 from goap.model.plan import Plan, Step
 from goap.model.problem import Problem
 from goap.model.result import Failure, Progress, Result, Stats, Verdict
@@ -20,6 +20,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Action",
     "BadArgumentsError",
+    "Bridge",
     "Budget",
     "Builder",
     "BusyError",
@@ -29,10 +30,13 @@ __all__ = [
     "GoapError",
     "InputError",
     "InternalError",
+    "Model",
+    "ModelError",
     "Place",
     "Plan",
     "Problem",
     "Progress",
+    "Reading",
     "RefusedError",
     "Result",
     "Run",
@@ -40,6 +44,7 @@ __all__ = [
     "Runner",
     "Schedule",
     "ScheduledStep",
+    "ScriptedModel",
     "Shop",
     "ShopBuilder",
     "StateView",
@@ -49,6 +54,8 @@ __all__ = [
     "TransientError",
     "UnavailableError",
     "Verdict",
+    "ask",
+    "bridge",
     "define",
     "handler",
     "load",
@@ -72,7 +79,7 @@ _LAZY = {
     "reschedule": "goap.solving.rescheduling",
     "save_plan": "goap.saving",
     "BadArgumentsError": "goap.execution.handlers",
-    "Budget": "goap.execution.budgets",
+    "Budget": "goap.model.budgets",
     "BusyError": "goap.execution.errors",
     "Context": "goap.execution.handlers",
     "Divergence": "goap.execution.replay",
@@ -83,6 +90,12 @@ _LAZY = {
     "StoreError": "goap.execution.errors",
     "TransientError": "goap.execution.handlers",
     "UnavailableError": "goap.execution.handlers",
+    "Bridge": "goap.llm.bridging",
+    "Model": "goap.llm.models",
+    "Reading": "goap.llm.asking",
+    "ScriptedModel": "goap.llm.models",
+    "ask": "goap.llm.asking",
+    "bridge": "goap.llm.bridging",
     "handler": "goap.execution.handlers",
     "sensor": "goap.execution.handlers",
     "solve": "goap.solving",
@@ -90,7 +103,6 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
-    from goap.execution.budgets import Budget
     from goap.execution.errors import BusyError, StoreError
     from goap.execution.handlers import (
         BadArgumentsError,
@@ -109,6 +121,10 @@ if TYPE_CHECKING:
     from goap.formats.plans import load_plan
     from goap.formats.python import Action, Builder, define
     from goap.formats.shop.builder import ShopBuilder
+    from goap.llm.asking import Reading, ask
+    from goap.llm.bridging import Bridge, bridge
+    from goap.llm.models import Model, ScriptedModel
+    from goap.model.budgets import Budget
     from goap.saving import save_plan
     from goap.solving import solve
     from goap.solving.rescheduling import reschedule

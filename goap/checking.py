@@ -13,20 +13,33 @@ from goap.model.plan import Plan
 from goap.model.problem import Problem
 from goap.model.result import Result, Verdict
 from goap.model.shop import Shop
-from goap.verification.replay import as_steps, verify_steps
+from goap.verification.replay import as_steps, resolve, verify_steps
 
 if TYPE_CHECKING:
     from goap.verification.schedule import Checked
 
 
-def verify(problem: Problem | Shop, plan: Iterable[Any] | Result | os.PathLike[str]) -> Verdict:
+def verify(
+    problem: Problem | Shop,
+    plan: Iterable[Any] | Result | os.PathLike[str],
+    *,
+    as_asked: bool = False,
+) -> Verdict:
     """Check anyone's plan or schedule.
 
     A plan is a `Plan`, or steps written as `"(drain web1)"` or as in the JSON. A schedule may also
     be rows, or a data frame, with an `order`, a `step`, a `machine` and a `start`. A result, or
-    the path of a saved plan, will do too.
+    the path of a saved plan, will do too. With `as_asked`, it is checked against the request
+    that was saved with it, in place of the problem's own goal.
     """
     given = as_plan(plan)
+    saved = given.amendment if isinstance(given, Plan) else None
+    if as_asked and isinstance(problem, Problem | Shop) and problem.amendment is None:
+        from goap.formats.requests.amending import amend
+
+        if saved is None:
+            raise InputError("no request was saved with this plan")
+        problem = amend(problem, saved)  # type: ignore[type-var]
     if isinstance(problem, Shop):
         verdict = check_shop(problem, given)[0]
     elif isinstance(problem, Problem):
@@ -37,6 +50,9 @@ def verify(problem: Problem | Shop, plan: Iterable[Any] | Result | os.PathLike[s
             verdict = verify_timed(problem, steps)
         else:
             verdict = verify_steps(problem, steps)
+        if problem.amendment and verdict.valid:
+            taken = (resolve(problem, step)[0].name for step in steps)
+            verdict = replace(verdict, assumptions=problem.amendment.assumptions(taken))
     else:
         raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
     saved_digest = given.problem_digest if isinstance(given, Plan) else None

@@ -16,9 +16,9 @@ import typer
 from typer.core import TyperGroup
 
 import goap
-from goap.cli import display
+from goap.cli import display, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
-from goap.cli.exits import Exit, print_failure_json, reporting_errors
+from goap.cli.exits import Exit, failure_json, reporting_errors
 from goap.cli.runs import run, runs
 from goap.formats.text import write_text
 from goap.model.errors import InputError
@@ -33,7 +33,7 @@ class _Commands(TyperGroup):
             return super().invoke(ctx)
         except Exception as error:
             if wants_json and hasattr(error, "format_message"):
-                print_failure_json("error", error.format_message())
+                display.print_json(failure_json("error", error.format_message()))
             raise
 
 
@@ -133,6 +133,12 @@ def plan(
         ),
     ] = None,
     as_json: AsJson = False,
+    ask: requests.Ask = None,
+    model: requests.ModelName = None,
+    api_base: requests.ApiBase = None,
+    cache: requests.Cache = None,
+    bridge: requests.Bridging = False,
+    save_actions: requests.SaveActions = None,
     seed: Annotated[int, _for_shops("N", "For the local search.", min=0)] = 0,
     engine: Annotated[EngineChoice, _for_shops(None, "cpsat needs OR-Tools.")] = EngineChoice.GOAP,
     previous: Annotated[str | None, _for_shops("PLAN", "Repair this earlier schedule.")] = None,
@@ -147,16 +153,34 @@ def plan(
         float | None, _for_shops("COST", "With --previous: the price of moving a step.", min=0)
     ] = None,
 ) -> None:
-    """Find a plan or schedule. Exits with 0 for one, 1 if there is none, 3 at a limit."""
+    """Find a plan or schedule. Exits with 0 for one, 1 if there is none, 3 at a limit.
+
+    It exits with 4 if it has a question about --ask, or if the plan rests on assumptions.
+    """
     started = context.obj or time.monotonic()
     with reporting_errors(as_json):
         from goap.saving import check_format
         from goap.solving.solver import default_seconds
 
-        problem, inputs = load(domain_file, problem_file, goal)
+        problem, inputs = requests.load_for(domain_file, problem_file, goal, ask)
+        if save_actions and not bridge:
+            raise InputError("--save-actions needs --bridge")
+        if save_actions:
+            _check_output(Path(save_actions), inputs)
         for output in outputs or ():
             check_format(problem, output)
             _check_output(Path(output), [*inputs, *map(Path, filter(None, [actuals]))])
+        seconds = default_seconds(problem) if time_limit is None else time_limit
+        seconds -= time.monotonic() - started
+        fields, proposed = {}, None
+        if ask is not None or bridge:
+            consultation = requests.Consultation(requests.model_of(model, api_base), as_json)
+            if ask is not None:
+                problem = consultation.ask(problem, ask, cache, _as_date(problem, now))
+            if bridge:
+                proposed = consultation.bridge(problem, seconds)
+                problem = proposed.problem
+            fields = consultation.fields
         given = {"freeze": freeze, "actuals": actuals, "move_cost": move_cost}
         repair: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         solve: Callable[..., Result] = partial(goap.solve, problem)
@@ -164,11 +188,10 @@ def plan(
             solve = partial(goap.reschedule, problem, previous, now, **repair)
         elif previous is not None or now is not None or repair:
             raise InputError("rescheduling needs both --previous and --now")
-        seconds = default_seconds(problem) if time_limit is None else time_limit
         with display.progress_line() as progress:
             result = solve(
                 mode=mode.value,
-                time_limit=max(seconds - (time.monotonic() - started), 0),
+                time_limit=max(seconds, 0),
                 memory_limit=memory_limit,
                 max_expansions=max_expansions,
                 threads=threads,
@@ -178,7 +201,7 @@ def plan(
                 progress=progress,
             )
         if as_json:
-            display.print_json(result.to_dict())
+            display.print_json(result.to_dict() | fields)
         else:
             display.print_result(result)
     # After printing, so that a full disk does not lose the plan.
@@ -188,7 +211,18 @@ def plan(
                 goap.save_plan(problem, result.plan, output)
             elif Path(output).is_file():
                 display.print_note(f"{output} is left as it was, since there is no plan to save")
-    raise typer.Exit(_EXITS[result.status])
+        if save_actions and proposed is not None and proposed.status == "proposed":
+            write_text(save_actions, proposed.to_yaml())
+    raise typer.Exit(Exit.WAITING if result.assumptions else _EXITS[result.status])
+
+
+def _as_date(shop: Any, now: str | None) -> Any:
+    """When rescheduling, `tomorrow` counts from `--now`."""
+    if now is None or not isinstance(shop, goap.Shop) or shop.clock.start is None:
+        return None
+    from goap.solving.rescheduling import read_now
+
+    return shop.clock.moment(read_now(shop, now))
 
 
 def plan_at_once(arguments: list[str], started: float) -> None:
@@ -222,17 +256,28 @@ def verify(
     ],
     problem_file: ProblemFile = None,
     goal: Goal = None,
+    as_asked: Annotated[
+        bool, typer.Option("--as-asked", help="Against the request that was saved with the plan.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check anyone's plan. Exits with 0 if it is valid and 1 if it is not."""
     with reporting_errors(as_json):
-        problem, _ = load(domain_file, problem_file, goal)
-        verdict = goap.verify(problem, goap.load_plan(plan_file))
+        given = goap.load_plan(plan_file)
+        problem, _ = requests.load_for(domain_file, problem_file, goal, "" if as_asked else None)
+        verdict = goap.verify(problem, given, as_asked=as_asked)
+        if given.amendment and as_asked:
+            for statement in given.amendment.statements:
+                display.print_reading(statement)
+        elif given.amendment:
+            display.print_note(
+                "this plan was made for a request; --as-asked checks it against that"
+            )
         if as_json:
             display.print_json(verdict.to_dict())
         else:
             display.print_verdict(verdict)
-    raise typer.Exit(Exit.OK if verdict.valid else Exit.NO)
+    raise typer.Exit(Exit.WAITING if verdict.assumptions else Exit.OK if verdict else Exit.NO)
 
 
 app.command()(run)

@@ -37,6 +37,14 @@ def print_note(message: str) -> None:
     _print_line(sys.stderr, "note", "yellow", f": {message}")
 
 
+def print_reading(line: str) -> None:
+    _print_line(sys.stderr, "read as", "cyan", f": {line}")
+
+
+def print_question(text: str) -> None:
+    _print_line(sys.stderr, "question", "yellow", f": {text}")
+
+
 def print_result(result: Result) -> None:
     """In a pipe, a domain's output is itself a plan file: steps, then comments."""
     is_terminal = sys.stdout.isatty()
@@ -50,7 +58,8 @@ def print_result(result: Result) -> None:
     facts = []
     if result.plan is not None and result.exact_cost is not None:
         steps = f"{len(result.plan)} step{'' if len(result.plan) == 1 else 's'}"
-        facts += [f"cost {format_number(result.exact_cost)}", steps, "verified"]
+        facts += [f"cost {format_number(result.exact_cost)}", steps]
+        facts.append("verified" if result.verified else "on assumptions")
         measures = (result.measures or {}).items()
         facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
     if result.status in ("feasible", "unknown"):
@@ -117,7 +126,8 @@ def print_lines(text: str) -> None:
 def print_verdict(verdict: Verdict) -> None:
     if verdict.failure is None:
         cost = format_number(verdict.exact_cost or 0)
-        _print_line(sys.stdout, "valid", "green", f": {verdict.explanation}; cost {cost}")
+        label = "valid on assumptions" if verdict.assumptions else "valid"
+        _print_line(sys.stdout, label, "green", f": {verdict.explanation}; cost {cost}")
         return
     _print_line(sys.stdout, "invalid", "red", f": {verdict.explanation}")
     if verdict.failure.place.file:

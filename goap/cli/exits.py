@@ -13,7 +13,7 @@ import typer
 
 from goap.cli.display import print_error, print_json
 from goap.execution.errors import BusyError, StoreError
-from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, Place
+from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, ModelError, Place
 from goap.model.result import Stats
 
 Fields: TypeAlias = dict[str, object]
@@ -37,7 +37,7 @@ def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Ite
         print_error(message)
         if as_json:
             status = "unknown" if code is Exit.LIMIT and fields is None else "error"
-            print_failure_json(status, message, place, fields)
+            print_json(failure_json(status, message, place, fields))
         raise typer.Exit(code)
 
     try:
@@ -51,6 +51,8 @@ def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Ite
         raise typer.Exit(141) from None
     except InputError as error:
         fail(Exit.BAD_INPUT, str(error), error.place)
+    except ModelError as error:
+        fail(Exit.LIMIT if error.is_limit else Exit.BAD_INPUT, str(error))
     except StoreError as error:
         fail(Exit.LIMIT if isinstance(error, BusyError) else Exit.BAD_INPUT, str(error))
     except KeyboardInterrupt:
@@ -65,12 +67,12 @@ def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Ite
         fail(Exit.BUG, str(error))
 
 
-def print_failure_json(
+def failure_json(
     status: str, message: str, place: Place = NOWHERE, fields: Fields | None = None
-) -> None:
+) -> Fields:
     """By default it has every field that `plan` or `verify` prints."""
     if fields is None:
         fields = {"cost": None, "lower_bound": None, "verified": False, "steps": ()}
         fields |= {"stats": dict.fromkeys(Stats.__dataclass_fields__)}
-        fields |= {"valid": False, "problem_changed": False, "failure": None}
-    print_json({"status": status, "explanation": message, "place": place.to_dict()} | fields)
+        fields |= {"valid": False, "problem_changed": False, "failure": None, "assumptions": ()}
+    return {"status": status, "explanation": message, "place": place.to_dict(), **fields}

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 import goap
-from goap.cli import display
-from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
+from goap.cli import display, requests
+from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile
 from goap.cli.exits import Exit, Fields, reporting_errors
 from goap.model.errors import InputError
 
@@ -68,19 +68,33 @@ def run(
     time_limit: Annotated[float, typer.Option(metavar="S", min=0, help="For each search.")] = 10,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Call and store nothing.")] = False,
     as_json: AsJson = False,
+    ask: requests.Ask = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not wait to confirm --ask.")] = False,
+    model: requests.ModelName = None,
+    api_base: requests.ApiBase = None,
+    cache: requests.Cache = None,
+    bridge: requests.Bridging = False,
 ) -> None:
     """Plan and execute. Exits with 0 when done, 1 if it failed, 4 if it waits for a person."""
-    with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
+    with reporting_errors(as_json, _NO_RUN):
         if handlers is None and not dry_run:
             raise InputError("a run needs --handlers, unless it is a --dry-run")
-        problem, _ = load(domain_file, problem_file, goal)
-        result = _runner(handlers, store, as_json).start(
+        limits, llm = goap.Budget(**_limits(budget or [])), requests.model_of(model, api_base)
+        problem, _ = requests.load_for(domain_file, problem_file, goal, ask)
+        with _quiet(as_json):
+            runner = _runner(handlers, store, as_json, model=llm)
+        consultation = requests.Consultation(llm, as_json, _NO_RUN, limits)
+        problem = problem if ask is None else consultation.ask(problem, ask, cache)
+        problem = consultation.bridge(problem, time_limit).problem if bridge else problem
+    with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
+        result = runner.start(
             problem,
             id=id,
             plan=None if plan is None else goap.load_plan(plan),
-            budget=goap.Budget(**_limits(budget or [])),
+            budget=limits,
             allow=allow or None,
             approve_plan=approve_plan,
+            confirm_goal=not yes,
             concurrency=concurrency,
             planning_seconds=time_limit,
             dry_run=dry_run,
@@ -121,10 +135,17 @@ def show(
 
 @runs.command()
 def resume(
-    id: Id, handlers: Annotated[str, _HANDLERS], store: Store = None, as_json: AsJson = False
+    id: Id,
+    handlers: Annotated[str, _HANDLERS],
+    store: Store = None,
+    as_json: AsJson = False,
+    model: requests.ModelName = None,
+    api_base: requests.ApiBase = None,
 ) -> None:
     """Carry on after a crash or an answer. Exits as `goap run` does."""
-    _steer(lambda runner: runner.get(id), handlers, store, as_json)
+    with reporting_errors(as_json, _NO_RUN):
+        llm = requests.model_of(model, api_base)
+    _steer(lambda runner: runner.get(id), handlers, store, as_json, llm)
 
 
 @runs.command()
@@ -246,11 +267,15 @@ def replay(
 
 
 def _steer(
-    tell: "Callable[[Runner], Run]", handlers: str | None, store: str | None, as_json: bool
+    tell: "Callable[[Runner], Run]",
+    handlers: str | None,
+    store: str | None,
+    as_json: bool,
+    model: "goap.Model | None" = None,
 ) -> NoReturn:
     with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
         earlier: list[dict[str, Any]] = []
-        runner = _runner(handlers, store, as_json, earlier)
+        runner = _runner(handlers, store, as_json, earlier, model)
         result = tell(runner)
         if handlers is not None:
             earlier += () if as_json else result.events
@@ -268,7 +293,11 @@ def _finish(result: "Run", as_json: bool, has_advanced: bool) -> NoReturn:
 
 
 def _runner(
-    handlers: str | None, store: str | None, as_json: bool, earlier: Sequence[dict[str, Any]] = ()
+    handlers: str | None,
+    store: str | None,
+    as_json: bool,
+    earlier: Sequence[dict[str, Any]] = (),
+    model: "goap.Model | None" = None,
 ) -> "Runner":
     """Narrates new events, naming steps and plans by the `earlier` ones as they are by then."""
     from goap.execution.audit import Narrator
@@ -283,11 +312,11 @@ def _runner(
         if (line := narrator.tell(event)) and event["type"] not in ("asked", "ended"):
             display.print_progress(line)
 
-    return goap.Runner(handlers, store, on_event=None if as_json else narrate)
+    return goap.Runner(handlers, store, model=model, on_event=None if as_json else narrate)
 
 
 def _limits(texts: list[str]) -> dict[str, Any]:
-    from goap.execution.budgets import check_limits
+    from goap.model.budgets import check_limits
 
     limits: dict[str, object] = {}
     for text in texts:

@@ -25,15 +25,26 @@ class Narrator:
         who = event.get("by", "") + (f" ({event['why']})" if event.get("why") else "")
         match kind:
             case "started":
-                return f"started on {event['problem']}"
+                request = event["request"] or {}
+                read = f"{request.get('text')!r}, read as: {'; '.join(request.get('readback', ()))}"
+                return f"started on {event['problem']}" + (
+                    f", for {read}" if request.get("text") else ""
+                )
+            case "model_replied":
+                return f"{step}: {event['error'] or _reply(event)}"
+            case "tool_started":
+                approval = f"; approved by {event['approved_by']}" if event["approved_by"] else ""
+                return f"{step} calls {event['tool']}{particulars(event)}{approval}"
+            case "tool_ended" if "kind" in event:
+                return f"{step}: {event['tool']} raised: {event['message']}"
+            case "output_checked" if event["fault"]:
+                return f"{step}: its output will not do: {event['fault']}"
             case "planned":
                 self._plans += 1
                 self.steps |= {
                     r["number"]: str(Step(r["action"], r["args"])) for r in event["steps"]
                 }
-                return (
-                    f"plan {self._plans}, of {len(event['steps'])} steps, because {event['reason']}"
-                )
+                return f"plan {self._plans}, of {count_of(len(event['steps']))}, because {event['reason']}"
             case "step_started":
                 return (
                     f"{step} starts: {allowance(event)}"
@@ -66,6 +77,16 @@ class Narrator:
                 what = event.get("budget") or event.get("goal") or event.get("action") or ""
                 return f"{kind.replace('_', ' ')} by {who}{f': {what}' if what else ''}"
         return "resumed" if kind == "resumed" else None
+
+
+def count_of(steps: int) -> str:
+    return f"{steps} step{'' if steps == 1 else 's'}"
+
+
+def _reply(event: Event) -> str:
+    unknown = "at an unknown price, which the budget of money cannot count"
+    price = unknown if event["money"] is None else f"for {event['money']:.6g}"
+    return f"the model replied in {event['tokens']} tokens, {price}"
 
 
 def allowance(event: Event) -> str:

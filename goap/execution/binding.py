@@ -7,13 +7,13 @@ import inspect
 import keyword
 import os
 import sys
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from goap.execution.handlers import Declaration
+from goap.execution.handlers import Declaration, ManualError
 from goap.execution.rules import Policy
 from goap.formats.domain.nodes import Scalar
 from goap.formats.domain.scope import Scope
@@ -31,6 +31,8 @@ class Bound:
     function: Function
     declaration: Declaration
     policy: Policy
+    tools: Mapping[str, Bound] = field(default_factory=dict)
+    checks: Mapping[str, Function] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,14 @@ def functions_of(source: object) -> dict[str, Function]:
 
 def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection[str]) -> Binding:
     handlers, sensors = {}, dict[str, Function]()
+    proposals = {its.name: its for its in problem.amendment.proposals} if problem.amendment else {}
     for name in wanted:
+        if name in proposals:
+            # A model chose this name, so it must not reach a function that happens to have it.
+            handlers[name] = bind_one(
+                problem, problem.actions[name], _by_hand(proposals[name].description)
+            )
+            continue
         function = functions.get(name) or functions.get(python_name(name))
         if function is None:
             near = closest(
@@ -84,7 +93,7 @@ def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection
             )
             hint = f"is {near!r} it?" if near else "write one, or leave the action out with `allow`"
             raise InputError(f"there is no handler named {python_name(name)!r}; {hint}")
-        handlers[name] = _bind_one(problem, problem.actions[name], function)
+        handlers[name] = bind_one(problem, problem.actions[name], function)
     for function in functions.values():
         if (state := getattr(function, "goap_sensor", None)) is None:
             continue
@@ -112,14 +121,24 @@ def place_of(function: Function) -> Place:
     return Place(code.co_filename, code.co_firstlineno) if code else Place()
 
 
-def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bound:
+def _by_hand(description: str) -> Function:
+    def ask_a_person() -> None:
+        raise ManualError(description)
+
+    return ask_a_person
+
+
+def bind_one(
+    problem: Problem, action: ActionSchema, function: Function, checks: Sequence[Function] = ()
+) -> Bound:
     declaration: Declaration = getattr(function, "goap_handler", Declaration())
     parameters = {python_name(p.name): p.name for p in action.parameters}
     actions = {python_name(name): name for name in problem.actions}
     scalars = {python_name(n): n for n, table in problem.state.items() if not table.subscripts}
     texts, taken, outputs = dict(declaration.inputs), dict[str, None](), dict[str, None]()
-    secret = set(declaration.secret)
-    for user in filter(None, (function, declaration.check, declaration.undo)):
+    secret, declared = set(declaration.secret), action.model.inputs if action.model else {}
+    outputs |= dict.fromkeys(action.model.outputs_of if action.model else ())
+    for user in filter(None, (function, declaration.check, declaration.undo, *checks)):
         if inspect.isgeneratorfunction(user) or inspect.isasyncgenfunction(user):
             raise InputError("a function with `yield` does nothing when called", place_of(user))
         for name, parameter in inspect.signature(user).parameters.items():
@@ -131,14 +150,18 @@ def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bou
                 taken |= dict.fromkeys(parameters.values())
             elif name in parameters:
                 taken[parameters[name]] = None
-            elif is_given or name in texts or parameter.kind is parameter.VAR_POSITIONAL:
+            elif (
+                is_given
+                or name in {*texts, *declared}
+                or parameter.kind is parameter.VAR_POSITIONAL
+            ):
                 continue
             elif name in scalars:
                 texts[name] = scalars[name]
             elif name in actions:
                 outputs[actions[name]] = None
             elif parameter.default is parameter.empty:
-                choices = [*parameters, "context", *texts, *scalars, *actions]
+                choices = [*parameters, "context", *texts, *declared, *scalars, *actions]
                 reason = f"for {action.name!r}, {unknown('input', name, choices)}"
                 raise InputError(reason, place_of(user))
     scope = Scope(Vocabulary.of(problem), {p.name: p.type for p in action.parameters})
@@ -148,6 +171,7 @@ def _bind_one(problem: Problem, action: ActionSchema, function: Function) -> Bou
             "an isolated handler is a function at the top of a file", place_of(function)
         )
     expressions = {n: scope.expression(Scalar(t, t, place)).expression for n, t in texts.items()}
+    expressions |= declared
     for name in secret & expressions.keys():
         secret.update(its.name for its in walk(expressions[name]) if isinstance(its, Read))
     policy = Policy(

@@ -30,6 +30,7 @@ _KINDS = {
     handlers.BadArgumentsError: "bad_arguments",
     handlers.UnavailableError: "unavailable",
     handlers.RefusedError: "refused",
+    handlers.ManualError: "manual",
 }
 _LONGEST_MESSAGE = 2000
 _LOOP_LOCK = threading.Lock()
@@ -46,7 +47,7 @@ def outcome_of(
     """Has `output` and `secret`; or else `kind` and `message`."""
     try:
         arguments = arguments_for(function, inputs, context)
-    except ValueError as error:
+    except (ValueError, TypeError, ArithmeticError) as error:
         return {"kind": "bad_arguments", "message": shorten(describe(error), _LONGEST_MESSAGE)}
     try:
         value = call(lambda: function(**arguments), timeout)

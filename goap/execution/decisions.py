@@ -7,24 +7,23 @@ driver that records `step_started` or `undo_started` then makes that call.
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
 
+from goap.execution.answers import (
+    DENIALS,
+    Request,
+    ask,
+    backoff,
+    changed_domain,
+    exhausted,
+    step_failed,
+)
+from goap.execution.audit import count_of
 from goap.execution.events import Event, decode_entries, encode
 from goap.execution.history import History, Task, approval_key
+from goap.execution.open_steps import carry_on
 from goap.execution.rules import Forecast, Rules
 from goap.model.numbers import simplest, to_plain
 from goap.model.rendering import render_entry, render_value
-
-LONGEST_BACKOFF_SECONDS = 300
-_BARS = {"transient": "step", "bad_arguments": "step", "unavailable": "action"}
-
-
-class Request(NamedTuple):
-    """`observe` is answered by `observed`, `plan` by `planned`, `failing` or `asked`, `check` by
-    `checked`, `pause` by `paused`, and `await` by the outcome of a call. `stop` ends the turn."""
-
-    need: Literal["observe", "plan", "check", "pause", "await", "stop"]
-    subject: Any = None
 
 
 def decide(history: History, rules: Rules) -> Event | Request:
@@ -46,8 +45,11 @@ def decide(history: History, rules: Rules) -> Event | Request:
             return decision or Request("await")
     if history.ending:
         return wind_up(history)
-    if question := _changed_domain(history, rules):
+    if question := changed_domain(history, rules):
         return question
+    request = history.settings["request"]
+    if history.settings["confirm_goal"] and not history.is_goal_confirmed:
+        return ask("goal", f"is this what you asked for: {'; '.join(request['readback'])}?")
     if history.replan:
         return _replan(history, rules)
     if history.is_going_in_circles:
@@ -60,26 +62,30 @@ def decide(history: History, rules: Rules) -> Event | Request:
         return _observe(history, rules, "goal") or _finish(history, rules)
     if decision := _cover_plan(history):
         return decision
-    if history.settings["approve_plan"] and not history.is_plan_approved:
-        steps = f"{len(history.queue)} steps costing {to_plain(history.queued_cost)}"
-        return _ask("plan", f"approve plan {len(history.plans)}, of {steps}?")
+    assumptions = history.plans[-1]["assumptions"]
+    if (history.settings["approve_plan"] or assumptions) and not history.is_plan_approved:
+        steps = f"{count_of(len(history.queue))} costing {to_plain(history.queued_cost)}"
+        mark = f" It rests on assumptions: {'; '.join(assumptions)}" if assumptions else ""
+        return ask("plan", f"approve plan {len(history.plans)}, of {steps}?{mark}")
     return _start(history, rules, history.queue[0])
 
 
 def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | None:
     """For a step that was called and has not been concluded."""
+    if task.phase == "open":
+        return carry_on(history, rules, task)
     if task.phase == "returned" and history.ending and history.is_blind:
-        return _step_failed(task, "check", f"{task.step} could not be checked", None)
+        return step_failed(task, "check", f"{task.step} could not be checked", None)
     if task.phase == "returned":
-        return _changed_domain(history, rules) or _verify(history, rules, task)
+        return changed_domain(history, rules) or _verify(history, rules, task)
     kind, message = task.outcome["kind"], task.outcome["message"]
     # Whatever a person has disabled is not called again, even to find out how it went.
     policy = rules.policies[task.step.action] if rules.is_allowed(history, task.step) else None
     may_retry = policy is not None and task.failures <= policy.retries and not history.ending
     if task.phase == "again" and policy and policy.idempotent and not history.ending:
-        return _changed_domain(history, rules) or _repeat(history, rules, task)
+        return changed_domain(history, rules) or _repeat(history, rules, task)
     if task.phase == "raised" and may_retry and policy:
-        delay = min(policy.backoff * 2 ** min(task.failures - 1, 30), LONGEST_BACKOFF_SECONDS)
+        delay = backoff(policy, task.failures)
         if kind == "transient" or (kind == "timeout" and task.started["idempotent"]):
             unsure = kind == "timeout" or task.may_have_happened
             return {
@@ -88,20 +94,24 @@ def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | 
                 "delay": delay,
                 "may_have_happened": unsure,
             }
-    if task.phase == "raised" and kind in _BARS and not task.may_have_happened:
+    if task.phase == "raised" and kind in DENIALS and not task.may_have_happened:
         how = f"failed {task.failures} times" if kind == "transient" else "failed"
-        return _step_failed(task, kind, f"{task.step} {how}: {message}", _BARS[kind])
+        return step_failed(task, kind, f"{task.step} {how}: {message}", DENIALS[kind])
     if history.ending:
         return None
+    if kind == "manual":
+        return ask(
+            "manual", f"{task.step} is for a person: {message} Is it done?", step=task.number
+        )
     if kind == "refused":
         text = f"{task.step} was refused: {message}. Has it been done some other way?"
-        return _ask("refusal", text, step=task.number)
-    return _ask("outcome", f"did {task.step} happen? It is not known: {message}", step=task.number)
+        return ask("refusal", text, step=task.number)
+    return ask("outcome", f"did {task.step} happen? It is not known: {message}", step=task.number)
 
 
 def _repeat(history: History, rules: Rules, task: Task) -> Event | Request:
     """What the step itself sets is not looked at, since it may have done so already."""
-    if question := _exhausted(history, tool_calls=1):
+    if question := exhausted(history, tool_calls=1):
         return question
     if task.delay:
         return Request("pause", task)
@@ -109,12 +119,12 @@ def _repeat(history: History, rules: Rules, task: Task) -> Event | Request:
         return request
     if isinstance(flaw := rules.forecast(history, task), str):
         text = f"did {task.step} happen? It is not known, and it may not be repeated: {flaw}"
-        return _ask("outcome", text, step=task.number)
+        return ask("outcome", text, step=task.number)
     return {"type": "step_started", "step": task.number}
 
 
 def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
-    expected = decode_entries(task.started["sets"])
+    expected = decode_entries([*task.started["sets"], *task.outcome.get("sets", ())])
     increases = decode_entries(task.started["increases"])
     sensed = [entry for entry in expected if entry[0] in rules.sensed]
     if sensed and history.observed != f"after {task.number}":
@@ -132,10 +142,10 @@ def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
     if flaws:
         reason, is_safe = f"after {task.step}, {' and '.join(flaws)}", task.started["idempotent"]
         if is_safe or task.has_passed_check is False or history.ending:
-            return _step_failed(task, "check", reason, None if is_safe else "step")
+            return step_failed(task, "check", reason, None if is_safe else "step")
         # The sensor may only be slow, and another way to the same end would then pay twice.
         text = f"{reason}. Look again? If not, it is taken not to have happened."
-        return _ask("check", text, step=task.number, reason=reason)
+        return ask("check", text, step=task.number, reason=reason)
     assumed = []
     for (name, args), value in expected.items():
         if name not in rules.sensed:
@@ -170,7 +180,7 @@ def _start(history: History, rules: Rules, task: Task) -> Event | Request:
     if task.delay:
         return Request("pause", task)
     is_new = not task.attempts
-    question = _exhausted(history, tool_calls=1, steps=is_new, cost=is_new * task.cost)
+    question = exhausted(history, tool_calls=1, steps=is_new, cost=is_new * task.cost)
     if decision := question or _observe(history, rules, f"before {task.number}"):
         return decision
     forecast = rules.forecast(history, task)
@@ -181,7 +191,7 @@ def _start(history: History, rules: Rules, task: Task) -> Event | Request:
     policy = rules.policies[task.step.action]
     if forecast.approval and not approval:
         why = "" if forecast.approval == "always" else f", given that `{forecast.approval}`"
-        return _ask("step", f"approve {task.step}{why}?", **details)
+        return ask("step", f"approve {task.step}{why}?", **details)
     return {
         "type": "step_started",
         **details,
@@ -191,11 +201,12 @@ def _start(history: History, rules: Rules, task: Task) -> Event | Request:
         "increases": forecast.increases,
         "idempotent": policy.idempotent,
         "has_undo": policy.has_undo,
+        **({"open": forecast.open} if forecast.open else {}),
     }
 
 
 def _replan(history: History, rules: Rules) -> Event | Request:
-    decision = _exhausted(history, replans=bool(history.plans))
+    decision = exhausted(history, replans=bool(history.plans))
     return decision or _observe(history, rules, "plan") or Request("plan")
 
 
@@ -218,7 +229,7 @@ def wind_up(history: History) -> Event | Request:
 
 
 def _may_have_happened(task: Task) -> bool:
-    is_denied = task.phase == "raised" and task.outcome["kind"] in ("refused", *_BARS)
+    is_denied = task.phase == "raised" and task.outcome["kind"] in ("refused", *DENIALS)
     return task.may_have_happened or not is_denied
 
 
@@ -227,42 +238,16 @@ def _cover_plan(history: History) -> Event | None:
     retried = history.queue[0] if history.queue[0].attempts else None
     steps = len(history.queue) - bool(retried)
     cost = history.queued_cost - (retried.cost if retried else 0)
-    question = _exhausted(history, steps=steps, tool_calls=len(history.queue), cost=cost)
+    question = exhausted(history, steps=steps, tool_calls=len(history.queue), cost=cost)
     if question is None or question["budget"] not in ("steps", "tool_calls", "cost"):
         return question
-    if history.plans[-1]["cause"] == "budget" or _exhausted(history, replans=1):
+    if history.plans[-1]["cause"] == "budget" or exhausted(history, replans=1):
         return question
     return _replanning("budget", f"the budget of {question['budget']} cannot cover the plan")
 
 
-def _exhausted(history: History, **wanted: Any) -> Event | None:
-    for name, limit in history.budget.items():
-        total = history.spent[name] + wanted.get(name, 0)
-        # What is only known after it is spent must have something left.
-        is_metered = name in ("seconds", "tokens", "money") and history.spent[name] > 0
-        if limit is not None and (total >= limit if is_metered else float(total) > limit):
-            needed = round(total, 6) if isinstance(total, float) else to_plain(total)
-            proposed = max(2 * limit, 2 * needed if is_metered else needed)
-            text = f"the budget of {name} is {limit} and the run needs {needed}"
-            return _ask(
-                "budget", f"{text}; raise it to {proposed}?", budget=name, proposed=proposed
-            )
-    return None
-
-
-def _changed_domain(history: History, rules: Rules) -> Event | None:
-    if rules.digest == history.digest or history.ending:
-        return None
-    text = "the domain has changed since the run began; go on with the new one?"
-    return _ask("domain", text, digest=rules.digest)
-
-
 def _observe(history: History, rules: Rules, purpose: str) -> Request | None:
     return Request("observe", purpose) if rules.sensed and history.observed != purpose else None
-
-
-def _ask(about: str, text: str, **details: object) -> Event:
-    return {"type": "asked", "about": about, "text": text, **details}
 
 
 def _is_question(decision: Event | Request) -> bool:
@@ -271,13 +256,3 @@ def _is_question(decision: Event | Request) -> bool:
 
 def _replanning(cause: str, reason: str) -> Event:
     return {"type": "replanning", "cause": cause, "reason": reason}
-
-
-def _step_failed(task: Task, cause: str, reason: str, bars: str | None) -> Event:
-    return {
-        "type": "step_failed",
-        "step": task.number,
-        "cause": cause,
-        "reason": reason,
-        "bars": bars,
-    }

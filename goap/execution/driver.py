@@ -9,8 +9,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import UTC, datetime
 from typing import Protocol
 
+from goap.execution.answers import Request
 from goap.execution.calls import in_thread
-from goap.execution.decisions import Request, decide
+from goap.execution.decisions import decide
 from goap.execution.events import OUTCOMES, Event
 from goap.execution.history import History, Task
 from goap.execution.redaction import Redactor
@@ -75,7 +76,8 @@ class Driver:
 
     def _record_and_act(self, event: Event) -> None:
         self.record(event)
-        if event["type"] not in ("step_started", "undo_started") or not self._commit():
+        is_a_call = event["type"] in ("step_started", "undo_started") and "open" not in event
+        if not is_a_call or not self._commit():
             return
         history = self.history
         task = history.tasks[event["step"] - 1]
@@ -108,6 +110,9 @@ class Driver:
         elif request.need == "pause":
             self._world.pause(request.subject.delay)
             self.record({"type": "paused", "step": request.subject.number})
+        elif request.need in ("quote", "reply", "use", "vet"):
+            with span(f"goap.{request.need}", {"goap.run": self._run}):
+                self.record(self._world.serve(self.history, request))
         else:
             over, self._calls = wait(self._calls, return_when=FIRST_COMPLETED)
             for outcome in sorted((call.result() for call in over), key=lambda its: its["step"]):

@@ -24,7 +24,7 @@ FROM_PEOPLE = frozenset(
     ["answered", "budget_raised", "goal_changed", "action_disabled", "cancel_requested"]
 )
 """Any process may append these at any time."""
-OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended"])
+OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended", "model_replied", "tool_ended"])
 """These tell of a side effect, so they are recorded whatever else has happened meanwhile."""
 
 

@@ -28,6 +28,10 @@ class RefusedError(Exception):
     """The business said no. A person is asked, and the step is never tried again."""
 
 
+class ManualError(Exception):
+    """No function does this step, so a person is asked to."""
+
+
 @dataclass(slots=True)
 class Context:
     """Passed to a handler that has a parameter named `context`."""

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from goap.execution.budgets import BUDGETS
+from goap.execution.errands import ABOUT_ERRANDS, Errand
 from goap.execution.events import Event, decode, decode_entries
+from goap.model.budgets import BUDGETS
 from goap.model.errors import GoapError
 from goap.model.expressions import Value
 from goap.model.numbers import Exact
@@ -18,7 +19,7 @@ from goap.verification.state import Entry
 
 RunStatus: TypeAlias = Literal["planning", "executing", "waiting", "done", "failed", "cancelled"]
 StepStatus: TypeAlias = Literal["pending", "running", "done", "failed", "skipped", "blocked"]
-Phase: TypeAlias = Literal["calling", "returned", "raised", "unsure", "again"]
+Phase: TypeAlias = Literal["calling", "open", "returned", "raised", "unsure", "again"]
 
 
 @dataclass(slots=True)
@@ -45,6 +46,7 @@ class Task:
     delay: float = 0
     key: int = 0
     """The number in its idempotency key: its own, or that of the step that it repeats."""
+    errand: Errand | None = None
     undo: Literal["calling", "done", "failed"] | None = None
 
 
@@ -70,7 +72,9 @@ class History:
         self.done_by_action: dict[str, list[Task]] = {}
         self.plans: list[Event] = []
         self.replan: Event | None = {"cause": "start", "reason": "the run has begun"}
-        self.has_new_goal = False
+        self.needs_a_search = False
+        """The rest of the plan may still verify, but has steps that now serve nothing."""
+        self.is_goal_confirmed = False
         self.is_going_in_circles = False
         self.is_blind = False
         """A sensor or check is broken, and nobody has said to try it again."""
@@ -112,6 +116,8 @@ class History:
     def _on_resumed(self, event: Event) -> None:
         self.observed = None
         for task in self.active.values():
+            if task.errand:
+                task.errand.interrupt()
             if task.phase == "calling":
                 task.phase = "again" if task.started["idempotent"] else "unsure"
                 task.may_have_happened = True
@@ -153,7 +159,7 @@ class History:
             task.cost, task.after, task.holds = decode(row["cost"]), row["after"], row["holds"]
             self.queue.append(task)
         self.queued_cost = sum(task.cost for task in self.queue)
-        self.replan, self.is_surprised, self.has_new_goal = None, False, False
+        self.replan, self.is_surprised, self.needs_a_search = None, False, False
 
     def _on_asked(self, event: Event) -> None:
         self.question, self.is_blind = event, event["about"] == "sensor"
@@ -166,10 +172,20 @@ class History:
         self.question = self.observed = None
         self.is_blind &= not is_yes
         who = f"{event['by']} said no" + (f" ({event['why']})" if event["why"] else "")
-        if "step" in question:
+        if question["about"] in ABOUT_ERRANDS:
+            task = self.active[question["step"]]
+            assert task.errand is not None
+            task.status = "running"
+            task.errand.answer(question["about"], event)
+            if question["about"] == "model" and not is_yes:
+                self._conclude(task, "failed")
+                self._bar(task.step, "unavailable", f"{who} to: {question['text']}")
+        elif "step" in question:
             self._answer_for_step(self.tasks[question["step"] - 1], question, event, who)
         elif not is_yes:
             self._end_with("failed", f"{who} to: {question['text']}", undo=True)
+        elif question["about"] == "goal":
+            self.is_goal_confirmed = True
         elif question["about"] == "plan":
             self.is_plan_approved = True
         elif question["about"] == "domain":
@@ -195,7 +211,7 @@ class History:
                 self._bar(task.step, "check", question["reason"])
         elif is_yes:
             task.phase, task.outcome = "returned", {"output": answer.get("output")}
-        elif question["about"] == "refusal":
+        elif question["about"] in ("refusal", "manual"):
             self._conclude(task, "failed")
             self._bar(task.step, "refused", f"{task.step} was refused: {task.outcome['message']}")
         else:
@@ -207,7 +223,7 @@ class History:
             self.question = None
 
     def _on_goal_changed(self, event: Event) -> None:
-        self.goal, self.has_new_goal = event["goal"], True
+        self.goal, self.needs_a_search = event["goal"], True
         self._replan_for_a_person("goal", f"{event['by']} changed the goal to `{event['goal']}`")
 
     def _on_action_disabled(self, event: Event) -> None:
@@ -247,7 +263,18 @@ class History:
             self.spent["cost"] += task.cost
         self.spent["tool_calls"] += 1
         task.status, task.phase, task.attempts = "running", "calling", task.attempts + 1
+        if "open" in event:
+            task.phase, task.errand = "open", Errand()
         self.observed = None
+
+    def _within_an_errand(self, event: Event) -> None:
+        errand = self.active[event["step"]].errand
+        assert errand is not None
+        errand.apply(event)
+        self.spent["tool_calls"] += event["type"] == "tool_started"
+
+    _on_model_called = _on_model_replied = _on_output_checked = _within_an_errand
+    _on_tool_started = _on_tool_ended = _on_tool_failed = _within_an_errand
 
     def _on_step_returned(self, event: Event) -> None:
         task = self.active[event["step"]]
@@ -259,7 +286,9 @@ class History:
 
     def _on_retrying(self, event: Event) -> None:
         task = self.active[event["step"]]
-        if event["may_have_happened"]:
+        if task.errand:
+            task.errand.trouble, task.delay = None, event["delay"]
+        elif event["may_have_happened"]:
             task.phase, task.delay, task.may_have_happened = "again", event["delay"], True
         else:
             self._requeue(task, event["delay"])
@@ -275,6 +304,8 @@ class History:
         self._conclude(task, "done")
         task.verdict = event
         self.state.update(decode_entries(event["assumed"]))
+        if surprise := task.outcome.get("surprise"):
+            self.replan, self.needs_a_search = {"cause": "output", "reason": surprise}, True
         self.done_by_action.setdefault(task.step.action, []).append(task)
         if task.started["has_undo"]:
             self.undoable.append(task)

@@ -10,6 +10,7 @@ from goap.execution.events import Event, encode
 from goap.execution.history import History, Task
 from goap.execution.rules import Rules
 from goap.model import expressions as ex
+from goap.model.amendments import Amendment
 from goap.model.errors import InputError
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Plan, Step
@@ -96,8 +97,7 @@ def _rest_that_holds(history: History, rules: Rules) -> list[Task] | None:
     tasks = list(history.queue)
     if not history.plans:
         return None
-    if history.has_new_goal:
-        # Steps that served only the old goal would still verify, and must not run.
+    if history.needs_a_search:
         return None
     for dropped in range(min(len(tasks), _MOST_DROPPED) + 1):
         if not _flaw(history, rules, [task.step for task in tasks[dropped:]]):
@@ -150,6 +150,9 @@ def _planned(
         "cause": history.replan["cause"],
         "reason": history.replan["reason"],
         "steps": rows,
+        "assumptions": list(
+            (problem.amendment or Amendment()).assumptions(s.action for s in steps)
+        ),
         "hidden": sorted(_secret_arguments(rules, steps)),
         "fingerprint": hashlib.sha256(identity.encode()).hexdigest(),
     }

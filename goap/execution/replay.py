@@ -6,7 +6,8 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from goap.execution.decisions import Request, decide
+from goap.execution.answers import Request
+from goap.execution.decisions import decide
 from goap.execution.events import FROM_PEOPLE, OUTCOMES, Event
 from goap.execution.history import History
 from goap.execution.redaction import Redactor
@@ -16,6 +17,8 @@ _ANSWERS = {
     "observe": ("observed", "asked"),
     "check": ("checked", "asked"),
     "pause": ("paused",),
+    "quote": ("model_called", "asked"),
+    "vet": ("output_checked", "asked"),
 }
 _INCIDENTAL = ("at", "seconds", "fingerprint", "number")
 
@@ -43,7 +46,13 @@ def first_divergence(
     history = History()
     for number, event in enumerate(events, 1):
         is_about_the_domain = event.get("about") == "domain"
-        is_outside = event["type"] in {*FROM_PEOPLE, *OUTCOMES, "started", "resumed"}
+        # An open step's output is decided like anything else, from the recorded replies.
+        is_outside = "surprise" not in event and event["type"] in {
+            *FROM_PEOPLE,
+            *OUTCOMES,
+            "started",
+            "resumed",
+        }
         if not is_outside and not is_about_the_domain:
             history.digest = rules.digest
             decision = decide(history, rules)

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from goap.execution.events import Event, encode, encode_entries
 from goap.execution.history import History, Task
 from goap.formats.domain.conditions import parse_condition
+from goap.llm.steps import Tool
 from goap.model import expressions as ex
+from goap.model.digest import open_step_digest
 from goap.model.errors import InputError, Place
 from goap.model.expressions import Expression, Value
 from goap.model.numbers import to_plain
@@ -35,6 +37,17 @@ class Policy:
     """The actions whose output it takes."""
     secret: tuple[str, ...] = ()
     """Inputs, fields of the output, and the state that secret inputs are read from."""
+    is_open: bool = False
+    tools: Mapping[str, Offer] = field(default_factory=dict)
+
+
+class Offer(NamedTuple):
+    """A tool that an open step may call."""
+
+    tool: Tool
+    approval: str | None
+    defaults: Mapping[str, Any]
+    policy: Policy
 
 
 class Forecast(NamedTuple):
@@ -48,6 +61,7 @@ class Forecast(NamedTuple):
     allowed_by: Event
     sets: list[list[Any]]
     increases: list[list[Any]]
+    open: Event | None
 
 
 class Belief(State):
@@ -77,7 +91,8 @@ class Rules:
     ) -> None:
         self.problem, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
         # A table that no action changes may still change in the world.
-        self.loops: Any = _NoCache() if sensed else {}
+        is_open = any(policy.is_open for policy in policies.values())
+        self.loops: Any = _NoCache() if sensed or is_open else {}
         self._goals: dict[str, Expression] = {}
 
     def goal(self, history: History) -> Expression:
@@ -114,6 +129,7 @@ class Rules:
                 return failure.message
             inputs = self._inputs(history, task, before, bindings)
             approval = _approval(action, before, bindings)
+            brief = self._brief(action, before, bindings)
             writes, changes = (
                 writes_of(before, action, bindings),
                 changes_of(before, action, bindings),
@@ -135,7 +151,8 @@ class Rules:
             "values": {render_entry(*entry): _plain(value) for entry, value in seen.items()},
             "observed": [render_entry(*entry) for entry in seen if entry[0] in self.sensed],
         }
-        return Forecast(inputs, *approval, allowed_by, *map(encode_entries, (changes, increases)))
+        sets, added = encode_entries(changes), encode_entries(increases)
+        return Forecast(inputs, *approval, allowed_by, sets, added, brief)
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         return self.flaw_in(history, [], sense)
@@ -151,6 +168,16 @@ class Rules:
         except UndefinedError as error:
             return str(error)
         return failure.message if failure else None
+
+    def _brief(
+        self, action: ActionSchema, state: Belief, bindings: Mapping[str, str]
+    ) -> Event | None:
+        policy = self.policies[action.name]
+        if action.model is None or not policy.is_open:
+            return None
+        entries = {field: state.entry(read, bindings) for field, read in action.model.sets.items()}
+        sets = {field: [name, list(args)] for field, (name, args) in entries.items()}
+        return {"sets": sets, "tools": list(policy.tools), "digest": open_step_digest(action.model)}
 
     def _inputs(
         self, history: History, task: Task, state: Belief, bindings: Mapping[str, str]

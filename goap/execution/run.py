@@ -59,7 +59,7 @@ class Run:
         if question is None:
             return None
         number = next(n for n in range(len(events), 0, -1) if events[n - 1] is question)
-        keys = "about", "text", "step", "inputs", "grounds"
+        keys = "about", "text", "step", "tool", "inputs", "grounds"
         shown = self._redactor.redact({key: question[key] for key in keys if key in question})
         if "inputs" in shown:
             shown["inputs"] = {name: _plain_input(its) for name, its in shown["inputs"].items()}
@@ -73,10 +73,13 @@ class Run:
 
     @property
     def plans(self) -> list[dict[str, Any]]:
-        """Every version, with its `cause`, its `reason`, and the numbers of its `steps`."""
+        """Every version: its `cause`, `reason`, `assumptions`, and the numbers of its `steps`."""
         return [
             {"cause": plan["cause"], "reason": self._redactor.redact(plan["reason"])}
-            | {"steps": [row["number"] for row in plan["steps"]]}
+            | {
+                "steps": [row["number"] for row in plan["steps"]],
+                "assumptions": plan["assumptions"],
+            }
             for plan in self._history.plans
         ]
 
@@ -117,6 +120,7 @@ class Run:
             "question": self.question,
             "steps": [asdict(step) | {"args": list(step.args)} for step in self.steps],
             "plans": self.plans,
+            "request": self._history.settings["request"],
             "budget": self.budget,
             "spent": self.spent,
         }

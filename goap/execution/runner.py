@@ -10,26 +10,30 @@ from dataclasses import asdict
 from typing import Any
 
 from goap.execution.binding import Binding, bind, functions_of, load_module
-from goap.execution.budgets import Budget, check_limits
 from goap.execution.calls import encode_output
 from goap.execution.decisions import wind_up
 from goap.execution.driver import Driver, Log, stamped
 from goap.execution.errors import BusyError
 from goap.execution.events import Event, without_collecting
 from goap.execution.history import History
+from goap.execution.modelling import ModelWorld
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
 from goap.execution.simulation import MemoryLog, Simulation
 from goap.execution.store import Connection, StaleError, Store
 from goap.execution.subjects import Subject
+from goap.execution.tools import bind_open
 from goap.execution.world import World
 from goap.formats.text import PathLike
+from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
+from goap.model.budgets import Budget, check_limits
 from goap.model.errors import InputError, unknown
 from goap.model.problem import Problem
 from goap.model.shop import Shop
 
 DEFAULT_STORE = "goap-runs.db"
 _LONGEST_ID = 200
+_TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
 
 
 class Runner:
@@ -40,6 +44,7 @@ class Runner:
         handlers: object = None,
         store: PathLike | None = None,
         *,
+        model: Model | str | None = None,
         on_event: Callable[[dict[str, Any]], object] | None = None,
     ) -> None:
         """
@@ -48,13 +53,14 @@ class Runner:
                 runs and answering their questions needs none.
             store: A SQLite file or a `postgresql://` URL. By default `GOAP_STORE`, or else
                 `goap-runs.db`.
+            model: For open steps. By default `GOAP_MODEL`, or else the one that the run began with.
             on_event: Called with each event of a run that this runner advances, once it is stored.
         """
         if isinstance(handlers, str | os.PathLike):
             handlers = load_module(handlers)
         self._functions = None if handlers is None else functions_of(handlers)
         self._store = Store(store or os.environ.get("GOAP_STORE") or DEFAULT_STORE)
-        self._on_event = on_event
+        self._on_event, self._model = on_event, resolve_model(model)
 
     def start(
         self,
@@ -65,6 +71,7 @@ class Runner:
         budget: Budget | None = None,
         allow: Iterable[str] | None = None,
         approve_plan: bool = False,
+        confirm_goal: bool = True,
         concurrency: int = 1,
         planning_seconds: float = 10,
         dry_run: bool = False,
@@ -74,8 +81,9 @@ class Runner:
         Args:
             id: A name for the run, which must be new. By default a random one.
             plan: The first plan, if it is not to be searched for. It is verified first.
-            allow: The only actions that may be planned or run.
+            allow: The only actions that may be planned or run, and tools that may be called.
             approve_plan: Each new plan waits for approval.
+            confirm_goal: A goal that a model has read waits for a person to confirm it.
             concurrency: How many independent steps of a timed plan may run at once.
             planning_seconds: The time limit of each search.
             dry_run: Call no handler or sensor, store nothing, and take every approval as given.
@@ -86,8 +94,9 @@ class Runner:
         subject = Subject(problem)
         allowed = None if allow is None else [allow] if isinstance(allow, str) else list(allow)
         for name in allowed or ():
-            if name not in subject.problem.actions:
-                raise InputError(unknown("action", name, subject.problem.actions))
+            if name not in subject.names():
+                raise InputError(unknown("action", name, subject.names()))
+        is_from_a_model = problem.amendment is not None and problem.amendment.read_by is not None
         started: Event = {
             "type": "started",
             **subject.describe(),
@@ -96,12 +105,15 @@ class Runner:
             "budget": asdict(budget or Budget()),
             "allow": allowed,
             "approve_plan": bool(approve_plan),
+            "confirm_goal": bool(confirm_goal) and is_from_a_model,
+            "model": self._model and self._model._address(),
             "concurrency": concurrency,
             "planning_seconds": planning_seconds,
         }
         if dry_run:
             return self._simulate(run, subject, started)
         binding = self._bind(subject, started)
+        self._model_for(binding, started)
         with self._store.connect(create=True) as log, log.holding(run):
             if log.read(run):
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
@@ -202,19 +214,38 @@ class Runner:
         rules = subject.rules(self._bind(subject, history.settings))
         return first_divergence(history.events, rules, lambda so_far: subject.plan(so_far, rules))
 
-    def _bind(self, subject: Subject, settings: Event, otherwise: Any = None) -> Binding:
-        functions = otherwise if self._functions is None else self._functions
+    def _bind(self, subject: Subject, settings: Event, stand_ins: Any = None) -> Binding:
+        """With `stand_ins`, for a dry run, in which an open step is like any other."""
+        functions = stand_ins if self._functions is None else self._functions
         if functions is None:
             raise InputError("advancing a run needs its handlers")
         actions, allowed = subject.problem.actions, settings["allow"]
         wanted = [name for name in actions if allowed is None or name in allowed]
-        return bind(subject.problem, functions, wanted)
+        open_ones = [name for name in wanted if actions[name].model]
+        if stand_ins:
+            return bind(subject.problem, functions | {n: stand_ins[n] for n in open_ones}, wanted)
+        binding = bind(subject.problem, functions, [n for n in wanted if n not in open_ones])
+        for name in open_ones:
+            binding.handlers[name] = bind_open(subject.problem, actions[name], functions, allowed)
+        return binding
+
+    def _model_for(self, binding: Binding, settings: Event) -> Model | None:
+        name = next((name for name, its in binding.handlers.items() if its.policy.is_open), None)
+        if name is None:
+            return None
+        if self._model is None and not settings["model"]:
+            raise InputError(f"the action {name!r} needs a language model: {HOW_TO_SET_UP}")
+        model = self._model or Model(**settings["model"])
+        model._prepare()
+        return model
 
     def _advance(
         self, run: str, log: Log, history: History, subject: Subject, binding: Binding, first: Event
     ) -> Run:
         rules = subject.rules(binding)
         world = Simulation() if isinstance(log, MemoryLog) else World(run, binding, rules)
+        if model := self._model_for(binding, history.settings or first):
+            world = ModelWorld(run, binding, rules, model)
         driver = Driver(
             run, log, history, rules, world, lambda h: subject.plan(h, rules), self._on_event
         )
@@ -228,7 +259,7 @@ class Runner:
         log, history = MemoryLog(), History()
         while True:
             result = self._advance(run, log, history, subject, binding, first)
-            if not result.question or result.question["about"] not in ("step", "plan"):
+            if not result.question or result.question["about"] not in ("step", "plan", "goal"):
                 return result
             first = {"type": "answered", "yes": True, "by": "the dry run", "why": ""}
 
@@ -242,7 +273,7 @@ class Runner:
                 raise InputError(f"run {id!r} is {history.status}, and asks nothing")
             if question not in (None, asked["number"]):
                 raise InputError(f"run {id!r} now asks question {asked['number']}: {asked['text']}")
-            if "output" in answer and asked["about"] not in ("outcome", "refusal"):
+            if "output" in answer and asked["about"] not in _TAKING_OUTPUT:
                 raise InputError(f"this question takes no output: {asked['text']}")
             # If this answer has to be tried again, it must not land on a later question.
             question = asked["number"]

@@ -15,6 +15,8 @@ from goap.execution.planning import make_plan
 from goap.execution.rules import Rules
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.loading import load
+from goap.formats.requests.amending import amend
+from goap.model.amendments import Amendment
 from goap.model.digest import digest
 from goap.model.errors import InputError, Place
 from goap.model.plan import Plan, Step
@@ -37,16 +39,33 @@ class Subject:
         origin = history.settings["origin"]
         if given is None and origin is None:
             raise InputError("this run's problem was made in Python; pass it to carry on")
-        return cls(load(*origin["files"], goal=origin["goal"]) if given is None else given)
+        source: Any = load(*origin["files"], goal=origin["goal"]) if given is None else given
+        if (request := history.settings["request"]) and getattr(source, "amendment", True) is None:
+            source = amend(source, Amendment.from_dict(request))
+        return cls(source)
 
     def describe(self) -> Event:
-        origin = self._source.origin
+        origin, amendment = self._source.origin, self._source.amendment
+        calls = amendment.calls if amendment else ()
         return {
             "problem": self._source.name,
             "digest": self._digest,
             "origin": origin and {"files": list(origin.files), "goal": origin.goal},
-            "actions": list(self.problem.actions),
+            "actions": self.names(),
+            "request": amendment and amendment.to_dict(),
+            "calls": list(calls),
+            "spent": {
+                name: sum(call[name] or 0 for call in calls)
+                for name in ("tokens", "money", "seconds")
+            },
         }
+
+    def names(self) -> list[str]:
+        """Of what can be allowed or disabled: actions, and the tools of open steps."""
+        steps = filter(None, (action.model for action in self.problem.actions.values()))
+        return list(
+            dict.fromkeys([*self.problem.actions, *(name for its in steps for name in its.tools)])
+        )
 
     def rules(self, binding: Binding) -> Rules:
         policies = {name: bound.policy for name, bound in binding.handlers.items()}

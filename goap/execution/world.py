@@ -6,7 +6,8 @@ import time
 from itertools import product
 from typing import Any
 
-from goap.execution.binding import Binding
+from goap.execution.answers import Request
+from goap.execution.binding import Binding, Bound
 from goap.execution.calls import arguments_for, call, describe, outcome_of
 from goap.execution.events import Event, decode_entries, encode_entries
 from goap.execution.handlers import Context
@@ -33,16 +34,13 @@ class World:
 
     def perform(self, history: History, task: Task) -> Event:
         bound, context = self._binding.handlers[task.step.action], self._context(history, task)
-        declaration, inputs = bound.declaration, task.started["inputs"]
-        if declaration.isolated:
-            from goap.execution.isolation import outcome_in_a_process
-
-            outcome = outcome_in_a_process(bound, inputs, context)
-        else:
-            limits = declaration.transient, declaration.timeout
-            outcome = outcome_of(bound.function, inputs, context, *limits)
+        outcome = outcome_of_bound(bound, task.started["inputs"], context)
         kind = "step_raised" if "kind" in outcome else "step_returned"
         return {"type": kind, "step": task.number, **outcome}
+
+    def serve(self, history: History, request: Request) -> Event:
+        """For an open step. Only a `ModelWorld` is given any."""
+        raise NotImplementedError
 
     def undo(self, history: History, task: Task) -> Event:
         bound = self._binding.handlers.get(task.step.action)
@@ -67,7 +65,7 @@ class World:
                 raise ValueError("it returned None; is a `return` missing?")
             event = {"type": "checked", "step": task.number, "passed": bool(answer)}
         except Exception as error:
-            event = _trouble(f"the check of {task.step}", error)
+            event = trouble(f"the check of {task.step}", error)
         return event | ({"spent": context.spent} if context.spent else {})
 
     def observe(self, history: History, purpose: str) -> Event:
@@ -99,7 +97,7 @@ class World:
                     for args in product(*(its.objects for its in types)):
                         sense((name, args))
         except _SensorError as error:
-            return _trouble(f"the sensor of {render_entry(*error.args[0])}", error.args[1])
+            return trouble(f"the sensor of {render_entry(*error.args[0])}", error.args[1])
         believed = Belief(rules, history, None)
         is_news = any(expected.get(e, believed.stored(*e)) != value for e, value in values.items())
         return {
@@ -119,6 +117,15 @@ class World:
     def _context(self, history: History, task: Task, suffix: str = "") -> Context:
         key = f"{history.settings['key']}-{task.key}{suffix}"
         return Context(self._run, task.number, task.attempts, key)
+
+
+def outcome_of_bound(bound: Bound, inputs: Event, context: Context) -> Event:
+    declaration = bound.declaration
+    if declaration.isolated:
+        from goap.execution.isolation import outcome_in_a_process
+
+        return outcome_in_a_process(bound, inputs, context)
+    return outcome_of(bound.function, inputs, context, declaration.transient, declaration.timeout)
 
 
 def _with_output(task: Task) -> dict[str, Any]:
@@ -141,6 +148,6 @@ def _as_value(value: Any, name: str, problem: Problem) -> Value:
     return number
 
 
-def _trouble(what: str, error: BaseException) -> Event:
+def trouble(what: str, error: BaseException) -> Event:
     cause = shorten(describe(error), 500)
     return {"type": "asked", "about": "sensor", "text": f"{what} failed with {cause}. Try again?"}

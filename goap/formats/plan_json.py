@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 
+from goap.model.amendments import Amendment
 from goap.model.errors import InputError, Place
 from goap.model.plan import Plan
 from goap.verification.replay import as_steps
@@ -16,6 +17,22 @@ class _Origin(BaseModel):
     digest: str
 
 
+class _Proposal(BaseModel):
+    name: str
+    description: str
+    pre: list[str]
+    effect: str
+    cost: StrictInt
+
+
+class _Request(BaseModel):
+    text: str | None = None
+    statements: list[str]
+    readback: list[str] = []
+    read_by: str | None = None
+    proposals: list[_Proposal] = []
+
+
 class _PlanFile(BaseModel):
     model_config = ConfigDict(extra="ignore")
 
@@ -23,6 +40,7 @@ class _PlanFile(BaseModel):
     version: StrictInt = 1
     status: str | None = None
     problem: _Origin | None = None
+    request: _Request | None = None
     steps: list[Any]
 
 
@@ -60,7 +78,16 @@ def read_json_plan(text: str, file: str, format_name: str, newest_version: int) 
         steps = as_steps(document.steps)
     except InputError as error:
         raise InputError(str(error), place) from None
-    return Plan(steps, problem_digest=document.problem.digest if document.problem else None)
+    digest = document.problem.digest if document.problem else None
+    amendment = Amendment.from_dict(document.request.model_dump()) if document.request else None
+    return Plan(steps, problem_digest=digest, amendment=amendment)
+
+
+def read_request(text: str, file: str) -> Amendment:
+    try:
+        return Amendment.from_dict(_Request.model_validate_json(text).model_dump())
+    except ValidationError:
+        raise InputError("the request saved with this plan is damaged", Place(file)) from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _TEXT_SUFFIXES = (".plan", ".ipc", ".pddl", ".soln", ".txt")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _DIGEST_COMMENT = re.compile(r"^; problem (sha256:[0-9a-f]{64})\s*$", re.MULTILINE)
+_REQUEST_COMMENT = re.compile(r'^; request (\{"text": .*\})\s*$', re.MULTILINE)
 # An optional number or time, the step, and an optional duration.
 _TEXT_STEP = re.compile(
     rf'\s*(?:(?P<time>\d{{1,30}}(?:\.\d{{1,30}})?)\s*[:.)]\s*)?(?P<step>\((?:{_QUOTED}|[^()";])*\))'
@@ -37,8 +38,9 @@ def is_text_plan(path: PathLike) -> bool:
 
 
 def plan_as_text(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
-    notes = [f"; cost = {format_number(cost)}", f"; problem {digest(problem)}", ""]
-    return "\n".join([*map(step_as_text, plan), *notes])
+    notes = [f"; cost = {format_number(cost)}", f"; problem {digest(problem)}"]
+    notes += [f"; {key} {json.dumps(value)}" for key, value in _request(problem, plan).items()]
+    return "\n".join([*map(step_as_text, plan), *notes, ""])
 
 
 def step_as_text(step: Step) -> str:
@@ -52,11 +54,19 @@ def plan_as_json(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
         "format": FORMAT,
         "version": VERSION,
         "problem": {"name": problem.name, "digest": digest(problem)},
+        **_request(problem, plan),
         "cost": to_plain(cost),
         "steps": [step.to_dict() for step in plan],
         **(plan.figures() if isinstance(plan, Schedule) else {}),
     }
     return json_text(document, ensure_ascii=False) + "\n"
+
+
+def _request(problem: Problem | Shop, plan: Plan) -> dict[str, Any]:
+    if problem.amendment is None:
+        return {}
+    assumptions = problem.amendment.assumptions(step.action for step in plan)
+    return {"request": problem.amendment.to_dict(), "assumptions": list(assumptions)}
 
 
 def json_text(document: Mapping[str, Any], ensure_ascii: bool = True) -> str:
@@ -84,7 +94,13 @@ def load_plan(path: PathLike) -> Plan:
 
         return read_json_plan(text, file, FORMAT, VERSION)
     saved = _DIGEST_COMMENT.search(text)
-    return Plan(tuple(_read_text_steps(text, file)), problem_digest=saved[1] if saved else None)
+    amendment = None
+    if request := _REQUEST_COMMENT.search(text):
+        from goap.formats.plan_json import read_request
+
+        amendment = read_request(request[1], file)
+    steps = tuple(_read_text_steps(text, file))
+    return Plan(steps, problem_digest=saved[1] if saved else None, amendment=amendment)
 
 
 def _read_text_steps(text: str, file: str) -> Iterable[Step]:

@@ -39,6 +39,7 @@ class Action:
     duration: SupportsFloat | str | None = None
     resources: Holdings | None = None
     approval: Conditions | None = None
+    model: Mapping[str, Any] | None = None
     description: str = ""
 
     def __post_init__(self) -> None:
@@ -46,6 +47,7 @@ class Action:
         object.__setattr__(self, "effect", _frozen(self.effect))
         object.__setattr__(self, "resources", _frozen(self.resources))
         object.__setattr__(self, "approval", _frozen(self.approval))
+        object.__setattr__(self, "model", _frozen(self.model))
 
 
 def define(
@@ -127,11 +129,13 @@ class Builder:
         duration: SupportsFloat | str | None = None,
         resources: Holdings | None = None,
         approval: Conditions | None = None,
+        model: Mapping[str, Any] | None = None,
         description: str = "",
     ) -> Self:
         """Add an action. Callables get the state, and those of `params` that they name."""
         fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
         fields |= {"duration": duration, "resources": resources, "approval": approval}
+        fields["model"] = model
         given = {key: value for key, value in fields.items() if value is not None or key == "cost"}
         return self._declare("actions", name, **given, description=description)
 
@@ -142,6 +146,10 @@ class Builder:
     def constraint(self, name: str, condition: Conditions, *, description: str = "") -> Self:
         """Require a condition in every state of a plan, the first and the last included."""
         return self._declare("constraints", name, always=condition, description=description)
+
+    def words(self, name: str, *phrases: str) -> Self:
+        """Say what else people call an object, a type, an action or a name in the state."""
+        return self._add(words=_by_name({name: phrases}, "words"))
 
     def init(self, values: Mapping[Any, Any]) -> Self:
         """Set initial values, as a file's `init` does. A later call overrides an earlier one."""
@@ -217,6 +225,8 @@ def _flat_actions(actions: Iterable[Action]) -> Pairs:
             fields |= {"duration": action.duration, "resources": action.resources}
         if action.approval is not None:
             fields["approval"] = action.approval
+        if action.model is not None:
+            fields["model"] = action.model
         if action.description:
             fields["description"] = action.description
         mapping.add(key, _fields(fields, place))

@@ -10,14 +10,22 @@ from __future__ import annotations
 import json
 
 from goap.model import expressions as ex
+from goap.model.open_steps import OpenStep
 from goap.model.problem import ActionSchema, Problem, StateTable
 from goap.model.shop import Shop
 
 
 def digest(problem: Problem | Shop) -> str:
+    return _hash(_shop(problem) if isinstance(problem, Shop) else _problem(problem))
+
+
+def open_step_digest(step: OpenStep) -> str:
+    return _hash(_open_step(step))
+
+
+def _hash(canonical: object) -> str:
     import hashlib
 
-    canonical = _shop(problem) if isinstance(problem, Shop) else _problem(problem)
     text = json.dumps(canonical, sort_keys=True, separators=(",", ":"))
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
@@ -76,7 +84,15 @@ def _action(action: ActionSchema) -> list[object]:
         parts += [_tree(action.duration), [[_tree(what), n] for what, n in action.resources]]
     if action.approval is not None:
         parts.append({"approval": _tree(action.approval)})
+    if action.model is not None:
+        parts.append({"model": _open_step(action.model)})
     return parts
+
+
+def _open_step(step: OpenStep) -> list[object]:
+    trees = [{name: _tree(it) for name, it in its.items()} for its in (step.inputs, step.sets)]
+    limits = [step.tools, step.checks, step.max_turns, step.review]
+    return [step.task, *trees, step.outputs_of, step.output, *limits]
 
 
 def _tree(expression: ex.Expression) -> list[object]:

@@ -44,6 +44,18 @@ class InputError(GoapError, ValueError):
         return f"{where}: {self.reason}" if where else self.reason
 
 
+class NoGoalError(InputError):
+    """The files give no goal, which a request may still do."""
+
+
+class ModelError(GoapError):
+    """A language model could not be asked. If `is_limit`, more time or budget may mend that."""
+
+    def __init__(self, reason: str, is_limit: bool = False) -> None:
+        super().__init__(reason)
+        self.is_limit = is_limit
+
+
 class InternalError(GoapError):
     """The search and the verifier disagree, so no answer is given."""
 

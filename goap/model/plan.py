@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
+from goap.model.amendments import Amendment
 from goap.model.errors import NOWHERE, InputError, Place, shorten
 from goap.model.frozen import FrozenDict
 
@@ -54,6 +55,8 @@ class Plan(Sequence[Step]):
     steps: tuple[Step, ...]
     problem_digest: str | None = field(default=None, compare=False, repr=False, kw_only=True)
     """For a plan read from a file, the fingerprint of the problem that it was made for."""
+    amendment: Amendment | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """For a plan read from a file, the request that it was made for."""
 
     def __post_init__(self) -> None:
         steps = (parse_step(step) if isinstance(step, str) else step for step in self.steps)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from goap.model.amendments import Amendment
 from goap.model.errors import NOWHERE, Place
 from goap.model.expressions import TRUE, Expression, Number, Parameter, Read, Value
 from goap.model.frozen import FrozenDict
+from goap.model.open_steps import OpenStep
 from goap.model.strata import Stratum, check_nesting, stratify
 
 BOOL = "bool"
@@ -101,6 +103,7 @@ class ActionSchema:
     """What it holds while it runs, and how much. Like the duration, the search never sees it."""
     approval: Expression | None = None
     """Where this holds before a step, a run asks a person."""
+    model: OpenStep | None = None
 
     def expressions(self) -> Iterator[Expression]:
         yield self.precondition
@@ -148,6 +151,9 @@ class Problem:
     skips_undefined: bool = False
     """Set for PDDL, where a step that reads an unset value is inapplicable and not an error."""
     origin: Origin | None = field(default=None, compare=False)
+    words: FrozenDict[str, tuple[str, ...]] = field(default_factory=FrozenDict, compare=False)
+    """What else people call an object, a type, an action or a name in the state."""
+    amendment: Amendment | None = field(default=None, compare=False)
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 

@@ -57,6 +57,8 @@ class Result:
     """No plan costs less. `None` if the problem is unsolvable."""
     explanation: str
     stats: Stats
+    assumptions: tuple[str, ...] = ()
+    """Steps of the plan that a model proposed, and that nothing vouches for."""
 
     @property
     def cost(self) -> int | float | None:
@@ -64,8 +66,8 @@ class Result:
 
     @property
     def verified(self) -> bool:
-        """A result holds a plan only once the verifier has passed it."""
-        return self.plan is not None
+        """A result holds a plan only once the verifier has passed it, if need be on assumptions."""
+        return self.plan is not None and not self.assumptions
 
     @property
     def measures(self) -> dict[str, int | float] | None:
@@ -81,7 +83,7 @@ class Result:
         return [step.row() for step in self.plan or () if table == "steps"]
 
     def __bool__(self) -> bool:
-        return self.verified
+        return self.plan is not None
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `goap plan --json` prints."""
@@ -93,6 +95,7 @@ class Result:
             "steps": [step.to_dict() for step in self.plan or ()],
             "explanation": self.explanation,
             "stats": asdict(self.stats),
+            "assumptions": list(self.assumptions),
             **(self.plan.figures() if isinstance(self.plan, Schedule) else {}),
         }
 
@@ -136,6 +139,7 @@ class Verdict:
     """The plan was saved for another version of the problem. It was replayed on this one."""
     checked_from: str | None = None
     """For a repaired schedule, the time before which its work was taken as fact."""
+    assumptions: tuple[str, ...] = ()
 
     @property
     def valid(self) -> bool:
@@ -154,6 +158,8 @@ class Verdict:
         )
         if self.checked_from:
             text += f" (what had begun by {self.checked_from} is taken as fact)"
+        if self.assumptions:
+            text += f", but it rests on assumptions: {'; '.join(self.assumptions)}"
         if self.problem_changed:
             return f"the problem has changed since this plan was saved; {text}"
         return text
@@ -167,6 +173,7 @@ class Verdict:
             "valid": self.valid,
             "cost": self.cost,
             "problem_changed": self.problem_changed,
+            "assumptions": list(self.assumptions),
             "explanation": self.explanation,
             "failure": self.failure.to_dict() if self.failure else None,
         }

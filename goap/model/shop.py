@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from goap.model.amendments import Amendment
 from goap.model.clock import Clock
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact
@@ -182,6 +183,7 @@ class Shop:
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over, or looks unintended."""
     origin: Origin | None = field(default=None, compare=False)
+    amendment: Amendment | None = field(default=None, compare=False)
     is_numbered: bool = False
     """Set for benchmark files, whose jobs and machines are shown as numbers."""
 

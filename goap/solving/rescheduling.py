@@ -65,18 +65,24 @@ def reschedule(
     if not any(row.slot.key in shop.operations for row in earlier):
         raise InputError("the previous schedule has none of this shop's steps")
 
-    given = {"now": now, "freeze": freeze, "move_cost": move_cost}
+    given = {"freeze": freeze, "move_cost": move_cost}
     record = records.read_mapping("arguments", 0, given, Place())  # type: ignore[arg-type]
     reader = CellReader([record], shop.clock, ".", shop.date_order)
-    minute = reader.time(record, "now", "from")
-    if minute is None:
-        raise InputError("rescheduling needs the present time, as `now`")
+    minute = read_now(shop, now)
     price = None if move_cost is None else reader.number(record, "move_cost")
     situation = situate(shop, earlier, max(minute, 0), rows, price)
     shop = replace(shop, situation=situation)
     frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
     result = solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
     return replace(result, explanation="; ".join([result.explanation, *_remarks(shop, minute)]))
+
+
+def read_now(shop: Shop, now: str | int | date | datetime) -> int:
+    record = records.read_mapping("arguments", 0, {"now": now}, Place())
+    minute = CellReader([record], shop.clock, ".", shop.date_order).time(record, "now", "from")
+    if minute is None:
+        raise InputError("rescheduling needs the present time, as `now`")
+    return minute
 
 
 def _remarks(shop: Shop, now: int) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
+from goap.model.amendments import Amendment
 from goap.model.errors import InputError
 from goap.model.problem import Problem
 from goap.model.result import EngineName, HeuristicName, Mode, Progress, Result
@@ -61,11 +62,24 @@ def solve(
     from goap.solving.domains import DomainSolver
 
     result = DomainSolver(problem, options).run()
+    if problem.amendment and problem.amendment.proposals:
+        result = _on_assumptions(result, problem.amendment)
     if result.plan is None or not problem.has_durations:
         return result
     from goap.solving.loosening import in_parallel
 
     return replace(result, plan=in_parallel(problem, result.plan))
+
+
+def _on_assumptions(result: Result, amendment: Amendment) -> Result:
+    """What was proven holds only if the model's steps are real, and the only ones."""
+    assumptions = amendment.assumptions(step.action for step in result.plan or ())
+    if not assumptions:
+        return result
+    why = f"this plan rests on assumptions: {'; '.join(assumptions)}"
+    return replace(
+        result, status="feasible", lower_bound=0, explanation=why, assumptions=assumptions
+    )
 
 
 def default_seconds(problem: Problem | Shop) -> float:

@@ -11,7 +11,8 @@ def test_json_output_has_the_promised_fields():
     process = run("plan", ROLLOUT, "--json", "--threads", "1", "--mode", "optimal")
     answer = json.loads(process.stdout)
     assert list(answer) == [
-        *("status", "cost", "lower_bound", "verified", "steps", "explanation", "stats")
+        *("status", "cost", "lower_bound", "verified", "steps", "explanation", "stats"),
+        "assumptions",
     ]
     assert (answer["cost"], answer["lower_bound"], answer["verified"]) == (14, 14, True)
     assert {"action": "drain", "args": ["web1"]} in answer["steps"]

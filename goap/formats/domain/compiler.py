@@ -12,13 +12,14 @@ from goap.formats.domain.documents import Document
 from goap.formats.domain.effects import compile_effects
 from goap.formats.domain.inference import infer_state
 from goap.formats.domain.initial import read_initial
-from goap.formats.domain.nodes import Function, Node, Scalar, expected, name_of
+from goap.formats.domain.nodes import Function, Node, Scalar, expected, items_of, name_of
 from goap.formats.domain.objects import collect_types
-from goap.formats.domain.outline import ActionOutline, Outline, StateOutline, merge
+from goap.formats.domain.open_steps import compile_open_step
+from goap.formats.domain.outline import Outline, StateOutline, merge
 from goap.formats.domain.scope import Scope
 from goap.formats.domain.timing import compile_duration, compile_holdings, read_capacities
 from goap.formats.domain.vocabulary import Signature, Vocabulary
-from goap.model.errors import InputError, Place, unknown
+from goap.model.errors import InputError, NoGoalError, Place, unknown
 from goap.model.expressions import Expression, Number
 from goap.model.frozen import FrozenDict
 from goap.model.limits import MAX_STEP_COST
@@ -51,13 +52,13 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
     derived = compile_derived(outline.derived, scope)
     state = _tables(outline, places, vocabulary)
     capacities = read_capacities(outline.resources)
-    actions = {name: _action(name, its, scope, capacities) for name, its in outline.actions.items()}
+    actions = {name: _action(name, outline, scope, capacities) for name in outline.actions}
     constraints = {
         name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
         for name, rule in outline.constraints.items()
     }
     if outline.goal is None:
-        raise InputError("there is no goal; give one, or add a problem file that has one", place)
+        raise NoGoalError("there is no goal; give one, or add a problem file that has one", place)
     return Problem(
         name=outline.name or default_name,
         types=FrozenDict(vocabulary.types),
@@ -68,6 +69,7 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         goal=compile_condition(outline.goal, scope),
         description=outline.description,
         resources=capacities,
+        words=FrozenDict(_words(outline, vocabulary)),
     )
 
 
@@ -102,9 +104,22 @@ def _tables(
     return tables
 
 
+def _words(outline: Outline, vocabulary: Vocabulary) -> dict[str, tuple[str, ...]]:
+    words = {}
+    for name, (key, node) in outline.words.items():
+        groups = vocabulary.objects, vocabulary.types, vocabulary.signatures, outline.actions
+        if not any(name in group for group in groups):
+            known = (other for group in groups for other in sorted(group))
+            raise InputError(unknown("name", name, known), key.place)
+        if said := tuple(name_of(item, "a word or phrase") for item in items_of(node)):
+            words[name] = said
+    return words
+
+
 def _action(
-    name: str, action: ActionOutline, outer: Scope, capacities: Mapping[str, int]
+    name: str, outline: Outline, outer: Scope, capacities: Mapping[str, int]
 ) -> ActionSchema:
+    action = outline.actions[name]
     scope, parameters = outer.extended(action.params)
     precondition = compile_condition(action.pre, scope)
     effects = compile_effects(action.effect, scope)
@@ -120,6 +135,7 @@ def _action(
         compile_duration(action.duration, scope),
         tuple(compile_holdings(action.resources, scope, capacities)),
         None if action.approval is None else compile_condition(action.approval, scope),
+        compile_open_step(action.model, scope, outline.actions),
     )
 
 

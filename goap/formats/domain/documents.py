@@ -151,6 +151,7 @@ class Document(Described):
         "tables", "The initial state. A bare name sets every entry; a subscripted one overrides it."
     )
     goal: Node | None = _key("conditions", "What must hold at the end.")
+    words: Pairs | None = _key("synonyms", "What else people call each name, for requests.")
 
 
 class TypeSection(Described):
@@ -183,6 +184,34 @@ class ActionSection(Described):
     approval: Node | None = _key("conditions", "When a run must ask a person first: `true`, or if.")
     duration: Node | None = _key("expression", "How long it runs. Plans then get times.")
     resources: Node | None = _key("holdings", "The resources or objects that it holds meanwhile.")
+    model: Node | None = _key("model", "Has a language model do this step in a run.")
+
+
+class ModelSection(Section):
+    """What a language model is given for a step, and what it must give back."""
+
+    task: Scalar = _key("text", "What to do, in words.", required=True)
+    inputs: Node | None = _key("inputs", "Expressions by name, and actions whose output it gets.")
+    output: Pairs = _key("fields", "Each field's type, `text`, or list of choices.", required=True)
+    sets: Pairs | None = _key("parameters", "Fields of the output, and the entries that they set.")
+    tools: Node | None = _key("tools", "The functions that it may call.")
+    checks: Node | None = _key("names", "The functions that decide whether the output will do.")
+    max_turns: Scalar | None = _key("count", "The most replies for one draft. By default 8.")
+    review: Node | None = _key("review", "Has the model score and revise its output.")
+
+
+class ToolSection(Section):
+    """A tool that needs approval."""
+
+    approval: Scalar = _key("expression", "`true`, or a condition on its arguments.", required=True)
+
+
+class ReviewSection(Section):
+    """A draft is revised until it scores well enough, and after the last round goes to a person."""
+
+    criteria: Scalar = _key("text", "What makes an output good.", required=True)
+    threshold: Scalar | None = _key("count", "The least score, out of 10. By default 8.")
+    rounds: Scalar | None = _key("count", "The most reviews. By default 2.")
 
 
 class BlockSection(Section):

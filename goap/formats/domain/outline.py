@@ -50,6 +50,7 @@ class ActionOutline(NamedTuple):
     duration: Node | None = None
     resources: Node | None = None
     approval: list[Clause] | None = None
+    model: Node | None = None
 
 
 class ConstraintOutline(NamedTuple):
@@ -70,6 +71,7 @@ class Outline:
     actions: dict[str, ActionOutline] = field(default_factory=dict)
     constraints: dict[str, ConstraintOutline] = field(default_factory=dict)
     resources: dict[str, Pair] = field(default_factory=dict)
+    words: dict[str, Pair] = field(default_factory=dict)
     inits: list[Pairs] = field(default_factory=list)
     """Each overrides those before it."""
     goal: list[Clause] | None = None
@@ -90,6 +92,7 @@ def merge(documents: Sequence[doc.Document]) -> Outline:
             name = name_of(key, "a name")
             _add(outline.constraints, "the constraint", name, _constraint(key, node))
         outline.resources |= document.resources.by_key if document.resources else {}
+        outline.words |= document.words.by_key if document.words else {}
         if document.init:
             outline.inits.append(document.init)
         if document.goal:
@@ -153,8 +156,10 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     if action.approval is None and "approval" in action.given:
         raise InputError(f"the approval of {key.text!r} is empty; write true, or when", key.place)
     approval = None if action.approval is None else clauses_of(action.approval)
-    timing = action.duration, action.resources, approval
-    return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *timing)
+    if action.model is None and "model" in action.given:
+        raise InputError(f"the `model` of {key.text!r} is empty; are its keys indented?", key.place)
+    rest = action.duration, action.resources, approval, action.model
+    return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *rest)
 
 
 def _constraint(key: Scalar, node: Node) -> ConstraintOutline:

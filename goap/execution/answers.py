@@ -1,0 +1,71 @@
+"""The pieces that decisions are made of: requests to the outside, and questions for people."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from goap.execution.events import Event
+from goap.execution.history import History, Task
+from goap.execution.rules import Policy, Rules
+from goap.model.numbers import to_plain
+
+LONGEST_BACKOFF_SECONDS = 300
+DENIALS = {"transient": "step", "bad_arguments": "step", "unavailable": "action"}
+"""The failures that say that nothing happened, and what each rules out."""
+
+
+class Request(NamedTuple):
+    """| need | answered by |
+    | `observe`, `check`, `pause` | `observed`, `checked`, `paused` |
+    | `plan` | `planned` or `failing` |
+    | `quote`, `reply` | `model_called`, which counts a call before it is made; `model_replied` |
+    | `use`, `vet` | `tool_ended`, `output_checked` |
+    | `await` | the outcome of a handler's call |
+
+    Those that can meet trouble may be answered by `asked`. `stop` ends the turn.
+    """
+
+    need: Literal[
+        "observe", "plan", "check", "pause", "quote", "reply", "use", "vet", "await", "stop"
+    ]
+    subject: Any = None
+
+
+def ask(about: str, text: str, **details: object) -> Event:
+    return {"type": "asked", "about": about, "text": text, **details}
+
+
+def step_failed(task: Task, cause: str, reason: str, bars: str | None) -> Event:
+    return {
+        "type": "step_failed",
+        "step": task.number,
+        "cause": cause,
+        "reason": reason,
+        "bars": bars,
+    }
+
+
+def backoff(policy: Policy, failures: int) -> float:
+    return min(policy.backoff * 2.0 ** min(failures - 1, 30), LONGEST_BACKOFF_SECONDS)
+
+
+def exhausted(history: History, **wanted: Any) -> Event | None:
+    for name, limit in history.budget.items():
+        total = history.spent[name] + wanted.get(name, 0)
+        # What is only known after it is spent must have something left.
+        is_metered = name in ("seconds", "tokens", "money") and history.spent[name] > 0
+        if limit is not None and (total >= limit if is_metered else float(total) > limit):
+            needed = round(total, 6) if isinstance(total, float) else to_plain(total)
+            proposed = max(
+                2 * limit, 2 * needed if name in ("seconds", "tokens", "money") else needed
+            )
+            text = f"the budget of {name} is {limit} and the run needs {needed}"
+            return ask("budget", f"{text}; raise it to {proposed}?", budget=name, proposed=proposed)
+    return None
+
+
+def changed_domain(history: History, rules: Rules) -> Event | None:
+    if rules.digest == history.digest or history.ending:
+        return None
+    text = "the domain has changed since the run began; go on with the new one?"
+    return ask("domain", text, digest=rules.digest)

@@ -1,0 +1,181 @@
+"""Decides what comes next inside an open step. Like `decisions`, it is pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from goap.execution.answers import (
+    DENIALS,
+    Request,
+    ask,
+    backoff,
+    changed_domain,
+    exhausted,
+    step_failed,
+)
+from goap.execution.errands import Errand
+from goap.execution.events import Event, decode, decode_entries, encode_entries
+from goap.execution.history import History, Task
+from goap.execution.rules import Belief, Rules
+from goap.formats.python import define
+from goap.llm.models import Reply
+from goap.llm.steps import Ask, Check, Conversation, End, Refer, Use
+from goap.llm.tab import TRIES, seconds_to_wait
+from goap.model.digest import open_step_digest
+from goap.model.errors import InputError
+from goap.model.expressions import Value
+from goap.model.numbers import to_exact, to_plain
+from goap.model.rendering import render_entry, render_value
+from goap.verification.state import Entry, State
+
+
+def carry_on(history: History, rules: Rules, task: Task) -> Event | Request | None:
+    errand = task.errand
+    assert errand is not None
+    if not errand.call:
+        if history.ending:
+            reason = f"{task.step} was broken off"
+            return (
+                None if errand.may_have_happened else step_failed(task, "unavailable", reason, None)
+            )
+        if question := changed_domain(history, rules):
+            return question
+        if not _is_as_begun(history, rules, task):
+            if errand.may_have_happened:
+                text = f"did the last tool that {task.step} called do its work? It is not known"
+                return ask("tool outcome", text, step=task.number)
+            # Begun anew, it would call its tools anew.
+            bars = "step" if any(its["move"] == "Use" for its in errand.outcomes) else None
+            return step_failed(task, "unavailable", f"{task.step} is no longer as it began", bars)
+        if task.delay:
+            return Request("pause", task)
+    match move := _conversation(rules, task).next_move(errand.outcomes):
+        case Ask(prompt):
+            return _ask_the_model(task, errand) or Request(
+                "reply" if errand.call else "quote", (task, prompt)
+            )
+        case Use():
+            return Request("use", (task, move)) if errand.call else _use(history, rules, task, move)
+        case Check(output):
+            return Request("vet", (task, output))
+        case Refer(output, why):
+            text = f"the output of {task.step} {why}. Accept it, or give another?"
+            return ask("output", text, step=task.number, inputs=output)
+        case End(None, why):
+            return step_failed(task, "check", f"{task.step} failed: {why}", "step")
+    return _finish(history, rules, task, move.output or {})
+
+
+def entries_set(task: Task, output: Mapping[str, Any]) -> dict[Entry, Value]:
+    return {
+        (name, tuple(args)): value
+        if isinstance(value := output[field], bool | str)
+        else to_exact(value)
+        for field, (name, args) in task.started["open"]["sets"].items()
+    }
+
+
+def needs_approval(condition: str | None, arguments: Mapping[str, Any]) -> bool:
+    """Raises `InputError` if the condition does not fit the arguments."""
+    if condition in (None, "true"):
+        return condition is not None
+    plain = {
+        name: its for name, its in arguments.items() if isinstance(its, bool | int | float | str)
+    }
+    problem = define(state=plain, goal=str(condition), actions=[])
+    return bool(State(problem).evaluate(problem.goal, {}))
+
+
+def _is_as_begun(history: History, rules: Rules, task: Task) -> bool:
+    step = rules.is_allowed(history, task.step) and rules.problem.actions[task.step.action].model
+    return bool(step and open_step_digest(step) == task.started["open"]["digest"])
+
+
+def _conversation(rules: Rules, task: Task) -> Conversation:
+    step, policy = rules.problem.actions[task.step.action].model, rules.policies[task.step.action]
+    assert step is not None
+    inputs = {
+        name: _plain(task.started["inputs"].get(name)) for name in (*step.inputs, *step.outputs_of)
+    }
+    tools = {
+        name: its.tool
+        for name, its in policy.tools.items()
+        if name in task.started["open"]["tools"]
+    }
+    return Conversation(rules.problem, step, inputs, tools)
+
+
+def _ask_the_model(task: Task, errand: Errand) -> Event | None:
+    """What to do about a call that failed."""
+    if errand.trouble is None:
+        return None
+    wait = errand.trouble["retry_after"]
+    if wait is None or errand.failures >= TRIES:
+        return ask(
+            "model", f"at {task.step}, {errand.trouble['error']}. Try again?", step=task.number
+        )
+    return _wait(task, seconds_to_wait(Reply(retry_after=wait), errand.failures))
+
+
+def _wait(task: Task, delay: float) -> Event:
+    return {"type": "retrying", "step": task.number, "delay": delay, "may_have_happened": False}
+
+
+def _use(history: History, rules: Rules, task: Task, use: Use) -> Event:
+    errand, offer = task.errand, rules.policies[task.step.action].tools[use.tool]
+    assert errand is not None
+    details = {"step": task.number, "tool": use.tool, "inputs": use.arguments}
+    is_disabled, called = use.tool in history.disabled, f"{use.tool}, called by {task.step}"
+    if errand.trouble:
+        kind, message = errand.trouble["kind"], errand.trouble["message"]
+        is_repeatable = kind in ("timeout", "interrupted") and offer.policy.idempotent
+        if (
+            (kind == "transient" or is_repeatable)
+            and errand.failures <= offer.policy.retries
+            and not is_disabled
+        ):
+            return _wait(task, backoff(offer.policy, errand.failures))
+        if kind in DENIALS and not errand.may_have_happened:
+            return {
+                "type": "tool_failed",
+                **details,
+                "message": message,
+                "bars": kind == "unavailable",
+            }
+        if kind == "refused":
+            text = f"{called}, was refused: {message}. Has it been done some other way?"
+            return ask("tool refusal", text, **details)
+        return ask("tool outcome", f"did {called}, happen? It is not known: {message}", **details)
+    if is_disabled:
+        return {"type": "tool_failed", **details, "message": "it is disabled", "bars": True}
+    try:
+        is_gated = needs_approval(offer.approval, {**offer.defaults, **use.arguments})
+    except InputError:
+        is_gated = True
+    if is_gated and not errand.approval:
+        return ask("tool", f"approve {called}?", **details)
+    approved_by = errand.approval["by"] if errand.approval else None
+    return exhausted(history, tool_calls=1) or {
+        "type": "tool_started",
+        **details,
+        "approved_by": approved_by,
+    }
+
+
+def _finish(history: History, rules: Rules, task: Task, output: dict[str, Any]) -> Event:
+    assumed, before = decode_entries(task.started["sets"]), Belief(rules, history, None)
+    sets = entries_set(task, output)
+    news = [
+        f"{render_entry(*entry)} is {render_value(value)} and not {render_value(planned)}"
+        for entry, value in sets.items()
+        if value != (planned := assumed.get(entry, before.stored(*entry)))
+    ]
+    surprise = f"after {task.step}, {' and '.join(news)}" if news else None
+    outcome = {"output": output, "sets": encode_entries(sets), "surprise": surprise}
+    return {"type": "step_returned", "step": task.number, **outcome}
+
+
+def _plain(value: Any) -> Any:
+    is_fraction = isinstance(value, dict) and value.keys() == {"exact"}
+    return to_plain(decode(value)) if is_fraction else value

@@ -1,0 +1,206 @@
+"""`ask`: from a request in words to a problem, a question, or what cannot be expressed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from goap.formats.requests.amending import amend
+from goap.formats.requests.domains import LooseningError
+from goap.formats.text import PathLike, as_path, write_text
+from goap.llm.clauses import split
+from goap.llm.dialect import Dialect, Statement
+from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
+from goap.llm.reader import DoubtError, Reader
+from goap.llm.tab import Tab, total
+from goap.model.amendments import Amendment
+from goap.model.budgets import Budget
+from goap.model.digest import digest
+from goap.model.errors import InputError, unknown
+from goap.model.frozen import FrozenDict
+from goap.model.problem import ANY_OBJECT, Problem
+from goap.model.shop import Shop
+
+LONGEST_REQUEST, MOST_CLAUSES = 4000, 40
+_CACHE_VERSION = 1
+_LOOKS_FORMAL = re.compile(r"[\[<>=]|^\s*(?:always|never)\s*:")
+_SEPARATOR = re.compile(r"""(?:'[^'\n]*'|"[^"\n]*"|[^;\n])+""")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """What came of a request. It is true in an `if` when the request was understood."""
+
+    status: Literal["understood", "unclear", "inexpressible"]
+    explanation: str
+    """The readback, the question, or the part that cannot be expressed."""
+    statements: tuple[str, ...]
+    """If it is unclear, any best guess. Joined by `;`, they are a request that needs no model."""
+    usage: dict[str, Any]
+    """`calls`, `tokens`, `seconds`, and `money`, which is `None` if the price is not known."""
+    _problem: Any = None
+
+    @property
+    def problem(self) -> Any:
+        """The problem or shop as requested. Raises `InputError` unless that was understood."""
+        if self._problem is None:
+            raise InputError(self.explanation)
+        return self._problem
+
+    def __bool__(self) -> bool:
+        return self.status == "understood"
+
+    def to_dict(self) -> dict[str, Any]:
+        said = {"status": self.status, "explanation": self.explanation}
+        return said | {"statements": list(self.statements), "usage": self.usage}
+
+
+def ask(
+    problem: Problem | Shop,
+    request: str,
+    model: Model | str | None = None,
+    *,
+    words: Mapping[str, str | Iterable[str]] | None = None,
+    now: datetime | None = None,
+    budget: Budget | None = None,
+    cache: PathLike | None = None,
+) -> Reading:
+    """Read a request in any language as a goal and further rules. Show people the explanation.
+
+    Args:
+        model: By default the one in `GOAP_MODEL`. A request that is made of statements needs none.
+        words: What else people call each name, besides the `words` of a domain file.
+        now: For a shop, what `tomorrow` counts from. By default its start.
+        cache: A folder in which understood requests are kept.
+
+    Raises:
+        ModelError: The model could not be reached, or the budget does not cover a call.
+    """
+    if not isinstance(problem, Problem | Shop):
+        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
+    if problem.amendment is not None:
+        raise InputError("this problem has been asked of already; ask the original for all at once")
+    if not isinstance(request, str) or not 0 < len(request.strip()) <= LONGEST_REQUEST:
+        raise InputError(f"a request is text of 1 to {LONGEST_REQUEST:,} characters")
+    known = _words(problem, words or {})
+    dialect, tab = _dialect(problem, known, now), Tab(resolve_model(model), budget)
+    try:
+        statements = _as_statements(dialect, request, tab.model)
+        read_by = tab.model.name if tab.model and statements is None else None
+        if statements is None:
+            assert tab.model is not None
+            key = [digest(problem), known, str(now), request, read_by, tab.model._address()]
+            file = _cache_file(cache, key) if cache is not None else None
+            statements = (file and _cached(file, dialect)) or _read(dialect, request, tab)
+            if file and tab.calls:
+                texts = [statement.text for statement in statements]
+                write_text(file, json.dumps({"version": _CACHE_VERSION, "statements": texts}))
+        closing = dialect.closing(statements)
+        if closing is None or not statements:
+            raise DoubtError("unclear", "the request names no goal; what should hold at the end?")
+    except DoubtError as doubt:
+        guess = tuple(statement.text for statement in doubt.guess)
+        return Reading(
+            status=doubt.status, explanation=doubt.text, statements=guess, usage=total(tab.calls)
+        )
+    readback = (*(statement.readback for statement in statements), *closing)
+    stated = tuple(statement.text for statement in statements)
+    amendment = Amendment(request, stated, readback, read_by=read_by, calls=tuple(tab.calls))
+    return Reading(
+        status="understood",
+        explanation="; ".join(readback),
+        statements=stated,
+        usage=total(tab.calls),
+        _problem=amend(problem, amendment),  # type: ignore[type-var]
+    )
+
+
+def _words(problem: Problem | Shop, given: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    if isinstance(problem, Shop):
+        words, names = {}, {*problem.jobs, *problem.resources}
+    else:
+        words, names = dict(problem.words), {*problem.members[ANY_OBJECT], *problem.types}
+        names |= {*problem.state, *problem.derived, *problem.actions}
+    for name, said in given.items():
+        if name not in names:
+            raise InputError(f"in `words`, {unknown('name', str(name), sorted(names))}")
+        if phrases := (said,) if isinstance(said, str) else tuple(map(str, said)):
+            words[name] = (*phrases, *words.get(name, ()))
+    return words
+
+
+def _dialect(
+    problem: Problem | Shop, words: dict[str, tuple[str, ...]], now: datetime | None
+) -> Dialect:
+    if now is not None and not (
+        isinstance(problem, Shop) and problem.clock.start and isinstance(now, datetime)
+    ):
+        raise InputError("`now` is a datetime, and only for a shop with a `start`")
+    if isinstance(problem, Shop):
+        from goap.llm.shop_dialect import ShopDialect
+
+        zone = problem.clock.zone
+        return ShopDialect(
+            problem, words, now.astimezone(zone) if now and now.tzinfo and zone else now
+        )
+    from goap.llm.domain_dialect import DomainDialect
+
+    return DomainDialect(replace(problem, words=FrozenDict(words)))
+
+
+def _as_statements(dialect: Dialect, request: str, model: Model | None) -> list[Statement] | None:
+    with suppress(InputError):
+        return [dialect.read(request)]
+    try:
+        return [dialect.read(text) for text in _SEPARATOR.findall(request) if text.strip()]
+    except LooseningError as error:
+        raise DoubtError("inexpressible", error.reason) from None
+    except InputError as error:
+        if model is not None:
+            return None
+        cause = f"{error.reason}. " if _LOOKS_FORMAL.search(request) else ""
+        raise InputError(f"{cause}To read a request in words, {HOW_TO_SET_UP}") from None
+
+
+def _read(dialect: Dialect, request: str, tab: Tab) -> list[Statement]:
+    # Full-width letters, digits and punctuation become the usual ones.
+    text = unicodedata.normalize("NFKC", request).strip()
+    clauses = split(text, dialect.mentions_in)
+    if len(clauses) > MOST_CLAUSES:
+        raise InputError(f"a request may have at most {MOST_CLAUSES} clauses")
+    reader, statements = Reader(dialect, text, tab), dict[str, Statement]()
+    for number, clause in enumerate(clauses, 1):
+        try:
+            statements |= {statement.text: statement for statement in reader.read(clause)}
+        except DoubtError as doubt:
+            # A guess that left out the clauses still to come would drop them if it were taken up.
+            is_whole = doubt.guess and number == len(clauses)
+            doubt.guess = [*statements.values(), *doubt.guess] if is_whole else []
+            raise
+    return list(statements.values())
+
+
+def _cache_file(folder: PathLike, key: object) -> Path:
+    try:
+        as_path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the cache {str(folder)!r}: {error.strerror}") from None
+    name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
+    return as_path(folder) / f"{name}.json"
+
+
+def _cached(file: Path, dialect: Dialect) -> list[Statement] | None:
+    """Whatever is wrong with an entry, it is only a miss."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        stored = json.loads(file.read_bytes())
+        if stored["version"] == _CACHE_VERSION:
+            return [dialect.read(text) for text in stored["statements"]]
+    return None

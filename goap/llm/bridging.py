@@ -1,0 +1,205 @@
+"""`bridge`: where no action provides something that the goal needs, a model proposes a step."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from goap.diagnosis.needs import is_assignable, trace
+from goap.formats.domain.conditions import parse_condition
+from goap.formats.requests.domains import PLACE, RULED_OUT, with_proposals
+from goap.llm.briefings import describe_problem
+from goap.llm.models import Model, resolve_model
+from goap.llm.schemas import ReplyError, as_json, one_of, parse, prompt_for, record
+from goap.llm.tab import ATTEMPTS, Tab, total
+from goap.model import expressions as ex
+from goap.model.amendments import Amendment, Proposal
+from goap.model.budgets import Budget
+from goap.model.errors import InputError, shorten
+from goap.model.frozen import FrozenDict
+from goap.model.problem import Problem
+from goap.model.rendering import render
+from goap.model.result import Result
+from goap.runtime.meter import LimitError, Meter
+from goap.solving.solver import solve
+
+_MOST_GAPS, _MOST_STEPS, _GREATEST_COST = 30, 30, 10**6
+_BRIEF = """A planner cannot reach its goal, since no action provides some things that are needed. \
+Propose steps that a person could really take to provide them: as few as will do, and none if \
+there is no honest way. Reply in JSON, as {"steps": [...]}. A step has a `name`, a \
+`description` of one sentence, what it `achieves` (one of the missing conditions), a list \
+of the conditions that it `needs` first, in the same syntax, and a whole number as its `cost`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bridge:
+    """It is true in an `if` when `problem` has a plan, with proposed steps or without."""
+
+    status: Literal["not needed", "proposed", "declined"]
+    explanation: str
+    gap: tuple[str, ...]
+    """Conditions that would help, and that no action provides."""
+    problem: Problem = field(repr=False)
+    """With the proposed steps as actions. A plan that takes any is marked with `assumptions`."""
+    usage: dict[str, Any]
+
+    def __bool__(self) -> bool:
+        return self.status != "declined"
+
+    def to_yaml(self) -> str:
+        """The proposed steps as a domain file, to include or to paste from."""
+        import yaml
+
+        proposals = self.problem.amendment.proposals if self.problem.amendment else ()
+        actions = {
+            name: {"description": description, "pre": list(pre), "effect": effect, "cost": cost}
+            for name, description, pre, effect, cost in proposals
+        }
+        return yaml.safe_dump({"actions": actions}, sort_keys=False, allow_unicode=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        said = {"status": self.status, "explanation": self.explanation}
+        return said | {"gap": list(self.gap), "usage": self.usage}
+
+
+class _DeclinedError(Exception):
+    pass
+
+
+def bridge(
+    problem: Problem,
+    model: Model | str | None = None,
+    *,
+    time_limit: float = 60,
+    budget: Budget | None = None,
+) -> Bridge:
+    """Have a model propose steps for a gap: what the goal needs and no action provides.
+
+    The model is called only if the problem is proven unsolvable for that reason. A time limit is
+    no gap, nor is a constraint, a step that a request rules out, or a shortage of some number.
+
+    Args:
+        time_limit: Seconds for all searching.
+    """
+    if not isinstance(problem, Problem):
+        raise InputError(f"only a domain's problem can have a gap, not {type(problem).__name__}")
+    earlier = problem.amendment or Amendment()
+    finder = _Finder(problem, time.monotonic() + time_limit)
+    tab, gap = Tab(resolve_model(model), budget, earlier.calls), dict[str, str]()
+    status: Any = "not needed"
+    explanation = "the domain's own actions reach the goal"
+    try:
+        if (result := finder.solve(problem)).plan is None:
+            gap = finder.gap(result)
+            proposals = _propose(finder, gap, tab)
+            amendment = replace(earlier, proposals=proposals, calls=tuple(tab.calls))
+            problem = replace(with_proposals(problem, proposals), amendment=amendment)
+            status, explanation = "proposed", f"no action provides {_listed(gap)}"
+    except _DeclinedError as reason:
+        status, explanation = "declined", str(reason)
+    usage = total(tab.calls[len(earlier.calls) :])
+    return Bridge(
+        status=status, explanation=explanation, gap=tuple(gap), problem=problem, usage=usage
+    )
+
+
+class _Finder:
+    def __init__(self, problem: Problem, deadline: float) -> None:
+        self.problem, self._seconds = problem, deadline - time.monotonic()
+
+    def solve(self, problem: Problem) -> Result:
+        result = solve(problem, "fast", time_limit=max(self._seconds, 0))
+        self._seconds -= result.stats.seconds
+        if result.stats.stopped_by == "interrupt":
+            raise KeyboardInterrupt
+        if result.status == "unknown":
+            raise _DeclinedError(f"{result.explanation}, which does not show a gap")
+        return result
+
+    def gap(self, failed: Result) -> dict[str, str]:
+        """Each missing condition, with the effect that would provide it."""
+        problem, derived = self.problem, dict(self.problem.derived)
+        if RULED_OUT in derived:
+            derived[RULED_OUT] = replace(derived[RULED_OUT], body=ex.FALSE)
+        unruly = replace(problem, constraints=FrozenDict(), derived=FrozenDict(derived))
+        if (problem.constraints or RULED_OUT in derived) and self.solve(unruly):
+            raise _DeclinedError(f"a rule is in the way, and that is no gap: {failed.explanation}")
+        try:
+            needs = trace(unruly, Meter(max(self._seconds, 0)))[1]
+        except LimitError:
+            raise _DeclinedError("the time ran out while a gap was looked for") from None
+        missing = [its.condition for its in needs if not its.is_provided]
+        missing = missing if any(is_assignable(problem, it) for it in missing) else []
+        # Steps that each wait for another provide nothing either.
+        missing = missing or [its.condition for its in needs if _is_in_a_circle(its)]
+        gap = {render(it): _effect(it) for it in missing if is_assignable(problem, it)}
+        stand_ins = [Proposal(f"gap {n}", "", (), it, 1) for n, it in enumerate(gap.values())]
+        at_best = self.solve(with_proposals(problem, stand_ins)) if gap else failed
+        if at_best.plan is None:
+            raise _DeclinedError(f"no missing step would mend this: {at_best.explanation}")
+        taken = {step.action for step in at_best.plan}
+        used = {its.effect for its in stand_ins if its.name in taken}
+        likeliest = sorted(gap, key=lambda condition: gap[condition] not in used)
+        return {condition: gap[condition] for condition in likeliest[:_MOST_GAPS]}
+
+
+def _is_in_a_circle(need: Any) -> bool:
+    seen, pending = set(), [need]
+    while pending:
+        for other in (its for _, lacking in pending.pop().ways for its in lacking):
+            if other is need:
+                return True
+            pending += [] if id(other) in seen else [other]
+            seen.add(id(other))
+    return False
+
+
+def _propose(finder: _Finder, gap: dict[str, str], tab: Tab) -> tuple[Proposal, ...]:
+    problem = finder.problem
+    fields = {"name": str, "description": str, "achieves": one_of(gap), "needs": list[str]}
+    step: Any = record(fields | {"cost": int}, "step")
+    shape = record({"steps": list[step]})
+    named = {word for condition in gap for word in re.findall(r"[\w-]+", condition)}
+    turns = [f"{_BRIEF}\n\n{describe_problem(problem, named)}"]
+    turns.append(f"Goal: {shorten(render(problem.goal), 600)}\nMissing: {as_json(list(gap))}")
+    for _ in range(ATTEMPTS):
+        reply = tab.call(prompt_for("bridge", turns, shape, 300 + 60 * len(gap)))
+        try:
+            steps = parse(reply, shape)["steps"]
+            if not steps:
+                raise _DeclinedError(
+                    f"no action provides {_listed(gap)}, and the model sees no way to"
+                )
+            if len(steps) > _MOST_STEPS:
+                raise ReplyError(f"it has more than {_MOST_STEPS} steps")
+            proposals = tuple(_proposal(problem, gap, its) for its in steps)
+            result = finder.solve(with_proposals(problem, proposals))
+            if result.plan is not None:
+                return proposals
+            fault = f"with those steps, {result.explanation}"
+        except (ReplyError, InputError) as error:
+            fault = str(error)
+        turns += [shorten(reply.text, 2000), f"No: {fault}. Answer again."]
+    raise _DeclinedError(f"no action provides {_listed(gap)}, and no proposal would do: {fault}")
+
+
+def _proposal(problem: Problem, gap: dict[str, str], step: dict[str, Any]) -> Proposal:
+    name = "_".join(re.findall(r"[^\W_]+", step["name"].lower()))[:60]
+    description = shorten(" ".join(step["description"].split()), 300)
+    if not name or not description or not 0 <= step["cost"] <= _GREATEST_COST:
+        raise ReplyError(f"a step needs a name, a description, and a cost up to {_GREATEST_COST}")
+    pre = tuple(render(parse_condition(problem, text, PLACE)) for text in step["needs"][:20])
+    return Proposal(name, description, pre, gap[step["achieves"]], max(step["cost"], 1))
+
+
+def _effect(condition: ex.Expression) -> str:
+    if isinstance(condition, ex.Compare):
+        return f"{render(condition.left)} = {render(condition.right)}"
+    return render(condition)
+
+
+def _listed(gap: Iterable[str]) -> str:
+    return shorten(", ".join(f"`{condition}`" for condition in gap), 400)

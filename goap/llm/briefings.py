@@ -1,0 +1,63 @@
+"""Describes a domain to a model, at a length that does not grow with the domain."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from goap.llm.menus import subscripts_of
+from goap.model.errors import shorten
+from goap.model.problem import ANY_OBJECT, Problem
+from goap.model.rendering import render, render_name
+
+_MOST_OBJECTS, _MOST_LINES = 30, 60
+
+
+def describe_problem(problem: Problem, named: Collection[str]) -> str:
+    """What is `named` is listed first, and so is never among what is left out."""
+
+    def line(name: str, text: str, description: str = "") -> str:
+        also = ", ".join(problem.words.get(name, ()))
+        notes = " ".join(filter(None, [also and f"({also})", shorten(description, 160)]))
+        return f"{text}  # {notes}" if notes else text
+
+    def listed(title: str, lines: dict[str, str]) -> list[str]:
+        return [f"{title}:", *some(lines, named, _MOST_LINES)] if lines else []
+
+    def objects(names: Iterable[str]) -> str:
+        shown = {
+            n: render_name(n) + "".join(f" ({w})" for w in problem.words.get(n, ())) for n in names
+        }
+        return ", ".join(some(shown, named, _MOST_OBJECTS))
+
+    types = {
+        name: line(name, f"{render_name(name)}: {objects(its.objects)}")
+        for name, its in problem.types.items()
+        if its.objects and (name != ANY_OBJECT or len(problem.types) == 1)
+    }
+    state = {}
+    for name, its in [*problem.state.items(), *problem.derived.items()]:
+        subscripts = ", ".join(subscripts_of(problem, name))
+        entry = render_name(name) + (f"[{subscripts}]" if subscripts else "")
+        state[name] = line(name, f"{entry}: {its.type}", its.description)  # type: ignore[attr-defined]
+    actions = {}
+    for name, action in problem.actions.items():
+        takes = "".join(f" {parameter.name}:{parameter.type}" for parameter in action.parameters)
+        effects = "; ".join(
+            f"{render(e.target)} {e.operation} {render(e.value)}" for e in action.effects
+        )
+        actions[name] = line(
+            name, f"({name}{takes}) sets {shorten(effects, 160)}", action.description
+        )
+    rules = {n: f"{n}: {shorten(render(c.condition), 160)}" for n, c in problem.constraints.items()}
+    parts = [f"Domain {problem.name}. {shorten(problem.description, 600)}".strip()]
+    parts += [*listed("Types", types), *listed("State", state), *listed("Actions", actions)]
+    return "\n".join([*parts, *listed("Rules, which nothing can lift", rules)])
+
+
+def some(lines: dict[str, str], first: Collection[str], most: int) -> list[str]:
+    kept = list(lines)
+    if len(kept) > most:
+        kept.sort(key=lambda name: name not in first)
+        kept = kept[: max(most, sum(name in first for name in kept))]
+    more = [f"and {len(lines) - len(kept)} more"] if len(kept) < len(lines) else []
+    return [*(lines[name] for name in kept), *more]

@@ -1,0 +1,117 @@
+"""Cuts a request into clauses, so that each is read alone and none can be dropped unseen.
+
+Where a cut could change the meaning it is not made, since a clause may yield many statements.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from goap.llm.english import FILLERS, tokens_of
+from goap.llm.mentions import Mention, blanked
+
+_SENTENCE_END = re.compile(r"[;\n\u3002]|[!?](?!=)|(?<![ap]\.m)\.(?=\s|$)")
+_JOINT = re.compile(r",? +(?:and|but|plus) +|,(?!\d)\s*|(?<!\d),", re.IGNORECASE)
+_WIDE_SCOPE = re.compile(
+    r"\b(?:or(?! (?:more|less|fewer))|nor|either|if|unless|except|between|then|respectively"
+    r"|whose|which|who|that are|both|total|together)\b|[(\[\u6216\u9664]|\u5982\u679c|\u8981\u4e48",
+    re.IGNORECASE,
+)
+_LEANS = re.compile(
+    r"\s*(?:for|in|on|by|to|from|with|at(?! (?:least|most|no|all))|when|once|after|before|until"
+    r"|including|not|only)\b",
+    re.IGNORECASE,
+)
+_VERBS = re.compile(r"\b(?:be|get|go|end|put|move|have|make|bring|keep)\b", re.IGNORECASE)
+
+
+class Clause(NamedTuple):
+    text: str
+    english: str
+    """The text, or its translation."""
+    mentions: list[Mention]
+    """In the English, in order."""
+    literal: list[Mention]
+    """Those in a text that was translated."""
+    earlier: list[Mention]
+
+    @property
+    def rest(self) -> str:
+        return blanked(self.english, self.mentions)
+
+    @property
+    def own(self) -> list[Mention]:
+        return [*self.mentions, *self.literal]
+
+    def terms(self, kind: str) -> list[str]:
+        return list(dict.fromkeys(t for its in self.own if its.kind == kind for t in its.terms))
+
+
+def split(request: str, find: Callable[[str], list[Mention]]) -> list[str]:
+    mentions = find(request)
+    # No cut falls inside a name such as `salt and pepper`, or a date such as `Jan 7, 2027`.
+    masked = list(request)
+    for mention in mentions:
+        masked[mention.start : mention.end] = "x" * (mention.end - mention.start)
+    text = "".join(masked)
+
+    def piece(start: int, end: int) -> _Piece:
+        inside = [its for its in mentions if start <= its.start < end]
+        words = [
+            t for t in tokens_of(blanked(request, mentions)[start:end]) if t.word not in FILLERS
+        ]
+        return _Piece(start, end, inside, [start + token.start for token in words])
+
+    clauses: list[_Piece] = []
+    for start, end in _between(_SENTENCE_END, text, 0, len(text)):
+        is_whole = _WIDE_SCOPE.search(text, start, end)
+        parts = [(start, end)] if is_whole else list(_between(_JOINT, text, start, end))
+        pieces = [its for part in parts if not (its := piece(*part)).is_empty]
+        clauses += pieces[:1]
+        for before, after in pairwise(pieces):
+            if _belong_together(text, before, after, before is pieces[0]):
+                after = piece(clauses.pop().start, after.end)
+            clauses.append(after)
+    return [request[clause.start : clause.end].strip() for clause in clauses]
+
+
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    mentions: list[Mention]
+    words: list[int]
+    """Where each of its other words is, fillers apart."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.mentions and not self.words
+
+    @property
+    def is_item(self) -> bool:
+        """Such as `web2` in `drain web1 and web2`."""
+        return not self.words and len({its.terms for its in self.mentions if its.is_certain}) <= 1
+
+
+def _between(cut: re.Pattern[str], text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for match in cut.finditer(text, start, end):
+        yield start, match.start()
+        start = match.end()
+    yield start, end
+
+
+def _belong_together(text: str, before: _Piece, after: _Piece, is_first: bool) -> bool:
+    leans = _LEANS.match(text, after.start) or (is_first and _LEANS.match(text, before.start))
+    is_listed = after.is_item and not _VERBS.search(text, after.start, after.end)
+    if leans or is_listed or (is_first and before.is_item):
+        return True
+    # As in `upgrade web1 and web2 to v2`.
+    named = [its for its in before.mentions if its.is_certain]
+    ends_in_a_name = len(named) == 1 and max(before.words, default=0) <= named[0].start
+    starts_with_one = after.mentions and after.mentions[0].start < min(
+        after.words, default=after.end
+    )
+    is_bare = after.mentions and text[after.start : after.mentions[0].start].strip() in ("", "the")
+    return bool(ends_in_a_name and starts_with_one and is_bare)

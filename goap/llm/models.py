@@ -1,0 +1,184 @@
+"""`Model`, which calls a provider, and `ScriptedModel`, which stands in for it in tests."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import deque
+from collections.abc import Mapping
+from importlib.util import find_spec
+from math import isfinite
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+
+from goap.model.errors import InputError
+
+if TYPE_CHECKING:
+    from goap.llm.provider import Provider
+
+HOW_TO_SET_UP = (
+    'install the extra with `pip install ".[llm]"` in a checkout of goap, and name a model with '
+    "--model, GOAP_MODEL or goap.Model: PROVIDER/NAME as litellm spells it, with that provider's "
+    "key in the environment, or a local server's model with --api-base http://localhost:11434/v1"
+)
+NONE_OF_THESE = "none of these"
+
+Purpose: TypeAlias = Literal["translate", "choose", "confirm", "state", "step", "review", "bridge"]
+Message: TypeAlias = dict[str, str]
+
+
+class Prompt(NamedTuple):
+    purpose: Purpose
+    messages: list[Message]
+    schema: dict[str, Any]
+    max_tokens: int
+
+    @property
+    def tokens(self) -> int:
+        """An estimate that errs high: text has about four bytes to a token."""
+        return len(json.dumps(self[1:3], ensure_ascii=False).encode(errors="replace")) // 3
+
+
+class Reply(NamedTuple):
+    """What a call gave and cost. A provider's failure is a reply too, so that it can be logged."""
+
+    text: str = ""
+    tokens: int = 0
+    money: float | None = 0
+    """`None` if the model's price is not known."""
+    flaw: str | None = None
+    """Why the text cannot be used. The model may be told, and asked again."""
+    error: str | None = None
+    """Why there is no answer."""
+    retry_after: float | None = None
+    """With an error that may pass, the least seconds to wait."""
+
+
+class Model:
+    """A language model that litellm can reach. Making one imports and contacts nothing."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        api_base: str | None = None,
+        api_key: str | None = None,
+        timeout: float = 120,
+        price: tuple[float, float] | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        """
+        Args:
+            name: `PROVIDER/NAME`. With `api_base`, a bare name means an OpenAI-style server.
+            api_key: By default from the provider's usual environment variable.
+            timeout: Seconds for each call.
+            price: Money for a million tokens in, and for a million out. By default from litellm.
+            options: Further arguments of `litellm.completion`, such as `max_tokens`.
+        """
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"a model's name is text; {HOW_TO_SET_UP}")
+        if not _is_amount(timeout) or timeout == 0:
+            raise InputError(f"the timeout must be some seconds, not {timeout!r}")
+        if price is not None and not (len(price) == 2 and all(map(_is_amount, price))):
+            raise InputError("the price is two numbers: for a million tokens in, and out")
+        if api_base and not api_base.startswith(("http://", "https://")):
+            raise InputError("the API base is a URL that starts with http:// or https://")
+        self.name = name
+        self._settings = api_base or None, api_key, timeout, price, dict(options or {})
+        self._provider: Provider | None = None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+    def _address(self) -> dict[str, Any] | None:
+        """The arguments with which to reach it again, unless they might hold a key."""
+        api_base, _, timeout, price, options = self._settings
+        if options or any(mark in (api_base or "") for mark in "@?"):
+            return None
+        return {"name": self.name, "api_base": api_base, "timeout": timeout, "price": price}
+
+    def _prepare(self) -> None:
+        """Raises `InputError` now, if it is going to."""
+        self._connect()
+
+    def _estimate(self, prompt: Prompt) -> tuple[int, float | None]:
+        """The most tokens and money that the call should take."""
+        return self._connect().estimate(prompt)
+
+    def _complete(self, prompt: Prompt) -> Reply:
+        return self._connect().complete(prompt)
+
+    def _connect(self) -> Provider:
+        if self._provider is None:
+            if find_spec("litellm") is None:
+                raise InputError(f"a language model needs litellm: {HOW_TO_SET_UP}")
+            from goap.llm.provider import Provider
+
+            self._provider = Provider(self.name, *self._settings)
+        return self._provider
+
+
+class ScriptedModel(Model):
+    """Gives these replies in turn, which are checked like any model's. It needs no extra.
+
+    A clause of a request takes a statement, a list of them, `{"question": ...}` or
+    `{"cannot": ...}`. An open step takes its output or `{"tool": ..., "arguments": {...}}`, and a
+    review `{"critique": ..., "score": ...}`. A gap takes a list of steps. An exception is a call
+    that fails. `prompts` has the text of each call that took a reply.
+    """
+
+    def __init__(self, *replies: Any) -> None:
+        super().__init__("scripted")
+        self._replies = deque(replies)
+        self.prompts: list[str] = []
+
+    def _address(self) -> None:
+        return None
+
+    def _prepare(self) -> None:
+        pass
+
+    def _estimate(self, prompt: Prompt) -> tuple[int, float | None]:
+        return prompt.tokens + prompt.max_tokens, 0
+
+    def _complete(self, prompt: Prompt) -> Reply:
+        fields = prompt.schema["properties"]
+        # Calls that only narrow down or double-check are not the script's business.
+        if prompt.purpose == "translate":
+            return Reply(json.dumps({"english": prompt.messages[-1]["content"]}))
+        if prompt.purpose in ("choose", "confirm"):
+            last = [option for option in fields["means"]["enum"] if option != NONE_OF_THESE][-1]
+            return Reply(
+                json.dumps({"means": NONE_OF_THESE if prompt.purpose == "choose" else last})
+            )
+        self.prompts.append("\n\n".join(message["content"] for message in prompt.messages))
+        if not self._replies:
+            return Reply(error="the script has no more replies")
+        reply = self._replies.popleft()
+        if isinstance(reply, BaseException):
+            return Reply(error=f"{type(reply).__name__}: {reply}")
+        text = json.dumps(_on_the_wire(reply, prompt), default=str)
+        return Reply(text, prompt.tokens + len(text) // 3)
+
+
+def _on_the_wire(reply: Any, prompt: Prompt) -> Any:
+    if prompt.purpose == "state":
+        statements = [reply] if isinstance(reply, str) else reply
+        return {"answer": reply if isinstance(reply, dict) else {"statements": statements}}
+    if prompt.purpose == "bridge":
+        return {"steps": reply}
+    if prompt.purpose == "step":
+        is_call = isinstance(reply, dict) and reply.keys() == {"tool", "arguments"}
+        act = reply if is_call else {"output": reply}
+        return {"thought": "", "act": act} if "act" in prompt.schema["properties"] else act
+    return reply
+
+
+def resolve_model(model: Model | str | None) -> Model | None:
+    if isinstance(model, Model):
+        return model
+    name = os.environ.get("GOAP_MODEL") if model is None else model
+    return Model(name, api_base=os.environ.get("GOAP_API_BASE")) if name else None
+
+
+def _is_amount(value: object) -> bool:
+    return isinstance(value, int | float) and isfinite(value) and value >= 0

@@ -1,0 +1,40 @@
+"""The part of an action that a language model does. The search and the verifier never see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from goap.model.expressions import Expression, Read
+from goap.model.frozen import FrozenDict
+
+TEXT = "text"
+
+
+class Field(NamedTuple):
+    type: str
+    """`text`, `bool`, `int`, `number`, or the name of a type."""
+    choices: tuple[str, ...] = ()
+    """For text, the only values allowed."""
+
+
+class Review(NamedTuple):
+    criteria: str
+    threshold: int
+    rounds: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OpenStep:
+    task: str
+    inputs: FrozenDict[str, Expression]
+    outputs_of: tuple[str, ...]
+    """The actions whose output is among its inputs."""
+    output: FrozenDict[str, Field]
+    sets: FrozenDict[str, Read]
+    """The entry that a field of the output goes into, whatever the effects assume of it."""
+    tools: FrozenDict[str, str | None]
+    """Each with the condition on its arguments under which a call needs approval."""
+    checks: tuple[str, ...]
+    max_turns: int
+    review: Review | None
