@@ -138,13 +138,13 @@ class Reader:
         return text
 
     def _menu(self, clause: Clause) -> list[list[Statement]]:
-        menu: dict[str, Statement] = {}
+        menu, is_whole = dict[str, Statement](), True
         for text in islice(self._dialect.candidates(clause), _MOST_TRIED):
             try:
                 statement = self._dialect.read(text)
             except LooseningError:
-                # Or the nearest other reading would be taken for what was asked.
-                return []
+                is_whole = False
+                continue
             except InputError:
                 continue
             if not _left_out(clause, [statement]) and len(statement.words) <= _LONGEST_OPTION:
@@ -155,7 +155,8 @@ class Reader:
         plain = [
             its for its in menu.values() if self._dialect.is_borne_out(clause, its, wholly=True)
         ]
-        return [[statement] for statement in plain or menu.values()]
+        # With the meant one missing, the nearest would be taken for it.
+        return [[statement] for statement in plain or (menu.values() if is_whole else ())]
 
     def _choose(
         self, purpose: Purpose, clause: Clause, menu: list[list[Statement]]

@@ -126,6 +126,10 @@ class Wording:
             return self._over(it, "some", names, holds)
         if holds and isinstance(it.body, ex.Not):
             return self._over(replace(it, body=it.body.operand), "no", names, True)
+        if holds and isinstance(it.body, ex.Compare) and it.body.comparator == "!=":
+            return self._quantified(
+                replace(it, body=ex.Not(replace(it.body, comparator="=="))), names, True
+            )
         return self._over(it, "every" if holds else "no", names, True)
 
     def _over(self, it: ex.Aggregate, how_many: str, names: Names, holds: bool) -> str:

@@ -50,7 +50,7 @@ def first_option(request):
             "at all times, web2 is serving; the goal stays",
         ),
         ("never drain web3", ["never: (drain web3)"], "never drain web3"),
-        ("no replica should run v1", ["all(runs[x] != v1 for x in replica)"], "does not run v1"),
+        ("no replica should run v1", ["all(runs[x] != v1 for x in replica)"], "no replica runs v1"),
         ("at least two replicas on v2", ["sum(runs[x] == v2 for x in replica) >= 2"], "at least 2"),
         ("web3 on v2", ["runs[web3] == v2"], "that goal holds already"),
     ],
@@ -175,7 +175,7 @@ def test_an_understood_request_is_cached_until_the_domain_changes(rollout, tmp_p
             "down saw = 2027-01-05 10:00 to 2027-01-05 13:00",
         ),
         ("SO-2010 is urgent", "priority SO-2010 = high"),
-        ("minimise changeovers", "objective = changeover_time"),
+        ("minimise the changeovers", "objective = changeover_time"),
     ],
 )
 def test_a_shops_dates_count_from_its_start(server, shop, text, statement):
