@@ -44,7 +44,8 @@ class Narrator:
                 self.steps |= {
                     r["number"]: str(Step(r["action"], r["args"])) for r in event["steps"]
                 }
-                return f"plan {self._plans}, of {count_of(len(event['steps']))}, because {event['reason']}"
+                length = count_of(len(event["steps"]))
+                return f"plan {self._plans}, of {length}, because {event['reason']}"
             case "step_started":
                 return (
                     f"{step} starts: {allowance(event)}"
