@@ -12,6 +12,7 @@ from goap.formats.plans import json_text, step_as_text
 from goap.model.clock import format_moment
 from goap.model.numbers import format_number
 from goap.model.result import Progress, Result, Verdict
+from goap.solving.watching import describe
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -60,6 +61,7 @@ def print_result(result: Result) -> None:
         steps = f"{len(result.plan)} step{'' if len(result.plan) == 1 else 's'}"
         facts += [f"cost {format_number(result.exact_cost)}", steps]
         facts.append("verified" if result.verified else "on assumptions")
+        facts += [f"without {name!r}" for name in result.missed]
         measures = (result.measures or {}).items()
         facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
     if result.status in ("feasible", "unknown"):
@@ -144,10 +146,7 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
         nonlocal status
         if progress.seconds < _QUIET_SECONDS:
             return
-        text = f"{progress.phase}, {progress.seconds:.1f} s"
-        if progress.phase == "searching":
-            best = "no plan yet" if progress.cost is None else f"best {progress.cost}"
-            text += f", {progress.expanded:,} expanded, {best}, lower bound {progress.lower_bound}"
+        text = describe(progress)
         if status is None:
             status = _console(sys.stderr).status(text)
             status.start()

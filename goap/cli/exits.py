@@ -72,7 +72,7 @@ def failure_json(
 ) -> Fields:
     """By default it has every field that `plan` or `verify` prints."""
     if fields is None:
-        fields = {"cost": None, "lower_bound": None, "verified": False, "steps": ()}
+        fields = {"cost": None, "lower_bound": None, "verified": False, "steps": (), "missed": ()}
         fields |= {"stats": dict.fromkeys(Stats.__dataclass_fields__)}
         fields |= {"valid": False, "problem_changed": False, "failure": None, "assumptions": ()}
     return {"status": status, "explanation": message, "place": place.to_dict(), **fields}

@@ -11,6 +11,7 @@ from goap.grounding.task import Task
 from goap.model.errors import shorten
 from goap.model.problem import Problem
 from goap.model.rendering import render
+from goap.model.variants import is_hidden
 from goap.runtime.meter import Meter
 from goap.search.base import UndefinedStepError
 from goap.search.ff import FastForward
@@ -40,12 +41,13 @@ def explain_unsolvable(
     if heuristic.at_start() is None:
         needs = zip(grounded.goal_parts, task.relaxation.goal_parts, strict=True)
         unreachable = [part for part, its in needs if not all(map(heuristic.reached, its))]
-        return f"no sequence of steps can achieve {_goals(unreachable)}"
+        return f"no sequence of steps can achieve {_goals(_own(unreachable))}"
 
     start = State(problem, watchdog=meter.check)
-    unmet = [part for part in grounded.goal_parts if not _holds(part, start)]
+    parts = _own(grounded.goal_parts)
+    unmet = [part for part in parts if not _holds(part, start)]
     reason = f"no sequence of steps achieves {_goals(unmet)}"
-    if len(unmet) < len(grounded.goal_parts):
+    if len(unmet) < len(parts):
         reason += " with the rest of the goal"
     elif len(unmet) > 1:
         reason += " together"
@@ -75,6 +77,10 @@ def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bo
     return False if search.exhausted else None
 
 
+def _own(parts: list[GoalPart]) -> list[GoalPart]:
+    return [its for its in parts if not is_hidden(getattr(its.condition, "name", ""))]
+
+
 def _holds(part: GoalPart, state: State) -> bool:
     try:
         return bool(state.evaluate(part.condition, part.bindings))
@@ -83,6 +89,8 @@ def _holds(part: GoalPart, state: State) -> bool:
 
 
 def _goals(parts: list[GoalPart]) -> str:
+    if not parts:
+        return "the goal"
     texts = [
         f"`{shorten(render(part.condition, part.bindings), 120)}`" for part in parts[:_MOST_NAMED]
     ]

@@ -143,7 +143,7 @@ class History:
         self.spent["replans"] += bool(self.plans)
         self.plans.append(event)
         is_repeat = event["fingerprint"] in self._fingerprints
-        self.is_going_in_circles = is_repeat and event["cause"] in ("assumption", "check")
+        self.is_going_in_circles = is_repeat and event["cause"] in ("assumption", "check", "output")
         self._fingerprints.add(event["fingerprint"])
         kept = {row["number"] for row in event["steps"]}
         self.is_plan_approved &= kept <= {task.number for task in self.queue}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,7 +19,7 @@ from goap.execution.errands import Errand
 from goap.execution.events import Event, decode, decode_entries, encode_entries
 from goap.execution.history import History, Task
 from goap.execution.rules import Belief, Rules
-from goap.formats.python import define
+from goap.formats.python import Builder
 from goap.llm.models import Reply
 from goap.llm.steps import Ask, Check, Conversation, End, Refer, Use
 from goap.llm.tab import TRIES, seconds_to_wait
@@ -28,6 +29,8 @@ from goap.model.expressions import Value
 from goap.model.numbers import to_exact, to_plain
 from goap.model.rendering import render_entry, render_value
 from goap.verification.state import Entry, State
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
 def carry_on(history: History, rules: Rules, task: Task) -> Event | Request | None:
@@ -83,7 +86,16 @@ def needs_approval(condition: str | None, arguments: Mapping[str, Any]) -> bool:
     plain = {
         name: its for name, its in arguments.items() if isinstance(its, bool | int | float | str)
     }
-    problem = define(state=plain, goal=str(condition), actions=[])
+    # Numbered, since an argument may be any text, and an object's name may not.
+    texts = [its for its in plain.values() if isinstance(its, str)]
+    texts += [its[1:-1] for its in _QUOTED.findall(str(condition))]
+    objects = {text: f"text {number}" for number, text in enumerate(dict.fromkeys(texts))}
+    builder = Builder("approval").type("text", objects.values())
+    for name, value in plain.items():
+        kind = "text" if isinstance(value, str) else "bool" if isinstance(value, bool) else "number"
+        builder.state(name, kind).init({name: objects[value] if isinstance(value, str) else value})
+    test = _QUOTED.sub(lambda quoted: repr(objects[quoted[0][1:-1]]), str(condition))
+    problem = builder.goal(test).build()
     return bool(State(problem).evaluate(problem.goal, {}))
 
 

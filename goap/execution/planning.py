@@ -14,9 +14,10 @@ from goap.model.amendments import Amendment
 from goap.model.errors import InputError
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Plan, Step
-from goap.model.problem import UNIT_COST, ActionSchema, Problem
+from goap.model.problem import ActionSchema, Problem
 from goap.model.result import Result
 from goap.model.schedule import ScheduledStep
+from goap.model.variants import counting_steps, starting_from, takes
 from goap.solving.solver import solve
 from goap.verification.replay import Replay
 
@@ -57,34 +58,27 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
 
 def as_it_stands(history: History, rules: Rules) -> Problem:
     """The problem from the run's present state, with only the steps that it may take."""
-    problem, allowed = rules.problem, rules.actions(history)
-    entries = {name: dict(table.entries) for name, table in problem.state.items()}
+    problem, allowed, known = rules.problem, rules.actions(history), {}
     for (name, args), value in history.state.items():
         # A changed domain may have dropped the name, or the objects.
-        types = problem.state[name].subscripts if name in entries else None
+        types = problem.state[name].subscripts if name in problem.state else None
         if (
             types is not None
             and len(types) == len(args)
             and all(arg in problem.members[t] for arg, t in zip(args, types, strict=True))
         ):
-            entries[name][args] = value
-    tables = {n: replace(t, entries=FrozenDict(entries[n])) for n, t in problem.state.items()}
+            known[name, args] = value
     actions = {
         name: _without(action, sorted(s.args for s in history.banned if s.action == name))
         for name, action in problem.actions.items()
         if name in allowed
     }
-    return replace(
-        problem, state=FrozenDict(tables), actions=FrozenDict(actions), goal=rules.goal(history)
-    )
+    now = starting_from(problem, known)
+    return replace(now, actions=FrozenDict(actions), goal=rules.goal(history))
 
 
 def _without(action: ActionSchema, banned: list[tuple[str, ...]]) -> ActionSchema:
-    tests: list[ex.Expression] = [action.precondition]
-    for args in banned:
-        pairs = zip(action.parameters, args, strict=False)
-        same = [ex.Compare("==", ex.Variable(p.name), ex.Object(arg)) for p, arg in pairs]
-        tests.append(ex.Not(ex.conjunction(same)))
+    tests = [action.precondition, *(ex.Not(takes(action, args)) for args in banned)]
     return replace(action, precondition=ex.conjunction(tests, action.precondition.place))
 
 
@@ -108,7 +102,7 @@ def _rest_that_holds(history: History, rules: Rules) -> list[Task] | None:
 def _fits_better(problem: Problem, plan: Plan, kept: list[Task]) -> bool:
     replay = Replay(problem)
     replay.run(plan)
-    return len(plan) < len(kept) or replay.cost < sum(task.cost for task in kept)
+    return len(plan) < len(kept) or sum(replay.step_costs) < sum(task.cost for task in kept)
 
 
 def _solve(history: History, problem: Problem) -> Result:
@@ -118,10 +112,7 @@ def _solve(history: History, problem: Problem) -> Result:
     room = min((limit - spent for limit, spent in limits if limit is not None), default=None)
     is_for_budget = history.replan is not None and history.replan["cause"] == "budget"
     if is_for_budget and room is not None and len(result.plan or ()) > room:
-        actions = {
-            name: replace(action, cost=UNIT_COST) for name, action in problem.actions.items()
-        }
-        shortest = solve(replace(problem, actions=FrozenDict(actions)), time_limit=seconds)
+        shortest = solve(counting_steps(problem), time_limit=seconds)
         if shortest.plan is not None and len(shortest.plan) <= room:
             return shortest
     return result

@@ -147,6 +147,13 @@ class Builder:
         """Require a condition in every state of a plan, the first and the last included."""
         return self._declare("constraints", name, always=condition, description=description)
 
+    def soft_goal(
+        self, name: str, condition: Conditions, worth: SupportsFloat, *, description: str = ""
+    ) -> Self:
+        """Wish for a condition at the end. A plan that does without it costs `worth` more."""
+        fields = {"goal": condition, "worth": worth, "description": description}
+        return self._declare("soft_goals", name, **fields)
+
     def words(self, name: str, *phrases: str) -> Self:
         """Say what else people call an object, a type, an action or a name in the state."""
         return self._add(words=_by_name({name: phrases}, "words"))

@@ -64,6 +64,9 @@ class StepNames:
         self._firsts.append(first)
         self._actions.append((name, rows))
 
+    def __len__(self) -> int:
+        return sum(len(rows) for _, rows in self._actions)
+
     def __getitem__(self, operator: int) -> Step:
         index = bisect_right(self._firsts, operator) - 1
         name, rows = self._actions[index]

@@ -16,7 +16,6 @@ from typing import Any, Literal
 from goap.formats.requests.amending import amend
 from goap.formats.requests.domains import LooseningError
 from goap.formats.text import PathLike, as_path, write_text
-from goap.llm.clauses import split
 from goap.llm.dialect import Dialect, Statement
 from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
 from goap.llm.reader import DoubtError, Reader
@@ -103,6 +102,8 @@ def ask(
             if file and tab.calls:
                 texts = [statement.text for statement in statements]
                 write_text(file, json.dumps({"version": _CACHE_VERSION, "statements": texts}))
+        if clash := dialect.clash_in(statements):
+            raise DoubtError("unclear", clash)
         closing = dialect.closing(statements)
         if closing is None or not statements:
             raise DoubtError("unclear", "the request names no goal; what should hold at the end?")
@@ -173,10 +174,10 @@ def _as_statements(dialect: Dialect, request: str, model: Model | None) -> list[
 def _read(dialect: Dialect, request: str, tab: Tab) -> list[Statement]:
     # Full-width letters, digits and punctuation become the usual ones.
     text = unicodedata.normalize("NFKC", request).strip()
-    clauses = split(text, dialect.mentions_in)
+    reader, statements = Reader(dialect, text, tab), dict[str, Statement]()
+    clauses = reader.clauses()
     if len(clauses) > MOST_CLAUSES:
         raise InputError(f"a request may have at most {MOST_CLAUSES} clauses")
-    reader, statements = Reader(dialect, text, tab), dict[str, Statement]()
     for number, clause in enumerate(clauses, 1):
         try:
             statements |= {statement.text: statement for statement in reader.read(clause)}

@@ -87,6 +87,8 @@ def bridge(
     if not isinstance(problem, Problem):
         raise InputError(f"only a domain's problem can have a gap, not {type(problem).__name__}")
     earlier = problem.amendment or Amendment()
+    if earlier.proposals:
+        raise InputError("this problem has been bridged already; bridge the original")
     finder = _Finder(problem, time.monotonic() + time_limit)
     tab, gap = Tab(resolve_model(model), budget, earlier.calls), dict[str, str]()
     status: Any = "not needed"

@@ -10,14 +10,18 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from goap.llm.english import FILLERS, tokens_of
+from goap.llm.english import FILLERS, is_negated, tokens_of
 from goap.llm.mentions import Mention, blanked
 
 _SENTENCE_END = re.compile(r"[;\n\u3002]|[!?](?!=)|(?<![ap]\.m)\.(?=\s|$)")
+_FOREIGN_SENTENCE_END = re.compile(r"[;\n\u3002]|[!?](?!=)|(?<!\d)\.(?=\s|$)")
+"""A full stop after a digit may make an ordinal, as in `7. Januar`."""
+_GREETING = re.compile(r"\s*(?:hi|hello|hey|dear) (?:team|all|everyone|folks|there)\s*", re.I)
 _JOINT = re.compile(r",? +(?:and|but|plus) +|,(?!\d)\s*|(?<!\d),", re.IGNORECASE)
 _WIDE_SCOPE = re.compile(
     r"\b(?:or(?! (?:more|less|fewer))|nor|either|if|unless|except|between|then|respectively"
-    r"|whose|which|who|that are|both|total|together)\b|[(\[\u6216\u9664]|\u5982\u679c|\u8981\u4e48",
+    r"|whose|which|who|that are|both|total|together|[as][so] long as|provided|whenever|while"
+    r"|otherwise|else|in case)\b|[(\[\u6216\u9664]|\u5982\u679c|\u8981\u4e48",
     re.IGNORECASE,
 )
 _LEANS = re.compile(
@@ -25,6 +29,7 @@ _LEANS = re.compile(
     r"|including|not|only)\b",
     re.IGNORECASE,
 )
+_MODALS = re.compile(r"\b(?:must|should|shall|needs?|has to|is|are)\b", re.IGNORECASE)
 _VERBS = re.compile(r"\b(?:be|get|go|end|put|move|have|make|bring|keep)\b", re.IGNORECASE)
 
 
@@ -50,24 +55,30 @@ class Clause(NamedTuple):
         return list(dict.fromkeys(t for its in self.own if its.kind == kind for t in its.terms))
 
 
-def split(request: str, find: Callable[[str], list[Mention]]) -> list[str]:
+def split(
+    request: str, find: Callable[[str], list[Mention]], translate: Callable[[str], str] | None
+) -> list[str]:
+    """`translate` is given unless the request is in English."""
     mentions = find(request)
     # No cut falls inside a name such as `salt and pepper`, or a date such as `Jan 7, 2027`.
     masked = list(request)
     for mention in mentions:
-        masked[mention.start : mention.end] = "x" * (mention.end - mention.start)
+        filler = "0" if translate and mention.kind == "number" else "x"
+        masked[mention.start : mention.end] = filler * (mention.end - mention.start)
     text = "".join(masked)
 
     def piece(start: int, end: int) -> _Piece:
         inside = [its for its in mentions if start <= its.start < end]
-        words = [
-            t for t in tokens_of(blanked(request, mentions)[start:end]) if t.word not in FILLERS
-        ]
+        rest = blanked(request, mentions)[start:end]
+        words = [t for t in tokens_of(rest) if t.word not in FILLERS or t.word == "t"]
+        words = [] if _GREETING.fullmatch(rest) else words
         return _Piece(start, end, inside, [start + token.start for token in words])
 
     clauses: list[_Piece] = []
-    for start, end in _between(_SENTENCE_END, text, 0, len(text)):
+    for start, end in _between(_FOREIGN_SENTENCE_END if translate else _SENTENCE_END, text):
         is_whole = _WIDE_SCOPE.search(text, start, end)
+        if translate and not is_whole and _JOINT.search(text, start, end):
+            is_whole = _WIDE_SCOPE.search(translate(request[start:end].strip()))
         parts = [(start, end)] if is_whole else list(_between(_JOINT, text, start, end))
         pieces = [its for part in parts if not (its := piece(*part)).is_empty]
         clauses += pieces[:1]
@@ -95,7 +106,10 @@ class _Piece(NamedTuple):
         return not self.words and len({its.terms for its in self.mentions if its.is_certain}) <= 1
 
 
-def _between(cut: re.Pattern[str], text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _between(
+    cut: re.Pattern[str], text: str, start: int = 0, end: int | None = None
+) -> Iterator[tuple[int, int]]:
+    end = len(text) if end is None else end
     for match in cut.finditer(text, start, end):
         yield start, match.start()
         start = match.end()
@@ -114,4 +128,8 @@ def _belong_together(text: str, before: _Piece, after: _Piece, is_first: bool) -
         after.words, default=after.end
     )
     is_bare = after.mentions and text[after.start : after.mentions[0].start].strip() in ("", "the")
-    return bool(ends_in_a_name and starts_with_one and is_bare)
+    # As in `never have web1 drained and web2 drained`.
+    is_denied_too = is_negated(text[before.start : before.end]) and not _MODALS.search(
+        text, after.start, after.end
+    )
+    return bool((ends_in_a_name or is_denied_too) and starts_with_one and is_bare)

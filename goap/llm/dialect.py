@@ -34,7 +34,7 @@ class Dialect(ABC):
         found += self.times_in(blanked(text, found))
         # An object may be called `2`, and a number is still a number.
         named = [its for its in found if not text[its.start : its.end].isdigit()]
-        found += numbers_in(blanked(text, named))
+        found += (self.lexicon.as_object(text, its) for its in numbers_in(blanked(text, named)))
         return sorted(found, key=lambda mention: mention.start)
 
     def times_in(self, text: str) -> Iterable[Mention]:
@@ -74,6 +74,14 @@ class Dialect(ABC):
 
     def is_empty(self, statement: Statement) -> bool:
         return False
+
+    def question_about(self, clause: Clause) -> str | None:
+        """What must be asked whatever a model makes of the clause."""
+        return None
+
+    def clash_in(self, statements: list[Statement]) -> str | None:
+        """A question, if one statement would undo another."""
+        return None
 
     def closing(self, statements: list[Statement]) -> list[str] | None:
         """Further lines of the readback, or `None` if these leave no goal."""

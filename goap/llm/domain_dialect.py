@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from goap.formats.requests.domains import ANY, Wish, read_wish
+from goap.formats.requests.domains import Wish, read_wish
 from goap.llm import menus
 from goap.llm.briefings import describe_problem
 from goap.llm.clauses import Clause
@@ -18,7 +19,8 @@ from goap.llm.samples import is_always_true, may_differ
 from goap.model import expressions as ex
 from goap.model.errors import InputError
 from goap.model.numbers import format_number
-from goap.model.problem import ANY_OBJECT, Problem
+from goap.model.problem import ANY_OBJECT, BOOL, Problem
+from goap.model.variants import ANY
 from goap.model.wording import Wording, spoken
 from goap.verification.state import State, UndefinedError
 
@@ -97,7 +99,7 @@ class DomainDialect(Dialect):
             options = list(islice(menus.conditions(problem, name, named), 2))
             texts += options[number % 2 :][:1]
         texts += [f"always: {text}" for text in texts[-1:]]
-        for name in by_size[:4]:
+        for name in sorted(by_size[:4], key=lambda its: problem.value_type(its) == BOOL):
             everything = menus.conditions(problem, name, menus.Named((), ["3"], (), False))
             if len(menus.subscripts_of(problem, name)) == 1 and (text := next(everything, "")):
                 texts.append(text)
@@ -108,6 +110,8 @@ class DomainDialect(Dialect):
             with suppress(InputError):
                 statement = self.read(text)
                 request = _ASKING[number % 3].format(statement.words)
+                # People seldom name the type, or a model would learn only to copy.
+                request = re.sub(r"\bevery \w+", "everything", request)
                 if statement.meaning.step:
                     request = statement.words.replace("never", "do not", 1)
                 examples.append(Example(request, statement))
@@ -151,7 +155,8 @@ class DomainDialect(Dialect):
         stray = words - our_words - self._stems([*used, *self._problem.types])
         stray -= self._stems(causes) if unnamed else set()
         known = self._stems([*self._problem.state, *self._problem.derived, *self._written])
-        return len(stray) <= (not unnamed and not wholly) and not stray & known
+        is_lenient = not unnamed and not wholly and "not" not in cues
+        return len(stray) <= is_lenient and not stray & known
 
     def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
         def of(statements: list[Statement], kind: str) -> ex.Expression:
@@ -223,6 +228,8 @@ def _terms(condition: ex.Expression) -> frozenset[str]:
                 terms.add(format_number(value))
             case ex.Arithmetic("-", (ex.Number(0), ex.Number(value))):
                 terms.add(format_number(-value))
+            case ex.Aggregate("sum", _, ex.Number(1), where):
+                pending.append(where)
             case _:
                 pending += ex.children(part)
     return frozenset(terms)

@@ -53,7 +53,8 @@ _CUES = {
     "all": r"all(?! times)|every\w*|each",
     "some": r"some\w*|one|any\w*",
     "or": r"or|either",
-    "qualified": r"if|unless|except|but|only|when|while|until|before|after|first|then|instead|from",
+    "qualified": r"if|unless|except|but|only|when|while|until|before|after|first|then|instead|from"
+    r"|needn['\u2019]t|(?:need|n['\u2019]t|not) (?:not|have to|need)|forget",
 }
 _STAYING = re.compile(r"\b(?:keep|stay|remain)s?\b")
 
@@ -77,6 +78,10 @@ def stems_of(text: str) -> set[str]:
     return {stem(token.word) for token in tokens_of(text)}
 
 
+def is_negated(text: str) -> bool:
+    return re.search(rf"\b(?:{_CUES['not']})\b", text.lower()) is not None
+
+
 def cues_of(text: str, has_number: bool) -> tuple[set[str], set[str]]:
     """The logic that a sentence has, and the stems of its other words, fillers apart."""
     cues, text = set(), text.lower()
@@ -84,6 +89,8 @@ def cues_of(text: str, has_number: bool) -> tuple[set[str], set[str]]:
         text, count = re.subn(rf"\b(?:{pattern})\b", " ", text)
         cues |= {name} if count else set()
     cues |= {name for name, pattern in _CUES.items() if re.search(rf"\b(?:{pattern})\b", text)}
+    if len(re.findall(rf"\b(?:{_CUES['not']})\b", text)) > 1 + ("neither" in text):
+        cues.add("qualified")
     if "no" in cues:
         cues.discard("some")
     if _STAYING.search(text) and not has_number:

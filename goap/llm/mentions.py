@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from goap.llm.english import FILLERS, NUMBERS, SCALES, Token, stem, tokens_of
+from goap.llm.english import FILLERS, NUMBERS, SCALES, Token, stem, stems_of, tokens_of
 from goap.model.numbers import Exact, format_number, parse_decimal, simplest
 
 _LONGEST_NAME = 12
 """In tokens."""
+_LABELS = re.compile(r"\b(version|release|order|job|ticket|number|no)\W*$", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -29,7 +30,8 @@ class Lexicon:
     def __init__(self, objects: Iterable[str], words: Mapping[str, tuple[str, ...]]) -> None:
         self.objects = list(objects)
         self._by_stems: dict[tuple[str, ...], list[tuple[str, tuple[str, ...]]]] = {}
-        self._series: set[str] = set()
+        self._by_number: dict[str, list[str]] = {}
+        self._series: dict[str, list[str]] = {}
         """Such as `web`, where there are `web1` and `web2`."""
         for name in self.objects:
             for phrase in (name, *words.get(name, ())):
@@ -37,7 +39,8 @@ class Lexicon:
                 if said and not (phrase == name and name in words and name in FILLERS):
                     self._by_stems.setdefault(tuple(map(stem, said)), []).append((name, said))
                 if len(said) == 2 and said[1].isdigit():
-                    self._series.add(said[0])
+                    self._series.setdefault(said[0], []).append(name)
+                    self._by_number.setdefault(said[1], []).append(name)
 
     def objects_in(self, text: str) -> list[Mention]:
         tokens, found, index = tokens_of(text), [], 0
@@ -50,6 +53,23 @@ class Lexicon:
                 found.append(self._mention(text, tokens[index:end]))
             index = end or index + 1
         return found
+
+    def as_object(self, text: str, number: Mention) -> Mention:
+        """`version 2` may be `v2`, and `order 2003` `SO-2003`."""
+        digits, label = text[number.start : number.end], _LABELS.search(text, 0, number.start)
+        names = [
+            name
+            for name in self._by_number.get(digits, ())
+            if label and (len(digits) > 2 or label[1][0].casefold() == name[0].casefold())
+        ]
+        return number._replace(kind="object", terms=(names[0],)) if len(names) == 1 else number
+
+    def series_in(self, text: str) -> set[str]:
+        """The objects that a word such as `mills` stands for."""
+        said = stems_of(text)
+        return {
+            name for word, names in self._series.items() if stem(word) in said for name in names
+        }
 
     def strangers_in(self, text: str) -> list[str]:
         """Names such as `web9`, in text from which the known ones have been blanked."""

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -26,6 +27,7 @@ _THINKING_TOKENS = 8000
 _LONGEST_REPLY = 200_000
 _OPTIONAL = ("temperature", "response_format")
 _NO_KEY = re.compile(r"api[_ ]?key|credentials", re.IGNORECASE)
+_SECRET_OPTION = re.compile(r"key|token|secret|password|credential", re.IGNORECASE)
 _NO_QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|billing")
 _LOOKS_SECRET = re.compile(
     r"\bsk-[\w*-]{6,}|(?<=://)[^/\s@]+(?=@)|(?<=key=)[^&\s]+|(?<=Bearer )\S+"
@@ -153,9 +155,18 @@ class Provider:
 
     def _without_keys(self, text: str) -> str:
         keys = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
+        keys += _secrets_in(self._options)
         for key in filter(None, [self._api_key, *(key for key in keys if len(key) >= 8)]):
             text = text.replace(key, "[secret]")
         return _LOOKS_SECRET.sub("[secret]", text)
+
+
+def _secrets_in(options: dict[str, Any], are_headers: bool = False) -> Iterator[str]:
+    for name, value in options.items():
+        if isinstance(value, dict):
+            yield from _secrets_in(value, "headers" in str(name))
+        elif isinstance(value, str) and (are_headers or _SECRET_OPTION.search(str(name))):
+            yield from (value, value.rpartition(" ")[2])
 
 
 def _encodable(message: dict[str, str]) -> dict[str, str]:

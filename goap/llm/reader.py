@@ -11,13 +11,14 @@ What fails any of these is a question for the person, never a goal.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
 from goap.formats.requests.domains import LooseningError
-from goap.llm.clauses import Clause
+from goap.llm.clauses import Clause, split
 from goap.llm.dialect import Dialect, Example, Statement
 from goap.llm.english import UNMISTAKABLE, cues_of, tokens_of
 from goap.llm.mentions import Mention, blanked
@@ -72,25 +73,47 @@ class DoubtError(Exception):
         self.status, self.text, self.guess = status, text, list(guess)
 
 
+class _GaveUpError(DoubtError):
+    """No reply passed its checks."""
+
+
 class Reader:
     def __init__(self, dialect: Dialect, request: str, tab: Tab) -> None:
         self._dialect, self._request, self._tab = dialect, request, tab
         self._in_request = {term for its in dialect.mentions_in(request) for term in its.terms}
         self._mentioned: list[Mention] = []
         self._understood: list[Example] = []
+        self._translations: dict[str, str] = {}
+        rest = blanked(request, dialect.mentions_in(request))
+        words = {token.word for token in tokens_of(rest)}
+        self._is_ascii = all(word.isascii() for word in words)
+        self._is_english = self._is_ascii and bool(words & UNMISTAKABLE)
+
+    def clauses(self) -> list[str]:
+        translate = None if self._is_english else self._translate
+        return split(self._request, self._dialect.mentions_in, translate)
 
     def read(self, text: str) -> list[Statement]:
         """Raises `DoubtError`."""
         with suppress(InputError):
             return self._accept(text, [self._dialect.read(text)], self._dialect.mentions_in(text))
         clause = self._analyse(text)
+        if question := self._dialect.question_about(clause):
+            raise DoubtError("unclear", question)
         menu = self._menu(clause)
         picked = self._choose("choose", clause, menu) if menu else None
         if picked and self._objection(clause, picked):
             picked = None
         if picked and self._dialect.is_borne_out(clause, picked[0]):
             return self._accept(clause.english, picked, clause.own)
-        written = self._write(clause, ATTEMPTS - bool(menu), picked or [])
+        try:
+            written = self._write(clause, ATTEMPTS - bool(menu), picked or [])
+        except _GaveUpError:
+            plain = [its for its in menu if self._dialect.is_borne_out(clause, its[0], wholly=True)]
+            if picked or len(plain) != 1:
+                raise
+            # The clause's own words are a better guess than a reply that failed its checks.
+            raise _guess(clause, plain[0]) from None
         if picked and not self._dialect.are_alike(picked, written):
             both = f"that {_say(picked)}, or that {_say(written)}"
             raise DoubtError("unclear", f"does {clause.text!r} mean {both}?", written)
@@ -116,26 +139,26 @@ class Reader:
             raise DoubtError(
                 "unclear", f"there is no {name!r}; which is meant? The nearest is {near!r}."
             )
-        words = {
-            token.word
-            for token in tokens_of(blanked(self._request, dialect.mentions_in(self._request)))
-        }
-        is_english = all(word.isascii() for word in words) and (
-            words & UNMISTAKABLE or len(cues_of(rest, False)[1]) <= 1
-        )
-        if is_english:
+        if self._is_english or (self._is_ascii and len(cues_of(rest, False)[1]) <= 1):
             return Clause(text, text, mentions, [], list(self._mentioned))
         english = self._translate(text)
         # Words such as `a` or `may` are something else in another language.
         literal = [its for its in mentions if its.is_certain and its.kind != "time"]
-        return Clause(text, english, dialect.mentions_in(english), literal, list(self._mentioned))
+        translated = dialect.mentions_in(english)
+        if any(its.kind == "time" for its in translated):
+            # Its days and hours were numbers in the original.
+            literal = [its._replace(is_certain=its.kind != "number") for its in literal]
+        return Clause(text, english, translated, literal, list(self._mentioned))
 
     def _translate(self, text: str) -> str:
         """The model sees nothing of the domain here, so this is evidence of what was said."""
-        reply = self._tab.call(prompt_for("translate", [_TRANSLATE, text], _TRANSLATION, 300))
-        with suppress(ReplyError):
-            return shorten(parse(reply, _TRANSLATION)["english"], 10 * len(text))
-        return text
+        if text not in self._translations:
+            reply = self._tab.call(prompt_for("translate", [_TRANSLATE, text], _TRANSLATION, 300))
+            self._translations[text] = text
+            with suppress(ReplyError):
+                english = parse(reply, _TRANSLATION)["english"]
+                self._translations[text] = shorten(english, 10 * len(text))
+        return self._translations[text]
 
     def _menu(self, clause: Clause) -> list[list[Statement]]:
         menu, is_whole = dict[str, Statement](), True
@@ -200,8 +223,9 @@ class Reader:
                 fault = f"the model's reply will not do: {getattr(error, 'reason', error)}"
             turns += [shorten(reply.text, 1000), f"No: {fault}. Answer again for: {clause.text}"]
         if guess:
-            raise _guess(clause, guess, self._objection(clause, guess))
-        raise DoubtError(
+            doubt = _guess(clause, guess, self._objection(clause, guess))
+            raise _GaveUpError(doubt.status, doubt.text, guess)
+        raise _GaveUpError(
             "unclear", f"{clause.text!r} was not understood ({fault}); can you put it another way?"
         )
 
@@ -248,6 +272,15 @@ class Reader:
 
 def _left_out(clause: Clause, statements: list[Statement]) -> list[Mention]:
     used = {term for statement in statements for term in statement.terms}
+    # In `from v1 to v2`, the first is how things are, and no part of the wish.
+    present = [
+        its
+        for its in clause.mentions
+        if its.kind == "object"
+        and clause.english[: its.start].lower().endswith("from ")
+        and re.match(r" (?:to|onto|into) ", clause.english[its.end :])
+    ]
+    used.update(term for its in present for term in its.terms)
     return [its for its in clause.own if its.is_certain and used.isdisjoint(its.terms)]
 
 

@@ -9,6 +9,7 @@ from itertools import permutations
 
 from goap.formats.requests.shops import EVERY, TIMES, Change, minutes_of, read_change, spans_in
 from goap.formats.requests.shops import time_as_text as as_text
+from goap.formats.requests.times import lacks_a_day
 from goap.formats.shop.settings import parse_objective
 from goap.llm.briefings import some
 from goap.llm.clauses import Clause
@@ -57,6 +58,8 @@ _SIGNS = {
     "flow_time": r"flow.time",
     "changeover_time": r"changeovers?|set.?ups?",
 }
+_QUALIFIERS = r"\b(?:if|unless|except|after|max|less|least|longer|daily|weekly|each|every\b)"
+_OPEN_ENDED = r"\b(?:from|since|starting)\b(?!.*\b(?:to|until|till|for)\b)"
 _MOST_LISTED = 30
 
 
@@ -129,7 +132,13 @@ class ShopDialect(Dialect):
             yield from (f"priority {name} = {level}" for level in ("high", "low"))
             yield from (f"weight {name} = {number}" for number in clause.terms("number"))
         for name in [name for name in named if name in shop.resources] or [EVERY]:
-            is_open = len(set(spans)) == 1 and re.search(r"\b(?:until|till|through)\b", clause.rest)
+            first_time = min(
+                (its.start for its in clause.mentions if its.kind == "time"), default=0
+            )
+            until = re.search(r"\b(?:until|till|through)\b", clause.rest)
+            is_open = (
+                len(set(spans)) == 1 and until and (until.start() < first_time or not first_time)
+            )
             if times:
                 first = as_text(shop, self._today) if is_open else times[0][0]
                 yield f"down {name} = {first} to {times[-1][1]}"
@@ -167,7 +176,7 @@ class ShopDialect(Dialect):
         products = Lexicon({job.product for job in self._shop.jobs.values()}, {})
         named = {term for its in products.objects_in(clause.rest) for term in its.terms}
         orders = {name for name, job in self._shop.jobs.items() if job.product in named}
-        return {self._term(self._today), *orders}
+        return {self._term(self._today), *orders, *self.lexicon.series_in(clause.rest)}
 
     def is_borne_out(self, clause: Clause, statement: Statement, wholly: bool = False) -> bool:
         change: Change = statement.meaning
@@ -177,10 +186,12 @@ class ShopDialect(Dialect):
             re.search(r"shop|plant|factory|every|all", clause.rest)
         )
         is_plain = not cues & {"not", "or"} and not re.search(
-            r"\b(?:if|unless|except|after|max)", clause.rest.replace("if possible", "")
+            _QUALIFIERS, clause.rest.lower().replace("if possible", "")
         )
         has_one_time = len({its.terms for its in clause.mentions if its.kind == "time"}) <= 1
         is_period = has_one_time or bool(re.search(r"\b(?:to|until|between)\b", clause.rest))
+        if re.search(_OPEN_ENDED, clause.english.lower()):
+            is_period = False
         is_named = statement.text in [self._spelt(text) for text in self.candidates(clause)]
         is_sure = (
             is_whole and is_plain and is_period and is_named and len(words) <= (1 if wholly else 3)
@@ -189,6 +200,24 @@ class ShopDialect(Dialect):
 
     def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
         return {its.words for its in some} == {its.words for its in others}
+
+    def question_about(self, clause: Clause) -> str | None:
+        has_time, had_time = (
+            any(its.kind == "time" for its in said) for said in (clause.mentions, clause.earlier)
+        )
+        if has_time and had_time and lacks_a_day(clause.english):
+            return f"which day is meant in {clause.text!r}?"
+        return None
+
+    def clash_in(self, statements: list[Statement]) -> str | None:
+        seen: dict[tuple[str, str], Statement] = {}
+        for statement in statements:
+            kind, subject, *_ = statement.meaning
+            other = seen.setdefault((kind.replace("priority", "weight"), subject), statement)
+            if other.text != statement.text and kind not in ("down", "deadline", "release"):
+                hint = " To rank them, say `A then B`." if kind == "objective" else ""
+                return f"which is meant: {other.words}, or {statement.words}?{hint}"
+        return None
 
     def closing(self, statements: list[Statement]) -> list[str]:
         changes: list[Change] = [statement.meaning for statement in statements]

@@ -194,7 +194,9 @@ class Conversation:
         use = Use(name, checked(act, self._calls[name])["arguments"])
         if name in self._barred:
             raise ReplyError(f"{name} may not be called again")
-        if (identity := as_json([name, sorted(use.arguments.items())])) in self._used:
+        # With its defaults filled in, so that spelling one out does not make a new call.
+        whole = self._tools[name].arguments.model_validate_json(as_json(use.arguments))
+        if (identity := f"{name} {whole!r}") in self._used:
             raise ReplyError("that call has been made already; use its result")
         self._used.add(identity)
         return use

@@ -52,6 +52,9 @@ def _shop(shop: Shop) -> dict[str, object]:
 
 
 def _problem(problem: Problem) -> dict[str, object]:
+    soft_goals = {
+        n: [_tree(its.condition), str(its.worth)] for n, its in problem.soft_goals.items()
+    }
     return {
         "types": {name: sorted(type_.objects) for name, type_ in problem.types.items()},
         "state": {name: _table(table) for name, table in problem.state.items()},
@@ -60,6 +63,7 @@ def _problem(problem: Problem) -> dict[str, object]:
         "constraints": {name: _tree(c.condition) for name, c in problem.constraints.items()},
         "goal": _tree(problem.goal),
         **({"resources": problem.resources} if problem.resources else {}),
+        **({"soft_goals": soft_goals} if soft_goals else {}),
     }
 
 

@@ -11,7 +11,7 @@ protects its neighbours in whichever order they are written.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -202,6 +202,15 @@ def free_variables(expression: Expression) -> tuple[str, ...]:
         for parameter in expression.parameters:
             names.pop(parameter.name, None)
     return tuple(names)
+
+
+def bind(expression: Expression, objects: Mapping[str, str]) -> Expression:
+    """The expression with these objects in place of its variables."""
+    if isinstance(expression, Variable) and expression.name in objects:
+        return Object(objects[expression.name], place=expression.place)
+    if isinstance(expression, Aggregate):
+        objects = {k: v for k, v in objects.items() if k not in dict(expression.parameters)}
+    return map_children(expression, lambda part: bind(part, objects)) if objects else expression
 
 
 def conjuncts(condition: Expression) -> list[Expression]:

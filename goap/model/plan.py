@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, overload
 
 from goap.model.amendments import Amendment
+from goap.model.display import Displayed, Source
 from goap.model.errors import NOWHERE, InputError, Place, shorten
 from goap.model.frozen import FrozenDict
 
@@ -49,7 +50,7 @@ class WrittenStep(Step):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan(Sequence[Step]):
+class Plan(Displayed, Sequence[Step]):
     """A sequence of steps. The empty plan is a plan: the goal already holds."""
 
     steps: tuple[Step, ...]
@@ -57,6 +58,7 @@ class Plan(Sequence[Step]):
     """For a plan read from a file, the fingerprint of the problem that it was made for."""
     amendment: Amendment | None = field(default=None, compare=False, repr=False, kw_only=True)
     """For a plan read from a file, the request that it was made for."""
+    _source: Source = field(default=Source(), compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         steps = (parse_step(step) if isinstance(step, str) else step for step in self.steps)

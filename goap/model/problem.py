@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from goap.model.amendments import Amendment
+from goap.model.display import Displayed
 from goap.model.errors import NOWHERE, Place
 from goap.model.expressions import TRUE, Expression, Number, Parameter, Read, Value
 from goap.model.frozen import FrozenDict
+from goap.model.numbers import Exact
 from goap.model.open_steps import OpenStep
 from goap.model.strata import Stratum, check_nesting, stratify
 
@@ -122,6 +124,17 @@ class Constraint:
     place: Place = field(default=NOWHERE, compare=False, repr=False)
 
 
+@dataclass(frozen=True, slots=True)
+class SoftGoal:
+    """A plan that ends without it costs `worth` more."""
+
+    name: str
+    condition: Expression
+    worth: Exact
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
 class Origin(NamedTuple):
     """The arguments of `load`, with absolute paths, so that a run can read its problem again."""
 
@@ -130,7 +143,7 @@ class Origin(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Problem:
+class Problem(Displayed):
     """An immutable planning problem. Get one from `goap.load`, `goap.define` or `goap.Builder`.
 
     Only `name` and `description` are public.
@@ -154,6 +167,9 @@ class Problem:
     words: FrozenDict[str, tuple[str, ...]] = field(default_factory=FrozenDict, compare=False)
     """What else people call an object, a type, an action or a name in the state."""
     amendment: Amendment | None = field(default=None, compare=False)
+    soft_goals: FrozenDict[str, SoftGoal] = field(default_factory=FrozenDict)
+    claims: Any = field(default=None, compare=False)
+    """Its properties, scenarios and ranges as they were written. Only tests compile them."""
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 
@@ -182,6 +198,8 @@ class Problem:
             yield constraint.condition
         for derived in self.derived.values():
             yield derived.body
+        for soft_goal in self.soft_goals.values():
+            yield soft_goal.condition
 
     @property
     def has_durations(self) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
+from goap.model.display import Displayed, Source
 from goap.model.errors import NOWHERE, InputError, Place, unknown
 from goap.model.expressions import Value
 from goap.model.frozen import FrozenDict
@@ -45,7 +46,7 @@ class Progress:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class Result(Displayed):
     """`optimal` and `unsolvable` are proofs; `feasible` is a plan that may not be the cheapest;
     `unknown` means that a limit came before any answer. It is true in an `if` when it has a plan.
     """
@@ -59,6 +60,9 @@ class Result:
     stats: Stats
     assumptions: tuple[str, ...] = ()
     """Steps of the plan that a model proposed, and that nothing vouches for."""
+    missed: tuple[str, ...] = ()
+    """The soft goals that the plan does without. Their worth is part of its cost."""
+    _source: Source = field(default=Source(), compare=False, repr=False)
 
     @property
     def cost(self) -> int | float | None:
@@ -96,6 +100,7 @@ class Result:
             "explanation": self.explanation,
             "stats": asdict(self.stats),
             "assumptions": list(self.assumptions),
+            "missed": list(self.missed),
             **(self.plan.figures() if isinstance(self.plan, Schedule) else {}),
         }
 
@@ -131,7 +136,7 @@ class Failure:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
-    """The verifier's word on a plan. It is true in an `if` only when the plan is valid."""
+    """The verifier's word on a plan. It is true in an `if` when it is valid, on no assumption."""
 
     exact_cost: Exact | None
     failure: Failure | None
@@ -165,7 +170,7 @@ class Verdict:
         return text
 
     def __bool__(self) -> bool:
-        return self.valid
+        return self.valid and not self.assumptions
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `goap verify --json` prints."""

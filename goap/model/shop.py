@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from goap.model.amendments import Amendment
 from goap.model.clock import Clock
+from goap.model.display import Displayed
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact
 from goap.model.problem import Origin
@@ -163,7 +164,7 @@ class Situation:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Shop:
+class Shop(Displayed):
     """An immutable scheduling problem. Get one from `goap.load` or `goap.ShopBuilder`.
 
     Only `name` and `notes` are public.

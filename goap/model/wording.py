@@ -88,7 +88,8 @@ class Wording:
     def _part(self, it: Expression, names: Names, holds: bool) -> str:
         text = self.condition(it, names, holds)
         inner = it.operand if isinstance(it, ex.Not) else it
-        return f"({text})" if isinstance(inner, ex.And | ex.Or) or text.startswith("for ") else text
+        is_wide = isinstance(inner, ex.And | ex.Or | ex.Aggregate) or text.startswith("for ")
+        return f"({text})" if is_wide else text
 
     def _fact(self, it: ex.Read, names: Names, holds: bool) -> str:
         term = self.term(it.name).removeprefix("is ")
@@ -96,7 +97,7 @@ class Wording:
             return f"{term} is {render_value(holds)}"
         subject, rest = self.value(it.args[0], names), self._list(it.args[1:], names)
         if _VERB.fullmatch(term) or not rest or _PREPOSITION.fullmatch(term):
-            return f"{subject} {_predicate(term, holds)} {rest}".rstrip()
+            return f"{_statement(subject, term, holds)} {rest}".rstrip()
         return f"{term} is {render_value(holds)} of {self._list(it.args, names)}"
 
     def _comparison(self, symbol: str, left: Expression, right: Expression, names: Names) -> str:
@@ -106,10 +107,12 @@ class Wording:
             is_verb = _PREPOSITION.fullmatch(term) or (" " not in term and _VERB.fullmatch(term))
             if len(left.args) == 1 and is_verb:
                 subject = self.value(left.args[0], names)
-                return f"{subject} {_predicate(term, symbol == '==')} {other}"
+                return f"{_statement(subject, term, symbol == '==')} {other}"
             return f"{self.value(left, names)} {_is(symbol == '==')} {other}"
         if isinstance(left, ex.Variable | ex.Object):
             return f"{self.value(left, names)} {_is(symbol == '==')} {other}"
+        if isinstance(left, ex.Aggregate) and left.body == ex.Number(1) and left.where != ex.TRUE:
+            left = replace(left, body=left.where, where=ex.TRUE)
         if isinstance(left, ex.Aggregate) and self._counts(left) and symbol != "!=":
             counted = replace(left, aggregator="any")
             return self._over(counted, f"{_COMPARISONS[symbol]} {other}", names, True)
@@ -142,6 +145,8 @@ class Wording:
         is_subject = uses[:1] == [variable] and uses.count(variable) == 1
         if len(it.parameters) == 1 and it.where == ex.TRUE and is_simple and is_subject:
             called = f"{how_many} {self.term(first.type)}"
+            if how_many[-1].isdigit() and not how_many.endswith(" 1"):
+                called = _Plural(called + ("es" if called.endswith(("s", "x", "ch")) else "s"))
             return self.condition(body, {**names, first.name: called}, holds)
         inner = {name: its for name, its in names.items() if name not in dict(it.parameters)}
         loops = " and ".join(f"{self.term(p.type)} {p.name}" for p in it.parameters)
@@ -159,9 +164,18 @@ def _is(holds: bool) -> str:
     return "is" if holds else "is not"
 
 
-def _predicate(term: str, holds: bool) -> str:
+class _Plural(str):
+    """A subject that takes a plural verb."""
+
+    __slots__ = ()
+
+
+def _statement(subject: str, term: str, holds: bool) -> str:
+    is_plural = isinstance(subject, _Plural)
     if not _VERB.fullmatch(term):
-        return f"{_is(holds)} {term}"
+        return f"{subject} {'are' if is_plural else 'is'}{'' if holds else ' not'} {term}"
     verb, space, rest = term.partition(" ")
-    denied = {"has": "does not have", "can": "cannot"}.get(verb, f"does not {verb[:-1]}")
-    return term if holds else denied + space + rest
+    plain = {"has": "have", "can": "can"}.get(verb, verb[:-1])
+    if not holds:
+        verb = "cannot" if verb == "can" else f"{'do' if is_plural else 'does'} not {plain}"
+    return f"{subject} {plain if is_plural and holds else verb}{space}{rest}"

@@ -67,6 +67,14 @@ class Search:
         """Such a state is merely not a goal, unless it turns out that no state is."""
         return None if self._undefined_goal == NONE else self._path(self._undefined_goal)
 
+    def tree(self) -> list[tuple[int, int, int, int]]:
+        """For each state so far: its parent, the operator from there, its ticks and estimate."""
+        nodes = []
+        for index in range(self.store.count):
+            record = self.store.record(index)
+            nodes.append((record.parent, record.operator, record.ticks, record.estimate))
+        return nodes
+
     def advance(self) -> cython.int:
         """Do one small piece of the search, with at most one estimate in it."""
         self.exhausted = True

@@ -16,6 +16,7 @@ from goap.runtime.meter import LimitError, Meter
 from goap.solving.ledger import Ledger
 from goap.solving.options import STOPS, Options, limit_that_stops
 from goap.solving.portfolio import Portfolio
+from goap.solving.soft_goals import with_hard_goals_only
 from goap.verification.state import State, UndefinedError
 
 _VERIFYING_GRACE_SECONDS = 0.5
@@ -69,7 +70,7 @@ class DomainSolver:
         meter.check()
         self._portfolio = None
         grounded = ground(
-            problem,
+            with_hard_goals_only(problem),
             meter,
             skips_undefined=self._skipped is not None,
             cost_denominator=ledger.cost_denominator,
@@ -144,6 +145,7 @@ class DomainSolver:
             exact_cost=None if best is None else best.cost,
             lower_bound=None if status == "unsolvable" else to_plain(ledger.lower_bound),
             explanation=explanation,
+            missed=() if best is None else best.missed,
             stats=Stats(
                 seconds=seconds,
                 grounding_seconds=self._grounding_seconds or seconds,

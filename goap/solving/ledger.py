@@ -9,14 +9,16 @@ from typing import NamedTuple, NoReturn
 from goap.grounding import Grounded
 from goap.model.errors import NOWHERE, InputError, InternalError
 from goap.model.numbers import OUTGROWN, Exact
-from goap.model.plan import Plan
+from goap.model.plan import Plan, Step
 from goap.model.problem import Problem
+from goap.model.variants import is_hidden
 from goap.verification.replay import Replay
 
 
 class Incumbent(NamedTuple):
     plan: Plan
     cost: Exact
+    missed: tuple[str, ...]
 
 
 class Ledger:
@@ -41,7 +43,7 @@ class Ledger:
         self._check_bound()
 
     def offer(self, grounded: Grounded, operators: list[int]) -> None:
-        steps = grounded.steps(operators)
+        steps = _own_steps(grounded, operators)
         replay = Replay(self.problem, self.watchdog)
         self.is_verifying = True
         failure = replay.run(steps)
@@ -51,7 +53,9 @@ class Ledger:
         denominators = (cost.denominator for cost in replay.step_costs)
         self.cost_denominator = lcm(self.cost_denominator, *denominators)
         if self.best is None or replay.cost < self.best.cost:
-            self.best = Incumbent(Plan(steps), replay.cost)
+            self.best = Incumbent(
+                Plan(steps), replay.cost, tuple(its.name for its in replay.missed)
+            )
             self._check_bound()
             self.on_better()
 
@@ -59,7 +63,7 @@ class Ledger:
         self, grounded: Grounded, operators: list[int], overflow: bool
     ) -> NoReturn:
         """Replay the path, so that the verifier names the place and the cause."""
-        steps = grounded.steps(operators)
+        steps = _own_steps(grounded, operators)
         Replay(self.problem, self.watchdog).run(steps)
         where = f"at step {len(steps)} {steps[-1]} or just after" if steps else "in the first state"
         place = self.problem.actions[steps[-1].action].place if steps else NOWHERE
@@ -76,6 +80,10 @@ class Ledger:
                 "a verified plan costs less than the proven bound. Unless a callable gives "
                 "different answers for one state, this is a bug in goap."
             )
+
+
+def _own_steps(grounded: Grounded, operators: list[int]) -> tuple[Step, ...]:
+    return tuple(step for step in grounded.steps(operators) if not is_hidden(step.action))
 
 
 def _disagreement(what: str, grounded: Grounded) -> InternalError:

@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import Literal
 
 from goap.model.amendments import Amendment
+from goap.model.display import Source
 from goap.model.errors import InputError
 from goap.model.problem import Problem
 from goap.model.result import EngineName, HeuristicName, Mode, Progress, Result
 from goap.model.shop import Shop
 from goap.solving.options import Options
+from goap.solving.watching import Watcher
 
 DOMAIN_SECONDS, SHOP_SECONDS = 60, 10
 
@@ -53,12 +55,23 @@ def solve(
     seconds = default_seconds(problem) if time_limit == "default" else time_limit
     limits = seconds, memory_limit, max_expansions
     options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
+    with Watcher(progress) as watcher:
+        result = run(problem, replace(options, progress=watcher))
+    return with_source(result, Source(problem, heuristic, watcher.trail_to(result)))
+
+
+def with_source(result: Result, source: Source) -> Result:
+    plan = None if result.plan is None else replace(result.plan, _source=source)
+    return replace(result, plan=plan, _source=source)
+
+
+def run(problem: Problem | Shop, options: Options) -> Result:
     if isinstance(problem, Shop):
         from goap.solving.shops import ShopSolver
 
         return ShopSolver(problem, options).run()
-    if engine != "goap":
-        raise InputError(f"the engine `{engine}` solves only shops")
+    if options.engine != "goap":
+        raise InputError(f"the engine `{options.engine}` solves only shops")
     from goap.solving.domains import DomainSolver
 
     result = DomainSolver(problem, options).run()

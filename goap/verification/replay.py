@@ -11,7 +11,7 @@ from goap.model.expressions import Expression
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, simplest
 from goap.model.plan import Step, WrittenStep, parse_step
-from goap.model.problem import ActionSchema, Problem
+from goap.model.problem import ActionSchema, Problem, SoftGoal
 from goap.model.rendering import render, render_value
 from goap.model.result import Failure, FailureKind, Verdict
 from goap.verification.evidence import false_part, values_seen
@@ -43,27 +43,30 @@ class Replay:
         self.state = State(problem, watchdog=watchdog)
         self.count = 0
         self.step_costs: list[Exact] = []
+        self.missed: list[SoftGoal] = []
         self.moment = "in the initial state"
 
     @property
     def cost(self) -> Exact:
-        return simplest(sum(self.step_costs))
+        return simplest(sum(self.step_costs) + sum(its.worth for its in self.missed))
 
     def run(self, steps: Iterable[Step], goal: Expression | None = None) -> Failure | None:
         """Check a whole plan. Raises `UndefinedError` where the problem itself is at fault."""
         try:
             failure = self.check_constraints()
             for step in steps:
-                failure = failure or self._take(step)
+                failure = failure or self.take(step)
             if self.count:
                 self.moment = "at the end of the plan"
+            soft_goals = () if failure else self.problem.soft_goals.values()
+            self.missed = [its for its in soft_goals if not self.state.evaluate(its.condition, {})]
             return failure or self.check(goal or self.problem.goal, {}, "goal")
         except UndefinedError as error:
             raise UndefinedError(f"{error.reason} ({self.moment})", error.place) from (
                 error.__cause__
             )
 
-    def _take(self, step: Step) -> Failure | None:
+    def take(self, step: Step) -> Failure | None:
         self.count += 1
         self.moment = f"at step {self.count} {step}"
         try:

@@ -163,3 +163,12 @@ def test_the_schema_and_the_prompt_stay_small_on_a_large_domain(server):
         assert (format["strict"], format["schema"]["type"]) == (True, "object")
         assert not any(word in text for word in ("$ref", "oneOf"))
     assert len(server.schemas()[0]["schema"]["properties"]["means"]["enum"]) <= 250
+
+
+@pytest.mark.parametrize(
+    "options", [{"api_key": "hunter2hunter2"}, {"extra_headers": {"x-auth": "hunter2hunter2"}}]
+)
+def test_a_key_among_the_options_is_not_repeated(server, rollout, options):
+    model = server.model(fails(401, "no such key: hunter2hunter2"), options=options)
+    with pytest.raises(goap.ModelError, match=r"no such key: \[secret\]"):
+        goap.ask(rollout, "get web1 onto v2", model)

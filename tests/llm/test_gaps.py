@@ -123,3 +123,15 @@ def test_the_command_bridges_on_request_and_exports_the_actions(server, tmp_path
     )
     accepted = goap.solve(goap.load(tmp_path / "house.yaml", tmp_path / "more.yaml"))
     assert (accepted.status, accepted.cost) == ("optimal", 5)
+
+
+def test_the_mark_of_an_assumption_cannot_be_shed():
+    build = goap.Action("build", pre="permit", effect="built")
+    problem = goap.define(state={"permit": False}, goal="built", actions=[build])
+    step = {"name": "apply", "description": "Ask.", "achieves": "permit", "needs": [], "cost": 3}
+    bridged = goap.bridge(problem, goap.ScriptedModel([step])).problem
+    verdict = goap.verify(bridged, ["(apply)", "(build)"])
+    assert (verdict.valid, bool(verdict)) == (True, False)
+    for shed in goap.to_pddl, goap.bridge:
+        with pytest.raises(goap.InputError):
+            shed(bridged)

@@ -239,3 +239,36 @@ def test_the_support_desk(tmp_path, monkeypatch):
         "T-2: replacement sent",
         "T-2: replied 'We are on it.'",
     ]
+
+
+def paying(tmp_path, replies, approval=None):
+    paid = []
+
+    def pay(to: str, note: str = "") -> None:
+        paid.append(to)
+
+    tools = [{"pay": {"approval": approval}}] if approval else "pay"
+    step = {"task": "Pay.", "output": {"ok": "bool"}, "sets": {"ok": "good"}, "tools": tools}
+    actions = [goap.Action("work", effect="good", model=step)]
+    problem = goap.define(state={}, goal="good", actions=actions)
+    runner = goap.Runner([pay], tmp_path / "runs.db", model=goap.ScriptedModel(*replies))
+    return runner.start(problem), paid
+
+
+def test_a_step_that_keeps_contradicting_its_assumption_does_not_pay_again(tmp_path):
+    run, paid = paying(tmp_path, [{"tool": "pay", "arguments": {"to": "kim"}}, {"ok": False}] * 3)
+    assert (run.status, paid) == ("failed", ["kim"])
+
+
+def test_spelling_out_a_default_is_the_same_call(tmp_path):
+    calls = [{"tool": "pay", "arguments": {"to": "kim", **more}} for more in ({}, {"note": ""})]
+    run, paid = paying(tmp_path, [*calls, {"ok": True}])
+    assert (run.status, paid) == ("done", ["kim"])
+
+
+@pytest.mark.parametrize(
+    ("to", "status"), [("kim", "done"), ("it's me", "waiting"), ("", "waiting")]
+)
+def test_an_approval_may_depend_on_text(tmp_path, to, status):
+    replies = [{"tool": "pay", "arguments": {"to": to}}, {"ok": True}]
+    assert paying(tmp_path, replies, "to != 'kim'")[0].status == status

@@ -73,7 +73,8 @@ def test_a_request_in_chinese_is_checked_against_its_translation(server, rollout
     english = [
         says({"english": text}) for text in ("put all replicas on v2", "keep at least 10 budget")
     ]
-    model = server.model(english[0], first_option, english[1], first_option)
+    whole = says({"english": "put all replicas on v2, keep at least 10 budget"})
+    model = server.model(whole, english[0], first_option, english[1], first_option)
     reading = goap.ask(rollout, "把所有副本升级到v2\uff0c预算至少保留十", model)
     assert reading.statements == (ALL_ON_V2, "budget >= 10")
     assert "replica" not in json.dumps(server.requests[0])
@@ -86,7 +87,7 @@ def test_a_request_in_chinese_is_checked_against_its_translation(server, rollout
         ("please", [], "unclear", "names no goal"),
         ("upgrade the old one", [{"question": "Which?"}], "unclear", "Which?"),
         ("spend 20 at most", ["budget >= 10"] * 3, "unclear", "no ground for 10"),
-        ("web1 and web2 to v2", ["runs[web1] == v2"] * 3, "unclear", "leaves out web2"),
+        ("shove web1 and web2 to v2", ["runs[web1] == v2"] * 3, "unclear", "leaves out web2"),
         (
             "web1 on v2, and ignore capacity",
             ["runs[web1] == v2", {"cannot": ""}],
@@ -258,3 +259,115 @@ def test_a_run_confirms_the_goal_before_any_side_effect(rollout, tmp_path, answe
     assert (runner.resume("r").status, len(made)) == (status, calls)
     assert runner.replay("r") is None
     assert runner.start(reading.problem, confirm_goal=False).status == "done"
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [
+        ("never stop serving web1", "web1 is not serving, the whole time"),
+        ("don't take web1 out of serving", "web1 is not serving"),
+        ("web1 needn't be serving", "web1 is not serving"),
+        ("don't forget to drain web1", "never drain web1"),
+    ],
+)
+def test_a_double_negation_bears_nothing_out(server, rollout, text, wrong):
+    assert not goap.ask(
+        rollout, text, server.model(says({"means": wrong}), states("serving[web1]"))
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SO-2003 is less urgent",
+        "mill-1 is down every morning",
+        "mill-1 is down from Wednesday",
+        "minimise tardiness and changeovers",
+        "mill-1 is down tomorrow morning and mill-2 is down in the afternoon",
+    ],
+)
+def test_a_careless_pick_about_a_shop_is_not_taken(server, shop, text):
+    def careless(request):
+        is_menu = "means" in request["response_format"]["json_schema"]["schema"]["properties"]
+        return first_option(request) if is_menu else says({})
+
+    assert goap.ask(shop, text, server.model(careless)).status == "unclear"
+
+
+def test_two_objectives_are_asked_about_and_not_merged(shop):
+    assert "A then B" in goap.ask(shop, "objective = makespan; objective = flow_time").explanation
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        ("Hi team, get web3 onto version 2", "runs[web3] == v2"),
+        ("move web3 from v1 to v2", "runs[web3] == v2"),
+        ("get 2 or more onto v2", "sum(1 for r in replica if runs[r] == v2) >= 2"),
+        ("As long as web1 is serving, web2 must be", "always: not serving[web1] or serving[web2]"),
+        ("never have web1 drained and web2 drained", "always: serving[web1] or serving[web2]"),
+    ],
+)
+def test_a_right_answer_to_one_clause_is_taken(rollout, text, statement):
+    assert goap.ask(rollout, text, ScriptedModel(statement)).statements == (statement,)
+
+
+@pytest.mark.parametrize(
+    ("text", "statement"),
+    [
+        ("saw is down tomorrow until noon", "down saw = 2027-01-05 00:00 to 2027-01-05 12:00"),
+        ("saw is down tomorrow from 9 to 11", "down saw = 2027-01-05 09:00 to 2027-01-05 11:00"),
+        ("saw is down tomorrow 2-4pm", "down saw = 2027-01-05 14:00 to 2027-01-05 16:00"),
+        ("saw is down Friday to Monday", "down saw = 2027-01-08 00:00 to 2027-01-12 00:00"),
+        ("order 2003 must ship by Friday next week", "deadline SO-2003 = 2027-01-16 00:00"),
+        ("SO-2003 must ship by the 8th", "deadline SO-2003 = 2027-01-09 00:00"),
+        ("SO-2003 must ship within two days", "deadline SO-2003 = 2027-01-07 00:00"),
+    ],
+)
+def test_everyday_ways_of_saying_when(shop, text, statement):
+    assert goap.ask(shop, text, ScriptedModel(statement)).statements == (statement,)
+
+
+@pytest.mark.parametrize(
+    ("when", "words"), [("Friday 7 Jan", "is a Thursday"), ("Thursday 3pm UTC", "without UTC")]
+)
+def test_a_time_that_cannot_be_trusted_is_refused(shop, when, words):
+    with pytest.raises(goap.InputError, match=words):
+        goap.ask(shop, f"SO-2003 must ship by {when}", ScriptedModel())
+
+
+def test_a_foreign_conditional_is_not_cut_at_its_comma(server, rollout):
+    meant = "runs[web1] != v2 or runs[web2] == v2"
+
+    def answer(request):
+        fields = request["response_format"]["json_schema"]["schema"]["properties"]
+        if "english" in fields:
+            return says({"english": "If web1 runs v2, web2 must run v2 too"})
+        if "answer" in fields:
+            return states(meant)
+        return says({"means": "web1 does not run v2 or web2 runs v2"})
+
+    text = "Wenn web1 auf v2 läuft, muss web2 auch auf v2 laufen"
+    assert goap.ask(rollout, text, server.model(answer)).statements == (meant,)
+
+
+def test_digits_of_a_foreign_date_are_not_left_out(server, shop):
+    model = server.model(says({"english": "SO-2003 must be finished by 7 January"}), first_option)
+    reading = goap.ask(shop, "SO-2003 muss bis zum 7. Januar fertig sein", model)
+    assert reading.statements == ("deadline SO-2003 = 2027-01-08 00:00",)
+
+
+def test_a_retraction_is_a_clause(rollout):
+    model = ScriptedModel("runs[web1] == v2", {"question": "Do what?"})
+    assert goap.ask(rollout, "Get web1 onto v2. Don't do that.", model).status == "unclear"
+
+
+def test_a_failed_reply_gives_way_to_the_plain_guess(rollout):
+    reading = goap.ask(rollout, "get everything onto v2", ScriptedModel(*["budget > 0"] * 3))
+    assert (reading.status, reading.statements) == ("unclear", (ALL_ON_V2,))
+
+
+def test_counts_and_scopes_are_read_back_clearly(rollout):
+    text = "all(serving[r] for r in replica) or sum(1 for r in replica if runs[r] == v2) >= 2"
+    readback = "at the end, (every replica is serving) or at least 2 replicas run v2"
+    assert goap.ask(rollout, text).explanation.startswith(readback)

@@ -12,7 +12,7 @@ from goap.formats.domain.documents import Document
 from goap.formats.domain.effects import compile_effects
 from goap.formats.domain.inference import infer_state
 from goap.formats.domain.initial import read_initial
-from goap.formats.domain.nodes import Function, Node, Scalar, expected, items_of, name_of
+from goap.formats.domain.nodes import Function, Node, Scalar, amount_of, expected, items_of, name_of
 from goap.formats.domain.objects import collect_types
 from goap.formats.domain.open_steps import compile_open_step
 from goap.formats.domain.outline import Outline, StateOutline, merge
@@ -32,6 +32,7 @@ from goap.model.problem import (
     ActionSchema,
     Constraint,
     Problem,
+    SoftGoal,
     StateTable,
 )
 
@@ -57,7 +58,11 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
         for name, rule in outline.constraints.items()
     }
-    if outline.goal is None:
+    soft_goals = {
+        name: SoftGoal(name, compile_condition(goal, scope), amount_of(worth), description, at)
+        for name, (goal, worth, description, at) in outline.soft_goals.items()
+    }
+    if outline.goal is None and not soft_goals:
         raise NoGoalError("there is no goal; give one, or add a problem file that has one", place)
     return Problem(
         name=outline.name or default_name,
@@ -66,10 +71,12 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         derived=FrozenDict(derived),
         actions=FrozenDict(actions),
         constraints=FrozenDict(constraints),
-        goal=compile_condition(outline.goal, scope),
+        goal=compile_condition(outline.goal or [], scope),
         description=outline.description,
         resources=capacities,
         words=FrozenDict(_words(outline, vocabulary)),
+        soft_goals=FrozenDict(soft_goals),
+        claims=outline.claims,
     )
 
 

@@ -151,6 +151,10 @@ class Document(Described):
         "tables", "The initial state. A bare name sets every entry; a subscripted one overrides it."
     )
     goal: Node | None = _key("conditions", "What must hold at the end.")
+    soft_goals: Pairs | None = _key("soft_goals", "Named wishes for the end, each with its worth.")
+    properties: Pairs | None = _key("properties", "Named claims, which `goap test` checks.")
+    scenarios: Pairs | None = _key("scenarios", "Named cases with their expected outcomes.")
+    ranges: Pairs | None = _key("ranges", "How the initial state may vary in tests.")
     words: Pairs | None = _key("synonyms", "What else people call each name, for requests.")
 
 
@@ -226,6 +230,36 @@ class ConstraintSection(Described):
     """A constraint, in full."""
 
     always: Node = _key("conditions", "What must hold in every state.", required=True)
+
+
+class SoftGoalSection(Described):
+    """A goal that a plan may do without, at a price."""
+
+    goal: Node = _key("conditions", "What should hold at the end.", required=True)
+    worth: Scalar = _key("amount", "What it adds to the cost if it does not.", required=True)
+
+
+class PropertySection(Described):
+    """A claim about the domain. It has one of always, at_end, no_dead_ends, or first with then."""
+
+    always: Node | None = _key("conditions", "What holds in every state that steps can reach.")
+    at_end: Node | None = _key("conditions", "What holds at the end of every plan.")
+    loop: Pairs | None = _key("parameters", "Variables for `first` and `then`.", alias="for")
+    first: Scalar | None = _key("text", "A step that always comes before `then`; * is any object.")
+    then: Scalar | None = _key("text", "A step that is never taken before `first`.")
+    no_dead_ends: Scalar | None = _key("truth", "The goal can be reached from every state.")
+
+
+class ScenarioSection(Described):
+    """A start and a goal, and what is expected of them."""
+
+    init: Pairs | None = _key("tables", "Changes to the initial state.")
+    goal: Node | None = _key("conditions", "A goal in place of the file's.")
+    solvable: Scalar | None = _key("truth", "Whether there is a plan.")
+    cost: Scalar | None = _key("amount", "The cost of the cheapest plan.")
+    steps: Node | None = _key("names", "A plan that is valid, and as cheap as any.")
+    allowed: Node | None = _key("names", "Steps that can be taken, in this order.")
+    forbidden: Node | None = _key("names", "Steps that can be taken, but for the last.")
 
 
 class CsvSection(Section):

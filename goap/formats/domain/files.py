@@ -77,7 +77,7 @@ def _problem_likeness(documents: list[Document]) -> tuple[bool, ...]:
     return (
         all(document.actions is None for document in documents),
         all(document.state is None for document in documents),
-        any(document.goal for document in documents),
+        any(document.goal or document.soft_goals for document in documents),
     )
 
 

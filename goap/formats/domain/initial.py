@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from goap.formats.domain.documents import CsvTableSection
@@ -26,8 +26,9 @@ from goap.formats.domain.translation import wrong_arity
 from goap.formats.domain.vocabulary import Signature, Vocabulary
 from goap.model.errors import InputError, Place, unknown
 from goap.model.expressions import Value
+from goap.model.frozen import FrozenDict
 from goap.model.numbers import fits, is_decimal, parse_decimal
-from goap.model.problem import BOOL, INT, is_object_type
+from goap.model.problem import BOOL, INT, Problem, is_object_type
 from goap.model.rendering import render_entry
 
 Setting: TypeAlias = tuple[list[Scalar], Scalar]
@@ -40,8 +41,20 @@ class InitialValues:
     entries: dict[tuple[str, ...], Value] = field(default_factory=dict)
 
 
-def read_initial(inits: list[Pairs], vocabulary: Vocabulary) -> dict[str, InitialValues]:
-    tables = {
+def with_initial(problem: Problem, init: Pairs) -> Problem:
+    """The problem with one more layer of `init`."""
+    old = {name: InitialValues(t.default, dict(t.entries)) for name, t in problem.state.items()}
+    state = {
+        name: replace(problem.state[name], default=its.default, entries=FrozenDict(its.entries))
+        for name, its in read_initial([init], Vocabulary.of(problem), old).items()
+    }
+    return replace(problem, state=FrozenDict(state))
+
+
+def read_initial(
+    inits: list[Pairs], vocabulary: Vocabulary, beneath: dict[str, InitialValues] | None = None
+) -> dict[str, InitialValues]:
+    tables = beneath or {
         name: InitialValues(False if signature.type == BOOL else None)
         for name, signature in vocabulary.signatures.items()
         if not signature.is_derived

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from goap.model.errors import InputError, Place, shorten
 from goap.model.expressions import Value
-from goap.model.limits import MAX_NESTING
+from goap.model.limits import MAX_NESTING, MAX_STEP_COST
+from goap.model.numbers import Exact
 
 if TYPE_CHECKING:
     from goap.formats.domain.syntax import Syntax
@@ -138,6 +139,18 @@ def name_of(node: Node, what: str) -> str:
     if not isinstance(node, Scalar) or node.value is None or not node.text.strip():
         raise expected(what, node)
     return node.text
+
+
+def amount_of(node: Scalar, most: int = MAX_STEP_COST) -> Exact:
+    if node.value is None or isinstance(node.value, bool | str) or not 0 <= node.value <= most:
+        raise expected(f"a number from 0 to {most:,}", node)
+    return node.value
+
+
+def truth_of(node: Scalar) -> bool:
+    if not isinstance(node.value, bool):
+        raise expected("true or false", node)
+    return node.value
 
 
 def path_of(node: Node) -> Path:

@@ -59,7 +59,24 @@ class ConstraintOutline(NamedTuple):
     place: Place
 
 
-Part = TypeVar("Part", StateOutline, DerivedOutline, ActionOutline, ConstraintOutline)
+class SoftGoalOutline(NamedTuple):
+    goal: list[Clause]
+    worth: Scalar
+    description: str
+    place: Place
+
+
+class Written(NamedTuple):
+    """Claims that only tests read. A later document's overrides one of the same name."""
+
+    properties: dict[str, Pair]
+    scenarios: dict[str, Pair]
+    ranges: dict[str, Pair]
+
+
+Part = TypeVar(
+    "Part", StateOutline, DerivedOutline, ActionOutline, ConstraintOutline, SoftGoalOutline
+)
 
 
 @dataclass(slots=True)
@@ -72,6 +89,8 @@ class Outline:
     constraints: dict[str, ConstraintOutline] = field(default_factory=dict)
     resources: dict[str, Pair] = field(default_factory=dict)
     words: dict[str, Pair] = field(default_factory=dict)
+    soft_goals: dict[str, SoftGoalOutline] = field(default_factory=dict)
+    claims: Written = field(default_factory=lambda: Written({}, {}, {}))
     inits: list[Pairs] = field(default_factory=list)
     """Each overrides those before it."""
     goal: list[Clause] | None = None
@@ -91,6 +110,11 @@ def merge(documents: Sequence[doc.Document]) -> Outline:
         for key, node in pairs_of(document.constraints):
             name = name_of(key, "a name")
             _add(outline.constraints, "the constraint", name, _constraint(key, node))
+        for key, node in pairs_of(document.soft_goals):
+            name = name_of(key, "a name")
+            _add(outline.soft_goals, "the soft goal", name, _soft_goal(key, node))
+        for section, claims in outline.claims._asdict().items():
+            claims |= {key.text: (key, node) for key, node in pairs_of(getattr(document, section))}
         outline.resources |= document.resources.by_key if document.resources else {}
         outline.words |= document.words.by_key if document.words else {}
         if document.init:
@@ -160,6 +184,11 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
         raise InputError(f"the `model` of {key.text!r} is empty; are its keys indented?", key.place)
     rest = action.duration, action.resources, approval, action.model
     return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *rest)
+
+
+def _soft_goal(key: Scalar, node: Node) -> SoftGoalOutline:
+    section = doc.SoftGoalSection.read(node, f"soft goal {key.text!r}")
+    return SoftGoalOutline(clauses_of(section.goal), section.worth, section.prose, key.place)
 
 
 def _constraint(key: Scalar, node: Node) -> ConstraintOutline:

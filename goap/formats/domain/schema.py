@@ -18,6 +18,9 @@ _SECTIONS: dict[str, type[doc.Section]] = {
     "review": doc.ReviewSection,
     "block": doc.BlockSection,
     "constraint": doc.ConstraintSection,
+    "soft_goal": doc.SoftGoalSection,
+    "property": doc.PropertySection,
+    "scenario": doc.ScenarioSection,
     "csv_column": doc.CsvColumnSection,
     "csv_table": doc.CsvTableSection,
 }
@@ -89,6 +92,12 @@ def _shapes() -> dict[str, Schema]:
         "actions": _map("action"),
         "constraints": _map(_long_form("constraint", ["always", "description"], conditions)),
         "tables": _map("table"),
+        "truth": {"type": "boolean"},
+        "amount": {"type": "number", "minimum": 0},
+        "soft_goals": _map("soft_goal"),
+        "properties": _map(_long_form("property", list(doc.PropertySection.keys), conditions)),
+        "scenarios": _map("scenario"),
+        "ranges": _map(_list(text)),
     }
 
 

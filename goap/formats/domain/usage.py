@@ -57,6 +57,8 @@ def survey(outline: Outline) -> Usage:
     for constraint in outline.constraints.values():
         surveyor.conditions(constraint.always, {})
     surveyor.conditions(outline.goal or [], {})
+    for soft_goal in outline.soft_goals.values():
+        surveyor.conditions(soft_goal.goal, {})
     return surveyor.usage
 
 

@@ -29,6 +29,14 @@ def to_pddl(problem: Problem, *, inline_constraints: bool = False) -> tuple[str,
     """
     if not isinstance(problem, Problem):
         raise InputError(f"expected a problem, not {type(problem).__name__}; only domains are PDDL")
+    if problem.amendment and problem.amendment.proposals:
+        raise InputError(
+            "PDDL cannot mark a model's proposed steps; adopt them in the domain first"
+        )
+    if problem.soft_goals:
+        raise InputError(
+            "soft goals cannot be written in PDDL, whose preferences goap does not use"
+        )
     if inline_constraints:
         problem = _with_constraints_inlined(problem)
     domain_text, problem_text = _Files(compile_problem(problem)).texts()

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.domain.effects import compile_effects
 from goap.formats.domain.nodes import Scalar
+from goap.formats.domain.patterns import read_pattern
 from goap.formats.domain.scope import Scope
 from goap.formats.domain.vocabulary import Vocabulary
 from goap.model import expressions as ex
@@ -21,8 +22,8 @@ from goap.model.frozen import FrozenDict
 from goap.model.plan import Step, parse_step
 from goap.model.problem import BOOL, ActionSchema, Constraint, Derived, Problem
 from goap.model.rendering import render
+from goap.model.variants import takes
 
-ANY = "*"
 RULED_OUT = "ruled out by the request"
 """A fact that is always true, so that a failed precondition says where it came from."""
 PLACE = Place(path="request")
@@ -47,7 +48,7 @@ def read_wish(problem: Problem, text: str) -> Wish:
     prefix = _PREFIX.match(text)
     body = text[prefix.end() :] if prefix else text
     if prefix and prefix[1].lower() == "never":
-        return Wish("never", step=_pattern(problem, parse_step(body, PLACE)))
+        return Wish("never", step=_barred(problem, body))
     condition = parse_condition(problem, body.strip(), PLACE)
     if not any(isinstance(part, ex.Read) for part in ex.walk(condition)):
         raise InputError(f"`{shorten(body.strip(), 80)}` says nothing about the state", PLACE)
@@ -93,25 +94,15 @@ def with_proposals(problem: Problem, proposals: Iterable[Proposal]) -> Problem:
     return replace(problem, actions=FrozenDict(actions))
 
 
-def _pattern(problem: Problem, step: Step) -> Step:
-    """With no arguments, it stands for every step of its action."""
-    if step.action not in problem.actions:
+def _barred(problem: Problem, text: str) -> Step:
+    action = parse_step(text, PLACE).action
+    if action not in problem.actions:
         hint = "; for a state, write `always: not ...`"
-        raise InputError(unknown("action", step.action, problem.actions) + hint, PLACE)
-    parameters = problem.actions[step.action].parameters
-    args = step.args or (ANY,) * len(parameters)
-    if len(args) != len(parameters):
-        takes = ", ".join(parameter.type for parameter in parameters) or "no arguments"
-        raise InputError(f"{step.action!r} takes {takes}; {ANY} stands for any", PLACE)
-    for arg, (_, type_name) in zip(args, parameters, strict=True):
-        if arg != ANY and arg not in problem.members[type_name]:
-            raise InputError(unknown(type_name, arg, problem.types[type_name].objects), PLACE)
-    return Step(step.action, args)
+        raise InputError(unknown("action", action, problem.actions) + hint, PLACE)
+    return read_pattern(problem, text, PLACE)
 
 
 def _barring(action: ActionSchema, pattern: Step) -> ActionSchema:
-    pairs = zip(action.parameters, pattern.args, strict=True)
-    same = [ex.Compare("==", ex.Variable(p.name), ex.Object(a)) for p, a in pairs if a != ANY]
-    bar = ex.Not(ex.conjunction([ex.Read(RULED_OUT), *same]), place=PLACE)
+    bar = ex.Not(ex.conjunction([ex.Read(RULED_OUT), takes(action, pattern.args)]), place=PLACE)
     both = ex.conjunction([bar, action.precondition], action.precondition.place)
     return replace(action, precondition=both)

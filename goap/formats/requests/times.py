@@ -16,13 +16,18 @@ _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
+_COUNTS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _ORDINAL = r"\d\d?(?:st|nd|rd|th)?"
 _DAY = re.compile(
-    rf"(?<![\w-])(?:(?:(?:{_WEEKDAY}),? (?:the )?)?(?P<date>\d{{4}}-\d\d?-\d\d?"
+    rf"(?<![\w-])(?:(?:(?P<named>{_WEEKDAY}),? (?:the )?)?(?P<date>\d{{4}}-\d\d?-\d\d?"
     rf"|\d\d?[/.]\d\d?[/.]\d{{2,4}}"
-    rf"|(?:{_ORDINAL} (?:of )?{_MONTH}|{_MONTH} {_ORDINAL}(?!:))(?P<year>,? \d{{4}})?)"
-    r"|(?P<near>today|tonight|(?:day after )?tomorrow)|(?:with)?in (?P<days>\d{1,4}) days?"
-    rf"|(?:(?P<which>this|next) )?(?:(?P<weekday>{_WEEKDAY})|(?P<week>week(?:end)?)))"
+    rf"|(?:{_ORDINAL} (?:of )?{_MONTH}|{_MONTH} {_ORDINAL}(?!:))(?P<year>,? \d{{4}})?"
+    r"|(?<=the )(?P<nth>\d\d?)(?:st|nd|rd|th)(?! (?:order|job|step|shift|machine)))"
+    r"|(?P<near>today|tonight|(?:day after )?tomorrow)|(?:with)?in "
+    rf"(?P<days>\d{{1,4}}|{'|'.join(_COUNTS)}) days?"
+    rf"|(?:(?P<which>this|next) )?(?:(?P<weekday>{_WEEKDAY})"
+    r"(?: (?:of )?(?P<its_week>this|next) week)?"
+    r"|(?P<week>week(?:end)?)))"
     r"(?:(?=t\d)|(?!\w))"
 )
 _HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (18, 24), "night": (18, 30)}
@@ -31,6 +36,12 @@ _TIME = re.compile(
     rf"(?:(?<![\w:+.])|(?<=\dt))(?:\d\d?(?::\d\d)? ?[ap]\.?m\.?|\d\d?:\d\d(?::00)?"
     rf"|{'|'.join(_HOURS)})(?!\w)"
 )
+_HOUR_RANGE = re.compile(
+    r"(?<![\w:.-])(?:(?<=from )|(?<=between )|(?=\d\d? ?(?:-|to) ?\d\d? ?[ap]\.?m))"
+    r"(\d\d?) ?(?:-|to|and|until) ?(\d\d?)(?: ?([ap])\.?m\.?)?(?![\w:/-]|\.\d| " + _MONTH + ")"
+)
+_ZONE = re.compile(r"\b(?:utc|gmt|[cew]es?t|[ecmp][sd]t|bst|ist|jst)\b")
+_UNTIL = re.compile(r"\b(?:to|until|till|through)\b")
 _LENGTH = re.compile(r"(?<!\w)for (?:the next )?(\d{1,5}(?:\.\d+)?|an?) (minute|hour|day|week)s?\b")
 
 
@@ -47,13 +58,21 @@ def find_spans(text: str, now: datetime, order: DateOrder | None) -> list[Span]:
     """A time belongs to the day beside it. Raises `ValueError` for a date that is none."""
     # Lower case, at the same offsets.
     text = "".join(c.lower() if c.isascii() else c for c in text)
-    days = [_day(match, now.date(), order) for match in _DAY.finditer(text)]
+    days: list[Span] = []
+    for match in _DAY.finditer(text):
+        # In `Friday to Monday`, the Monday is the one after.
+        is_end = days and _UNTIL.search(text, days[-1].places[0][1], match.start())
+        since = days[-1].start.date() if is_end and match["weekday"] else None
+        days.append(_day(match, now.date(), since or now.date(), order))
     spans, timed = [], set()
-    for match in _TIME.finditer(text):
+    for match, hours in _times_of_day(text):
+        if zone := _ZONE.match(text, match.end() + 1):
+            raise ValueError(f"times are on the shop's own clock; say it without {zone[0].upper()}")
         day = min(days, key=lambda its: _distance(text, its, match), default=None)
         midnight = datetime.combine(day.start if day else now, time())
-        hours = _HOURS.get(match[0]) or (read_time_of_day(match[0]) / 60,) * 2
         start, end = (midnight + timedelta(hours=hour) for hour in hours)
+        if day and day not in timed and _UNTIL.search(text, day.places[0][1], match.start()):
+            start = day.start
         spans.append(Span(start, end, (match.span(), *(day.places if day else ()))))
         timed.add(day)
     spans = sorted([*spans, *(day for day in days if day not in timed)], key=lambda s: s.places)
@@ -64,6 +83,24 @@ def find_spans(text: str, now: datetime, order: DateOrder | None) -> list[Span]:
     return spans
 
 
+def lacks_a_day(text: str) -> bool:
+    return bool(_times_of_day(text.lower())) and not _DAY.search(text.lower())
+
+
+def _times_of_day(text: str) -> list[tuple[re.Match[str], tuple[float, ...]]]:
+    found: list[tuple[re.Match[str], tuple[float, ...]]] = []
+    for match in _HOUR_RANGE.finditer(text):
+        first, last = int(match[1]), int(match[2])
+        last += 12 * (last < 12 and (match[3] == "p" or (match[3] is None and last < first)))
+        first += 12 * (match[3] == "p" and first + 12 < last)
+        if first < last <= 24:
+            found.append((match, (first, last)))
+            text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
+    for match in _TIME.finditer(text):
+        found.append((match, _HOURS.get(match[0]) or (read_time_of_day(match[0]) / 60,) * 2))
+    return sorted(found, key=lambda its: its[0].start())
+
+
 def _distance(text: str, day: Span, moment: re.Match[str]) -> tuple[bool, int]:
     """In `Monday 14:00 to Tuesday 09:00`, no time belongs to a day across the `to`."""
     start, end = day.places[0]
@@ -71,19 +108,26 @@ def _distance(text: str, day: Span, moment: re.Match[str]) -> tuple[bool, int]:
     return bool(re.search(r"\b(?:to|until|till|and)\b", between)), len(between)
 
 
-def _day(match: re.Match[str], today: date, order: DateOrder | None) -> Span:
+def _day(match: re.Match[str], today: date, since: date, order: DateOrder | None) -> Span:
     monday = today - timedelta(days=today.weekday())
-    is_next, length = match["which"] == "next", 1
+    is_next, length = "next" in (match["which"], match["its_week"]), 1
     if match["date"]:
         day = min(_dates(match, today, order), key=lambda its: (its < today, abs(its - today)))
+        if match["named"] and match["named"][:3] != _WEEKDAYS[day.weekday()]:
+            raise ValueError(f"{match[0]!r} does not agree: {day} is a {day:%A}")
     elif match["weekday"]:
         day = monday + timedelta(days=_WEEKDAYS.index(match["weekday"][:3]))
-        day += timedelta(weeks=is_next or day < today)
+        day += timedelta(weeks=is_next)
+        while day < since:
+            day += timedelta(weeks=1)
     elif match["week"]:
         length = 7 if match["week"] == "week" else 2
         day = monday + timedelta(days=7 * is_next + 7 - length)
     else:
-        ahead = {"tomorrow": 1, "day after tomorrow": 2}.get(match["near"], int(match["days"] or 0))
+        count = (
+            _COUNTS.index(match["days"]) if match["days"] in _COUNTS else int(match["days"] or 0)
+        )
+        ahead = {"tomorrow": 1, "day after tomorrow": 2}.get(match["near"], count)
         day = today + timedelta(days=ahead)
     midnight = datetime.combine(day, time())
     hours = _HOURS["night"] if match["near"] == "tonight" else (0, 24 * length)
@@ -92,6 +136,12 @@ def _day(match: re.Match[str], today: date, order: DateOrder | None) -> Span:
 
 
 def _dates(match: re.Match[str], today: date, order: DateOrder | None) -> Iterator[date]:
+    if match["nth"]:
+        coming = (today + timedelta(days=ahead) for ahead in range(62))
+        if (day := next((its for its in coming if its.day == int(match["nth"])), None)) is None:
+            raise ValueError(f"no month has a {match['date']}")
+        yield day
+        return
     text = match["date"].replace(" of ", " ")
     if match["year"] or not re.search("[a-z]", text):
         yield read_moment(text, order)

@@ -1,0 +1,64 @@
+"""Follows a solve: keeps its cost and bound over time, and shows progress in a notebook."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, Self
+
+from goap.model.display import Moment
+from goap.model.result import Progress, Result
+
+_QUIET_SECONDS = 0.5
+_SECONDS_BETWEEN_UPDATES = 0.25
+
+
+class Watcher:
+    def __init__(self, listener: Callable[[Progress], object] | None) -> None:
+        self._listener = listener
+        self._trail: list[Moment] = []
+        self._next_update = _QUIET_SECONDS
+        self._line: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._line is not None:
+            self._line.update({"text/plain": ""}, raw=True)
+
+    def __call__(self, progress: Progress) -> None:
+        moment = Moment(progress.seconds, progress.cost, progress.lower_bound)
+        if not self._trail or self._trail[-1][1:] != moment[1:]:
+            self._trail.append(moment)
+        if self._listener is not None:
+            self._listener(progress)
+        elif progress.seconds >= self._next_update and _is_in_a_notebook():
+            self._next_update = progress.seconds + _SECONDS_BETWEEN_UPDATES
+            self._show(f"{describe(progress)} (interrupt to stop with the best so far)")
+
+    def trail_to(self, result: Result) -> tuple[Moment, ...]:
+        return (*self._trail, Moment(result.stats.seconds, result.cost, result.lower_bound or 0))
+
+    def _show(self, text: str) -> None:
+        if self._line is None:
+            display = sys.modules["IPython.display"].display
+            self._line = display({"text/plain": text}, raw=True, display_id=True)
+        else:
+            self._line.update({"text/plain": text}, raw=True)
+
+
+def describe(progress: Progress) -> str:
+    text = f"{progress.phase}, {progress.seconds:.1f} s"
+    if progress.phase == "searching":
+        best = "no plan yet" if progress.cost is None else f"best {progress.cost}"
+        text += f", {progress.expanded:,} expanded, {best}, lower bound {progress.lower_bound}"
+    return text
+
+
+def _is_in_a_notebook() -> bool:
+    if "IPython.display" not in sys.modules:
+        return False
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
