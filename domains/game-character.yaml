@@ -54,3 +54,16 @@ init:
   troll_defeated: false
 
 goal: troll_defeated
+
+properties:
+  no debts: gold >= 0 and wood >= 0 and stamina >= 0
+  health has a ceiling: health <= 10
+  the troll takes a sword: {first: buy_sword, then: fight_troll}
+
+scenarios:
+  from nothing to the troll: {cost: 74}
+  a tired villager rests first:
+    init: {stamina: 0, has_sword: true}
+    steps: [(rest), (go_to_cave), (fight_troll)]
+  trees need an axe:
+    forbidden: [(go_to_forest), (chop_tree)]

@@ -69,3 +69,16 @@ init:
   strokes: 0
 
 goal: all(stage_of[b] == painted for b in batch)
+
+properties:
+  pressed before painted: {for: {b: batch}, first: (press b), then: (spray b)}
+  a hood needs the die changed: {first: (change_die hood), then: (press b2)}
+  black needs the paint changed: {first: (change_paint black), then: (spray b1)}
+  wear is never undone by work: strokes >= 0
+
+scenarios:
+  the whole day: {cost: 397.5}
+  the buffer is full at two:
+    init: {pieces: 10}
+    forbidden: [(press b1), (press b3), (press b5)]
+  a batch too large for one service: {init: {"pieces[b1]": 251}, solvable: false}

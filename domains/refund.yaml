@@ -76,3 +76,26 @@ init:
   cash: 5500
 
 goal: all(stage_of[o] == closed for o in order)
+
+ranges:
+  cash: [0, 6000]
+
+properties:
+  nothing is paid out unconfirmed: {for: {o: order}, first: (confirm_purchase o), then: (refund_to_card o)}
+  the large refund is approved: {first: (get_approval A-1002), then: (refund_to_card A-1002)}
+  goods are back by the end: {at_end: "all(returned[o] for o in order if not is_digital[o])"}
+  the account is never overdrawn: cash >= 0
+
+scenarios:
+  all three: {cost: 73}
+  a digital order goes straight to the card:
+    goal: stage_of['A-1001'] == closed
+    steps: [(confirm_purchase A-1001), (refund_to_card A-1001), (notify_customer A-1001)]
+  an empty account is topped up:
+    init: {cash: 0}
+    goal: stage_of['A-1001'] == closed
+    cost: 51
+  no paying twice:
+    forbidden: [(confirm_purchase A-1001), (refund_to_card A-1001), (refund_to_card A-1001)]
+  credit needs consent:
+    forbidden: [(confirm_purchase A-1001), (issue_store_credit A-1001)]

@@ -60,3 +60,12 @@ goal:
   - backed_up
   - not old_tables
   - all(serving[r] for r in replica)
+
+properties:
+  built before upgraded: {first: build, then: upgrade}
+  old code always has its tables: old_tables or all(upgraded[r] for r in replica)
+  two replicas always serve: sum(serving[r] for r in replica) >= 2
+
+scenarios:
+  the whole release: {cost: 15}
+  too late to back up: {init: {old_tables: false}, solvable: false}

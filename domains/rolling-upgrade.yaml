@@ -69,3 +69,21 @@ init:
   runs: v1
 
 goal: all(serving[r] and runs[r] == v2 for r in replica)
+
+# From here on it is for `goap test`: what the rules above are meant to bring about.
+properties:
+  a serving replica is healthy: all(checked[r] for r in replica if serving[r])
+  never more than half are out: sum(serving[r] for r in replica) >= 2
+  backup before migration: {first: back_up, then: migrate}
+  migration before any upgrade: {first: migrate, then: upgrade}
+  drained before upgraded: {for: {r: replica}, first: (drain r), then: (upgrade r)}
+  it can always be finished: {no_dead_ends: true}
+
+scenarios:
+  the whole upgrade: {cost: 50}
+  peak demand leaves no room for web1: {init: {demand: 400}, solvable: false}
+  the east zone stays up:
+    init: {demand: 100}
+    forbidden: [(drain web1), (drain web2)]
+  no second upgrade:
+    forbidden: [(back_up), (migrate), (drain web1), (upgrade web1), (upgrade web1)]

@@ -1,6 +1,6 @@
 """Declare actions and hard constraints; get a verified, optimal plan.
 
-The names in `__all__` are the public interface. Everything in the subpackages is internal.
+The names in `__all__` are the public interface, with those of `goap.testing`. The rest is internal.
 """
 
 from importlib import import_module
@@ -19,14 +19,19 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Action",
+    "Alternatives",
     "BadArgumentsError",
     "Bridge",
     "Budget",
     "Builder",
     "BusyError",
     "Context",
+    "Contrast",
     "Divergence",
+    "Explanation",
     "Failure",
+    "Finding",
+    "Findings",
     "GoapError",
     "InputError",
     "InternalError",
@@ -36,6 +41,7 @@ __all__ = [
     "Plan",
     "Problem",
     "Progress",
+    "RankedGoal",
     "Reading",
     "RefusedError",
     "Result",
@@ -54,18 +60,23 @@ __all__ = [
     "TransientError",
     "UnavailableError",
     "Verdict",
+    "alternatives",
     "ask",
     "bridge",
+    "check",
     "define",
+    "explain",
     "handler",
     "load",
     "load_plan",
+    "rank_goals",
     "reschedule",
     "save_plan",
     "sensor",
     "solve",
     "to_pddl",
     "verify",
+    "why_not",
 ]
 
 # Importing numpy and pydantic takes longer than most solves, so each waits until it is needed.
@@ -100,6 +111,17 @@ _LAZY = {
     "sensor": "goap.execution.handlers",
     "solve": "goap.solving",
     "to_pddl": "goap.formats.pddl.writer",
+    "Alternatives": "goap.explaining.choices",
+    "Contrast": "goap.explaining.choices",
+    "RankedGoal": "goap.explaining.choices",
+    "alternatives": "goap.explaining.choices",
+    "rank_goals": "goap.explaining.choices",
+    "why_not": "goap.explaining.choices",
+    "Explanation": "goap.explaining.answers",
+    "explain": "goap.explaining.reasons",
+    "check": "goap.linting",
+    "Finding": "goap.linting",
+    "Findings": "goap.linting",
 }
 
 if TYPE_CHECKING:
@@ -116,11 +138,22 @@ if TYPE_CHECKING:
     from goap.execution.replay import Divergence
     from goap.execution.run import Run, RunStep
     from goap.execution.runner import Runner
+    from goap.explaining.answers import Explanation
+    from goap.explaining.choices import (
+        Alternatives,
+        Contrast,
+        RankedGoal,
+        alternatives,
+        rank_goals,
+        why_not,
+    )
+    from goap.explaining.reasons import explain
     from goap.formats.loading import load
     from goap.formats.pddl.writer import to_pddl
     from goap.formats.plans import load_plan
     from goap.formats.python import Action, Builder, define
     from goap.formats.shop.builder import ShopBuilder
+    from goap.linting import Finding, Findings, check
     from goap.llm.asking import Reading, ask
     from goap.llm.bridging import Bridge, bridge
     from goap.llm.models import Model, ScriptedModel

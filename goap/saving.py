@@ -13,6 +13,7 @@ from goap.formats.text import PathLike, as_path, write_bytes, write_text
 from goap.model.errors import InputError
 from goap.model.plan import Plan
 from goap.model.problem import Problem
+from goap.model.result import Result, Verdict
 from goap.model.schedule import Schedule, TableName
 from goap.model.shop import Shop
 from goap.verification.replay import as_steps
@@ -25,6 +26,7 @@ SHEETS: dict[str, TableName] = {
     "changes": "changes",
 }
 """Named unlike a shop's own tables, so that neither is ever taken for the other."""
+_PAGES = ".html", ".htm"
 
 
 def save_plan(problem: Problem | Shop, plan: Any, path: PathLike) -> None:
@@ -32,17 +34,21 @@ def save_plan(problem: Problem | Shop, plan: Any, path: PathLike) -> None:
 
     The file is JSON, with a fingerprint of the problem, unless its name says otherwise. A plan is
     IPC text in `sas_plan`, `.plan`, `.ipc`, `.pddl`, `.soln` or `.txt`. A shop's schedule may be
-    `.csv`, `.xlsx`, `.html` for a Gantt chart, or a folder for all its tables as CSV.
+    `.csv`, `.xlsx`, or a folder for all its tables as CSV. Either may be `.html`, a page of tables
+    and pictures; given a result, that shows its search too.
     """
     check_format(problem, path)
-    plan = as_plan(plan)
+    result, plan = plan if isinstance(plan, Result) else None, as_plan(plan)
     if isinstance(problem, Shop):
-        _save_schedule(problem, plan, path)
+        _save_schedule(problem, plan, path, result)
         return
     steps = plan if isinstance(plan, Plan) else Plan(as_steps(plan))
     verdict = verify(problem, steps)
     if verdict.exact_cost is None:
         raise InputError(f"the plan is not saved, since it is not valid: {verdict.explanation}")
+    if Path(path).suffix.lower() in _PAGES:
+        write_text(path, _page(problem, steps, verdict, result))
+        return
     render = plan_as_text if is_text_plan(path) else plan_as_json
     write_text(path, render(problem, steps, verdict.exact_cost))
 
@@ -54,7 +60,7 @@ def check_format(problem: Problem | Shop, path: PathLike) -> None:
             raise InputError(f"cannot write {name}: a schedule is .json, .csv, .xlsx or .html")
     elif is_folder(path):
         raise InputError(f"cannot write {name}: it is a folder")
-    elif suffix in (*TABLE_SUFFIXES, ".html", ".htm"):
+    elif suffix in TABLE_SUFFIXES:
         raise InputError(f"cannot write {name}: only a shop's schedule is saved as {suffix}")
 
 
@@ -63,7 +69,21 @@ def is_folder(path: PathLike) -> bool:
     return os.fspath(path).endswith("/") or os.path.isdir(path)  # noqa: PTH112
 
 
-def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike) -> None:
+def _page(problem: Problem, plan: Plan, verdict: Verdict, result: Result | None) -> str:
+    from goap.pages import contents, markup
+    from goap.pages.blocks import Block, Text
+
+    blocks: Iterable[Block]
+    if result is not None and result._source.problem == problem:
+        blocks = contents.blocks_of(result)
+    else:
+        # A result's status is about the problem that it was found for.
+        summary = Text(f"{verdict.explanation}; cost {verdict.cost}", "valid:")
+        blocks = [summary, *contents.plan_blocks(problem, plan)]
+    return markup.page(problem.name, blocks)
+
+
+def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Result | None) -> None:
     from goap.diagnosis.report import report
 
     verdict, checked = check_shop(shop, plan)
@@ -73,10 +93,13 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike) -> None:
     if isinstance(plan, Schedule) and checked.shop.situation:
         # Only the repair itself knew what it changed.
         schedule = plan
-    if suffix in (".html", ".htm"):
+    if suffix in _PAGES:
+        from goap.pages import contents, markup
         from goap.views.gantt import gantt_page
 
-        write_text(path, gantt_page(checked, schedule))
+        blocks = [*contents.schedule_tables(schedule, None)]
+        blocks += contents.search_blocks(result) if result else ()
+        write_text(path, gantt_page(checked, schedule, markup.STYLE, markup.fragment(blocks)))
     elif suffix in (".csv", ".xlsx") or is_folder(path):
         _save_tables(schedule, path)
     else:

@@ -38,3 +38,18 @@ init:
   balance: 10000
 
 goal: all(notified[o] for o in order)
+
+ranges:
+  balance: [0, 10000]
+
+properties:
+  nobody hears of a refund that was not paid: all(paid[o] for o in order if notified[o])
+  the account is never overdrawn: balance >= 0
+
+scenarios:
+  all to cards: {cost: 6}
+  credit when the account is short: {init: {balance: 1000}, cost: 10}
+  no second refund:
+    forbidden: [(refund_to_card A-1001), (refund_to_card A-1001)]
+  no credit on top of a refund:
+    forbidden: [(refund_to_card A-1001), (issue_store_credit A-1001)]

@@ -71,3 +71,19 @@ goal: all(answered[t] for t in ticket)
 words:
   T-1: the first ticket
   T-2: the second ticket
+
+# These are checked for every topic that the model could answer with.
+properties:
+  read before answered: {for: {t: ticket}, first: (classify t), then: (send_reply t)}
+  only damage is replaced: all(topic_of[t] == damage for t in ticket if replaced[t])
+
+scenarios:
+  two questions: {cost: 8}
+  damage:
+    init: {fetched: true, classified: true, topic_of: damage}
+    goal: answered['T-1']
+    steps: [(send_replacement T-1), (draft_reply T-1), (send_reply T-1)]
+  a complaint goes to a person:
+    init: {fetched: true, classified: true, topic_of: complaint}
+    goal: answered['T-1']
+    steps: (hand_to_a_person T-1)

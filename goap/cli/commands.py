@@ -16,7 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 import goap
-from goap.cli import display, requests
+from goap.cli import checks, display, questions, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
 from goap.cli.exits import Exit, failure_json, reporting_errors
 from goap.cli.runs import run, runs
@@ -129,10 +129,13 @@ def plan(
             "--output",
             "-o",
             metavar="PLAN",
-            help="Save it: JSON or *.plan; a schedule also as *.csv, *.xlsx, *.html or folder/.",
+            help="Save it: JSON, *.plan or *.html; a schedule also as *.csv, *.xlsx or folder/.",
         ),
     ] = None,
     as_json: AsJson = False,
+    why: questions.Why = False,
+    why_not: questions.WhyNot = None,
+    plans: questions.Plans = None,
     ask: requests.Ask = None,
     model: requests.ModelName = None,
     api_base: requests.ApiBase = None,
@@ -181,6 +184,7 @@ def plan(
                 proposed = consultation.bridge(problem, seconds)
                 problem = proposed.problem
             fields = consultation.fields
+        questions.check(problem, why_not, plans)
         given = {"freeze": freeze, "actuals": actuals, "move_cost": move_cost}
         repair: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         solve: Callable[..., Result] = partial(goap.solve, problem)
@@ -200,15 +204,17 @@ def plan(
                 engine=engine.value,
                 progress=progress,
             )
+        answers = questions.Answers(problem, result, seconds - result.stats.seconds)
         if as_json:
-            display.print_json(result.to_dict() | fields)
+            display.print_json(answers.as_json(why, why_not, plans) | fields)
         else:
             display.print_result(result)
+            answers.show(why, why_not, plans)
     # After printing, so that a full disk does not lose the plan.
     with reporting_errors():
         for output in outputs or ():
             if result.plan is not None:
-                goap.save_plan(problem, result.plan, output)
+                goap.save_plan(problem, result, output)
             elif Path(output).is_file():
                 display.print_note(f"{output} is left as it was, since there is no plan to save")
         if save_actions and proposed is not None and proposed.status == "proposed":
@@ -280,6 +286,8 @@ def verify(
     raise typer.Exit(Exit.WAITING if verdict.assumptions else Exit.OK if verdict else Exit.NO)
 
 
+app.command()(checks.check)
+app.command("test")(checks.run_tests)
 app.command()(run)
 app.add_typer(runs, name="runs")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -19,9 +20,11 @@ if TYPE_CHECKING:
     from rich.status import Status
 
     from goap.execution.run import Run
+    from goap.testing import Outcome
 
 _STYLES = {"optimal": "green", "feasible": "cyan", "unsolvable": "red", "unknown": "yellow"}
 _STYLES |= {"done": "green", "failed": "red", "cancelled": "red", "waiting": "yellow"}
+_STYLES |= {"proved": "green", "passed": "green", "sampled": "cyan", "undecided": "yellow"}
 _QUIET_SECONDS = 0.1
 _MOST_STEPS_SHOWN = 100
 
@@ -56,22 +59,42 @@ def print_result(result: Result) -> None:
         for number, step in enumerate(result.plan or (), 1):
             label = f"{number:{width}}  " if is_terminal and not result.measures else ""
             _print_line(sys.stdout, label, "dim", step_as_text(step))
-    facts = []
-    if result.plan is not None and result.exact_cost is not None:
-        steps = f"{len(result.plan)} step{'' if len(result.plan) == 1 else 's'}"
-        facts += [f"cost {format_number(result.exact_cost)}", steps]
-        facts.append("verified" if result.verified else "on assumptions")
-        facts += [f"without {name!r}" for name in result.missed]
-        measures = (result.measures or {}).items()
-        facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
-    if result.status in ("feasible", "unknown"):
-        facts.append(f"lower bound {result.lower_bound}")
-    facts += [f"{result.stats.expanded:,} expanded", f"{result.stats.seconds:.2f} s"]
     comment = "" if is_terminal else "; "
     _print_line(
         sys.stdout, comment + result.status, _STYLES[result.status], f": {result.explanation}"
     )
-    _print_line(sys.stdout, comment, "", ", ".join(facts))
+    _print_line(sys.stdout, comment, "", ", ".join(result._facts()))
+
+
+def print_comments(text: str) -> None:
+    """So that a pipe's output stays a plan file."""
+    for line in text.splitlines():
+        _print_line(sys.stdout, "" if sys.stdout.isatty() else "; ", "", line)
+
+
+def print_outcome(outcome: Outcome) -> None:
+    first, *trace = str(outcome).removeprefix(outcome.status).splitlines()
+    _print_line(sys.stdout, outcome.status, _STYLES[outcome.status], first)
+    print_lines(
+        "\n".join(trace + ([f"    at {outcome.place}"] if not outcome and outcome.name else []))
+    )
+    sys.stdout.flush()
+
+
+@contextmanager
+def keeping_json_whole(as_json: bool) -> Iterator[None]:
+    """What handlers and their subprocesses print goes to standard error."""
+    if not as_json:
+        yield
+        return
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
 
 
 def _print_shop_tables(result: Result) -> None:

@@ -73,6 +73,7 @@ def failure_json(
     """By default it has every field that `plan` or `verify` prints."""
     if fields is None:
         fields = {"cost": None, "lower_bound": None, "verified": False, "steps": (), "missed": ()}
+        fields |= dict.fromkeys(("why", "why_not", "alternatives"))
         fields |= {"stats": dict.fromkeys(Stats.__dataclass_fields__)}
         fields |= {"valid": False, "problem_changed": False, "failure": None, "assumptions": ()}
     return {"status": status, "explanation": message, "place": place.to_dict(), **fields}

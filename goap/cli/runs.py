@@ -1,10 +1,7 @@
 """`goap run` and `goap runs`."""
 
 import json
-import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -81,12 +78,12 @@ def run(
             raise InputError("a run needs --handlers, unless it is a --dry-run")
         limits, llm = goap.Budget(**_limits(budget or [])), requests.model_of(model, api_base)
         problem, _ = requests.load_for(domain_file, problem_file, goal, ask)
-        with _quiet(as_json):
+        with display.keeping_json_whole(as_json):
             runner = _runner(handlers, store, as_json, model=llm)
         consultation = requests.Consultation(llm, as_json, _NO_RUN, limits)
         problem = problem if ask is None else consultation.ask(problem, ask, cache)
         problem = consultation.bridge(problem, time_limit).problem if bridge else problem
-    with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
+    with reporting_errors(as_json, _NO_RUN), display.keeping_json_whole(as_json):
         result = runner.start(
             problem,
             id=id,
@@ -256,7 +253,7 @@ def replay(
 ) -> None:
     """Whether a run would go the same way today, calling nothing. Exits with 1 if not."""
     with reporting_errors(as_json, _NO_RUN):
-        with _quiet(as_json):
+        with display.keeping_json_whole(as_json):
             divergence = goap.Runner(handlers, store).replay(id)
         text = "the run would go the same way" if divergence is None else str(divergence)
         if as_json:
@@ -273,7 +270,7 @@ def _steer(
     as_json: bool,
     model: "goap.Model | None" = None,
 ) -> NoReturn:
-    with reporting_errors(as_json, _NO_RUN), _quiet(as_json):
+    with reporting_errors(as_json, _NO_RUN), display.keeping_json_whole(as_json):
         earlier: list[dict[str, Any]] = []
         runner = _runner(handlers, store, as_json, earlier, model)
         result = tell(runner)
@@ -326,19 +323,3 @@ def _limits(texts: list[str]) -> dict[str, Any]:
         except ValueError:
             raise InputError(f"expected a budget like steps=50 or cost=inf, not {text!r}") from None
     return check_limits(limits)
-
-
-@contextmanager
-def _quiet(as_json: bool) -> Iterator[None]:
-    """What handlers and their subprocesses print goes to standard error, to keep the JSON whole."""
-    if not as_json:
-        yield
-        return
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(saved, 1)
-        os.close(saved)

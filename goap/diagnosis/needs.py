@@ -12,11 +12,12 @@ from goap.model import expressions as ex
 from goap.model.expressions import Expression
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Step
-from goap.model.problem import BOOL, Effect, Problem, is_object_type
+from goap.model.problem import Effect, Problem
+from goap.model.variants import values_of
 from goap.runtime.meter import Meter
 from goap.search.hmax import HMax
 from goap.search.space import Space
-from goap.verification.state import State, UndefinedError
+from goap.verification.state import Entry, State, UndefinedError
 
 _MOST_STEPS, _MOST_NEEDS = 200, 200
 """For one need, and in all."""
@@ -60,9 +61,22 @@ def trace(problem: Problem, meter: Meter) -> tuple[list[Need], list[Need]]:
     return lacking or [], list(tracer.needs.values())[:done]
 
 
-def is_assignable(problem: Problem, condition: Expression) -> bool:
-    """Whether it is one entry having one value, which an effect could bring about."""
-    return _as_assignment(problem, condition) is not None
+def assignment_of(problem: Problem, condition: Expression) -> tuple[Entry, ex.Value] | None:
+    """If it is one entry having one value, which an effect could bring about."""
+    value: ex.Value
+    match condition:
+        case ex.Read() as read:
+            value = True
+        case ex.Not(ex.Read() as read):
+            value = False
+        case ex.Compare("==", ex.Read() as read, ex.Object(value)):
+            pass
+        case _:
+            return None
+    table, args = problem.state.get(read.name), _objects(read)
+    if table is None or args is None or value not in values_of(problem, read.name):
+        return None
+    return (read.name, tuple(args)), value
 
 
 class _Tracer:
@@ -118,14 +132,14 @@ class _Tracer:
         return islice(self._ways_to(condition), _MOST_STEPS)
 
     def _ways_to(self, condition: Expression) -> Iterator[tuple[Step, _Tree]]:
-        wanted = _as_assignment(self._problem, condition)
+        wanted = assignment_of(self._problem, condition)
         reads = [part for part in ex.walk(condition) if isinstance(part, ex.Read)]
         for action in self._problem.actions.values():
             for effect, read in (
                 (e, r) for e in action.effects for r in reads if e.target.name == r.name
             ):
                 pairs = list(zip(effect.target.args, read.args, strict=True))
-                pairs += [(effect.value, wanted)] if wanted is not None else []
+                pairs += [(effect.value, ex.constant(wanted[1]))] if wanted else []
                 types = dict((*action.parameters, *effect.parameters))
                 fixed = {
                     ours.name: theirs.name
@@ -226,27 +240,3 @@ def _leaves(tree: _Tree) -> Iterator[Expression]:
 def _objects(read: ex.Read) -> list[str] | None:
     names = [arg.name for arg in read.args if isinstance(arg, ex.Object)]
     return names if len(names) == len(read.args) else None
-
-
-def _as_assignment(problem: Problem, condition: Expression) -> Expression | None:
-    """The value that its one entry must have."""
-    value: Expression
-    match condition:
-        case ex.Read() as read:
-            value = ex.TRUE
-        case ex.Not(ex.Read() as read):
-            value = ex.FALSE
-        case ex.Compare("==", ex.Read() as read, ex.Object() as value):
-            pass
-        case _:
-            return None
-    table = problem.state.get(read.name)
-    if table is None or _objects(read) is None:
-        return None
-    if isinstance(value, ex.Object):
-        return (
-            value
-            if is_object_type(table.type) and value.name in problem.members[table.type]
-            else None
-        )
-    return value if table.type == BOOL else None

@@ -127,7 +127,7 @@ class Rules:
             seen = dict(before.reads)
             if failure := failure or replay.check_constraints():
                 return failure.message
-            inputs = self._inputs(history, task, before, bindings)
+            inputs = self.inputs(history.done_by_action, task.step, before)
             approval = _approval(action, before, bindings)
             brief = self._brief(action, before, bindings)
             writes, changes = (
@@ -179,21 +179,20 @@ class Rules:
         sets = {field: [name, list(args)] for field, (name, args) in entries.items()}
         return {"sets": sets, "tools": list(policy.tools), "digest": open_step_digest(action.model)}
 
-    def _inputs(
-        self, history: History, task: Task, state: Belief, bindings: Mapping[str, str]
-    ) -> Event:
-        policy = self.policies[task.step.action]
+    def inputs(self, done: Mapping[str, list[Task]], step: Step, state: State) -> Event:
+        """`done` has each action's finished steps."""
+        policy, bindings = self.policies[step.action], resolve(self.problem, step)[1]
         inputs: Event = {name: bindings[name] for name in policy.parameters}
         for name, expression in policy.expressions.items():
             inputs[name] = encode(state.evaluate(expression, bindings))
         for name in policy.outputs:
-            inputs[name] = self._output(history, name, bindings)
+            inputs[name] = self._output(done.get(name, []), name, bindings)
         return inputs
 
-    def _output(self, history: History, action: str, bindings: Mapping[str, str]) -> Any:
+    def _output(self, done: list[Task], action: str, bindings: Mapping[str, str]) -> Any:
         """Of the latest such step that agrees on the parameters that have the same names."""
         names = [parameter.name for parameter in self.problem.actions[action].parameters]
-        for task in reversed(history.done_by_action.get(action, ())):
+        for task in reversed(done):
             pairs = zip(names, task.step.args, strict=False)
             if all(bindings.get(name, arg) == arg for name, arg in pairs):
                 return task.outcome["output"]

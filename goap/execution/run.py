@@ -11,6 +11,7 @@ from goap.execution import audit
 from goap.execution.events import FROM_PEOPLE, Event, decode, without_collecting
 from goap.execution.history import History, RunStatus, StepStatus, Task
 from goap.execution.redaction import Redactor
+from goap.model.display import Displayed
 from goap.model.errors import InputError, unknown
 from goap.model.numbers import to_plain
 from goap.model.rendering import render_entry
@@ -29,7 +30,7 @@ class RunStep:
     undone: bool
 
 
-class Run:
+class Run(Displayed):
     """Get one from a `goap.Runner`. It is true in an `if` when it is done."""
 
     def __init__(self, run: str, history: History) -> None:

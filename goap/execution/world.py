@@ -110,7 +110,7 @@ class World:
     def _read(self, entry: Entry) -> Value:
         problem, (name, args) = self._rules.problem, entry
         try:
-            return _as_value(call(lambda: self._binding.sensors[name](*args)), name, problem)
+            return sensed_value(call(lambda: self._binding.sensors[name](*args)), name, problem)
         except Exception as error:
             raise _SensorError(entry, error) from error
 
@@ -132,7 +132,7 @@ def _with_output(task: Task) -> dict[str, Any]:
     return {**task.started["inputs"], "output": task.outcome.get("output")}
 
 
-def _as_value(value: Any, name: str, problem: Problem) -> Value:
+def sensed_value(value: Any, name: str, problem: Problem) -> Value:
     kind = problem.state[name].type
     if kind == BOOL:
         if isinstance(value, str) or value not in (True, False):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goap.formats.text import PathLike, as_path, read_text
-from goap.model.errors import InputError, Place
+from goap.model.errors import InputError, NoGoalError, Place
 from goap.model.limits import MAX_YAML_BYTES
 from goap.model.problem import Origin, Problem
 
@@ -41,6 +41,13 @@ def load(domain: PathLike, problem: PathLike | None = None, *, goal: str | None 
                 raise InputError(reason, Place(os.fspath(path)))
             return replace(shop, origin=_origin(paths, goal))
     return replace(_load_problem(paths, goal), origin=_origin(paths, goal))
+
+
+def load_with_or_without_goal(domain: PathLike, problem: PathLike | None = None) -> Any:
+    try:
+        return load(domain, problem)
+    except NoGoalError:
+        return load(domain, problem, goal="true")
 
 
 def read_shop_tables(path: PathLike) -> Tables:

@@ -154,6 +154,43 @@ class Builder:
         fields = {"goal": condition, "worth": worth, "description": description}
         return self._declare("soft_goals", name, **fields)
 
+    def property(
+        self,
+        name: str,
+        always: Conditions | None = None,
+        *,
+        at_end: Conditions | None = None,
+        first: str | None = None,
+        then: str | None = None,
+        for_each: Mapping[str, str] | None = None,
+        no_dead_ends: bool | None = None,
+    ) -> Self:
+        """Claim something about the domain, for `goap.testing.run` to check."""
+        fields = {"always": always, "at_end": at_end, "first": first, "then": then}
+        return self._claim(
+            "properties", name, fields | {"for": for_each}, no_dead_ends=no_dead_ends
+        )
+
+    def scenario(
+        self,
+        name: str,
+        *,
+        init: Mapping[Any, Any] | None = None,
+        goal: Conditions | None = None,
+        solvable: bool | None = None,
+        cost: SupportsFloat | None = None,
+        steps: Iterable[str] | None = None,
+        allowed: Iterable[str] | None = None,
+        forbidden: Iterable[str] | None = None,
+    ) -> Self:
+        """Say what is expected of one start and goal, for `goap.testing.run` to check."""
+        fields = {"init": init, "goal": goal, "solvable": solvable, "cost": cost, "steps": steps}
+        return self._claim("scenarios", name, fields, allowed=allowed, forbidden=forbidden)
+
+    def ranges(self, ranges: Mapping[Any, Iterable[Any]]) -> Self:
+        """Say how the initial state may vary in tests: the least and the most, or the choices."""
+        return self._add(ranges=_by_name(ranges, "ranges"))
+
     def words(self, name: str, *phrases: str) -> Self:
         """Say what else people call an object, a type, an action or a name in the state."""
         return self._add(words=_by_name({name: phrases}, "words"))
@@ -171,6 +208,10 @@ class Builder:
         library = Library()
         included = [file for document in self._documents for file in library.included_by(document)]
         return _compile(*without_repeats(included), *self._documents)
+
+    def _claim(self, section: str, name: str, fields: Mapping[str, object], **more: object) -> Self:
+        given = {key: value for key, value in {**fields, **more}.items() if value is not None}
+        return self._declare(section, name, **given)
 
     def _declare(self, section: str, name: str, **fields: object) -> Self:
         place = Place(path=f"{section}.{name}")

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from goap.diagnosis.needs import is_assignable, trace
+from goap.diagnosis.needs import assignment_of, trace
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.requests.domains import PLACE, RULED_OUT, with_proposals
 from goap.llm.briefings import describe_problem
@@ -134,10 +134,10 @@ class _Finder:
         except LimitError:
             raise _DeclinedError("the time ran out while a gap was looked for") from None
         missing = [its.condition for its in needs if not its.is_provided]
-        missing = missing if any(is_assignable(problem, it) for it in missing) else []
+        missing = missing if any(assignment_of(problem, it) for it in missing) else []
         # Steps that each wait for another provide nothing either.
         missing = missing or [its.condition for its in needs if _is_in_a_circle(its)]
-        gap = {render(it): _effect(it) for it in missing if is_assignable(problem, it)}
+        gap = {render(it): _effect(it) for it in missing if assignment_of(problem, it)}
         stand_ins = [Proposal(f"gap {n}", "", (), it, 1) for n, it in enumerate(gap.values())]
         at_best = self.solve(with_proposals(problem, stand_ins)) if gap else failed
         if at_best.plan is None:

@@ -29,7 +29,7 @@ class Source:
     """What a result was found for, and how. Only its pictures need this."""
 
     problem: Any = None
-    heuristic: str = "lmcut"
+    heuristic: str | None = None
     trail: tuple[Moment, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from goap.model.amendments import Amendment
 from goap.model.display import Displayed
 from goap.model.errors import NOWHERE, Place
-from goap.model.expressions import TRUE, Expression, Number, Parameter, Read, Value
+from goap.model.expressions import TRUE, Callback, Expression, Number, Parameter, Read, Value, walk
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact
 from goap.model.open_steps import OpenStep
@@ -106,6 +106,8 @@ class ActionSchema:
     approval: Expression | None = None
     """Where this holds before a step, a run asks a person."""
     model: OpenStep | None = None
+    answers: str | None = None
+    """In tests, the open step that this is another outcome of."""
 
     def expressions(self) -> Iterator[Expression]:
         yield self.precondition
@@ -200,6 +202,22 @@ class Problem(Displayed):
             yield derived.body
         for soft_goal in self.soft_goals.values():
             yield soft_goal.condition
+
+    def names_read(self, roots: Iterable[Expression]) -> set[str]:
+        """Through derived values too. A callable may read any state."""
+        names, pending = set[str](), list(roots)
+        while pending:
+            for part in walk(pending.pop()):
+                if isinstance(part, Callback):
+                    names.update(self.state)
+                elif isinstance(part, Read) and part.name not in names:
+                    names.add(part.name)
+                    pending += [self.derived[part.name].body] if part.name in self.derived else []
+        return names
+
+    @property
+    def has_goal(self) -> bool:
+        return self.goal != TRUE or bool(self.soft_goals)
 
     @property
     def has_durations(self) -> bool:

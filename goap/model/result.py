@@ -9,7 +9,7 @@ from goap.model.display import Displayed, Source
 from goap.model.errors import NOWHERE, InputError, Place, unknown
 from goap.model.expressions import Value
 from goap.model.frozen import FrozenDict
-from goap.model.numbers import Exact, to_plain
+from goap.model.numbers import Exact, format_number, to_plain
 from goap.model.plan import Plan
 from goap.model.schedule import Row, Schedule, TableName
 
@@ -88,6 +88,20 @@ class Result(Displayed):
 
     def __bool__(self) -> bool:
         return self.plan is not None
+
+    def _facts(self) -> list[str]:
+        """Its figures, for people."""
+        facts = []
+        if self.plan is not None and self.exact_cost is not None:
+            steps = f"{len(self.plan)} step{'' if len(self.plan) == 1 else 's'}"
+            facts += [f"cost {format_number(self.exact_cost)}", steps]
+            facts.append("verified" if self.verified else "on assumptions")
+            facts += [f"without {name!r}" for name in self.missed]
+            measures = (self.measures or {}).items()
+            facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
+        if self.status in ("feasible", "unknown"):
+            facts.append(f"lower bound {self.lower_bound}")
+        return [*facts, f"{self.stats.expanded:,} expanded", f"{self.stats.seconds:.2f} s"]
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `goap plan --json` prints."""

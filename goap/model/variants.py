@@ -4,17 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice, product
+from math import prod
 
 from goap.model import expressions as ex
 from goap.model.expressions import Expression, Value
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Step
-from goap.model.problem import BOOL, INT, UNIT_COST, ActionSchema, Effect, Problem, StateTable
+from goap.model.problem import (
+    BOOL,
+    INT,
+    UNIT_COST,
+    ActionSchema,
+    Effect,
+    Problem,
+    StateTable,
+    is_object_type,
+)
+from goap.model.rendering import render_value
 
 ANY = "*"
 """In a pattern, which is a step that may stand for many."""
 _HIDDEN = "\0"
 """Starts the names of bookkeeping. No file can have it, so they clash with none."""
+_MOST_ANSWERS = 256
 
 
 def hidden(name: str) -> str:
@@ -47,6 +60,53 @@ def without_constraints(problem: Problem, names: Iterable[str]) -> Problem:
     return replace(problem, constraints=FrozenDict(kept))
 
 
+def seeking(problem: Problem, goal: Expression) -> Problem:
+    return replace(problem, goal=goal, soft_goals=FrozenDict())
+
+
+def with_every_answer(problem: Problem) -> Problem:
+    """One more action for each answer that a language model could put into the state.
+
+    A number has too many, so it keeps the value that the effects assume.
+    """
+    actions = {}
+    for name, action in problem.actions.items():
+        actions[name] = action
+        sets = action.model.sets if action.model else {}
+        choices = {field: values_of(problem, read.name) for field, read in sets.items()}
+        choices = {field: values for field, values in choices.items() if values}
+        targets = [sets[field] for field in choices]
+        kept = [effect for effect in action.effects if effect.target not in targets]
+        for answer in islice(product(*choices.values()), _MOST_ANSWERS if choices else 0):
+            pairs = zip(targets, answer, strict=True)
+            effects = (*kept, *(Effect(read, "=", ex.constant(value)) for read, value in pairs))
+            if set(effects) != set(action.effects):
+                said = zip(choices, map(render_value, answer), strict=True)
+                other = name + "".join(f":{field}={value}" for field, value in said)
+                actions[other] = replace(action, name=other, effects=effects, answers=name)
+    return replace(problem, actions=FrozenDict(actions))
+
+
+def has_every_answer(problem: Problem) -> bool:
+    """Whether `with_every_answer` leaves none out."""
+    models = (action.model for action in problem.actions.values() if action.model)
+    counts = (prod(len(values_of(problem, r.name)) for r in its.sets.values()) for its in models)
+    return all(0 < count <= _MOST_ANSWERS for count in counts)
+
+
+def values_of(problem: Problem, name: str) -> tuple[Value, ...]:
+    """None for a number."""
+    kind = problem.state[name].type
+    if kind == BOOL:
+        return False, True
+    return problem.types[kind].objects if is_object_type(kind) else ()
+
+
+def forms_of(problem: Problem, name: str) -> list[ActionSchema]:
+    """The action, and those that stand for its other answers."""
+    return [its for its in problem.actions.values() if name in (its.name, its.answers)]
+
+
 def takes(action: ActionSchema, args: Sequence[str]) -> Expression:
     """True in those of the action's steps that have these arguments."""
     pairs = zip(action.parameters, args, strict=False)
@@ -67,11 +127,11 @@ def with_effect(problem: Problem, action: str, effect: Effect) -> Problem:
     return replace(problem, actions=FrozenDict(problem.actions | {action: new}))
 
 
-def noting(problem: Problem, patterns: Iterable[Step]) -> tuple[Problem, Expression]:
+def noting(problem: Problem, pattern: Step) -> tuple[Problem, Expression]:
     """The problem with a flag that any such step raises, and that flag."""
     flag = ex.Read(hidden("taken"))
     problem = with_state(problem, flag.name, False)
-    for pattern in patterns:
-        is_meant = takes(problem.actions[pattern.action], pattern.args)
-        problem = with_effect(problem, pattern.action, Effect(flag, "=", ex.TRUE, is_meant))
+    for action in forms_of(problem, pattern.action):
+        effect = Effect(flag, "=", ex.TRUE, takes(action, pattern.args))
+        problem = with_effect(problem, action.name, effect)
     return problem, flag

@@ -90,8 +90,9 @@ class DomainSolver:
                 ledger.report_undefined(grounded, path, overflow=False)
             # The proof stands even if a limit cuts its explanation short.
             self._why_unsolvable = "no sequence of steps reaches the goal"
-            blocked = portfolio.exhausted.blocked
-            self._why_unsolvable = explain_unsolvable(problem, grounded, blocked, meter)
+            if self._options.explains:
+                blocked = portfolio.exhausted.blocked
+                self._why_unsolvable = explain_unsolvable(problem, grounded, blocked, meter)
         return grounded
 
     def _watchdog(self) -> None:

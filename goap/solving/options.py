@@ -39,17 +39,19 @@ class Options:
     progress: Callable[[Progress], object] | None
     seed: int
     engine: EngineName
+    explains: bool = True
+    """Whether a proof that there is no plan is followed by a look for its cause."""
 
     def __post_init__(self) -> None:
         for name, kind in ("mode", Mode), ("heuristic", HeuristicName), ("engine", EngineName):
             choices = get_args(kind)
             if getattr(self, name) not in choices:
                 raise InputError(unknown(name, str(getattr(self, name)), choices))
-        _check_number("the time limit", self.time_limit, Real, 0)
-        _check_number("the memory limit", self.memory_limit, Real, 0)
-        _check_number("the expansion limit", self.max_expansions, Integral, 0)
-        _check_number("the number of threads", self.threads, Integral, 1)
-        _check_number("the seed", "" if self.seed is None else self.seed, Integral, 0)
+        check_number("the time limit", self.time_limit, Real, 0)
+        check_number("the memory limit", self.memory_limit, Real, 0)
+        check_number("the expansion limit", self.max_expansions, Integral, 0)
+        check_number("the number of threads", self.threads, Integral, 1)
+        check_number("the seed", "" if self.seed is None else self.seed, Integral, 0)
         if self.progress is not None and not callable(self.progress):
             raise InputError("progress must be a function that takes a goap.Progress")
 
@@ -84,7 +86,7 @@ def limit_that_stops(search: Callable[[], None]) -> Limit | None:
     return None
 
 
-def _check_number(name: str, value: object, kind: type, least: int) -> None:
+def check_number(name: str, value: object, kind: type, least: int) -> None:
     if value is None:
         return
     is_number = isinstance(value, kind) and not isinstance(value, bool)

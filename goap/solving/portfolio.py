@@ -8,6 +8,7 @@ from __future__ import annotations
 from itertools import chain, repeat
 
 from goap.grounding import Grounded
+from goap.grounding.task import Relaxation
 from goap.model.result import HeuristicName, Mode
 from goap.runtime.meter import Meter
 from goap.search.astar import AStar
@@ -27,6 +28,12 @@ _HEAD_START_ESTIMATES = 500
 """One A* estimate can cost hundreds of greedy ones, so it waits this long for a first plan."""
 _PROVING_BEFORE_A_PLAN, _PROVING_AFTER_A_PLAN = 0.25, 2.0
 """The work that A* gets for each unit of the greedy search's."""
+
+
+def admissible_heuristic(name: str, space: Space, relaxation: Relaxation) -> Heuristic:
+    if name == "blind":
+        return Heuristic(space)
+    return (HMax if name == "hmax" else LandmarkCut)(space, relaxation)
 
 
 class Portfolio:
@@ -75,11 +82,7 @@ class Portfolio:
                 credit += share * self._take_turn(finder)
 
     def _start_prover(self, name: HeuristicName) -> Search:
-        if name == "blind":
-            heuristic = Heuristic(self._space)
-        else:
-            heuristic = (HMax if name == "hmax" else LandmarkCut)(self._space, self._relaxation)
-        self._searches["prover"] = AStar(heuristic)
+        self._searches["prover"] = AStar(admissible_heuristic(name, self._space, self._relaxation))
         return self._searches["prover"]
 
     def _start_finder(self, guide: FastForward, weight: int) -> Search:

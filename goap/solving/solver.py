@@ -49,15 +49,25 @@ def solve(
         InputError: The problem is too large, or has no meaning in a state that the search
             reached (an unset value, a division by zero, conflicting effects).
     """
-    if not isinstance(problem, Problem | Shop):
-        hint = "call its build()" if hasattr(problem, "build") else "see goap.load"
-        raise InputError(f"expected a problem, not {type(problem).__name__}; {hint}")
+    require_problem(problem)
     seconds = default_seconds(problem) if time_limit == "default" else time_limit
     limits = seconds, memory_limit, max_expansions
     options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
     with Watcher(progress) as watcher:
         result = run(problem, replace(options, progress=watcher))
     return with_source(result, Source(problem, heuristic, watcher.trail_to(result)))
+
+
+def require_problem(problem: object) -> None:
+    if not isinstance(problem, Problem | Shop):
+        hint = "call its build()" if hasattr(problem, "build") else "see goap.load"
+        raise InputError(f"expected a problem, not {type(problem).__name__}; {hint}")
+
+
+def require_domain(problem: object, caller: str) -> None:
+    require_problem(problem)
+    if isinstance(problem, Shop):
+        raise InputError(f"{caller} is about actions, so it takes a domain and not a shop")
 
 
 def with_source(result: Result, source: Source) -> Result:
@@ -74,7 +84,11 @@ def run(problem: Problem | Shop, options: Options) -> Result:
         raise InputError(f"the engine `{options.engine}` solves only shops")
     from goap.solving.domains import DomainSolver
 
-    result = DomainSolver(problem, options).run()
+    return completed(problem, DomainSolver(problem, options).run())
+
+
+def completed(problem: Problem, result: Result) -> Result:
+    """With the assumptions that its plan rests on, and its steps' times."""
     if problem.amendment and problem.amendment.proposals:
         result = _on_assumptions(result, problem.amendment)
     if result.plan is None or not problem.has_durations:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from goap.model.errors import InputError, Place, shorten, unknown
-from goap.model.expressions import Expression
+from goap.model.expressions import Expression, Value
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, simplest
 from goap.model.plan import Step, WrittenStep, parse_step
@@ -100,23 +100,26 @@ class Replay:
             return None
         part, case = false_part(self.state, condition, bindings)
         text, values = render(part, case), values_seen(self.state, part, case)
-        shown = [
-            f"{shorten(entry, 80)} = {render_value(value)}"
-            for entry, value in islice(values.items(), _VALUES_IN_A_MESSAGE)
-        ]
-        if len(values) > len(shown):
-            shown.append(f"and {len(values) - len(shown)} more")
         subject = f"constraint {name!r} is broken" if name else f"the {kind} is not met"
-        message = f"{self.moment}, {subject}: `{shorten(text)}` is false"
         return Failure(
             kind=kind,
             step=self.count,
-            message=f"{message} ({', '.join(shown)})" if shown else message,
+            message=f"{self.moment}, {subject}: {describe_false(text, values)}",
             condition=text,
             constraint=name,
             values=FrozenDict(values),
             place=part.place,
         )
+
+
+def describe_false(condition: str, values: Mapping[str, Value | None]) -> str:
+    shown = [
+        f"{shorten(entry, 80)} = {render_value(value)}"
+        for entry, value in islice(values.items(), _VALUES_IN_A_MESSAGE)
+    ]
+    if len(values) > len(shown):
+        shown.append(f"and {len(values) - len(shown)} more")
+    return f"`{shorten(condition)}` is false" + (f" ({', '.join(shown)})" if shown else "")
 
 
 def resolve(problem: Problem, step: Step) -> tuple[ActionSchema, Bindings]:

@@ -11,7 +11,7 @@ from importlib.resources import files
 from itertools import pairwise
 from string import Template
 
-from goap.model.clock import DAY_MINUTES
+from goap.model.clock import DAY_MINUTES, Clock
 from goap.model.schedule import Row, Schedule, format_crew
 from goap.model.shop import Interval, Key
 from goap.verification.bookings import Booking
@@ -34,7 +34,8 @@ _COUNTS = ("late_orders", "moved")
 _GOLDEN_ANGLE = 137.508
 
 
-def gantt_page(checked: Checked, schedule: Schedule) -> str:
+def gantt_page(checked: Checked, schedule: Schedule, style: str, more: str) -> str:
+    """`more` is HTML to go below the chart, and `style` its CSS."""
     template = Template(files(__package__).joinpath("gantt.html").read_text("utf-8"))
     chart = _Chart(checked, schedule)
     unit = " min" if checked.shop.clock.start else ""
@@ -45,6 +46,8 @@ def gantt_page(checked: Checked, schedule: Schedule) -> str:
     )
     return template.substitute(
         title=escape(checked.shop.name),
+        style=style,
+        more=more,
         figures="".join(figures),
         ticks="".join(chart.ticks()),
         machines="\n".join(chart.machine_rows()),
@@ -72,21 +75,7 @@ class _Chart:
         self._end = max([finish, *dues]) * 101 // 100 + 1
 
     def ticks(self) -> Iterator[str]:
-        clock = self._shop.clock
-        if clock.start is None:
-            steps = (n * 10**power for power in range(10) for n in (1, 2, 5))
-            step = next(n for n in steps if self._end / n <= _MOST_TICKS)
-            marks = {minute: f"{minute:,}" for minute in range(0, self._end, step)}
-        else:
-            step = next((n for n in _TICK_MINUTES if self._end / n <= _MOST_TICKS), self._end)
-            wall, marks = datetime(*clock.start.timetuple()[:3]), {}
-            while (minute := clock.minute_on_the_wall(wall)) < self._end:
-                has_date = not marks or (wall.hour, wall.minute) == (0, 0)
-                label = f"{wall:%a} {wall.day} {wall:%b}" if has_date else ""
-                if minute >= 0:
-                    marks[minute] = label + (f" {wall:%H:%M}" if step < DAY_MINUTES else "")
-                wall += timedelta(minutes=step)
-        for minute, label in marks.items():
+        for minute, label in time_marks(self._shop.clock, self._end, _MOST_TICKS).items():
             yield f'<span class="tick" style="{self._at(minute)}">{label}</span>'
         if self._shop.situation:
             yield f'<span class="tick now" style="{self._at(self._shop.situation.now)}">now</span>'
@@ -100,7 +89,7 @@ class _Chart:
         for name, bookings in on_machine.items():
             used = figures[name]["utilisation"] if name else None
             closed = "".join([*self._closures(name), *self._crew_load(name)]) if name else ""
-            for number, lane in enumerate(_lanes(bookings)):
+            for number, lane in enumerate(lanes_of(bookings)):
                 label = "" if number else name or "no machine"
                 note = f"{used:.0%}" if used is not None and not number else ""
                 yield _row(label, note, closed + "".join(map(self._bars, lane)))
@@ -182,13 +171,31 @@ class _Chart:
         return f"left:{100 * minute / self._end:.4f}%"
 
 
+def time_marks(clock: Clock, end: int, most: int) -> dict[int, str]:
+    """Round times, each with its label."""
+    if clock.start is None:
+        steps = (n * 10**power for power in range(10) for n in (1, 2, 5))
+        step = next(n for n in steps if end / n <= most)
+        marks = {minute: f"{minute:,}" for minute in range(0, end, step)}
+    else:
+        step = next((n for n in _TICK_MINUTES if end / n <= most), end)
+        wall, marks = datetime(*clock.start.timetuple()[:3]), {}
+        while (minute := clock.minute_on_the_wall(wall)) < end:
+            has_date = not marks or (wall.hour, wall.minute) == (0, 0)
+            label = f"{wall:%a} {wall.day} {wall:%b}" if has_date else ""
+            if minute >= 0:
+                marks[minute] = label + (f" {wall:%H:%M}" if step < DAY_MINUTES else "")
+            wall += timedelta(minutes=step)
+    return marks
+
+
 def _row(label: str, note: str, content: str) -> str:
     text = escape(label)
     name = f'<div class="name" title="{text}"><span>{text}</span><em>{note}</em></div>'
     return f'<div class="row">{name}<div class="track">{content}</div></div>'
 
 
-def _lanes(bookings: Iterable[Booking]) -> list[list[Booking]]:
+def lanes_of(bookings: Iterable[Booking]) -> list[list[Booking]]:
     """Work that overlaps goes on separate lines."""
     lanes: list[list[Booking]] = [[]]
     free = [(0, 0)]

@@ -12,7 +12,7 @@ def test_json_output_has_the_promised_fields():
     answer = json.loads(process.stdout)
     assert list(answer) == [
         *("status", "cost", "lower_bound", "verified", "steps", "explanation", "stats"),
-        "assumptions",
+        *("assumptions", "missed", "why", "why_not", "alternatives"),
     ]
     assert (answer["cost"], answer["lower_bound"], answer["verified"]) == (14, 14, True)
     assert {"action": "drain", "args": ["web1"]} in answer["steps"]

@@ -262,6 +262,25 @@ class ScenarioSection(Described):
     forbidden: Node | None = _key("names", "Steps that can be taken, but for the last.")
 
 
+class ShopTestsSection(Described):
+    """A file of claims about a shop."""
+
+    version: Scalar | None = _key("version", "The version of the file format.")
+    shop: Scalar = _key("text", "The shop, relative to this file.", required=True)
+    properties: Pairs | None = _key("properties", "Named conditions on its schedules.")
+    scenarios: Pairs | None = _key("scenarios", "Named changes with their expected outcomes.")
+    ranges: Pairs | None = _key("ranges", "How the shop may vary in tests.")
+
+
+class ShopScenarioSection(Described):
+    """Changes to a shop, and what is expected of them."""
+
+    changes: Node | None = _key("names", "Statements, as in a request.")
+    solvable: Scalar | None = _key("truth", "Whether there is a schedule.")
+    cost: Scalar | None = _key("amount", "The cost of the best schedule.")
+    at_most: Scalar | None = _key("amount", "A cost that some schedule keeps to.")
+
+
 class CsvSection(Section):
     csv: Scalar = _key("text", "The CSV file, relative to this file.", required=True)
     delimiter: Scalar | None = _key("text", "The character between cells. By default, detected.")
@@ -286,13 +305,15 @@ class CsvTableSection(CsvSection):
 
 
 def read_document(node: Node) -> Document:
-    if isinstance(node, Pairs) and "version" in node.by_key:
-        # Checked first, since a later format's keys would otherwise pass for typos.
-        _check_version(node.by_key["version"][1])
+    check_version(node)
     return Document.read(node, "a domain file")
 
 
-def _check_version(node: Node) -> None:
+def check_version(root: Node) -> None:
+    """Before the keys, since a later format's would otherwise pass for typos."""
+    if not isinstance(root, Pairs) or "version" not in root.by_key:
+        return
+    node = root.by_key["version"][1]
     written = node.value if isinstance(node, Scalar) else None
     version = (
         int(written) if isinstance(written, str) and written in tuple("123456789") else written

@@ -51,6 +51,10 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
     return replace(problem, state=FrozenDict(state))
 
 
+def value_for(name: str, scalar: Scalar, vocabulary: Vocabulary) -> Value:
+    return _Reader(name, vocabulary).value(scalar)
+
+
 def read_initial(
     inits: list[Pairs], vocabulary: Vocabulary, beneath: dict[str, InitialValues] | None = None
 ) -> dict[str, InitialValues]:
@@ -152,7 +156,7 @@ class _Reader:
 
     def _apply(self, subscripts: list[Scalar], value: Scalar) -> None:
         if not subscripts:
-            self._set((), self._value(value), value.place)
+            self._set((), self.value(value), value.place)
             return
         types, place = self._signature.subscripts, subscripts[-1].place
         if len(subscripts) != len(types):
@@ -161,7 +165,7 @@ class _Reader:
             self._vocabulary.object_named(subscript.text, type_name, subscript.place)
             for subscript, type_name in zip(subscripts, types, strict=True)
         ]
-        self._set(tuple(args), self._value(value), place)
+        self._set(tuple(args), self.value(value), place)
 
     def _set(self, args: tuple[str, ...], value: Value, place: Place) -> None:
         if args in self._values:
@@ -169,7 +173,7 @@ class _Reader:
         self._values[args] = value
         self._places[args] = place
 
-    def _value(self, scalar: Scalar) -> Value:
+    def value(self, scalar: Scalar) -> Value:
         value, value_type = scalar.value, self._signature.type
         if is_object_type(value_type):
             return self._vocabulary.object_named(scalar.text, value_type, scalar.place)

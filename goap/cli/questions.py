@@ -1,0 +1,87 @@
+"""The options of `goap plan` that ask about its answer: why, why not, and what else."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+import goap
+from goap.cli import display
+from goap.model.errors import Place
+from goap.model.result import Result
+
+_PANEL = "Explaining"
+Why = Annotated[
+    bool, typer.Option("--why", help="Say what each step is for.", rich_help_panel=_PANEL)
+]
+WhyNot = Annotated[
+    str | None,
+    typer.Option(
+        metavar="STEP", help="Show the best plan that takes this.", rich_help_panel=_PANEL
+    ),
+]
+Plans = Annotated[
+    int | None,
+    typer.Option(metavar="K", min=1, help="Show the K cheapest plans.", rich_help_panel=_PANEL),
+]
+
+_UNASKED_SECONDS, _ASKED_SECONDS = 3, 10
+
+
+def check(problem: Any, why_not: str | None, plans: int | None) -> None:
+    """Before a long search, not after it."""
+    if why_not is None and plans is None:
+        return
+    from goap.formats.domain.patterns import read_pattern
+    from goap.solving.solver import require_domain
+
+    require_domain(problem, "--plans" if why_not is None else "--why-not")
+    if why_not is not None:
+        read_pattern(problem, why_not, Place(path="--why-not"))
+
+
+class Answers:
+    """A question gets seconds of its own. An unasked explanation keeps to the time limit."""
+
+    def __init__(self, problem: Any, result: Result, seconds: float) -> None:
+        self._problem, self._result, self._seconds = problem, result, seconds
+
+    def as_json(self, why: bool, why_not: str | None, plans: int | None) -> dict[str, Any]:
+        answers = {name: self._answer(ask) for name, ask in self._asks(why, why_not, plans).items()}
+        document = self._result.to_dict() | dict.fromkeys(("why", "why_not", "alternatives"))
+        for fix in answers["why"].fixes[:1] if answers.get("why") else ():
+            document["explanation"] = f"{self._result.explanation}; {fix.text}"
+        return document | {name: its.to_dict() for name, its in answers.items() if its is not None}
+
+    def show(self, why: bool, why_not: str | None, plans: int | None) -> None:
+        for name, ask in self._asks(why, why_not, plans).items():
+            if (answer := self._answer(ask)) is not None:
+                display.print_comments(
+                    "\n".join(answer._details()) if name == "why" else str(answer)
+                )
+
+    def _asks(
+        self, why: bool, why_not: str | None, plans: int | None
+    ) -> dict[str, Callable[[], Any]]:
+        problem, result = self._problem, self._result
+        asks: dict[str, Callable[[], Any]] = {}
+        is_stuck = result.status == "unsolvable" and isinstance(problem, goap.Problem)
+        if is_stuck or (why and result):
+            seconds = _ASKED_SECONDS if why else max(min(_UNASKED_SECONDS, self._seconds), 0)
+            asks["why"] = lambda: goap.explain(problem, result, time_limit=seconds)
+        if why_not is not None:
+            asks["why_not"] = lambda: goap.why_not(
+                problem, why_not, result, time_limit=_ASKED_SECONDS
+            )
+        if plans is not None:
+            asks["alternatives"] = lambda: goap.alternatives(
+                problem, plans, time_limit=_ASKED_SECONDS
+            )
+        return asks
+
+    def _answer(self, ask: Callable[[], Any]) -> Any:
+        """Ctrl-C gives up the question and keeps the result."""
+        with suppress(KeyboardInterrupt):
+            return ask()
+        return None

@@ -1,0 +1,1 @@
+"""Answers questions about a problem by solving problems made from it."""

@@ -1,0 +1,169 @@
+"""Lints that search. Each finding is proven, for every start that the file's claims suggest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from itertools import islice, pairwise
+
+from goap.diagnosis.exploring import Explorer
+from goap.explaining.answers import Explanation, chain_as_text
+from goap.explaining.probing import Prober
+from goap.explaining.reasons import why_no_plan
+from goap.formats.domain.claims import Claims
+from goap.linting.findings import Finding
+from goap.model import expressions as ex
+from goap.model.errors import InputError
+from goap.model.plan import Step
+from goap.model.problem import Problem
+from goap.model.variants import (
+    noting,
+    seeking,
+    starting_from,
+    with_every_answer,
+    without_constraints,
+)
+from goap.runtime.meter import LimitError
+from goap.verification.replay import Replay
+
+_EXPANSIONS = 20_000
+"""For each second of the time limit."""
+_MOST_STARTS, _MOST_STATES, _MOST_REPEATS = 40, 2000, 200
+
+
+class Searcher:
+    def __init__(self, problem: Problem, claims: Claims, prober: Prober) -> None:
+        self._problem, self._prober = problem, prober
+        self._starts = [
+            with_every_answer(its) for its in islice(_starts(problem, claims), _MOST_STARTS)
+        ]
+        self._has_ranges = bool(claims.ranges)
+        self.undecided: list[str] = []
+
+    def findings(self) -> Iterator[Finding]:
+        broken = list(self._broken_at_start())
+        yield from broken
+        if not broken:
+            taken: set[str] = set()
+            yield from self._unsolvable(taken)
+            yield from self._never_fires(taken)
+            yield from self._always_true()
+            with suppress(LimitError):
+                yield from self._free_cycles()
+
+    def _broken_at_start(self) -> Iterator[Finding]:
+        for name, its in self._problem.constraints.items():
+            if failure := Replay(self._problem).check(its.condition, {}, "constraint", name):
+                yield Finding("broken-at-start", name, failure.message, its.place)
+
+    def _unsolvable(self, taken: set[str]) -> Iterator[Finding]:
+        result = self._prober.solve(self._problem, "fast", 1 / 3, explains=True)
+        taken.update(step.action for step in result.plan or ())
+        if result.status == "unsolvable":
+            yield Finding("unsolvable", "goal", result.explanation, self._problem.goal.place)
+        elif not result:
+            self.undecided.append("whether there is a plan")
+
+    def _never_fires(self, taken: set[str]) -> Iterator[Finding]:
+        for name, action in self._problem.actions.items():
+            if name in taken:
+                continue
+            variants = [seeking(*noting(start, Step(name))) for start in self._starts]
+            if self._none_is_solvable(variants, f"whether `{name}` can fire"):
+                message = f"`{name}` can never fire{self._scope}{self._obstacle(variants[0])}"
+                yield Finding("never-fires", name, message, action.place)
+
+    def _always_true(self) -> Iterator[Finding]:
+        for name, its in self._problem.constraints.items():
+            if any(isinstance(part, ex.Callback) for part in ex.walk(its.condition)):
+                continue
+            variants = [
+                seeking(without_constraints(start, start.constraints), ex.Not(its.condition))
+                for start in self._starts
+            ]
+            if self._none_is_solvable(variants, f"whether `{name}` can be broken"):
+                message = f"no sequence of steps could break `{name}`{self._scope}"
+                yield Finding("always-true", name, message, its.place)
+
+    def _free_cycles(self) -> Iterator[Finding]:
+        costs = [action.cost for action in self._problem.actions.values()]
+        if all(isinstance(cost, ex.Number) and cost.value for cost in costs):
+            return
+        explorer = Explorer(self._starts[0], self._prober.meter())
+        free: dict[int, dict[int, Step]] = {}
+        with suppress(LimitError, InputError):
+            for number in islice(explorer.breadth_first(self._prober.check), _MOST_STATES):
+                moves = explorer.moves(number)
+                free[number] = {
+                    m.target: m.step for m in moves if not m.cost and m.target != number
+                }
+        if steps := _cycle(free):
+            message = f"{' '.join(map(str, steps))} leads back to the same state at no cost"
+        elif steps := self._endless(explorer, free):
+            message = f"{steps[0]} changes the state at no cost {_MOST_REPEATS} times in a row, "
+            message += "so a search may never end"
+        else:
+            if len(free) < len(explorer.states) and any(free.values()):
+                self.undecided.append(f"whether there is a free cycle past {len(free):,} states")
+            return
+        action = self._starts[0].actions[steps[0].action]
+        yield Finding("free-cycle", action.answers or action.name, message, action.place)
+
+    def _endless(self, explorer: Explorer, free: dict[int, dict[int, Step]]) -> list[Step]:
+        firsts = {step: n for n, moves in reversed(free.items()) for step in moves.values()}
+        for step, number in firsts.items():
+            with suppress(InputError):
+                for _ in range(_MOST_REPEATS):
+                    self._prober.check()
+                    again = [m for m in explorer.moves(number) if m.step == step and not m.cost]
+                    if not again or again[0].target == number:
+                        break
+                    number = again[0].target
+                else:
+                    return [step]
+        return []
+
+    def _none_is_solvable(self, variants: list[Problem], question: str) -> bool:
+        is_proven = True
+        for variant in variants:
+            result = self._prober.ask(variant, self._prober.effort(_EXPANSIONS))
+            if result:
+                return False
+            is_proven &= result is not None
+        if not is_proven:
+            self.undecided.append(question)
+        return is_proven
+
+    def _obstacle(self, variant: Problem) -> str:
+        blank = Explanation(status="unsolvable", summary="")
+        answer = why_no_plan(variant, blank, self._prober.part(0.1), with_fixes=False)
+        if answer.chain[1:]:
+            return ": " + chain_as_text(answer.chain).removeprefix("it takes ").replace(
+                ", which", "", 1
+            )
+        if answer.conflict and answer.conflict.members[1:]:
+            return f": it conflicts with {answer.conflict}"
+        return ""
+
+    @property
+    def _scope(self) -> str:
+        return ", even at the ends of the ranges" if self._has_ranges else ""
+
+
+def _starts(problem: Problem, claims: Claims) -> Iterator[Problem]:
+    yield problem
+    yield from (its.problem for its in claims.scenarios if its.problem.state is not problem.state)
+    for end in (0, -1) if claims.ranges else ():
+        yield starting_from(problem, {its.entry: its.values[end] for its in claims.ranges})
+    for its in claims.ranges:
+        yield from (starting_from(problem, {its.entry: value}) for value in its.values)
+
+
+def _cycle(free: dict[int, dict[int, Step]]) -> list[Step]:
+    try:
+        TopologicalSorter(free).prepare()
+    except CycleError as error:
+        states = error.args[1][::-1]
+        return [free[source][target] for source, target in pairwise(states)]
+    return []

@@ -1,0 +1,88 @@
+"""Has pytest collect the properties and scenarios in domain files. `-p no:goap` turns it off."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from goap.model.errors import InputError
+
+if TYPE_CHECKING:
+    from goap.testing.cases import Case
+    from goap.testing.suites import Suite
+
+# Other tools' files have `properties` too, so a file needs a key of each kind, at its top level.
+_TELLING_KEYS = "properties|scenarios", "actions|include|shop"
+_LARGEST_BYTES = 8 * 2**20
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("goap")
+    group.addoption(
+        "--goap-coverage", action="store_true", help="fail on actions that no scenario takes"
+    )
+    group.addoption("--goap-time-limit", type=float, default=10, metavar="S", help="for each claim")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix not in (".yaml", ".yml"):
+        return None
+    from goap.formats.text import read_text
+
+    try:
+        text = read_text(file_path, _LARGEST_BYTES)
+    except InputError:
+        return None
+    if all(re.search(rf"""^["']?({keys})["']? *:""", text, re.MULTILINE) for keys in _TELLING_KEYS):
+        return ClaimsFile.from_parent(parent, path=file_path)
+    return None
+
+
+class ClaimsFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from goap.testing.suites import suite_of
+
+        try:
+            suite = suite_of(self.path, 0)
+        except InputError as error:
+            raise self.CollectError(str(error)) from None
+        for case in suite.cases:
+            yield Claim.from_parent(self, name=f"{case.kind}[{case.name}]", case=case)
+        if self.config.getoption("goap_coverage") and suite.problem:
+            yield Coverage.from_parent(self, name="coverage", suite=suite)
+
+
+class Claim(pytest.Item):
+    def __init__(self, *, case: Case, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._case = case
+
+    def runtest(self) -> None:
+        outcome = self._case.run(self.config.getoption("goap_time_limit"))
+        self.add_report_section("call", "goap", str(outcome))
+        if not outcome:
+            pytest.fail(str(outcome), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, max(self._case.place.line - 1, 0), self.name
+
+
+class Coverage(pytest.Item):
+    def __init__(self, *, suite: Suite, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._suite = suite
+
+    def runtest(self) -> None:
+        # The scenarios may have been deselected, or have run in another process.
+        for case in self._suite.cases:
+            if case.kind == "scenario":
+                case.run(self.config.getoption("goap_time_limit"))
+        if uncovered := self._suite.uncovered():
+            pytest.fail(f"no scenario takes: {', '.join(uncovered)}", pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

@@ -1,0 +1,269 @@
+"""Each kind of claim, examined from one start: by search first, and by random walks after it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+from goap.diagnosis.exploring import Explorer
+from goap.explaining.probing import Prober
+from goap.formats.domain.claims import Order
+from goap.model import expressions as ex
+from goap.model.errors import InputError
+from goap.model.frozen import FrozenDict
+from goap.model.plan import Step
+from goap.model.problem import ActionSchema, Effect, Problem
+from goap.model.variants import (
+    ANY,
+    counting_steps,
+    forms_of,
+    hidden,
+    seeking,
+    starting_from,
+    with_effect,
+    with_state,
+)
+from goap.runtime.meter import LimitError
+from goap.testing.sampling import sample, shortened
+from goap.testing.strategies import choices, walk
+from goap.verification.replay import Replay, describe_false, verify_steps
+
+Steps: TypeAlias = tuple[Step, ...]
+
+_BLIND, _INFORMED, _IN_PYTHON, _PATHS = 20_000, 1000, 400, 200
+"""States, and sequences of steps, for each second of the time limit."""
+_LONGEST_WALK = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Effort:
+    prober: Prober
+    seed: int
+    walks: int
+    share: float = 1
+    """Of the usual work."""
+
+    def allows(self, each_second: int) -> int | None:
+        return self.prober.effort(max(round(each_second * self.share), 1))
+
+
+class Found(NamedTuple):
+    """With no steps and no proof, `tried` says how far the claim was tested."""
+
+    steps: Steps | None = None
+    fault: str = ""
+    is_proven: bool = False
+    """That there is no failure; or, with steps, that none is shorter."""
+    tried: str = ""
+
+
+Examiner: TypeAlias = Callable[[Problem, Effort], Found]
+
+
+def never(problem: Problem, effort: Effort, bad: ex.Expression) -> Found:
+    """Looks for a shortest way to a state where `bad` holds."""
+    hunt, prober = seeking(counting_steps(problem), bad), effort.prober
+    result = prober.solve(hunt, "optimal", 1 / 3, effort.allows(_BLIND), "blind")
+    expanded = result.stats.expanded
+    if result.status == "unknown":
+        result = prober.solve(hunt, "auto", 1 / 2, effort.allows(_INFORMED))
+    if result.status in ("unsolvable", "optimal"):
+        return Found(None if result.plan is None else result.plan.steps, is_proven=True)
+    steps, walked = None if result.plan is None else result.plan.steps, 0
+
+    def first_bad(drawn: list[int]) -> Steps | None:
+        nonlocal walked
+        walked += 1
+        ends = (walk(explorer, drawn[:length]) for length in range(len(drawn) + 1))
+        return next((steps for steps, state in ends if explorer.is_goal(state)), None)
+
+    if steps is None and effort.walks:
+        with suppress(LimitError):
+            explorer = Explorer(hunt, prober.meter())
+            steps = sample(choices(_LONGEST_WALK), first_bad, effort.walks, prober, effort.seed)
+    if steps is None:
+        tried = f"the {expanded:,} nearest states and {walked} random walks" if expanded else ""
+        return Found(tried=tried)
+    return Found(shortened(steps, lambda rest: verify_steps(hunt, rest).valid, prober))
+
+
+def always(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
+    found = never(problem, effort, _negated(condition))
+    return _with_fault(found, condition, problem, "")
+
+
+def at_end(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
+    found = never(problem, effort, ex.conjunction([problem.goal, _negated(condition)]))
+    return _with_fault(found, condition, problem, "a plan ends where ")
+
+
+def in_order(order: Order, problem: Problem, effort: Effort) -> Found:
+    """`first` marks its objects as seen, and `then` raises a flag where they are not."""
+    own = {p.name: ex.Parameter(hidden(p.name), p.type) for p in order.variables}
+    seen = ex.Read(hidden("seen"), tuple(ex.Variable(p.name) for p in own.values()))
+    flag, loop = ex.Read(hidden("too soon")), tuple(own.values())
+    problem = with_state(
+        with_state(problem, seen.name, False, *(p.type for p in loop)), flag.name, False
+    )
+
+    def matches(action: ActionSchema, pattern: Step) -> ex.Expression:
+        return ex.conjunction(
+            ex.Compare(
+                "==",
+                ex.Variable(p.name),
+                ex.Variable(own[arg].name) if arg in own else ex.Object(arg),
+            )
+            for p, arg in zip(action.parameters, pattern.args, strict=True)
+            if arg != ANY
+        )
+
+    for action in forms_of(problem, order.first.action):
+        effect = Effect(seen, "=", ex.TRUE, matches(action, order.first), loop)
+        problem = with_effect(problem, action.name, effect)
+    for action in forms_of(problem, order.then.action):
+        is_early = ex.conjunction([matches(action, order.then), ex.Not(seen)])
+        problem = with_effect(problem, action.name, Effect(flag, "=", ex.TRUE, is_early, loop))
+    found = never(problem, effort, flag)
+    if not found.steps:
+        return found
+    objects = {v: o for v, o in zip(order.then.args, found.steps[-1].args, strict=True) if v in own}
+    first = Step(order.first.action, tuple(objects.get(arg, arg) for arg in order.first.args))
+    return found._replace(fault=f"{found.steps[-1]} comes with no {first} before it")
+
+
+def no_dead_ends(problem: Problem, effort: Effort) -> Found:
+    prober, fault = effort.prober, "from here, no sequence of steps reaches the goal"
+    problem = counting_steps(problem)
+    explorer = Explorer(problem, prober.meter())
+    explored: list[int] = []
+    with suppress(LimitError):
+        explored += islice(
+            explorer.breadth_first(prober.part(1 / 3).check), effort.allows(_IN_PYTHON)
+        )
+    alive = _reaching_a_goal(explorer, explored)
+    if len(explored) == len(explorer.states):
+        dead = next((number for number in explored if number not in alive), None)
+        return Found(None if dead is None else explorer.path_to(dead), fault, is_proven=True)
+    undecided: set[int] = set()
+
+    def is_dead(number: int) -> bool:
+        if number in alive or number in undecided:
+            return False
+        onward = starting_from(problem, explorer.states[number].changes)
+        result = prober.ask(onward, effort.allows(_BLIND))
+        (undecided if result is None else alive if result else set()).add(number)
+        return result is not None and not result
+
+    def dead_end_of(drawn: list[int]) -> Steps | None:
+        steps, state = walk(explorer, drawn)
+        return steps if is_dead(state) else None
+
+    def ends_dead(steps: Steps) -> bool:
+        state: int | None = 0
+        for step in steps:
+            moves = [] if state is None else explorer.moves(state)
+            state = next((move.target for move in moves if move.step == step), None)
+        return state is not None and is_dead(state)
+
+    for number in explored[: max(effort.walks, 1)]:
+        if is_dead(number):
+            return Found(explorer.path_to(number), fault, is_proven=not undecided)
+    steps = sample(
+        choices(_LONGEST_WALK // 2), dead_end_of, max(effort.walks, 1), prober, effort.seed
+    )
+    if steps is not None:
+        return Found(shortened(steps, ends_dead, prober), fault)
+    unsure = f", with {len(undecided)} more undecided" if undecided else ""
+    return Found(tried=f"{len(alive):,} states{unsure}" if alive else "")
+
+
+def every_plan(
+    fault_in: Callable[[Problem, Steps], str | None], problem: Problem, effort: Effort
+) -> Found:
+    """All short plans, the shortest first; then random beginnings, finished by the planner."""
+    prober, count = effort.prober, 0
+    explorer, paths = Explorer(problem, prober.meter()), deque[tuple[Steps, int]]([((), 0)])
+    budget, searching = effort.allows(_PATHS), prober.part(1 / 3)
+    while paths and searching.left and (budget is None or (budget := budget - 1) >= 0):
+        steps, state = paths.popleft()
+        if explorer.is_goal(state):
+            count += 1
+            if fault := fault_in(problem, steps):
+                return Found(steps, fault, is_proven=True)
+        paths += (((*steps, move.step), move.target) for move in explorer.moves(state))
+    if not paths:
+        return Found(is_proven=True)
+
+    def bad_plan(drawn: list[int]) -> Steps | None:
+        nonlocal count
+        steps, state = walk(explorer, drawn)
+        onward = starting_from(problem, explorer.states[state].changes)
+        result = prober.ask(onward, effort.allows(_BLIND))
+        if result is None or result.plan is None:
+            return None
+        count += 1
+        return (*steps, *result.plan) if fault_in(problem, (*steps, *result.plan)) else None
+
+    def still_fails(steps: Steps) -> bool:
+        return verify_steps(problem, steps).valid and bool(fault_in(problem, steps))
+
+    found = sample(choices(_LONGEST_WALK // 2), bad_plan, max(effort.walks, 1), prober, effort.seed)
+    if found is None:
+        return Found(tried=f"{count:,} plans" if count else "")
+    found = shortened(found, still_fails, prober)
+    return Found(
+        found, fault_in(problem, found) or "the predicate failed, but not when asked again"
+    )
+
+
+def best_plan(
+    fault_in: Callable[[Problem, Steps], str | None], problem: Problem, effort: Effort
+) -> Found:
+    actions = {name: its for name, its in problem.actions.items() if its.answers is None}
+    result = effort.prober.solve(
+        replace(problem, actions=FrozenDict(actions)), share=effort.share / 2
+    )
+    if result.plan is not None and (fault := fault_in(problem, result.plan.steps)):
+        return Found(result.plan.steps, fault)
+    is_settled = result.status in ("optimal", "unsolvable")
+    return Found(is_proven=is_settled, tried="a plan that is not proven best" if result else "")
+
+
+def false_after(condition: ex.Expression, problem: Problem, steps: Steps = ()) -> str | None:
+    """The part of the condition that is false after these steps, with the values that it saw."""
+    replay = Replay(problem)
+    replay.run(steps, ex.TRUE)
+    failure = replay.check(condition, {}, "goal")
+    return describe_false(str(failure.condition), failure.values) if failure else None
+
+
+def _negated(condition: ex.Expression) -> ex.Expression:
+    if isinstance(condition, ex.Callback):
+        return replace(condition, function=lambda state: not condition.function(state))
+    return ex.Not(condition, place=condition.place)
+
+
+def _with_fault(found: Found, condition: ex.Expression, problem: Problem, lead: str) -> Found:
+    if found.steps is None:
+        return found
+    if (fault := false_after(condition, problem, found.steps)) is None:
+        raise InputError("the condition gave two different answers for one state")
+    return found._replace(fault=lead + fault)
+
+
+def _reaching_a_goal(explorer: Explorer, explored: list[int]) -> set[int]:
+    into: dict[int, list[int]] = {}
+    for number in explored:
+        for move in explorer.moves(number):
+            into.setdefault(move.target, []).append(number)
+    pending = [number for number in explored if explorer.is_goal(number)]
+    alive = set(pending)
+    while pending:
+        sources = set(into.get(pending.pop(), ())) - alive
+        alive |= sources
+        pending += sources
+    return alive

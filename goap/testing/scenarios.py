@@ -1,0 +1,99 @@
+"""Runs a domain's regression scenarios."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from goap.explaining.probing import Prober
+from goap.formats.domain.claims import Scenario
+from goap.model.expressions import TRUE
+from goap.model.numbers import Exact, format_number
+from goap.model.plan import Step
+from goap.model.result import Result
+from goap.model.variants import seeking, with_every_answer
+from goap.testing.outcomes import Outcome
+from goap.testing.trace import Trace
+from goap.verification.replay import verify_steps
+
+
+def play(scenario: Scenario, prober: Prober, taken: set[str]) -> Outcome:
+    """Adds the actions that it takes to `taken`."""
+    said = []
+    for outcome in _expectations(scenario, prober, taken):
+        if not outcome:
+            return outcome
+        said.append(outcome.explanation)
+    return Outcome("passed", "; ".join(said))
+
+
+def judge_cost(result: Result, cost: Exact) -> Outcome:
+    """`cost` is expected of the best plan."""
+    expected, found = format_number(cost), result.exact_cost
+    if found is not None and (found < cost or (found > cost and result.status == "optimal")):
+        which = "the best plan" if result.status == "optimal" else "a plan"
+        return Outcome(
+            "failed", f"{which} costs {format_number(found)}, and {expected} was expected"
+        )
+    if result.status == "optimal":
+        return Outcome("passed", f"the best plan costs {expected}")
+    if (result.lower_bound or 0) > float(cost):
+        return Outcome(
+            "failed", f"no plan costs {expected}: the least is {result.lower_bound} or more"
+        )
+    return Outcome("undecided", result.explanation)
+
+
+def judge_solvable(result: Result, is_expected: bool) -> Outcome:
+    if result.status == "unknown":
+        return Outcome("undecided", result.explanation)
+    if bool(result) == is_expected:
+        return Outcome("passed", "there is a plan" if result else "there is no plan")
+    if result:
+        return Outcome("failed", "there is a plan, and none was expected")
+    return Outcome("failed", f"a plan was expected, but {result.explanation}")
+
+
+def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterator[Outcome]:
+    problem = scenario.problem
+    free = seeking(with_every_answer(problem), TRUE)
+
+    def note(steps: tuple[Step, ...]) -> None:
+        taken.update(free.actions[step.action].answers or step.action for step in steps)
+
+    if scenario.allowed:
+        note(scenario.allowed)
+        failure = verify_steps(free, scenario.allowed).failure
+        yield Outcome("failed", failure.message) if failure else Outcome("passed", "it is allowed")
+    if steps := scenario.forbidden:
+        note(steps[:-1])
+        failure = verify_steps(free, steps).failure
+        if failure is None:
+            yield Outcome("failed", f"{steps[-1]} should be forbidden", Trace(free, steps))
+        elif failure.step < len(steps) or failure.kind == "undefined":
+            yield Outcome("failed", f"only the last step should be refused, but {failure.message}")
+        else:
+            yield Outcome("passed", f"{steps[-1]} is refused")
+    cost = scenario.cost
+    if scenario.steps is not None:
+        note(scenario.steps)
+        verdict = verify_steps(problem, scenario.steps)
+        if verdict.exact_cost is None:
+            yield Outcome("failed", f"its steps are no plan: {verdict.explanation}")
+        elif cost not in (None, verdict.exact_cost):
+            yield Outcome(
+                "failed", f"its steps cost {verdict.cost}, and not {format_number(cost or 0)}"
+            )
+        cost = verdict.exact_cost
+    if scenario.solvable is not None:
+        result = prober.solve(
+            problem, "fast" if cost is None else "auto", explains=scenario.solvable
+        )
+        note(result.plan.steps if result.plan and scenario.steps is None else ())
+        outcome = judge_solvable(result, scenario.solvable)
+        outcome = judge_cost(result, cost) if outcome and cost is not None else outcome
+        is_shown = outcome.status == "failed" and result.plan is not None
+        yield Outcome(
+            outcome.status,
+            outcome.explanation,
+            Trace(problem, tuple(result.plan or ())) if is_shown else None,
+        )

@@ -1,0 +1,37 @@
+"""What a notebook shows of traces, outcomes and reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from goap.pages.blocks import Block, Text, table_of
+from goap.pages.contents import blocks_of
+from goap.testing.outcomes import Outcome, Report
+from goap.testing.trace import Trace
+
+
+@blocks_of.register
+def _trace(trace: Trace) -> Iterator[Block]:
+    if trace.init:
+        yield Text(str(trace).partition("\n")[0])
+    yield from table_of(
+        {"": number, "step": step, "changes": ", ".join(f"`{its.outcome}`" for its in changes)}
+        for number, (step, changes) in enumerate(zip(trace, trace._course.changes, strict=True), 1)
+    )
+
+
+@blocks_of.register
+def _outcome(outcome: Outcome) -> Iterator[Block]:
+    yield Text(f"{outcome.name}: {outcome.explanation}".removeprefix(": "), f"{outcome.status}:")
+    yield from () if outcome.trace is None else _trace(outcome.trace)
+
+
+@blocks_of.register
+def _report(report: Report) -> Iterator[Block]:
+    yield from table_of(
+        {"": its.status, "kind": its.kind, "name": its.name, "how": its.explanation}
+        for its in report.outcomes
+    )
+    for outcome in report.outcomes:
+        yield from () if outcome.trace is None else _outcome(outcome)
+    yield from map(Text, report._remarks())

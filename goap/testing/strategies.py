@@ -1,0 +1,137 @@
+"""Hypothesis strategies over a user's own problem."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import starmap
+from typing import Any, TypeVar
+
+from hypothesis import strategies as st
+
+from goap.diagnosis.exploring import Explorer
+from goap.formats.shop.builder import ShopBuilder
+from goap.model import expressions as ex
+from goap.model.callbacks import StateView
+from goap.model.errors import InputError
+from goap.model.plan import Step
+from goap.model.problem import Problem
+from goap.model.shop import Shop
+from goap.model.variants import seeking, starting_from, with_every_answer
+from goap.runtime.meter import Meter
+from goap.solving.solver import require_domain, require_problem
+from goap.testing import varying
+from goap.testing.trace import Trace
+from goap.verification.replay import Replay
+from goap.verification.state import Entry
+
+Subject = TypeVar("Subject", Problem, Shop)
+
+_MOST_GOAL_PARTS = 4
+
+
+def traces(problem: Problem, *, max_steps: int = 30) -> st.SearchStrategy[Trace]:
+    """Sequences of steps that keep every precondition and constraint."""
+    explorer = _explorer(problem, "traces")
+    return choices(max_steps).map(lambda its: Trace(explorer.problem, walk(explorer, its)[0]))
+
+
+def states(problem: Problem, *, max_steps: int = 30) -> st.SearchStrategy[StateView]:
+    """Reachable states, each read as `state["fuel"]` or `state["road", a, b]`."""
+    return traces(problem, max_steps=max_steps).map(lambda trace: trace.states[-1])
+
+
+def solvable_goals(problem: Problem, *, max_steps: int = 30) -> st.SearchStrategy[Problem]:
+    """The problem with another goal: a few of the things that some trace changes."""
+    explorer = _explorer(problem, "solvable_goals", with_answers=False)
+
+    def with_goal(parts: list[tuple[Entry, ex.Value]]) -> Problem:
+        return replace(seeking(problem, ex.conjunction(starmap(_equality, parts))), origin=None)
+
+    def goals(drawn: Sequence[int]) -> st.SearchStrategy[Problem]:
+        changes = list(explorer.states[walk(explorer, drawn)[1]].changes.items())
+        if not changes:
+            return st.just(with_goal([]))
+        some = st.lists(
+            st.sampled_from(changes), min_size=1, max_size=_MOST_GOAL_PARTS, unique=True
+        )
+        return some.map(with_goal)
+
+    return choices(max_steps).flatmap(goals)
+
+
+def variations(
+    problem: Subject, ranges: varying.Ranges | None = None
+) -> st.SearchStrategy[Subject]:
+    """The problem with its start drawn from `ranges`, by default those in its file.
+
+    A shop's ranges are `duration`, `release` and `breakdown`. A variation may have no plan.
+    """
+    require_problem(problem)
+    if isinstance(problem, Shop):
+        within = varying.read_shop_ranges(varying.pairs_in(ranges or {}, "ranges"))
+        if within:
+            return varying.disturbances(problem, within).map(
+                lambda its: varying.disturbed(problem, its)
+            )
+    elif declared := varying.ranges_of(problem, ranges):
+        return varying.starts(problem, declared).map(lambda its: starting_from(problem, its))
+    raise InputError("there are no ranges to vary this problem within")
+
+
+@st.composite
+def shops(
+    draw: st.DrawFn, *, max_orders: int = 5, max_machines: int = 3, max_steps: int = 3
+) -> Shop:
+    """Small shops that have a schedule, with alternatives, crews, downtime and changeovers."""
+    machines = [f"machine-{n}" for n in range(1, draw(st.integers(1, max_machines)) + 1)]
+    minutes, times = st.integers(1, 60), st.integers(0, 240)
+    builder = ShopBuilder(objective=draw(st.sampled_from(["makespan", "tardiness", "flow_time"])))
+    builder.resource("operator", draw(st.integers(1, 2)))
+    for machine in machines:
+        builder.resource(machine)
+        if draw(st.booleans()):
+            builder.changeover(machine, "*", "*", draw(minutes))
+        if draw(st.booleans()):
+            builder.downtime(machine, start := draw(times), start + draw(minutes))
+    ways: Any = st.dictionaries(st.sampled_from(machines), minutes, min_size=1, max_size=2)
+    for number in range(1, draw(st.integers(1, max_orders)) + 1):
+        name, release = f"order-{number}", draw(times)
+        for step in range(1, draw(st.integers(1, max_steps)) + 1):
+            builder.step(name, step, draw(ways), crew=draw(st.sampled_from([None, "operator"])))
+        builder.order(
+            name, release=release, due=release + draw(times), weight=draw(st.integers(1, 5))
+        )
+    return builder.build()
+
+
+def choices(most: int) -> st.SearchStrategy[list[int]]:
+    """The length is drawn first, since lists are otherwise mostly short."""
+    lengths = st.integers(0, most)
+    return lengths.flatmap(lambda n: st.lists(st.integers(0, 2**16), min_size=n, max_size=n))
+
+
+def walk(explorer: Explorer, drawn: Sequence[int]) -> tuple[tuple[Step, ...], int]:
+    """The steps, and the state that they end in. Steps that change nothing are passed over."""
+    steps, state = [], 0
+    for number in drawn:
+        if not (moves := [move for move in explorer.moves(state) if move.target != state]):
+            break
+        step, _, state = moves[number % len(moves)]
+        steps.append(step)
+    return tuple(steps), state
+
+
+def _explorer(problem: Problem, caller: str, with_answers: bool = True) -> Explorer:
+    require_domain(problem, caller)
+    if failure := Replay(problem).check_constraints():
+        raise InputError(failure.message, failure.place)
+    return Explorer(with_every_answer(problem) if with_answers else problem, Meter(math.inf))
+
+
+def _equality(entry: Entry, value: ex.Value) -> ex.Expression:
+    read = ex.Read(entry[0], tuple(map(ex.Object, entry[1])))
+    if isinstance(value, bool):
+        return read if value else ex.Not(read)
+    return ex.Compare("==", read, ex.constant(value))

@@ -1,0 +1,103 @@
+"""Steps from a start, with the states that they pass through."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, overload
+
+from goap.model.callbacks import StateView
+from goap.model.display import Displayed
+from goap.model.expressions import TRUE, Value
+from goap.model.numbers import to_plain
+from goap.model.plan import Step
+from goap.model.problem import Problem
+from goap.model.rendering import render_entry, render_value
+from goap.model.result import Verdict
+from goap.model.variants import seeking, starting_from, with_every_answer
+from goap.solving.solver import require_domain
+from goap.verification.course import Course
+from goap.verification.replay import verify_steps
+from goap.verification.state import Entry
+
+
+@dataclass(frozen=True, repr=False)
+class Trace(Displayed, Sequence[Step]):
+    """A sequence of steps that can all be taken. `str` shows what each changes."""
+
+    _base: Problem
+    steps: tuple[Step, ...] = ()
+    _varied: Mapping[Entry, Value] = field(default_factory=dict)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """With this trace's start."""
+        return starting_from(self._base, self._varied)
+
+    @property
+    def init(self) -> dict[str, Any]:
+        """Where its start differs from the problem's, as `init` would say it."""
+        return {
+            render_entry(*entry): value if isinstance(value, bool | str) else to_plain(value)
+            for entry, value in self._varied.items()
+        }
+
+    @property
+    def states(self) -> list[StateView]:
+        """The start, and the state after each step."""
+        return [StateView(self.problem, state.stored) for state in self._course.states]
+
+    @property
+    def cost(self) -> int | float:
+        return to_plain(self._course.cost)
+
+    def replay(self, problem: Problem) -> Verdict:
+        """Whether another version of the problem lets these steps be taken, from the same start."""
+        require_domain(problem, "replay")
+        varied = {entry: its for entry, its in self._varied.items() if entry[0] in problem.state}
+        start = starting_from(with_every_answer(problem), varied)
+        return verify_steps(seeking(start, TRUE), self.steps)
+
+    def to_scenario(self) -> str:
+        """As YAML, a scenario that passes once the last step is no longer possible."""
+        fields = {"init": self.init, "forbidden": [str(step) for step in self]}
+        return json.dumps({key: its for key, its in fields.items() if its}, ensure_ascii=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"init": self.init, "steps": [step.to_dict() for step in self]}
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Step]: ...
+    def __getitem__(self, index: int | slice) -> Step | Sequence[Step]:
+        return self.steps[index]
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def __repr__(self) -> str:
+        start = [str(self.init)] if self._varied else []
+        return f"<Trace: {' '.join([*start, *map(str, self)]) or 'no steps'}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis would otherwise print the whole problem."""
+        printer.text(repr(self))
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines()) or "no steps"
+
+    def _lines(self) -> Iterator[str]:
+        if self._varied:
+            values = (f"{render_entry(*e)} = {render_value(v)}" for e, v in self._varied.items())
+            yield f"starting with {', '.join(values)}"
+        width = max((len(str(step)) for step in self), default=0)
+        for number, (step, changes) in enumerate(zip(self, self._course.changes, strict=True), 1):
+            said = ", ".join(change.outcome for change in changes)
+            yield f"{number:{len(str(len(self)))}} {step!s:{width}}  {said}".rstrip()
+
+    @cached_property
+    def _course(self) -> Course:
+        return Course(self.problem, self.steps)
