@@ -135,11 +135,11 @@ class Explanation(Displayed):
     def _purposes(self) -> list[str]:
         """For each step."""
         uses: list[dict[str, list[str]]] = [{} for _ in self.plan or ()]
-        for link in self.links:
+        for link in sorted(self.links, key=lambda link: link.kind == "constraint"):
             uses[link.source - 1].setdefault(link.change, []).append(_use(link))
         alone = "no later step depends on it alone" if self.is_complete else "none found so far"
         return [
-            "; ".join(f"`{change}` for {listed(users)}" for change, users in its.items()) or alone
+            "; ".join(f"`{change}` for {_users(users)}" for change, users in its.items()) or alone
             for its in uses
         ]
 
@@ -166,6 +166,12 @@ def listed(texts: list[str]) -> str:
     if len(texts) > _MOST_NAMED:
         texts = [*texts[: _MOST_NAMED - 1], f"{len(texts) - _MOST_NAMED + 1} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def _users(uses: list[str]) -> str:
+    if len(uses) > 1 and all(use.startswith("step ") for use in uses):
+        return "steps " + listed([use.removeprefix("step ") for use in uses])
+    return listed(uses)
 
 
 def _use(link: Link) -> str:

@@ -100,7 +100,9 @@ class Linker:
         steps, course = self._steps, self._course
         for index in range(len(steps) - 1):
             self._check()
-            if steps[index] != steps[index + 1] and self._may_swap(index, course):
+            if Step.row(steps[index]) != Step.row(steps[index + 1]) and self._may_swap(
+                index, course
+            ):
                 yield index + 1, index + 2
 
     def _may_swap(self, index: int, course: Course) -> bool:

@@ -43,7 +43,7 @@ def numbers(problem: Problem, course: Course) -> Iterator[Picture]:
             axes.plot(heights, drawstyle="steps-post", color=BLUE, marker=marker, markersize=3)
             axes.set_title(label(render_entry(*entry), 90))
             axes.yaxis.set_major_locator(
-                MaxNLocator(3, integer=problem.state[entry[0]].type == INT)
+                MaxNLocator(3, integer=all(map(float.is_integer, heights)))
             )
             axes.grid(axis="y", alpha=0.3)
         panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -74,7 +74,9 @@ def cost_and_bound(trail: Sequence[Moment]) -> Iterator[Picture]:
                     marker=marker,
                     markersize=3,
                 )
-        axes.set(xlabel="milliseconds" if is_brief else "seconds", xlim=(0, None), ylim=(0, None))
+        axes.set(xlabel="milliseconds" if is_brief else "seconds", xlim=(0, None))
+        axes.update_datalim([(0, 0)])
+        axes.autoscale(axis="y")
         axes.yaxis.set_major_formatter("{x:,.10g}")
         axes.grid(axis="y", alpha=0.3)
         figure.legend(loc="outside upper right", frameon=False, ncols=2)

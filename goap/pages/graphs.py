@@ -26,7 +26,7 @@ _COLOURS = {
     "cost": GREY,
     "goal": GREEN,
 }
-_MOST_LISTED, _MOST_LANES = 40, 30
+_MOST_LISTED, _MOST_LANES, _MOST_TO_THE_GOAL = 40, 30, 3
 _MOST_STATES, _MOST_LABELLED = 600, 70
 
 
@@ -37,10 +37,13 @@ def causes(plan: Plan, links: Sequence[Link]) -> Iterator[Picture]:
     def as_a_list(figure: Figure) -> None:
         axes: Any = figure.subplots()
         names = [*(f"{label(step)}  {number}" for number, step in enumerate(plan, 1)), "goal"]
-        longest = max(target - source for source, target in arrows)
-        for (source, target), kind in arrows.items():
+        drawn = {pair: kind for pair, kind in arrows.items() if pair[1] != goal or few_for_the_goal}
+        longest = max((target - source for source, target in drawn), default=1)
+        for (source, target), kind in drawn.items():
             _arc(axes, source, target, ((target - source) / longest) ** 0.7, _COLOURS[kind])
-        axes.scatter([0] * goal, range(1, goal + 1), s=22, color="#1c2330", zorder=3, clip_on=False)
+        axes.scatter(
+            [0] * goal, range(1, goal + 1), s=28, color=[*dots, GREEN], zorder=3, clip_on=False
+        )
         axes.set_yticks(range(1, goal + 1), names)
         axes.set(xlim=(-0.01, 1.05), ylim=(goal + 0.5, 0.5), xticks=[])
         axes.tick_params(length=0)
@@ -56,7 +59,6 @@ def causes(plan: Plan, links: Sequence[Link]) -> Iterator[Picture]:
         lines = [(points[source - 1], points[target - 1]) for source, target, _ in pairs]
         colours = [_COLOURS[kind] for *_, kind in pairs]
         axes.add_collection(LineCollection(lines, colors=colours, linewidths=0.6, alpha=0.55))
-        dots = [GREEN if (n, goal) in arrows else "#1c2330" for n, _ in points]
         axes.scatter(*zip(*points, strict=True), s=7, color=dots, zorder=3, linewidths=0)
         names = [label(name) for name in lanes]
         names[-1] += " and others" if len(actions) > len(lanes) else ""
@@ -64,10 +66,13 @@ def causes(plan: Plan, links: Sequence[Link]) -> Iterator[Picture]:
         axes.set(xlabel="step", ylim=(len(lanes) - 0.5, -0.5))
         _legend(figure, set(arrows.values()))
 
+    # Arrows from everywhere to the goal would hide the rest, so a dot's colour says it too.
+    dots = [GREEN if (number, goal) in arrows else "#1c2330" for number in range(1, goal)]
+    few_for_the_goal = dots.count(GREEN) <= _MOST_TO_THE_GOAL
     actions = list(dict.fromkeys(step.action for step in plan))
     lanes = {name: lane for lane, name in enumerate(actions[:_MOST_LANES])}
     if arrows and len(plan) <= _MOST_LISTED:
-        yield Picture("What each step is for", (WIDTH, 0.6 + 0.26 * goal), as_a_list)
+        yield Picture("What each step is for", (0.8 * WIDTH, 0.6 + 0.26 * goal), as_a_list)
     elif arrows:
         yield Picture("What each step is for", (WIDTH, 1.2 + 0.4 * len(lanes)), in_lanes)
         first = Plan(plan.steps[: _MOST_LISTED // 2])
@@ -167,7 +172,13 @@ def _legend(figure: Figure, kinds: set[str]) -> None:
 
     names = {"goal": "the goal", "effect": "an effect"}
     handles = [
-        Line2D([], [], color=colour, label=f"for {names.get(kind, f'a {kind}')}")
+        Line2D(
+            [],
+            [],
+            color=colour,
+            marker="o" if kind == "goal" else "",
+            label=f"for {names.get(kind, f'a {kind}')}",
+        )
         for kind, colour in _COLOURS.items()
         if kind in kinds
     ]

@@ -30,11 +30,11 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "figure.facecolor": "white",
 }
-_CELL = 'style="text-align:left;vertical-align:top"'
+_LONGEST_UNWRAPPED = 16
 STYLE = """
 .goap { font: 14px/1.45 system-ui, sans-serif; color: #1c2330; }
 .goap h3 { margin: 28px 0 6px; font-size: 16px; }
-.goap table { border-collapse: collapse; }
+.goap table { border-collapse: collapse; margin-bottom: 14px; }
 .goap td, .goap th { padding: 3px 14px 3px 0; border-bottom: 1px solid #e3e6ec; }
 .goap th { position: sticky; top: 0; background: #fff; }
 .goap code { font-size: 13px; background: #f1f3f7; padding: 0 3px; border-radius: 3px; }
@@ -92,10 +92,10 @@ def _html(block: Block) -> str:
         case Text(text, label):
             return f"<p>{f'<b>{_words(label)}</b> ' if label else ''}{_words(text)}</p>"
         case Table(columns, rows):
-            lines = ["".join(f"<th {_CELL}>{_words(name)}</th>" for name in columns)]
-            lines += [
-                "".join(f"<td {_CELL}>{_words(c)}</td>" for c in row) for row in rows[:_MOST_ROWS]
+            lines = [
+                "".join(f'<th style="text-align:left">{_words(name)}</th>' for name in columns)
             ]
+            lines += ["".join(map(_cell, row)) for row in rows[:_MOST_ROWS]]
             body = "\n".join(f"<tr>{line}</tr>" for line in lines)
             more = f"<p>and {len(rows) - _MOST_ROWS:,} more</p>" if len(rows) > _MOST_ROWS else ""
             return (
@@ -105,6 +105,11 @@ def _html(block: Block) -> str:
     source = f"data:image/svg+xml;base64,{image(block, 'svg')}"
     title = escape(block.title)
     return f'<h3>{title}</h3><img alt="{title}" style="max-width:100%" src="{source}">'
+
+
+def _cell(text: str) -> str:
+    wrapping = ";white-space:nowrap" if len(text) <= _LONGEST_UNWRAPPED else ""
+    return f'<td style="text-align:left;vertical-align:top{wrapping}">{_words(text)}</td>'
 
 
 def _words(text: str) -> str:

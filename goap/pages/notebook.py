@@ -5,9 +5,12 @@ from __future__ import annotations
 from importlib import import_module
 from itertools import groupby
 
+from goap.model.errors import shorten
 from goap.pages import markup
 from goap.pages.blocks import Block, Heading, Picture
 from goap.pages.contents import blocks_of
+
+_LONGEST_FALLBACK = 2000
 
 
 def as_html(subject: object) -> str:
@@ -20,7 +23,7 @@ def display(subject: object) -> None:
     if not hasattr(import_module("IPython").get_ipython(), "kernel"):
         print(text)
         return
-    blocks: list[Block] = []
+    text, blocks = shorten(text, _LONGEST_FALLBACK), list[Block]()
     for block in markup.drawable(blocks_of(subject)):
         blocks += [Heading(block.title), block] if isinstance(block, Picture) else [block]
     for _, group in groupby(blocks, lambda block: isinstance(block, Picture)):

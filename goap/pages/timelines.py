@@ -105,9 +105,8 @@ def of_a_plan(schedule: Schedule) -> Iterator[Picture]:
         axes.grid(axis="x", alpha=0.3)
 
     if steps:
-        yield Picture(
-            "When each step runs", (WIDTH, 0.7 + 0.22 * min(len(steps), _MOST_NAMED)), draw
-        )
+        height = 0.7 + 0.22 * len(steps) if len(steps) <= _MOST_NAMED else 4
+        yield Picture("When each step runs", (WIDTH, height), draw)
 
 
 def _bars(spans: Any) -> list[tuple[int, int]]:
