@@ -1,11 +1,12 @@
 """What the project ships for users to copy really runs."""
 
+import json
 import re
 
 import pytest
 
 import goap
-from tests.support.files import ROOT
+from tests.support.files import ROOT, run
 
 OPTIMA = {
     "rolling-upgrade.yaml": 50,
@@ -15,6 +16,8 @@ OPTIMA = {
     "release-day.yaml": 15,
     "delivery/domain.yaml delivery/monday.yaml": 46.12,
 }
+EXAMPLES = sorted(path.name for path in (ROOT / "domains").iterdir())
+TESTED_FILES = {"delivery": "monday.yaml", "refunds": "domain.yaml", "support-desk": "domain.yaml"}
 SNIPPETS = [
     pytest.param(code, id=f"{page.name}-{number}")
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,6 +31,18 @@ def test_an_example_domain_is_solved_to_its_optimum(files, cost):
     for heuristic in "lmcut", "blind":
         result = goap.solve(problem, heuristic=heuristic)
         assert (result.status, result.cost) == ("optimal", cost)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_passes_check_and_its_own_properties_and_scenarios(name):
+    path = ROOT / "domains" / name / TESTED_FILES.get(name, "")
+    assert run("check", path).returncode == 0
+    handlers = ["--handlers", path.with_name("handlers.py")] if name == "refunds" else []
+    process = run("test", path, "--require-coverage", "--json", *handlers)
+    assert process.returncode == 0, process.stdout
+    assert {"property", "scenario"} <= {
+        its["kind"] for its in json.loads(process.stdout)["outcomes"]
+    }
 
 
 @pytest.mark.parametrize("code", SNIPPETS)

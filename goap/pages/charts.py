@@ -81,5 +81,5 @@ def cost_and_bound(trail: Sequence[Moment]) -> Iterator[Picture]:
         axes.grid(axis="y", alpha=0.3)
         figure.legend(loc="outside upper right", frameon=False, ncols=2)
 
-    if len({moment[1:] for moment in trail}) > 1:
+    if any(moment.cost is not None or moment.lower_bound for moment in trail):
         yield Picture("Cost and bound over time", (WIDTH, 2.5), draw)

@@ -1,18 +1,10 @@
 """The chart in a real browser."""
 
-import json
-import os
-import re
-import shutil
-import subprocess
-from html import unescape
-
 import pytest
 
 import goap
-from tests.conftest import missing
+from tests.support.browser import HOSTILE, seen_in
 
-HOSTILE = '<img src=x onerror="document.title=1">'
 PROBE = """<script>
 const box = (query) => [...document.querySelectorAll(query)].map(e => e.getBoundingClientRect());
 const track = box(".track")[0], seen = {};
@@ -28,24 +20,11 @@ document.body.dataset.seen = JSON.stringify(seen);
 
 
 def test_the_browser_draws_each_thing_at_its_time(tmp_path):
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if browser is None:
-        missing("install Chromium to run this test")
     builder = goap.ShopBuilder().resource("mill", set_up_for="old").downtime("mill", 40, 60)
     shop = builder.changeover("mill", "*", "*", 10).order(HOSTILE, [("mill", 69)], due=80).build()
     page = tmp_path / "chart.html"
     goap.save_plan(shop, goap.solve(shop).plan, page)
-    assert not re.search(r"https?:|\ssrc=\"|<link", page.read_text())
-    page.write_text(page.read_text() + PROBE)
-    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--no-first-run"]
-    flags += [
-        "--disable-component-update",
-        "--disable-sync",
-        f"--user-data-dir={tmp_path / 'data'}",
-    ]
-    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-    dom = subprocess.check_output([browser, *flags, "--dump-dom", page.as_uri()], timeout=120)
-    seen = json.loads(unescape(re.search(r'data-seen="([^"]*)"', dom.decode())[1]))
+    seen = seen_in(page, PROBE)
 
     def spans(kind):
         return [pytest.approx([100 * x for x in span], abs=0.5) for span in seen[kind]]

@@ -45,7 +45,11 @@ def test_the_sample_of_every_feature_keeps_its_meaning():
 
 @pytest.mark.parametrize(
     "path",
-    sorted({*DATA.rglob("*.yaml"), *ROOT.glob("domains/**/*.yaml")} - set(DATA.rglob("shop.yaml"))),
+    [
+        path
+        for path in sorted([*DATA.rglob("*.yaml"), *ROOT.glob("domains/**/*.yaml")])
+        if "shop" not in f"{path.parent.name}/{path.name}"
+    ],
     ids=lambda path: path.name,
 )
 def test_examples_match_the_schema(path):
