@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,8 @@ if TYPE_CHECKING:
     from goap.testing.suites import Suite
 
 # Other tools' files have `properties` too, so a file needs a key of each kind, at its top level.
-_TELLING_KEYS = "properties|scenarios", "actions|include|shop"
+_OF_CLAIMS, _OF_A_PROBLEM = {"properties", "scenarios"}, {"actions", "include", "shop"}
+_KEY = re.compile(r"""^["']?(\w+)["']? *:""", re.MULTILINE)
 _LARGEST_BYTES = 8 * 2**20
 
 
@@ -29,7 +32,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix not in (".yaml", ".yml"):
+    if file_path.suffix not in (".yaml", ".yml", ".json"):
         return None
     from goap.formats.text import read_text
 
@@ -37,9 +40,16 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         text = read_text(file_path, _LARGEST_BYTES)
     except InputError:
         return None
-    if all(re.search(rf"""^["']?({keys})["']? *:""", text, re.MULTILINE) for keys in _TELLING_KEYS):
-        return ClaimsFile.from_parent(parent, path=file_path)
-    return None
+    keys = set(_KEY.findall(text)) if file_path.suffix != ".json" else _json_keys(text)
+    is_ours = keys & _OF_A_PROBLEM and (keys & _OF_CLAIMS or parent.session.isinitpath(file_path))
+    return ClaimsFile.from_parent(parent, path=file_path) if is_ours else None
+
+
+def _json_keys(text: str) -> set[str]:
+    with suppress(ValueError, RecursionError):
+        document = json.loads(text) if any(key in text for key in _OF_A_PROBLEM) else {}
+        return set(document) if isinstance(document, dict) else set()
+    return set()
 
 
 class ClaimsFile(pytest.File):
@@ -49,7 +59,9 @@ class ClaimsFile(pytest.File):
         try:
             suite = suite_of(self.path, 0)
         except InputError as error:
-            raise self.CollectError(str(error)) from None
+            # As a test that fails: an error in collecting would stop all the others.
+            yield Unreadable.from_parent(self, name="claims", error=error)
+            return
         for case in suite.cases:
             yield Claim.from_parent(self, name=f"{case.kind}[{case.name}]", case=case)
         if self.config.getoption("goap_coverage") and suite.problem:
@@ -69,6 +81,18 @@ class Claim(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, max(self._case.place.line - 1, 0), self.name
+
+
+class Unreadable(pytest.Item):
+    def __init__(self, *, error: InputError, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._error = error
+
+    def runtest(self) -> None:
+        pytest.fail(f"{self._error}\nIf this file is not goap's, --ignore it.", pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
 
 
 class Coverage(pytest.Item):

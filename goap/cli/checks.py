@@ -54,6 +54,9 @@ def run_tests(
     require_coverage: Annotated[
         bool, typer.Option("--require-coverage", help="Fail on actions that no scenario takes.")
     ] = False,
+    require_proof: Annotated[
+        bool, typer.Option("--require-proof", help="Count what is only sampled as undecided.")
+    ] = False,
     time_limit: Annotated[float, typer.Option(metavar="S", min=0, help="For each claim.")] = 10,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="For what is sampled.")] = 0,
     as_json: AsJson = False,
@@ -80,6 +83,10 @@ def run_tests(
                 progress=None if as_json else display.print_outcome,
             )
         status = "failed" if require_coverage and report.uncovered else report.status
+        sampled = [
+            its for its in report.outcomes if (its.kind, its.status) == ("property", "sampled")
+        ]
+        status = "unknown" if require_proof and sampled and status == "passed" else status
         if as_json:
             display.print_json(report.to_dict() | {"status": status})
         else:

@@ -204,7 +204,7 @@ def plan(
                 engine=engine.value,
                 progress=progress,
             )
-        answers = questions.Answers(problem, result, seconds - result.stats.seconds)
+        answers = questions.Answers(problem, result, seconds - result.stats.seconds, time_limit)
         if as_json:
             display.print_json(answers.as_json(why, why_not, plans) | fields)
         else:

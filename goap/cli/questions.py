@@ -42,10 +42,11 @@ def check(problem: Any, why_not: str | None, plans: int | None) -> None:
 
 
 class Answers:
-    """A question gets seconds of its own. An unasked explanation keeps to the time limit."""
+    """Each question gets the time limit anew. An unasked explanation takes from what is left."""
 
-    def __init__(self, problem: Any, result: Result, seconds: float) -> None:
-        self._problem, self._result, self._seconds = problem, result, seconds
+    def __init__(self, problem: Any, result: Result, left: float, limit: float | None) -> None:
+        self._problem, self._result, self._left = problem, result, left
+        self._limit = _ASKED_SECONDS if limit is None else limit
 
     def as_json(self, why: bool, why_not: str | None, plans: int | None) -> dict[str, Any]:
         answers = {name: self._answer(ask) for name, ask in self._asks(why, why_not, plans).items()}
@@ -68,16 +69,12 @@ class Answers:
         asks: dict[str, Callable[[], Any]] = {}
         is_stuck = result.status == "unsolvable" and isinstance(problem, goap.Problem)
         if is_stuck or (why and result):
-            seconds = _ASKED_SECONDS if why else max(min(_UNASKED_SECONDS, self._seconds), 0)
+            seconds = self._limit if why else max(min(_UNASKED_SECONDS, self._left), 0)
             asks["why"] = lambda: goap.explain(problem, result, time_limit=seconds)
         if why_not is not None:
-            asks["why_not"] = lambda: goap.why_not(
-                problem, why_not, result, time_limit=_ASKED_SECONDS
-            )
+            asks["why_not"] = lambda: goap.why_not(problem, why_not, result, time_limit=self._limit)
         if plans is not None:
-            asks["alternatives"] = lambda: goap.alternatives(
-                problem, plans, time_limit=_ASKED_SECONDS
-            )
+            asks["alternatives"] = lambda: goap.alternatives(problem, plans, time_limit=self._limit)
         return asks
 
     def _answer(self, ask: Callable[[], Any]) -> Any:

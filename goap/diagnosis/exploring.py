@@ -9,11 +9,11 @@ from goap.grounding import ground
 from goap.model.expressions import TRUE, Value
 from goap.model.numbers import Exact
 from goap.model.plan import Step
-from goap.model.problem import Problem
+from goap.model.problem import ActionSchema, Problem
 from goap.model.variants import seeking
 from goap.runtime.meter import Meter
 from goap.verification.replay import Replay, resolve
-from goap.verification.state import Entry, State, UndefinedError
+from goap.verification.state import Bindings, Entry, State, UndefinedError
 from goap.verification.transition import changes_of, step_cost
 
 Key: TypeAlias = frozenset[tuple[Entry, Value]]
@@ -31,7 +31,8 @@ class Explorer:
     def __init__(self, problem: Problem, meter: Meter) -> None:
         self.problem = problem
         self.steps = possible_steps(problem, meter)
-        self._resolved = [(step, *resolve(problem, step)) for step in self.steps]
+        self._check = meter.check
+        self._resolved: dict[Step, tuple[ActionSchema, Bindings]] = {}
         self.states = [State(problem)]
         self._numbers: dict[Key, int | None] = {frozenset(): 0}
         self._moves: dict[int, list[Move]] = {}
@@ -67,7 +68,11 @@ class Explorer:
 
     def _find_moves(self, number: int) -> Iterator[Move]:
         state = self.states[number]
-        for step, action, bindings in self._resolved:
+        for step in self.steps:
+            self._check()
+            if step not in self._resolved:
+                self._resolved[step] = resolve(self.problem, step)
+            action, bindings = self._resolved[step]
             try:
                 if state.evaluate(action.precondition, bindings):
                     cost = step_cost(state, action, bindings)
@@ -100,4 +105,8 @@ class Explorer:
 def possible_steps(problem: Problem, meter: Meter) -> list[Step]:
     """Every step that can ever be taken, and perhaps more."""
     names = ground(seeking(problem, TRUE), meter, skips_undefined=problem.skips_undefined).names
-    return list(dict.fromkeys(names[number] for number in range(len(names))))
+    steps: dict[Step, None] = {}
+    for number in range(len(names)):
+        meter.check()
+        steps[names[number]] = None
+    return list(steps)

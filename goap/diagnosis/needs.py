@@ -42,9 +42,14 @@ class _Branch(NamedTuple):
 _Tree: TypeAlias = _Branch | Expression
 
 
-def trace(problem: Problem, meter: Meter) -> tuple[list[Need], list[Need]]:
-    """What the goal lacks, and every need behind that. Constraints are not looked at."""
-    tracer = _Tracer(problem, meter)
+def trace(
+    problem: Problem, meter: Meter, blames_data: bool = False
+) -> tuple[list[Need], list[Need]]:
+    """What the goal lacks, and every need behind that. Constraints are not looked at.
+
+    With `blames_data`, a false comparison of values that never change is a need like any other.
+    """
+    tracer = _Tracer(problem, meter, blames_data)
     [lacking] = tracer.lacking([tracer.expand(problem.goal, {}, True)])
     done = 0
     while level := list(tracer.needs.values())[done:_MOST_NEEDS]:
@@ -80,8 +85,8 @@ def assignment_of(problem: Problem, condition: Expression) -> tuple[Entry, ex.Va
 
 
 class _Tracer:
-    def __init__(self, problem: Problem, meter: Meter) -> None:
-        self._problem, self._meter = problem, meter
+    def __init__(self, problem: Problem, meter: Meter, blames_data: bool) -> None:
+        self._problem, self._meter, self._blames_data = problem, meter, blames_data
         self._start = State(problem, watchdog=meter.check)
         self._changing = {e.target.name for its in problem.actions.values() for e in its.effects}
         self._recursive = {name for its in problem.strata if its.recursive for name in its.names}
@@ -98,13 +103,20 @@ class _Tracer:
                 return _Branch(isinstance(it, ex.And) == holds, trees)
             case ex.Aggregate("all" | "any" as kind, parameters, body, where):
                 inner = ex.Or((ex.Not(where), body)) if kind == "all" else ex.And((where, body))
-                cases = self._start.extend(bindings, parameters)
+                # What a fixed `if` leaves out is no way round, and what it lets in is no need.
+                cases = (
+                    (c, self._ground(where, c, True))
+                    for c in self._start.extend(bindings, parameters)
+                )
+                pairs = (
+                    (body if test == ex.TRUE else inner, c) for c, test in cases if test != ex.FALSE
+                )
                 return _Branch(
-                    (kind == "all") == holds, [self.expand(inner, c, holds) for c in cases]
+                    (kind == "all") == holds, [self.expand(*pair, holds) for pair in pairs]
                 )
             case ex.Callback():
                 return ex.TRUE
-        leaf = self._ground(it, bindings)
+        leaf, wanted = self._ground(it, bindings), holds
         if (
             isinstance(leaf, ex.Read)
             and leaf.name in self._problem.derived.keys() - self._recursive
@@ -116,7 +128,14 @@ class _Tracer:
         if isinstance(leaf, ex.Compare) and leaf.comparator == "!=":
             leaf, holds = replace(leaf, comparator="=="), not holds
         if not any(isinstance(part, ex.Read) for part in ex.walk(leaf)):
-            return ex.Truth(self._holds(leaf) == holds)
+            is_met = self._holds(leaf) == holds
+            if (
+                is_met
+                or not self._blames_data
+                or not self._problem.names_read([it]) & self._problem.state.keys()
+            ):
+                return ex.Truth(is_met)
+            leaf, holds = ex.bind(it, bindings), wanted
         return leaf if holds else ex.Not(leaf)
 
     def lacking(self, trees: list[_Tree]) -> list[list[Need] | None]:

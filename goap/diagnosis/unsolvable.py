@@ -9,6 +9,7 @@ from dataclasses import replace
 from goap.grounding import GoalPart, Grounded
 from goap.grounding.task import Task
 from goap.model.errors import shorten
+from goap.model.expressions import walk
 from goap.model.problem import Problem
 from goap.model.rendering import render
 from goap.model.variants import is_hidden
@@ -78,7 +79,9 @@ def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bo
 
 
 def _own(parts: list[GoalPart]) -> list[GoalPart]:
-    return [its for its in parts if not is_hidden(getattr(its.condition, "name", ""))]
+    """Without those that stand for soft goals."""
+    names = ([getattr(it, "name", "") for it in walk(part.condition)] for part in parts)
+    return [part for part, its in zip(parts, names, strict=True) if not any(map(is_hidden, its))]
 
 
 def _holds(part: GoalPart, state: State) -> bool:

@@ -46,7 +46,7 @@ class Conflict:
     def __str__(self) -> str:
         named = listed([str(its) for its in self.members if not is_hidden(its.name)])
         if not self.is_minimal:
-            return f"{named} (some may be needless: the time limit came)"
+            return f"{named} (some may be needless: not every search could be finished)"
         return named if self.is_smallest else f"{named} (not proven smallest)"
 
 
@@ -158,7 +158,11 @@ def chain_as_text(chain: tuple[Missing, ...]) -> str:
         elif missing.condition in conditions[:number]:
             text += ": a circle"
         else:
-            text += " is provided by no step" if number == 0 else ", which no step provides"
+            text += (
+                " is provided by no possible step"
+                if number == 0
+                else ", which no possible step provides"
+            )
     return text.removesuffix(", which needs ")
 
 

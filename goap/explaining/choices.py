@@ -10,7 +10,7 @@ from typing import Any, SupportsFloat, overload
 
 from goap.explaining.answers import Explanation, chain_as_text
 from goap.explaining.probing import Prober
-from goap.explaining.reasons import why_no_plan
+from goap.explaining.reasons import is_of, why_no_plan
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.domain.patterns import read_pattern
 from goap.model import expressions as ex
@@ -94,6 +94,18 @@ class RankedGoal:
     """Its value less its plan's cost. `None` without a plan."""
     result: Result
 
+    def __str__(self) -> str:
+        how = f"net {self.net}" if self.result else self.result.status
+        return f"`{self.goal}`: value {self.value}, {how}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "goal": self.goal,
+            "value": self.value,
+            "net": self.net,
+            "result": self.result.to_dict(),
+        }
+
 
 def why_not(
     problem: Problem,
@@ -109,7 +121,11 @@ def why_not(
     """
     require_domain(problem, "why_not")
     pattern, prober = read_pattern(problem, step, Place(path="step")), Prober(time_limit)
-    best = prober.solve(problem, share=1 / 3) if result is None else result
+    best = (
+        result
+        if result is not None and is_of(problem, result)
+        else prober.solve(problem, share=1 / 3)
+    )
     forced, flag = noting(problem, pattern)
     forced = replace(forced, goal=ex.conjunction([flag, problem.goal]))
     other = best if best.status == "unsolvable" else prober.solve(forced, share=2 / 3)
@@ -178,7 +194,7 @@ def alternatives(
 def rank_goals(
     problem: Problem, values: Mapping[str, SupportsFloat], *, time_limit: float | None = 10
 ) -> list[RankedGoal]:
-    """Solve for each goal in place of the problem's own. The greatest value less cost is first."""
+    """Solve for each goal in place of the problem's, soft ones too. The best net value is first."""
     require_domain(problem, "rank_goals")
     if not isinstance(values, Mapping):
         raise InputError(f"expected a dict of goals to values, not {type(values).__name__}")

@@ -12,7 +12,7 @@ from goap.model.result import HeuristicName, Mode, Result
 from goap.model.shop import Shop
 from goap.runtime.meter import LimitError, Meter
 from goap.solving.domains import DomainSolver
-from goap.solving.options import Options, check_number
+from goap.solving.options import Options, UndefinedGoal, check_number
 from goap.solving.solver import run
 
 _QUESTION_SHARE = 0.25
@@ -51,10 +51,11 @@ class Prober:
         expansions: int | None = None,
         heuristic: HeuristicName = "lmcut",
         explains: bool = False,
+        undefined_goal: UndefinedGoal = "error if no plan",
     ) -> Result:
         """A domain's plan comes without times."""
         limits = self.left * share, None, expansions
-        options = Options(mode, *limits, None, heuristic, None, 0, "goap", explains)
+        options = Options(mode, *limits, None, heuristic, None, 0, "goap", explains, undefined_goal)
         if isinstance(problem, Shop):
             result = run(problem, options)
         else:
@@ -68,8 +69,12 @@ class Prober:
 
         A changed problem may reach states that the real one gives no meaning to.
         """
+        if not self.left:
+            return None
         try:
-            result = self.solve(problem, "fast", _QUESTION_SHARE, expansions) if self.left else None
+            result = self.solve(
+                problem, "fast", _QUESTION_SHARE, expansions, undefined_goal="false"
+            )
         except InputError:
             return None
-        return None if result is None or result.status == "unknown" else result
+        return None if result.status == "unknown" else result

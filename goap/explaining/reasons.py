@@ -43,14 +43,13 @@ def explain(
     """
     require_problem(problem)
     prober = Prober(time_limit)
+    if isinstance(result, Result) and not is_of(problem, result):
+        # Its status is no claim about this problem, but its plan can still be checked.
+        result = result.plan
     if result is None:
         result = solve(problem, time_limit=prober.left / 2)
         if result.stats.stopped_by == "interrupt":
             raise KeyboardInterrupt
-    elif isinstance(result, Result) and result.status == "unsolvable":
-        solved = result._source.problem
-        if solved is not None and solved != problem and isinstance(problem, Problem):
-            raise InputError("this result is of another problem")
     status: Status = result.status if isinstance(result, Result) else "feasible"
     summary = result.explanation if isinstance(result, Result) else "the plan is valid"
     answer = Explanation(status=status, summary=summary, _problem=problem)
@@ -67,12 +66,16 @@ def explain(
     return _why_these_steps(problem, replace(answer, plan=plan), prober)
 
 
+def is_of(problem: Problem | Shop, result: Result) -> bool:
+    return bool(result._source.problem == problem)
+
+
 def why_no_plan(
     problem: Problem, answer: Explanation, prober: Prober, with_fixes: bool = True
 ) -> Explanation:
     problem, needs = seeking(problem, problem.goal), list[Need]()
     with suppress(LimitError, InputError):
-        lacking, needs = trace(problem, prober.meter(1 / 3))
+        lacking, needs = trace(problem, prober.meter(1 / 3), blames_data=True)
         answer = replace(answer, chain=_chain(lacking))
     with suppress(LimitError):
         demands = demands_of(problem, prober)

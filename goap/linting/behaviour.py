@@ -12,6 +12,7 @@ from goap.explaining.answers import Explanation, chain_as_text
 from goap.explaining.probing import Prober
 from goap.explaining.reasons import why_no_plan
 from goap.formats.domain.claims import Claims
+from goap.formats.domain.ranges import every_start, extreme_starts
 from goap.linting.findings import Finding
 from goap.model import expressions as ex
 from goap.model.errors import InputError
@@ -29,16 +30,18 @@ from goap.verification.replay import Replay
 
 _EXPANSIONS = 20_000
 """For each second of the time limit."""
-_MOST_STARTS, _MOST_STATES, _MOST_REPEATS = 40, 2000, 200
+_MOST_STARTS, _MOST_STATES, _MOST_REPEATS = 64, 2000, 200
 
 
 class Searcher:
     def __init__(self, problem: Problem, claims: Claims, prober: Prober) -> None:
         self._problem, self._prober = problem, prober
-        self._starts = [
-            with_every_answer(its) for its in islice(_starts(problem, claims), _MOST_STARTS)
-        ]
-        self._has_ranges = bool(claims.ranges)
+        every = every_start(problem, claims.ranges, _MOST_STARTS)
+        varied = every or islice(extreme_starts(problem, claims.ranges), _MOST_STARTS)
+        starts = [its.problem for its in claims.scenarios if its.problem.state is not problem.state]
+        starts += [starting_from(problem, values) for values in varied if values]
+        self._starts = [with_every_answer(its) for its in (problem, *starts)]
+        self._has_every_start = every is not None
         self.undecided: list[str] = []
 
     def findings(self) -> Iterator[Finding]:
@@ -71,7 +74,7 @@ class Searcher:
                 continue
             variants = [seeking(*noting(start, Step(name))) for start in self._starts]
             if self._none_is_solvable(variants, f"whether `{name}` can fire"):
-                message = f"`{name}` can never fire{self._scope}{self._obstacle(variants[0])}"
+                message = f"`{name}` can never fire{self._obstacle(variants[0])}"
                 yield Finding("never-fires", name, message, action.place)
 
     def _always_true(self) -> Iterator[Finding]:
@@ -83,7 +86,7 @@ class Searcher:
                 for start in self._starts
             ]
             if self._none_is_solvable(variants, f"whether `{name}` can be broken"):
-                message = f"no sequence of steps could break `{name}`{self._scope}"
+                message = f"no sequence of steps could break `{name}`"
                 yield Finding("always-true", name, message, its.place)
 
     def _free_cycles(self) -> Iterator[Finding]:
@@ -133,7 +136,9 @@ class Searcher:
             is_proven &= result is not None
         if not is_proven:
             self.undecided.append(question)
-        return is_proven
+        elif not self._has_every_start:
+            self.undecided.append(f"{question}: not from any of the {len(variants)} starts tried")
+        return is_proven and self._has_every_start
 
     def _obstacle(self, variant: Problem) -> str:
         blank = Explanation(status="unsolvable", summary="")
@@ -145,19 +150,6 @@ class Searcher:
         if answer.conflict and answer.conflict.members[1:]:
             return f": it conflicts with {answer.conflict}"
         return ""
-
-    @property
-    def _scope(self) -> str:
-        return ", even at the ends of the ranges" if self._has_ranges else ""
-
-
-def _starts(problem: Problem, claims: Claims) -> Iterator[Problem]:
-    yield problem
-    yield from (its.problem for its in claims.scenarios if its.problem.state is not problem.state)
-    for end in (0, -1) if claims.ranges else ():
-        yield starting_from(problem, {its.entry: its.values[end] for its in claims.ranges})
-    for its in claims.ranges:
-        yield from (starting_from(problem, {its.entry: value}) for value in its.values)
 
 
 def _cycle(free: dict[int, dict[int, Step]]) -> list[Step]:

@@ -78,7 +78,8 @@ class DomainSolver:
         for part in grounded.goal_parts:
             if part.node == UNDEFINED:
                 State(problem, watchdog=self._watchdog).evaluate(part.condition, part.bindings)
-        portfolio = self._portfolio = Portfolio(grounded, ledger, meter)
+        is_strict = self._options.undefined_goal == "error at once"
+        portfolio = self._portfolio = Portfolio(grounded, ledger, meter, is_strict)
         self._phase, self._ground_actions = "searching", len(grounded.original)
         self._grounding_seconds = self._grounding_seconds or meter.elapsed
         portfolio.run(self._options.mode, self._options.heuristic)
@@ -86,7 +87,8 @@ class DomainSolver:
         if ledger.best is None and portfolio.exhausted is not None:
             if self._skipped:
                 raise self._skipped
-            if (path := portfolio.exhausted.path_to_undefined_goal()) is not None:
+            path = portfolio.exhausted.path_to_undefined_goal()
+            if path is not None and self._options.undefined_goal != "false":
                 ledger.report_undefined(grounded, path, overflow=False)
             # The proof stands even if a limit cuts its explanation short.
             self._why_unsolvable = "no sequence of steps reaches the goal"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
 from pathlib import Path
-from typing import get_args
+from typing import Literal, TypeAlias, get_args
 
 from goap.model.errors import InputError, unknown
 from goap.model.result import EngineName, HeuristicName, Limit, Mode, Progress
@@ -22,6 +22,9 @@ STOPS = {
     "expansions": "the expansion limit came",
     "interrupt": "the search was interrupted",
 }
+
+UndefinedGoal: TypeAlias = Literal["error if no plan", "error at once", "false"]
+"""What to make of a state in which the goal has no meaning."""
 
 _MOST_THREADS = 256
 _MEBIBYTE = 2**20
@@ -41,6 +44,7 @@ class Options:
     engine: EngineName
     explains: bool = True
     """Whether a proof that there is no plan is followed by a look for its cause."""
+    undefined_goal: UndefinedGoal = "error if no plan"
 
     def __post_init__(self) -> None:
         for name, kind in ("mode", Mode), ("heuristic", HeuristicName), ("engine", EngineName):

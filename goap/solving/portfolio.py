@@ -30,6 +30,10 @@ _PROVING_BEFORE_A_PLAN, _PROVING_AFTER_A_PLAN = 0.25, 2.0
 """The work that A* gets for each unit of the greedy search's."""
 
 
+class UndefinedGoalError(Exception):
+    """Its one argument is the steps to such a state."""
+
+
 def admissible_heuristic(name: str, space: Space, relaxation: Relaxation) -> Heuristic:
     if name == "blind":
         return Heuristic(space)
@@ -37,7 +41,8 @@ def admissible_heuristic(name: str, space: Space, relaxation: Relaxation) -> Heu
 
 
 class Portfolio:
-    def __init__(self, grounded: Grounded, ledger: Ledger, meter: Meter) -> None:
+    def __init__(self, grounded: Grounded, ledger: Ledger, meter: Meter, is_strict: bool) -> None:
+        self._is_strict = is_strict
         self._grounded = grounded
         self._relaxation = grounded.task.relaxation
         self._ledger = ledger
@@ -102,6 +107,8 @@ class Portfolio:
             ledger.report_undefined(self._grounded, *error.args)
         finally:
             ledger.raise_bound(units.join(*search.lower_bound()))
+            if self._is_strict and (path := search.path_to_undefined_goal()) is not None:
+                raise UndefinedGoalError(self._grounded.steps(path))
         if operators is not None:
             ledger.offer(self._grounded, operators)
         if search.exhausted:

@@ -1,6 +1,7 @@
-"""Compiles soft goals away (Keyder and Geffner, JAIR 2009).
+"""Compiles soft goals away, after Keyder and Geffner (JAIR 2009).
 
-A plan ends by settling each in turn: for nothing if it holds, and else for its worth.
+A plan ends by paying for those that it does without. The conditions stay in the goal, and in no
+precondition, so that one which reads an unset value is merely not met.
 """
 
 from __future__ import annotations
@@ -16,19 +17,17 @@ from goap.model.variants import hidden, with_state
 def with_hard_goals_only(problem: Problem) -> Problem:
     if not problem.soft_goals:
         return problem
-    settled = [ex.Read(hidden(f"settled {name}")) for name in problem.soft_goals]
+    paid = [ex.Read(hidden(f"paid {name}")) for name in problem.soft_goals]
+    unpaid = [ex.Not(flag) for flag in paid]
     actions = {
-        name: replace(its, precondition=ex.conjunction([ex.Not(settled[0]), its.precondition]))
+        name: replace(its, precondition=ex.conjunction([*unpaid, its.precondition]))
         for name, its in problem.actions.items()
     }
-    for number, goal in enumerate(problem.soft_goals.values()):
-        flag = settled[number]
-        problem = with_state(problem, flag.name, False)
-        is_next = [*settled[:number][-1:], ex.Not(flag)]
-        ways = {"collect": (goal.condition, 0), "forgo": (ex.Not(goal.condition), goal.worth)}
-        for verb, (test, cost) in ways.items():
-            name, effects = hidden(f"{verb} {goal.name}"), (Effect(flag, "=", ex.TRUE),)
-            precondition = ex.conjunction([*is_next, test])
-            actions[name] = ActionSchema(name, (), precondition, effects, ex.Number(cost))
-    whole = ex.conjunction([problem.goal, settled[-1]], problem.goal.place)
+    goals = [problem.goal]
+    for number, (flag, goal) in enumerate(zip(paid, problem.soft_goals.values(), strict=True)):
+        problem, name = with_state(problem, flag.name, False), hidden(f"forgo {goal.name}")
+        in_turn, effects = ex.conjunction(unpaid[number:]), (Effect(flag, "=", ex.TRUE),)
+        actions[name] = ActionSchema(name, (), in_turn, effects, ex.Number(goal.worth))
+        goals.append(ex.Or((flag, goal.condition)))
+    whole = ex.conjunction(goals, problem.goal.place)
     return replace(problem, actions=FrozenDict(actions), goal=whole, soft_goals=FrozenDict())

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from goap.explaining.probing import Prober
-from goap.formats.domain.claims import Property, Range, Scenario, claims_of
+from goap.formats.domain.claims import Property, Scenario, claims_of
+from goap.formats.domain.ranges import Range
 from goap.model.errors import InputError, Place
 from goap.model.problem import Problem
 from goap.testing import examiners, properties, scenarios

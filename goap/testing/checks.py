@@ -172,12 +172,14 @@ def _schedule_fault(predicate: Any, shop: Shop, result: Result) -> str | None:
 
 
 def _fault(predicate: Callable[[Any], object], subject: object) -> str | None:
-    name = getattr(predicate, "__name__", "<").replace("<lambda>", "the predicate")
+    name = getattr(predicate, "__name__", "<lambda>").replace("<lambda>", "the predicate")
     try:
         answer = predicate(subject)
     except AssertionError as error:
         return f"{name} fails: {error}".removesuffix(": ")
+    # Taking these for a pass would let a forgotten `return` or `all` hide every failure.
     if answer is None:
-        # Taking that for a pass would let a forgotten `return` hide every failure.
         raise InputError(f"{name} returned None; end it with `return True` if it only asserts")
+    if answer not in (True, False):
+        raise InputError(f"{name} returned a {type(answer).__name__}, and not true or false")
     return None if answer else f"{name} is false"

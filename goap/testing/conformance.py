@@ -21,6 +21,7 @@ from goap.execution.history import Task
 from goap.execution.rules import Rules
 from goap.execution.world import outcome_of_bound, sensed_value
 from goap.explaining.probing import Prober
+from goap.formats.domain.ranges import differences
 from goap.model.errors import InputError
 from goap.model.expressions import TRUE, Value
 from goap.model.frozen import FrozenDict
@@ -33,7 +34,6 @@ from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
 from goap.testing.trace import Trace
-from goap.testing.varying import differences
 from goap.verification.course import Course
 from goap.verification.replay import Replay, verify_steps
 from goap.verification.state import Entry, State
@@ -127,6 +127,12 @@ class _Rehearsal:
         states, done = Course(self._problem, steps).states, dict[str, list[Task]]()
         with self._fresh_world() as functions:
             binding = bind(self._whole, functions, self._wanted)
+            with suppress(_SensorError):
+                if fault := self._disagreement(binding, states[0]):
+                    raise InputError(
+                        f"the world is not fresh for each trace: at the start, {fault}. "
+                        "Reset it whenever the handlers are loaded"
+                    )
             for number, step in enumerate(steps, 1):
                 task = Task(number, step, 0, [], {})
                 try:
@@ -177,7 +183,9 @@ class _Rehearsal:
             except Exception as error:
                 return f"the check of {step} failed with {describe(error)}"
         if bound.policy.idempotent:
-            outcome_of_bound(bound, inputs, Context("test", task.number, attempt + 1, key))
+            again = outcome_of_bound(bound, inputs, Context("test", task.number, attempt + 1, key))
+            if again.get("kind") not in (None, "transient"):
+                return f"{step} is declared idempotent, but a second call gave {again['message']}"
             if fault := self._disagreement(binding, after):
                 return f"{step} is declared idempotent, but after a second call {fault}"
         return None

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
@@ -22,15 +23,18 @@ from goap.model.variants import (
     counting_steps,
     forms_of,
     hidden,
+    noting,
     seeking,
     starting_from,
     with_effect,
     with_state,
 )
 from goap.runtime.meter import LimitError
+from goap.solving.portfolio import UndefinedGoalError
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
 from goap.verification.replay import Replay, describe_false, verify_steps
+from goap.verification.state import State, UndefinedError
 
 Steps: TypeAlias = tuple[Step, ...]
 
@@ -59,28 +63,50 @@ class Found(NamedTuple):
     is_proven: bool = False
     """That there is no failure; or, with steps, that none is shorter."""
     tried: str = ""
+    remark: str = ""
 
 
 Examiner: TypeAlias = Callable[[Problem, Effort], Found]
 
 
-def never(problem: Problem, effort: Effort, bad: ex.Expression) -> Found:
-    """Looks for a shortest way to a state where `bad` holds."""
+def never(problem: Problem, effort: Effort, bad: ex.Expression, is_strict: bool = True) -> Found:
+    """Looks for a shortest way to a state where `bad` holds or, if strict, has no meaning."""
     hunt, prober = seeking(counting_steps(problem), bad), effort.prober
-    result = prober.solve(hunt, "optimal", 1 / 3, effort.allows(_BLIND), "blind")
-    expanded = result.stats.expanded
-    if result.status == "unknown":
-        result = prober.solve(hunt, "auto", 1 / 2, effort.allows(_INFORMED))
-    if result.status in ("unsolvable", "optimal"):
-        return Found(None if result.plan is None else result.plan.steps, is_proven=True)
-    steps, walked = None if result.plan is None else result.plan.steps, 0
+    solve = partial(prober.solve, hunt, undefined_goal="error at once" if is_strict else "false")
+    steps: Steps | None
+    expanded, walked = 0, 0
+
+    def is_bad(state: State) -> bool:
+        try:
+            return bool(state.evaluate(bad, {}))
+        except UndefinedError:
+            return is_strict
+
+    def ends_badly(steps: Steps) -> bool:
+        replay = Replay(hunt)
+        with suppress(UndefinedError):
+            return not replay.run(steps, ex.TRUE) and is_bad(replay.state)
+        return False
 
     def first_bad(drawn: list[int]) -> Steps | None:
         nonlocal walked
-        walked += 1
         ends = (walk(explorer, drawn[:length]) for length in range(len(drawn) + 1))
-        return next((steps for steps, state in ends if explorer.is_goal(state)), None)
+        found = next((steps for steps, state in ends if is_bad(explorer.states[state])), None)
+        walked += 1
+        return found
 
+    if is_bad(State(hunt)):
+        return Found((), is_proven=True)
+    try:
+        result = solve("optimal", 1 / 3, effort.allows(_BLIND), "blind")
+        expanded = result.stats.expanded
+        if result.status == "unknown":
+            result = solve("auto", 1 / 2, effort.allows(_INFORMED))
+        steps = None if result.plan is None else result.plan.steps
+        if result.status in ("unsolvable", "optimal"):
+            return Found(steps, is_proven=True)
+    except UndefinedGoalError as error:
+        steps = error.args[0]
     if steps is None and effort.walks:
         with suppress(LimitError):
             explorer = Explorer(hunt, prober.meter())
@@ -88,7 +114,7 @@ def never(problem: Problem, effort: Effort, bad: ex.Expression) -> Found:
     if steps is None:
         tried = f"the {expanded:,} nearest states and {walked} random walks" if expanded else ""
         return Found(tried=tried)
-    return Found(shortened(steps, lambda rest: verify_steps(hunt, rest).valid, prober))
+    return Found(shortened(steps, ends_badly, prober))
 
 
 def always(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
@@ -97,7 +123,11 @@ def always(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
 
 
 def at_end(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
-    found = never(problem, effort, ex.conjunction([problem.goal, _negated(condition)]))
+    bad = ex.conjunction([problem.goal, _negated(condition)])
+    found = never(problem, effort, bad)
+    if found.steps is not None and not verify_steps(problem, found.steps).valid:
+        # It was the goal that had no meaning there, which only makes that no plan.
+        found = never(problem, effort, bad, is_strict=False)
     return _with_fault(found, condition, problem, "a plan ends where ")
 
 
@@ -105,6 +135,7 @@ def in_order(order: Order, problem: Problem, effort: Effort) -> Found:
     """`first` marks its objects as seen, and `then` raises a flag where they are not."""
     own = {p.name: ex.Parameter(hidden(p.name), p.type) for p in order.variables}
     seen = ex.Read(hidden("seen"), tuple(ex.Variable(p.name) for p in own.values()))
+    then = Step(order.then.action, tuple(ANY if arg in own else arg for arg in order.then.args))
     flag, loop = ex.Read(hidden("too soon")), tuple(own.values())
     problem = with_state(
         with_state(problem, seen.name, False, *(p.type for p in loop)), flag.name, False
@@ -129,7 +160,15 @@ def in_order(order: Order, problem: Problem, effort: Effort) -> Found:
         problem = with_effect(problem, action.name, Effect(flag, "=", ex.TRUE, is_early, loop))
     found = never(problem, effort, flag)
     if not found.steps:
-        return found
+        result = (
+            effort.prober.ask(seeking(*noting(problem, then)), effort.allows(_BLIND))
+            if effort.walks
+            else None
+        )
+        is_idle = result is not None and not result
+        return found._replace(
+            remark=f"but no step like {then} can ever be taken" if is_idle else ""
+        )
     objects = {v: o for v, o in zip(order.then.args, found.steps[-1].args, strict=True) if v in own}
     first = Step(order.first.action, tuple(objects.get(arg, arg) for arg in order.first.args))
     return found._replace(fault=f"{found.steps[-1]} comes with no {first} before it")
@@ -137,6 +176,8 @@ def in_order(order: Order, problem: Problem, effort: Effort) -> Found:
 
 def no_dead_ends(problem: Problem, effort: Effort) -> Found:
     prober, fault = effort.prober, "from here, no sequence of steps reaches the goal"
+    if problem.goal == ex.TRUE:
+        raise InputError("with no hard goal, no state is a dead end")
     problem = counting_steps(problem)
     explorer = Explorer(problem, prober.meter())
     explored: list[int] = []
@@ -237,7 +278,12 @@ def false_after(condition: ex.Expression, problem: Problem, steps: Steps = ()) -
     """The part of the condition that is false after these steps, with the values that it saw."""
     replay = Replay(problem)
     replay.run(steps, ex.TRUE)
-    failure = replay.check(condition, {}, "goal")
+    try:
+        failure = replay.check(condition, {}, "goal")
+    except UndefinedError as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        return error.reason
     return describe_false(str(failure.condition), failure.values) if failure else None
 
 

@@ -10,20 +10,30 @@ from goap.model.frozen import FrozenDict
 from goap.model.problem import Problem
 from goap.model.rendering import render
 from goap.model.variants import without_constraints
-from goap.testing.cases import cases_of
+from goap.testing.cases import Case, cases_of
 from goap.testing.outcomes import Mutant
 
 _SHARE = 0.1
-"""Of the time limit, for each test of each mutant."""
+"""Of the time limit, for a first round, which catches most mutants."""
 
 
 def mutate(problem: Problem, seconds: float | None, seed: int) -> Iterator[Mutant]:
     for mutant, mutated in _mutants(problem):
-        outcomes = (
-            case.run(seconds and seconds * _SHARE) for case in cases_of(mutated, seed, set())
-        )
-        caught = next((its.name for its in outcomes if its.status == "failed"), None)
-        yield replace(mutant, caught_by=caught)
+        yield _tried(mutant, cases_of(mutated, seed, set()), seconds)
+
+
+def _tried(mutant: Mutant, cases: list[Case], seconds: float | None) -> Mutant:
+    for limit in (None,) if seconds is None else (seconds * _SHARE, seconds):
+        doubtful = []
+        for case in cases:
+            outcome = case.run(limit)
+            if outcome.status == "failed":
+                return replace(mutant, status="caught", caught_by=case.name)
+            doubtful += [(case, outcome)] if outcome.status in ("sampled", "undecided") else []
+        cases = [case for case, _ in doubtful]
+    return (
+        mutant if all(outcome for _, outcome in doubtful) else replace(mutant, status="undecided")
+    )
 
 
 def _mutants(problem: Problem) -> Iterator[tuple[Mutant, Problem]]:
@@ -34,7 +44,7 @@ def _mutants(problem: Problem) -> Iterator[tuple[Mutant, Problem]]:
                 action, precondition=ex.conjunction(parts[:index] + parts[index + 1 :])
             )
             mutated = replace(problem, actions=FrozenDict(problem.actions | {name: weaker}))
-            yield Mutant("precondition", name, render(part), None, part.place), mutated
+            yield Mutant("precondition", name, render(part), part.place), mutated
     for name, constraint in problem.constraints.items():
-        mutant = Mutant("constraint", name, render(constraint.condition), None, constraint.place)
+        mutant = Mutant("constraint", name, render(constraint.condition), constraint.place)
         yield mutant, without_constraints(problem, [name])

@@ -65,9 +65,10 @@ class Mutant:
     subject: str
     """The action or the constraint."""
     condition: str
-    caught_by: str | None
-    """The first property or scenario that then fails."""
     place: Place = NOWHERE
+    status: Literal["caught", "survived", "undecided"] = "survived"
+    caught_by: str | None = None
+    """A property or scenario that then fails."""
 
     def __str__(self) -> str:
         if self.kind == "constraint":
@@ -87,7 +88,7 @@ class Report(Displayed):
     @property
     def survivors(self) -> list[Mutant]:
         """What could be dropped from the domain, and no property or scenario would notice."""
-        return [mutant for mutant in self.mutants if mutant.caught_by is None]
+        return [mutant for mutant in self.mutants if mutant.status == "survived"]
 
     @property
     def status(self) -> Literal["passed", "failed", "unknown"]:
@@ -116,14 +117,15 @@ class Report(Displayed):
 
     def _remarks(self) -> list[str]:
         lines = [f"no scenario takes: {', '.join(self.uncovered)}"] if self.uncovered else []
-        for mutant in self.survivors:
-            lines.append(f"{mutant.place}: nothing would miss {mutant}".removeprefix(": "))
+        verdicts = {"survived": "nothing would miss", "undecided": "the time ran out without"}
+        for mutant in (its for its in self.mutants if its.status in verdicts):
+            lines.append(f"{mutant.place}: {verdicts[mutant.status]} {mutant}".removeprefix(": "))
         return [*lines, self._tally()]
 
     def _tally(self) -> str:
         counts = Counter(outcome.status for outcome in self.outcomes)
         text = ", ".join(f"{count} {status}" for status, count in counts.items())
         if self.mutants:
-            caught = len(self.mutants) - len(self.survivors)
+            caught = sum(mutant.status == "caught" for mutant in self.mutants)
             text += f"; {caught} of {len(self.mutants)} mutants caught"
         return text

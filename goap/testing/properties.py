@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
 from goap.explaining.probing import Prober
-from goap.formats.domain.claims import Range
+from goap.formats.domain.ranges import Range, Varied, every_start, extreme_starts
 from goap.model.problem import Problem
 from goap.model.variants import has_every_answer, starting_from, with_every_answer
 from goap.runtime.meter import LimitError
@@ -17,7 +16,6 @@ from goap.testing.examiners import Effort, Examiner, Found
 from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample, shortened
 from goap.testing.trace import Trace
-from goap.testing.varying import Varied
 from goap.verification.replay import Replay
 
 _WALKS, _SAMPLED_STARTS, _MOST_STARTS = 100, 25, 64
@@ -59,31 +57,33 @@ class _Trial:
         if not (own.is_proven or own.tried):
             return Outcome("undecided", "the time limit came before it could be tried")
         self._found[frozenset()] = own
-        every = varying.every_start(problem, ranges, _MOST_STARTS)
+        every = every_start(problem, ranges, _MOST_STARTS)
         if (start := self._failing_start(ranges, every)) is not None:
             entries = shortened(
                 tuple(start.items()), lambda its: self._fails(dict(its)), self._prober
             )
             return self._failure(dict(entries), self._found[frozenset(entries)] or Found())
-        tried = [found for found in self._found.values() if found is not None]
-        counts = Counter(
-            "proved" if its.is_proven else "tried" if its.tried else "" for its in tried
-        )
-        others = sum(counts[name] for name in ("proved", "tried")) - 1
         is_whole = every is not None and all(frozenset(s.items()) in self._found for s in every)
-        if is_whole and counts["proved"] == len(tried) and has_every_answer(problem):
-            return Outcome(
-                "proved", "by search" + (f", from all {others + 1} starts" if others else "")
-            )
+        return self._success(own, bool(ranges), is_whole)
+
+    def _success(self, own: Found, has_ranges: bool, is_whole: bool) -> Outcome:
+        tried = [found for found in self._found.values() if found is not None]
+        others = sum(bool(found.is_proven or found.tried) for found in tried) - 1
+        skipped, remarks = len(self._found) - len(tried), [own.remark]
+        if skipped:
+            why = "break a constraint" + (" or have no plan" if self._is_about_plans else "")
+            remarks.append(f"{skipped} starts within the ranges were passed over, as they {why}")
+        if not (is_every_answer := has_every_answer(self._problem)):
+            remarks.append("not every answer of a model was tried")
+        if is_whole and is_every_answer and all(found.is_proven for found in tried):
+            starts = f", from {'' if skipped else 'all '}{others + 1} starts" if others else ""
+            return Outcome("proved", "; ".join(filter(None, [f"by search{starts}", *remarks])))
         text = "proved for its own start" if own.is_proven else f"it holds in {own.tried}"
-        if ranges:
-            text += f"; it holds from {others} more within the ranges"
-        if not has_every_answer(problem):
-            text += "; not every answer of a model was tried"
-        return Outcome("sampled", text)
+        text += f"; it holds from {others} more within the ranges" if has_ranges else ""
+        return Outcome("sampled", "; ".join(filter(None, [text, *remarks])))
 
     def _failing_start(self, ranges: Sequence[Range], every: list[Varied] | None) -> Varied | None:
-        first = islice(varying.extreme_starts(self._problem, ranges), _MOST_STARTS)
+        first = islice(extreme_starts(self._problem, ranges), _MOST_STARTS)
         for start in first if every is None else every:
             if self._prober.left and self._fails(start):
                 return start

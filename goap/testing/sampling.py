@@ -77,7 +77,9 @@ def shortened(
         rests = (
             tuple(its for n, its in enumerate(items) if n not in cut) for cut in _cuts(len(items))
         )
-        shorter = next((rest for rest in rests if not prober.left or still_fails(rest)), None)
+        shorter = None
+        with suppress(LimitError):
+            shorter = next((rest for rest in rests if not prober.left or still_fails(rest)), None)
         if shorter is None or not prober.left:
             return items
         items = shorter

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TypeAlias
 
 from goap.checking import check_shop
@@ -17,26 +18,26 @@ from goap.solving.solver import with_source
 from goap.testing.examiners import false_after
 from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample
-from goap.testing.varying import Disturbance, ShopRanges, disturbances, disturbed
+from goap.testing.varying import Disturbance, ShopRanges, disturbances, disturbed, extremes
 from goap.verification.schedule import Checked
 
 Judge: TypeAlias = Callable[[Shop, Result], str | None]
 """What is wrong with a result, if anything."""
 
-_VARIATIONS = 20
+_VARIATIONS, _EXTREMES = 15, 6
 _OF_AN_ORDER = "start", "finish", "release", "due", "minutes_late"
 
 
 def hold(shop: Shop, judge: Judge, ranges: ShopRanges, prober: Prober, seed: int) -> Outcome:
     """Never a proof: only the first schedule found for each variation is looked at."""
-    tried: set[tuple[Disturbance, ...]] = set()
+    tried: dict[tuple[Disturbance, ...], bool] = {}
 
     def failure(changes: tuple[Disturbance, ...]) -> Outcome | None:
         varied = disturbed(shop, changes)
         result = with_source(prober.solve(varied, "fast", 1 / 2), Source(varied))
         if result.status == "unknown":
             return None
-        tried.add(changes)
+        tried[changes] = bool(result)
         if not result and not changes:
             return Outcome(
                 "failed", f"there is no schedule at all: {result.explanation}", shop=shop
@@ -49,11 +50,16 @@ def hold(shop: Shop, judge: Judge, ranges: ShopRanges, prober: Prober, seed: int
     found = failure(())
     if found is None and ranges:
         found = sample(disturbances(shop, ranges), failure, _VARIATIONS, prober, seed)
+    for change in islice(extremes(shop, ranges), _EXTREMES):
+        if found is None and prober.left:
+            found = failure((change,))
     if found is not None:
         return found
-    if not tried:
+    if () not in tried:
         return Outcome("undecided", "the time limit came before any schedule")
-    more = f", and of {len(tried - {()})} variations within the ranges" if ranges else ""
+    held = sum(tried.values())
+    more = f", and of {held - 1} variations within the ranges" if ranges else ""
+    more += f"; {len(tried) - held} more have no schedule" if held < len(tried) else ""
     return Outcome("sampled", f"it holds for a schedule of the shop{more}")
 
 

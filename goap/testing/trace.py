@@ -10,6 +10,7 @@ from typing import Any, overload
 
 from goap.model.callbacks import StateView
 from goap.model.display import Displayed
+from goap.model.errors import InputError
 from goap.model.expressions import TRUE, Value
 from goap.model.numbers import to_plain
 from goap.model.plan import Step
@@ -62,6 +63,8 @@ class Trace(Displayed, Sequence[Step]):
 
     def to_scenario(self) -> str:
         """As YAML, a scenario that passes once the last step is no longer possible."""
+        if not self.steps:
+            raise InputError("this trace has no step to forbid")
         fields = {"init": self.init, "forbidden": [str(step) for step in self]}
         return json.dumps({key: its for key, its in fields.items() if its}, ensure_ascii=False)
 

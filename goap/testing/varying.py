@@ -5,25 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
-from math import ceil, floor, lcm, prod
+from itertools import zip_longest
+from math import ceil, floor, lcm
 from typing import Any, NamedTuple, TypeAlias
 
 from hypothesis import strategies as st
 
-from goap.formats.domain.claims import Range, read_ranges
 from goap.formats.domain.nodes import Pair, Pairs, Scalar, amount_of, expected, items_of, pairs_of
 from goap.formats.domain.python_nodes import to_node
+from goap.formats.domain.ranges import Range, Varied, differences, read_ranges
 from goap.model.errors import InputError, Place, unknown
 from goap.model.expressions import Value
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, format_number, simplest
 from goap.model.problem import INT, Problem
 from goap.model.shop import Shop
-from goap.verification.state import Entry
 
 Ranges: TypeAlias = Mapping[Any, Iterable[Any]]
-Varied: TypeAlias = dict[Entry, Value]
 ShopRanges: TypeAlias = dict[str, tuple[Exact, Exact]]
 
 _HUNDREDTHS = 100
@@ -45,32 +43,6 @@ def pairs_in(given: Mapping[Any, Any], path: str) -> Iterable[Pair]:
     return pairs_of(node)
 
 
-def every_start(problem: Problem, ranges: Sequence[Range], most: int) -> list[Varied] | None:
-    """The fewest changes first. `None` if there are too many."""
-    choices: list[Sequence[Value]] = []
-    for its in ranges:
-        low, high = its.values[0], its.values[-1]
-        if its.is_interval and low != high:
-            if problem.state[its.entry[0]].type != INT or high - low > most:  # type: ignore[operator]
-                return None
-            choices.append(range(int(low), int(high) + 1))
-        else:
-            choices.append(list(dict.fromkeys(its.values)))
-    if prod(map(len, choices)) > most:
-        return None
-    entries = [its.entry for its in ranges]
-    starts = (dict(zip(entries, values, strict=True)) for values in product(*choices))
-    return sorted((differences(problem, start) for start in starts), key=len)
-
-
-def extreme_starts(problem: Problem, ranges: Sequence[Range]) -> Iterator[Varied]:
-    """One entry at an end of its range, and then all of them: where faults mostly are."""
-    for its in ranges:
-        yield from (differences(problem, {its.entry: value}) for value in its.values)
-    for end in 0, -1:
-        yield differences(problem, {its.entry: its.values[end] for its in ranges})
-
-
 def starts(problem: Problem, ranges: Sequence[Range]) -> st.SearchStrategy[Varied]:
     """Shrinks toward the problem's own start."""
     fields = {its.entry: st.none() | _values(problem, its) for its in ranges}
@@ -78,10 +50,6 @@ def starts(problem: Problem, ranges: Sequence[Range]) -> st.SearchStrategy[Varie
     return drawn.map(
         lambda its: differences(problem, {k: v for k, v in its.items() if v is not None})
     )
-
-
-def differences(problem: Problem, values: Varied) -> Varied:
-    return {e: v for e, v in values.items() if problem.state[e[0]].initial(e[1]) != v}
 
 
 def _values(problem: Problem, within: Range) -> st.SearchStrategy[Value]:
@@ -139,6 +107,14 @@ def disturbances(shop: Shop, ranges: ShopRanges) -> st.SearchStrategy[tuple[Dist
         return st.just(())
     some = st.lists(st.one_of(kinds), max_size=_MOST_DISTURBANCES, unique_by=lambda its: its[:2])
     return some.map(tuple)
+
+
+def extremes(shop: Shop, ranges: ShopRanges) -> Iterator[Disturbance]:
+    """The greatest of each kind, to one order or resource after another."""
+    for order, resource in zip_longest(shop.jobs, shop.resources):
+        for kind, (_, most) in ranges.items():
+            if (subject := resource if kind == "breakdown" else order) is not None:
+                yield Disturbance(kind, subject, most)
 
 
 def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:

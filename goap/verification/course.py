@@ -10,7 +10,7 @@ from goap.model.numbers import Exact, format_number, simplest
 from goap.model.plan import Step
 from goap.model.problem import Problem
 from goap.model.rendering import render_entry, render_value
-from goap.verification.replay import resolve
+from goap.verification.replay import missed_in, resolve
 from goap.verification.state import Entry, State
 from goap.verification.transition import step_cost, successor, writes_of
 
@@ -57,6 +57,4 @@ class Course:
     @property
     def cost(self) -> Exact:
         """With the worth of the soft goals that are missed."""
-        end = self.states[-1]
-        missed = (g for g in end.problem.soft_goals.values() if not end.evaluate(g.condition, {}))
-        return simplest(sum(self.costs) + sum(goal.worth for goal in missed))
+        return simplest(sum(self.costs) + sum(goal.worth for goal in missed_in(self.states[-1])))

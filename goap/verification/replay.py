@@ -58,8 +58,7 @@ class Replay:
                 failure = failure or self.take(step)
             if self.count:
                 self.moment = "at the end of the plan"
-            soft_goals = () if failure else self.problem.soft_goals.values()
-            self.missed = [its for its in soft_goals if not self.state.evaluate(its.condition, {})]
+            self.missed = [] if failure else missed_in(self.state)
             return failure or self.check(goal or self.problem.goal, {}, "goal")
         except UndefinedError as error:
             raise UndefinedError(f"{error.reason} ({self.moment})", error.place) from (
@@ -110,6 +109,20 @@ class Replay:
             values=FrozenDict(values),
             place=part.place,
         )
+
+
+def missed_in(state: State) -> list[SoftGoal]:
+    """One that reads an unset value is missed. A callable that fails is still an error."""
+    missed = []
+    for goal in state.problem.soft_goals.values():
+        try:
+            is_met = state.evaluate(goal.condition, {})
+        except UndefinedError as error:
+            if error.__cause__ is not None:
+                raise
+            is_met = False
+        missed += [] if is_met else [goal]
+    return missed
 
 
 def describe_false(condition: str, values: Mapping[str, Value | None]) -> str:

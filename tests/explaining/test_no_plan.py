@@ -2,7 +2,6 @@ import json
 from dataclasses import replace
 from itertools import combinations
 
-import pytest
 from hypothesis import given
 
 import goap
@@ -122,6 +121,17 @@ def test_with_no_time_it_says_so():
     assert (why.status, why.is_complete, why.fixes) == ("unsolvable", False, ())
 
 
-def test_another_problems_proof_is_refused():
-    with pytest.raises(goap.InputError, match="another problem"):
-        goap.explain(goap.load(ROLLOUT), goap.solve(goap.load(STRICT)))
+def test_another_problems_proof_is_not_taken_over():
+    problem, foreign = goap.load(ROLLOUT), goap.solve(goap.load(STRICT))
+    assert goap.explain(problem, foreign).status == "optimal"
+    assert goap.why_not(problem, "drain", foreign).extra_cost == 0
+    assert goap.explain(with_budget(ROLLOUT, 99), goap.solve(problem)).status == "feasible"
+
+
+def test_the_chain_blames_a_number_that_never_changes_but_not_a_goals_own_filter():
+    builder = goap.Builder("shopping").type("item", ["pen", "car"])
+    builder.state("price[item]", "int").state("wanted[item]", "bool").state("owned[item]", "bool")
+    builder.action("buy", params={"i": "item"}, pre="price[i] <= 10", effect="owned[i]")
+    builder.init({"price": {"pen": 1, "car": 900}, "wanted": True})
+    why = goap.explain(builder.goal("all(owned[i] for i in item if wanted[i])").build())
+    assert [its.condition for its in why.chain] == ["owned[car]", "price[car] <= 10"]

@@ -155,3 +155,12 @@ def test_a_schedule_says_what_held_up_a_late_order():
 def test_a_bad_question_is_refused(call, message):
     with pytest.raises(goap.InputError, match=message):
         call(goap.load(ROLLOUT))
+
+
+@pytest.mark.parametrize("wish", ["parked == home", lambda state: state.get("parked") == "home"])
+@pytest.mark.parametrize(("worth", "cost", "missed"), [(5, 2, ()), (0.5, 1.5, ("car",))])
+def test_a_soft_goal_on_unset_state_is_just_not_met(wish, worth, cost, missed):
+    builder = goap.Builder("day").action("work", effect="done").goal("done")
+    builder.action("park", effect={"parked": "home"}).soft_goal("car", wish, worth)
+    result = goap.solve(builder.build())
+    assert (result.status, result.cost, result.missed) == ("optimal", cost, missed)

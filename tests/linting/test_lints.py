@@ -93,3 +93,9 @@ def test_a_shop_has_lints_too():
     )
     found = [(its.rule, its.subject) for its in goap.check(shop.build())]
     assert {("unused-resource", "laser"), ("unsolvable", "shop")} <= set(found)
+
+
+@pytest.mark.parametrize("most", [40, 4000])
+def test_an_action_that_fires_only_inside_a_range_is_not_called_dead(tmp_path, most):
+    ranges = "constraints:", f"ranges: {{budget: [0, {most}]}}\nconstraints:"
+    assert findings(tmp_path, action("lucky: {pre: budget == 7, effect: budget = 0}"), ranges) == []

@@ -198,3 +198,69 @@ def test_handlers_that_nothing_observes_are_refused(rollout):
         testing.check_handlers(rollout, lambda: blind)
     with pytest.raises(goap.InputError, match="fresh world"):
         testing.check_handlers(rollout, blind)
+
+
+def counter(**more):
+    actions = [Action("inc", effect="n += 1"), Action("use", pre="left > 0", effect="left -= 1")]
+    return goap.define(state={"n": 0, "left": 2}, goal="n == 1", actions=actions, **more)
+
+
+def test_a_condition_with_no_meaning_fails_even_in_an_endless_space():
+    for condition in "n / left >= 0", lambda state: state["n"] / state["left"] >= 0:
+        outcome = outcome_of(testing.check_always, counter(), condition)
+        assert list(map(str, outcome.trace)) == ["(use)", "(use)"]
+        assert "division by zero" in outcome.explanation
+    assert "did you mean 'left'" in str(
+        outcome_of(testing.check_always, counter(), lambda s: s["lfet"])
+    )
+
+
+def test_a_goal_with_no_meaning_yet_is_no_failure_of_a_plan():
+    problem = goap.define(
+        state={}, goal="at == home", actions=[Action("go", effect={"at": "home"})]
+    )
+    assert testing.check_plans(problem, "at == home").status == "proved"
+
+
+def test_a_forgotten_all_is_refused(rollout):
+    with pytest.raises(goap.InputError, match="returned a generator"):
+        testing.check_always(rollout, lambda state: (state["budget"] < n for n in [0]))
+
+
+def test_a_proof_says_what_it_did_not_cover():
+    problem = counter(constraints={"cap": "n <= 3", "unused": "left == 2"})
+    assert "no step like (use) can ever" in testing.check_order(problem, "inc", "use").explanation
+    outcome = testing.check_always(problem, "n < 5", ranges={"n": [20, 30]})
+    assert "starts within the ranges were passed over" in outcome.explanation
+
+
+def test_variations_with_no_schedule_are_not_counted_as_holding():
+    builder = goap.ShopBuilder().order("A", [("saw", 30)], deadline=40)
+    ranges = {"duration": [10, 20]}
+    outcome = testing.check_plans(builder.build(), "makespan <= 200", ranges=ranges)
+    assert "of 0 variations" in outcome.explanation
+    shop = builder.order("B", [("saw", 30)]).build()
+    assert not outcome_of(testing.check_plans, shop, "makespan <= 200", ranges=ranges)
+
+
+def test_an_idempotent_handler_must_bear_a_second_call():
+    def make():
+        keys = []
+
+        @goap.handler(idempotent=True)
+        def use(context):
+            if context.idempotency_key in keys:
+                raise RuntimeError("duplicate key")
+            keys.append(context.idempotency_key)
+
+        return {"inc": lambda: None, "use": use, "left": goap.sensor("left")(lambda: 2 - len(keys))}
+
+    assert "a second call gave RuntimeError" in str(
+        outcome_of(testing.check_handlers, counter(), make)
+    )
+
+
+def test_a_world_that_is_not_fresh_is_an_error_and_not_a_finding(rollout):
+    handlers = world()()
+    with pytest.raises(goap.InputError, match="not fresh"):
+        testing.check_handlers(rollout, lambda: handlers)

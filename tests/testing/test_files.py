@@ -93,6 +93,26 @@ def test_mutation_lists_what_nothing_would_miss(claiming):
     }
 
 
+def test_a_mutant_that_ran_out_of_time_has_not_survived(claiming):
+    file = claiming("scenarios: {broke: {init: {budget: 0}, solvable: false}}")
+    file.write_text(
+        file.read_text().replace("- runs[r] = v2", "- runs[r] = v2 if budget % 2 == 1 else v1")
+    )
+    mutants = testing.run(file, mutate=True, time_limit=0.5).mutants
+    assert [its.condition for its in mutants if its.status == "undecided"] == ["budget >= 10"]
+
+
+def test_json_stays_whole_and_a_proof_can_be_required(claiming, tmp_path):
+    file = claiming("ranges: {budget: [0, 999]}\nproperties: {solvent: budget >= 0}")
+    handlers = tmp_path / "handlers.py"
+    handlers.write_text(
+        "import goap\n"
+        "drain = restore = upgrade = goap.handler(check=lambda: True)(lambda: print('hi'))\n"
+    )
+    process = run("test", file, "--handlers", handlers, "--require-proof", "--json")
+    assert (process.returncode, json.loads(process.stdout)["status"]) == (3, "unknown")
+
+
 def test_the_commands_exit_codes(claiming):
     file = claiming("scenarios: {one: {allowed: (drain web1)}}")
     assert run("test", file).returncode == 0
@@ -115,8 +135,10 @@ def test_pytest_collects_claims_and_leaves_other_files_alone(claiming, tmp_path)
         "scenarios: {one: {allowed: (drain web1)}}"
     )
     (tmp_path / "schema.yaml").write_text("type: object\nproperties: {a: {type: string}}\n")
+    (tmp_path / "other.yml").write_text("include: [base.yml]\nproperties: {a: {type: string}}\n")
     command = [sys.executable, "-m", "pytest", "-q", "--goap-coverage"]
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
-    assert "2 failed, 2 passed" in output
+    assert "3 failed, 2 passed" in output
+    assert "FAILED other.yml::claims" in output
     assert "FAILED domain.yaml::property[rich]" in output
     assert "no scenario takes: upgrade, restore" in output

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
 from typing import Literal, NamedTuple
 
 from goap.formats.domain.conditions import clauses_of, compile_condition, refuse_callables
 from goap.formats.domain.documents import PropertySection, ScenarioSection
-from goap.formats.domain.initial import not_settable, value_for, with_initial
-from goap.formats.domain.keys import split_key
+from goap.formats.domain.initial import with_initial
 from goap.formats.domain.nodes import (
-    Items,
     Node,
-    Pair,
     Pairs,
     Scalar,
     amount_of,
@@ -25,18 +20,17 @@ from goap.formats.domain.nodes import (
     truth_of,
 )
 from goap.formats.domain.patterns import read_pattern
+from goap.formats.domain.ranges import Range, read_ranges
 from goap.formats.domain.scope import Scope
-from goap.formats.domain.translation import wrong_arity
 from goap.formats.domain.vocabulary import Vocabulary
 from goap.model import expressions as ex
 from goap.model.errors import InputError, Place
 from goap.model.limits import MAX_MAGNITUDE
 from goap.model.numbers import Exact
 from goap.model.plan import Step, parse_step
-from goap.model.problem import INT, NUMBER, Problem
+from goap.model.problem import Problem
 from goap.model.variants import with_every_answer
 from goap.verification.replay import resolve
-from goap.verification.state import Entry
 
 
 class Property(NamedTuple):
@@ -68,14 +62,6 @@ class Scenario(NamedTuple):
     forbidden: tuple[Step, ...] | None
 
 
-class Range(NamedTuple):
-    """For a number, `values` are its least and its most; for the rest, the choices."""
-
-    entry: Entry
-    values: tuple[ex.Value, ...]
-    is_interval: bool
-
-
 class Claims(NamedTuple):
     properties: list[Property]
     scenarios: list[Scenario]
@@ -91,38 +77,6 @@ def claims_of(problem: Problem) -> Claims:
         [_scenario(problem, scope, *pair) for pair in written.scenarios.values()],
         read_ranges(problem, written.ranges.values()),
     )
-
-
-def read_ranges(problem: Problem, pairs: Iterable[Pair]) -> list[Range]:
-    """A bare name stands for each entry by itself, and a subscripted one overrides it."""
-    vocabulary, ranges = Vocabulary.of(problem), dict[Entry, Range]()
-    keys = [
-        ((key.text, []) if key.text in problem.state else split_key(key), key, n)
-        for key, n in pairs
-    ]
-    for (name, subscripts), key, node in sorted(keys, key=lambda its: bool(its[0][1])):
-        if name not in problem.state:
-            raise not_settable(name, key.place, vocabulary)
-        types, is_interval = (
-            problem.state[name].subscripts,
-            problem.state[name].type in (INT, NUMBER),
-        )
-        if subscripts and len(subscripts) != len(types):
-            raise InputError(wrong_arity(name, types, len(subscripts)), key.place)
-        scalars = [item for item in items_of(node) if isinstance(item, Scalar)]
-        is_list = isinstance(node, Items) and 0 < len(scalars) == len(node.items)
-        if not is_list or (is_interval and len(scalars) != 2):
-            raise expected("[least, most]" if is_interval else "a list of choices", node)
-        values = tuple(value_for(name, scalar, vocabulary) for scalar in scalars)
-        if is_interval and sorted(values) != list(values):
-            raise InputError("in a range, the least comes first", node.place)
-        named = zip(subscripts, types, strict=False)
-        objects: list[Sequence[str]] = [
-            [vocabulary.object_named(s.text, t, s.place)] for s, t in named
-        ]
-        for args in product(*objects or (problem.types[its].objects for its in types)):
-            ranges[name, args] = Range((name, args), values, is_interval)
-    return list(ranges.values())
 
 
 def read_order(problem: Problem, first: Scalar, then: Scalar, loop: Pairs | None) -> Order:
