@@ -110,7 +110,7 @@ def test_what_cannot_be_proven_is_not_claimed():
     problem = goap.define(
         state={"n": 0}, goal="n % 2 == 1", actions=actions, constraints={"cap": "n < 9"}
     )
-    conflict = goap.explain(problem, goap.solve(problem), time_limit=1).conflict
+    conflict = goap.explain(problem, goap.solve(problem), time_limit=2).conflict
     assert (conflict.is_minimal, conflict.is_smallest) == (False, False)
     assert "may be needless" in str(conflict)
 

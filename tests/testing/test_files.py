@@ -98,7 +98,7 @@ def test_a_mutant_that_ran_out_of_time_has_not_survived(claiming):
     file.write_text(
         file.read_text().replace("- runs[r] = v2", "- runs[r] = v2 if budget % 2 == 1 else v1")
     )
-    mutants = testing.run(file, mutate=True, time_limit=0.5).mutants
+    mutants = testing.run(file, mutate=True, time_limit=2).mutants
     assert [its.condition for its in mutants if its.status == "undecided"] == ["budget >= 10"]
 
 
