@@ -39,6 +39,7 @@ __all__ = [
     "ModelError",
     "Place",
     "Plan",
+    "Planner",
     "Problem",
     "Progress",
     "RankedGoal",
@@ -110,6 +111,7 @@ _LAZY = {
     "handler": "goap.execution.handlers",
     "sensor": "goap.execution.handlers",
     "solve": "goap.solving",
+    "Planner": "goap.solving.prepared",
     "to_pddl": "goap.formats.pddl.writer",
     "Alternatives": "goap.explaining.choices",
     "Contrast": "goap.explaining.choices",
@@ -160,6 +162,7 @@ if TYPE_CHECKING:
     from goap.model.budgets import Budget
     from goap.saving import save_plan
     from goap.solving import solve
+    from goap.solving.prepared import Planner
     from goap.solving.rescheduling import reschedule
 else:
 

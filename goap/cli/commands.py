@@ -54,6 +54,8 @@ class ModeChoice(StrEnum):
 
 
 class HeuristicChoice(StrEnum):
+    AUTO = "auto"
+    PATTERNS = "patterns"
     LMCUT = "lmcut"
     HMAX = "hmax"
     BLIND = "blind"
@@ -121,7 +123,7 @@ def plan(
     ] = None,
     heuristic: Annotated[
         HeuristicChoice, typer.Option(help="The estimate that A* uses on a domain.")
-    ] = HeuristicChoice.LMCUT,
+    ] = HeuristicChoice.AUTO,
     goal: Goal = None,
     outputs: Annotated[
         list[str] | None,

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from goap.grounding import GoalPart, Grounded
+from goap.grounding import GoalPart, Grounded, ground
 from goap.grounding.task import Task
 from goap.model.errors import shorten
 from goap.model.expressions import walk
 from goap.model.problem import Problem
 from goap.model.rendering import render
+from goap.model.soft_goals import with_hard_goals_only
 from goap.model.variants import is_hidden
 from goap.runtime.meter import Meter
 from goap.search.base import UndefinedStepError
@@ -31,6 +32,10 @@ def explain_unsolvable(
     problem: Problem, grounded: Grounded, blocked: list[int], meter: Meter
 ) -> str:
     """`blocked` counts, for each constraint, the states that it ruled out during the proof."""
+    if grounded.implying:
+        # Its heuristics would blame a goal for what is a constraint's doing.
+        blocked = [count + (number in grounded.implying) for number, count in enumerate(blocked)]
+        grounded = ground(with_hard_goals_only(problem), meter, sees_constraints=False)
     if any(blocked):
         with suppress(UndefinedError):
             failure = Replay(problem, meter.check).run(())

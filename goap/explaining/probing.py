@@ -49,7 +49,7 @@ class Prober:
         mode: Mode = "auto",
         share: float = 1,
         expansions: int | None = None,
-        heuristic: HeuristicName = "lmcut",
+        heuristic: HeuristicName = "auto",
         explains: bool = False,
         undefined_goal: UndefinedGoal = "error if no plan",
     ) -> Result:

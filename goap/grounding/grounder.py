@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from math import floor
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from goap.grounding.catalogue import Catalogue
 from goap.grounding.costs import CostUnits, choose_units
 from goap.grounding.encoding import Encoder
 from goap.grounding.graph import FALSE, TRUE, GraphTooLargeError, Sum, add
+from goap.grounding.implications import find_implications
 from goap.grounding.instantiation import Instantiator
 from goap.grounding.layout import Layout
 from goap.grounding.numerics import ANY_DENOMINATOR, Numerics
@@ -22,8 +24,9 @@ from goap.grounding.pruning import Pruned, prune
 from goap.grounding.quantifiers import Bindings, required_atoms
 from goap.grounding.reachability import Reachability
 from goap.grounding.relaxation import RelaxationBuilder
+from goap.grounding.symmetry import Symmetries, find_symmetries
 from goap.grounding.tables import Tables
-from goap.grounding.task import Changes, Ints, Task, group, table
+from goap.grounding.task import Changes, Ints, Kind, Task, group, table
 from goap.grounding.variables import Variables
 from goap.model import expressions as ex
 from goap.model.callbacks import StateView, invoke
@@ -77,17 +80,27 @@ class Grounded:
     callbacks: CallbackRunner
     names: StepNames
     original: Ints
+    layout: Layout
+    implying: set[int]
+    """The constraints that heuristics see something of."""
+    find_symmetries: Callable[[], Symmetries | None]
+    """Only a search that takes a while is worth the time."""
 
     def steps(self, operators: Iterable[int]) -> tuple[Step, ...]:
         return tuple(self.names[self.original.item(operator)] for operator in operators)
 
 
 def ground(
-    problem: Problem, meter: Meter, *, skips_undefined: bool = False, cost_denominator: int = 1
+    problem: Problem,
+    meter: Meter,
+    *,
+    skips_undefined: bool = False,
+    cost_denominator: int = 1,
+    sees_constraints: bool = True,
 ) -> Grounded:
     """Fractions with `cost_denominator` are summed exactly even if no cost is seen to need it."""
     try:
-        return _ground(problem, meter, skips_undefined, cost_denominator)
+        return _ground(problem, meter, skips_undefined, cost_denominator, sees_constraints)
     except GraphTooLargeError:
         raise InputError(
             f"the problem is too large: its expressions expand past the limit of "
@@ -97,7 +110,9 @@ def ground(
         raise InputError("an expression is nested too deeply to be ground") from None
 
 
-def _ground(problem: Problem, meter: Meter, skips_undefined: bool, denominator: int) -> Grounded:
+def _ground(
+    problem: Problem, meter: Meter, skips_undefined: bool, denominator: int, sees_constraints: bool
+) -> Grounded:
     tables = Tables(problem)
     reach = Reachability(Catalogue(tables, meter), meter)
     variables = Variables(reach.catalogue)
@@ -124,7 +139,10 @@ def _ground(problem: Problem, meter: Meter, skips_undefined: bool, denominator: 
     changes = _encode_changes(pruned, layout, encoder, meter)
     achievers = Achievers(pruned, variables, graph, numerics, meter)
     builder = RelaxationBuilder(pruned, variables, graph, encoder, achievers, meter)
-    relaxation = builder.build([part.node for part in goal_parts], ticks)
+    implied, implying = find_implications(
+        constraints if sees_constraints else [], pruned, variables, graph, meter
+    )
+    relaxation = builder.build([part.node for part in goal_parts], ticks, implied)
     meter.check()
     callbacks = CallbackRunner(problem, instantiator.callbacks, layout)
     task = Task(
@@ -134,6 +152,10 @@ def _ground(problem: Problem, meter: Meter, skips_undefined: bool, denominator: 
         fact_bits=layout.fact_bits,
         fact_variable=variables.variable_of,
         preconditions=group(*pruned.preconditions, count),
+        implied={
+            operator: [graph.nodes[n].subject for n in needs if graph.nodes[n].kind is Kind.FACT]
+            for operator, needs in implied.items()
+        },
         guard=guard,
         effects=group(*pruned.effects, count),
         changes=changes,
@@ -149,8 +171,10 @@ def _ground(problem: Problem, meter: Meter, skips_undefined: bool, denominator: 
         relaxation=relaxation,
         nodes=encoder.finish(),
     )
+    numbering = operators.steps, pruned.original
+    symmetries = partial(find_symmetries, problem, variables, layout, *numbering, meter)
     return Grounded(
-        task, units, denominator, goal_parts, callbacks, operators.steps, pruned.original
+        task, units, denominator, goal_parts, callbacks, *numbering, layout, implying, symmetries
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from fractions import Fraction
 
 import numpy as np
@@ -14,7 +15,7 @@ from goap.grounding.task import UNSET
 from goap.grounding.variables import Variables
 from goap.model.callbacks import Lookup
 from goap.model.expressions import Value
-from goap.model.numbers import simplest
+from goap.model.numbers import fits, simplest
 from goap.model.problem import BOOL, is_object_type
 
 
@@ -59,6 +60,25 @@ class Layout:
         self.initial = np.array([0] * fact_words + numbers, np.int64)
         start = variables.initial_fact
         np.bitwise_or.at(self.initial, self.fact_word[start], self.fact_bits[start])
+
+    def pack(self, values: Mapping[tuple[str, Row], Value]) -> tuple[list[int], list[int]] | None:
+        """The facts to set, and pairs of a word and its value. `None` if one cannot be stored."""
+        variables, facts, words = self._variables, [], list[int]()
+        for (name, args), value in values.items():
+            table = self._tables.problem.state[name]
+            if isinstance(value, bool):
+                facts.append(variables.true_facts(table)[args] - (not value))
+            elif isinstance(value, str):
+                facts.append(variables.values(table, args)[value])
+            elif (
+                word := self.number_word.get(number := variables.numbers[name, args])
+            ) is not None:
+                scaled = value * (self.scales[number] or 1)
+                if not fits(scaled) or (self.scales[number] and scaled.denominator != 1):
+                    return None
+                words += word, scaled.numerator
+                words += () if self.scales[number] else (word + 1, scaled.denominator)
+        return facts, words
 
     def reader(self, packed: bytes) -> Lookup:
         """Needs every variable kept, as they are wherever a callback matters."""

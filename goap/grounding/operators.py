@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
@@ -14,7 +14,7 @@ from goap.grounding.graph import FALSE, NO_NUMBER, TRUE, UNDEFINED, Quantity, Su
 from goap.grounding.instantiation import Instantiator
 from goap.grounding.quantifiers import Bindings, required_atoms
 from goap.grounding.reachability import PlainFact, Reachability, ReachedAction
-from goap.grounding.task import ChangeKind, Flags, Ints, Kind, table
+from goap.grounding.task import ChangeKind, Flags, Ints, Kind, Lists, table
 from goap.model import expressions as ex
 from goap.model.errors import InputError
 from goap.model.limits import MAX_STEP_COST
@@ -66,6 +66,18 @@ class StepNames:
 
     def __len__(self) -> int:
         return sum(len(rows) for _, rows in self._actions)
+
+    def arguments(self, operators: Ints, members: Mapping[str, int]) -> tuple[Ints, Lists]:
+        """Of sorted operators: each one's action, and its objects as in `members` or `~number`."""
+        codes = np.array([members.get(name, ~at) for at, name in enumerate(self._objects)])
+        action = np.searchsorted(self._firsts, operators, "right") - 1
+        parts = [
+            rows[operators[action == number] - self._firsts[number]].ravel()
+            for number, (_, rows) in enumerate(self._actions)
+        ]
+        widths = np.array([rows.shape[1] for _, rows in self._actions], np.int64)[action]
+        items = codes[np.concatenate([np.zeros(0, np.int64), *parts])]
+        return action, Lists(np.concatenate([[0], widths.cumsum()]), items)
 
     def __getitem__(self, operator: int) -> Step:
         index = bisect_right(self._firsts, operator) - 1

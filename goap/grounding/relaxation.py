@@ -2,7 +2,8 @@
 
 Heuristics are admissible because this graph only ever errs toward the possible:
 
-- Constraints are left out. Callbacks, undefined values and negated recursive facts count as true.
+- Of the constraints it has only what implications.py finds. Callbacks, undefined values and
+  negated recursive facts count as true.
 - `and` and `or` become free rules. A conditional effect is a rule of its own that shares its
   operator's cost.
 - A comparison is true if it holds in the state; otherwise it needs an effect that moves it the
@@ -64,12 +65,15 @@ class RelaxationBuilder:
         self._owners_and_gains: list[int] = []
         self._tests: list[int] = []
 
-    def build(self, goal_parts: list[int], operator_cost: Ints) -> Relaxation:
+    def build(
+        self, goal_parts: list[int], operator_cost: Ints, implied: dict[int, list[int]]
+    ) -> Relaxation:
         needs = [self._needs(part) for part in goal_parts]
         self._add_rule([need for part in needs for need in part], [GOAL])
-        for operator, guard in self._pruned.guards.items():
+        for operator in self._pruned.guards | implied:
             self._meter.check()
-            for need in self._needs(guard):
+            guards = self._pruned.guards.get(operator, TRUE), *implied.get(operator, ())
+            for need in dict.fromkeys(need for guard in guards for need in self._needs(guard)):
                 self._conditions += operator, need
         for operator, changes in self._pruned.changes.items():
             by_condition: dict[int, list[int]] = {}

@@ -7,9 +7,10 @@ ratio. An *operator* is an action with its parameters bound.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -77,6 +78,11 @@ def group(owners: Ints, items: Ints, count: int) -> Lists:
     start = np.zeros(count + 1, np.int64)
     np.cumsum(np.bincount(owners, minlength=count), out=start[1:])
     return Lists(start, items[owners.argsort(kind="stable")])
+
+
+def lists_of(rows: Sequence[Sequence[int]]) -> Lists:
+    start = np.cumsum([0, *map(len, rows)])
+    return Lists(start, np.fromiter(chain.from_iterable(rows), np.int64))
 
 
 def table(cells: list[int], columns: int) -> Ints:
@@ -148,6 +154,8 @@ class Task:
     fact_bits: Ints
     fact_variable: Ints
     preconditions: Lists
+    implied: dict[int, list[int]]
+    """More facts that an operator needs, if it is to keep the constraints."""
     guard: Ints
     """For each operator, the node for the part of its precondition that is not plain facts."""
     effects: Lists
@@ -166,3 +174,20 @@ class Task:
     skips_undefined: bool
     """Whether an undefined step is merely inapplicable, as in PDDL, and not an error."""
     relaxation: Relaxation
+
+    def plain_goal(self) -> list[int] | None:
+        """Its facts, if the goal and every operator are just facts, and there is no constraint."""
+        is_true = Kind.TRUE.value
+        is_plain = (self.guard == is_true).all() and (self.cost_node < 0).all()
+        if not is_plain or len(self.changes.kind) or any(it != is_true for it in self.constraints):
+            return None
+        facts, pending, (start, operands) = [], [self.goal], self.nodes.operands
+        while pending:
+            node = pending.pop()
+            if self.nodes.kind[node] == Kind.FACT:
+                facts.append(int(self.nodes.subject[node]))
+            elif self.nodes.kind[node] == Kind.AND:
+                pending += operands[start[node] : start[node + 1]].tolist()
+            else:
+                return None
+        return sorted(facts)

@@ -26,7 +26,7 @@ class Variables:
         self.numbers: dict[tuple[str, Row], int] = {}
         self.initial_numbers: list[Exact | None] = []
         self._booleans: dict[str, dict[Row, int]] = {}
-        self._objects: dict[tuple[str, Row], dict[str | None, int]] = {}
+        self.objects: dict[tuple[str, Row], dict[str | None, int]] = {}
 
         # A relation lists the initially true entries first.
         true_runs, rows = [], 0
@@ -66,7 +66,7 @@ class Variables:
 
     def values(self, table: StateTable, args: Row) -> dict[str | None, int]:
         """An object-valued entry's fact for each value; `None` is unset. Empty if never set."""
-        return self._objects.get((table.name, args), {})
+        return self.objects.get((table.name, args), {})
 
     def siblings(self, fact: int) -> range:
         """All the facts of this fact's variable."""
@@ -98,8 +98,8 @@ class Variables:
             if start is None:
                 values.append(None)
             facts = {value: fact for fact, value in enumerate(values, self.fact_count)}
-            self._objects[table.name, args] = facts
+            self.objects[table.name, args] = facts
             first.append(self.fact_count)
             initial.append(facts[start])
             self.fact_count += len(values)
-        row_facts.extend(self._objects[table.name, row[:-1]][row[-1]] for row in rows)
+        row_facts.extend(self.objects[table.name, row[:-1]][row[-1]] for row in rows)

@@ -12,6 +12,7 @@ from goap.model.expressions import Callback, Value
 from goap.model.numbers import Exact, to_exact, to_plain
 from goap.model.problem import Problem
 from goap.model.rendering import render_entry
+from goap.model.variants import is_hidden
 
 Lookup: TypeAlias = Callable[[str, tuple[str, ...]], Value | None]
 
@@ -46,6 +47,8 @@ class StateView(Mapping[str | tuple[str, ...], Any]):
 
     def __iter__(self) -> Iterator[str | tuple[str, ...]]:
         for name, table in self._problem.state.items():
+            if is_hidden(name):
+                continue
             for args in product(*(self._problem.types[t].objects for t in table.subscripts)):
                 if self._lookup(name, args) is not None:
                     yield (name, *args) if args else name

@@ -191,6 +191,16 @@ class Problem(Displayed):
         """Each type's objects as a set, for membership tests only: its order is not stable."""
         return FrozenDict({name: frozenset(type_.objects) for name, type_ in self.types.items()})
 
+    @cached_property
+    def exposed_to(self) -> FrozenDict[str, tuple[str, ...]]:
+        """For each action, the constraints that read a name which it writes."""
+        reads = {name: self.names_read([its.condition]) for name, its in self.constraints.items()}
+        exposed = {}
+        for name, action in self.actions.items():
+            written = {effect.target.name for effect in action.effects}
+            exposed[name] = tuple(other for other, read in reads.items() if read & written)
+        return FrozenDict(exposed)
+
     def expressions(self) -> Iterator[Expression]:
         """Every outermost expression."""
         yield self.goal
@@ -219,7 +229,7 @@ class Problem(Displayed):
     def has_goal(self) -> bool:
         return self.goal != TRUE or bool(self.soft_goals)
 
-    @property
+    @cached_property
     def has_durations(self) -> bool:
         return any(action.duration is not None for action in self.actions.values())
 

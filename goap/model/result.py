@@ -15,7 +15,7 @@ from goap.model.schedule import Row, Schedule, TableName
 
 Status: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unknown"]
 Mode: TypeAlias = Literal["auto", "optimal", "fast"]
-HeuristicName: TypeAlias = Literal["blind", "hmax", "lmcut"]
+HeuristicName: TypeAlias = Literal["auto", "patterns", "lmcut", "hmax", "blind"]
 EngineName: TypeAlias = Literal["goap", "cpsat"]
 Limit: TypeAlias = Literal["time", "memory", "expansions", "interrupt"]
 FailureKind: TypeAlias = Literal["step", "precondition", "constraint", "goal", "undefined"]

@@ -46,6 +46,13 @@ class Meter:
     def elapsed(self) -> cython.double:
         return now() - self._started
 
+    def restart(self, seconds: cython.double) -> None:
+        """For another search of the same task. The memory that is held stays counted."""
+        self.expanded = self.generated = 0
+        self._started = now()
+        self._deadline = self._started + seconds
+        self._next_look = 0
+
     def close(self) -> None:
         """Drop the heartbeat, which would keep a cycle and so the search's memory alive."""
         self._heartbeat = None

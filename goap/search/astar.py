@@ -30,6 +30,8 @@ class AStar(Search):
         Search.__init__(self, heuristic)
         self.open = OpenList(self.meter)
         self.landmarks = heuristic.landmarks
+        if self.landmarks is not None:
+            self.landmarks.forget()
 
     @cython.cfunc
     @cython.nogil
@@ -59,6 +61,8 @@ class AStar(Search):
         """Record the state in `successor`, and open it if this way to it is the best so far."""
         known = self.store.count
         index = self.store.insert(self.successor.data())
+        # A large store misses the cache, which is most of the time that a cheap estimate takes.
+        self.meter.spend(min(known >> 10, 250))
         record = self.store.record(index)
         if index < known:
             if record.estimate == DEAD_END:
@@ -119,6 +123,10 @@ class AStar(Search):
                 record.estimate = max(record.estimate, self.heuristic.estimate(self.current.data()))
             if cost.ticks + record.estimate > f:
                 return self.enqueue(index)
+        elif self.heuristic.is_improving and cost.ticks + record.estimate == f:
+            record.estimate = max(record.estimate, self.heuristic.revisit(self.current.data()))
+            if cost.ticks + record.estimate > f:
+                return self.enqueue(index)
         cost.ticks += record.estimate
         # An entry with another f was left behind when a cheaper way to its state was found.
         if cost.ticks == f and cheaper(cost, self.bound):
@@ -126,4 +134,8 @@ class AStar(Search):
             if self.landmarks is not None:
                 self.landmarks.recall(index)
             self.list_applicable(index)
+            if self.stubborn is not None and self.stubborn.is_on:
+                self.stubborn.prune(self.current.data(), cython.address(self.applicable))
+            if self.symmetry is not None:
+                self.symmetry.prune(self.current.data(), cython.address(self.applicable))
         return 0

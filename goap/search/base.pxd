@@ -6,6 +6,8 @@ from goap.search.evaluator cimport Evaluator
 from goap.search.heuristic cimport Heuristic
 from goap.search.space cimport Cost, Space
 from goap.search.store cimport StateStore
+from goap.search.stubborn cimport Stubborn
+from goap.search.symmetry cimport Symmetry
 
 
 cdef class Search:
@@ -14,6 +16,8 @@ cdef class Search:
     cdef Meter meter
     cdef Heuristic heuristic
     cdef StateStore store
+    cdef public Symmetry symmetry
+    cdef public Stubborn stubborn
     cdef Cost bound
     cdef int64_t proven
     cdef readonly bint exhausted

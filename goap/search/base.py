@@ -5,6 +5,8 @@ A search can be paused and resumed, and looks only for plans cheaper than its bo
 take turns on one task and share the best plan so far.
 """
 
+from typing import Any
+
 import cython
 from cython.cimports.goap.search.exact import NO, OVERFLOW, UNDEFINED, YES
 from cython.cimports.goap.search.heuristic import LARGE, Heuristic
@@ -41,6 +43,8 @@ class Search:
         self.successor = vector[uint64_t](self.space.initial)
         self.applicable = vector[cython.int]()
         self.skips_overflow = False
+        self.symmetry: Any = None
+        self.stubborn: Any = None
         self._found = self._undefined_goal = self._overflow_state = self._overflow_operator = NONE
 
     def run(self, work: int64_t) -> list[int] | None:

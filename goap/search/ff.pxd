@@ -15,10 +15,11 @@ cdef class FastForward(Relaxed):
     cdef int unmet_goals
     cdef vector[Rule] _fresh_rules, _rules
     cdef vector[int] _achiever, _pending, _plan
-    cdef vector[int64_t] _repeats
+    cdef vector[int64_t] _repeats, _order
 
     cdef int64_t estimate(self, State state) except -1 nogil
     cdef bint prefers(self, int operator) noexcept nogil
+    cdef int ordered_plan(self, vector[int]* operators) except -1 nogil
     cdef int64_t _repeats_of(self, int rule) noexcept nogil
     cdef int _explore(self) except -1 nogil
     cdef int _extract_plan(self) except -1 nogil

@@ -14,9 +14,12 @@ from cython.cimports.goap.search.heuristic import DEAD_END, LARGE
 from cython.cimports.goap.search.relaxed import GOAL, Relaxed, scaled_up
 from cython.cimports.goap.search.space import Space
 from cython.cimports.libc.stdint import int64_t
+from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
 SATURATED = cython.declare(int64_t, 2**30)
+LOW_HALF = cython.declare(int64_t, 0xFFFFFFFF)
+MOST_REPEATS = cython.declare(int64_t, 1000)
 MAX_WEIGHT = cython.declare(int64_t, 2**20)
 
 
@@ -40,12 +43,14 @@ class FastForward(Relaxed):
         self._achiever = vector[cython.int](self.cost.size())
         self._pending, self._plan = vector[cython.int](), vector[cython.int]()
         self._repeats = vector[int64_t](self.operator_cost.size(), 0)
+        self._order = vector[int64_t]()
         self.unmet_goals = 0
 
     def estimate(self, state: State) -> int64_t:
         for operator in self._plan:
             self._repeats[operator] = 0
         self._plan.clear()
+        self._order.clear()
         self.start(state)
         self._rules.assign(self._fresh_rules.begin(), self._fresh_rules.end())
         for rule in self.numeric_rules:
@@ -68,6 +73,15 @@ class FastForward(Relaxed):
     def prefers(self, operator: cython.int) -> cython.bint:
         """Whether the operator is in the last estimate's relaxed plan."""
         return self._repeats[operator] > 0
+
+    def ordered_plan(self, operators: cython.pointer[vector[cython.int]]) -> cython.int:
+        """The last estimate's relaxed plan, with what is cheapest to reach first."""
+        sort(self._order.begin(), self._order.end())
+        operators.clear()
+        for key in self._order:
+            operator: cython.int = key & LOW_HALF
+            operators.insert(operators.end(), min(self._repeats[operator], MOST_REPEATS), operator)
+        return 0
 
     def _repeats_of(self, rule: cython.int) -> int64_t:
         shortfall = self.shortfall[self.effects[self.effect_start[rule]]]
@@ -112,5 +126,8 @@ class FastForward(Relaxed):
             if owner >= 0:
                 if self._repeats[owner] == 0:
                     self._plan.push_back(owner)
+                    self._order.push_back(
+                        cython.cast(int64_t, self._rules[rule].total) << 32 | owner
+                    )
                 self._repeats[owner] = max(self._repeats[owner], self._repeats_of(rule))
         return 0

@@ -14,5 +14,7 @@ cdef extern from *:
 cdef class Heuristic:
     cdef Space space
     cdef Landmarks landmarks
+    cdef bint is_improving
 
     cdef int64_t estimate(self, State state) except -1 nogil
+    cdef int64_t revisit(self, State state) except -1 nogil

@@ -13,6 +13,7 @@ class Heuristic:
         """A heuristic with `landmarks` builds on what it found in a state's ancestors."""
         self.space = space
         self.landmarks = landmarks
+        self.is_improving = False
 
     def at_start(self) -> int | None:
         """The estimate for the initial state, or `None` if that is a dead end."""
@@ -23,3 +24,7 @@ class Heuristic:
     def estimate(self, state: State) -> int64_t:
         """Ticks from `state`, which the evaluator is looking at, to the goal; or DEAD_END."""
         return 0
+
+    def revisit(self, state: State) -> int64_t:
+        """If it `is_improving`, the estimate again, for a state that is about to be expanded."""
+        return self.estimate(state)

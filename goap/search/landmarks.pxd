@@ -28,6 +28,7 @@ cdef class Landmarks:
     cdef Block _log, _visit_of
     cdef Meter _meter
 
+    cdef int forget(self) except -1 nogil
     cdef bint knows(self, int state) noexcept nogil
     cdef int visit(self, int state, int parent, int operator) except -1 nogil
     cdef int add(self, int64_t value, vector[int]* operators) except -1 nogil

@@ -24,9 +24,15 @@ class Landmarks:
         self.charged_operators = vector[cython.int]()
         self._taken_in = vector[int64_t](operator_count, 0)
         self._log, self._visit_of, self._meter = Block(meter), Block(meter), meter
-        self._walk = self._latest = self._used = self._states = 0
+        self._walk = 0
+        self.forget()
+
+    def forget(self) -> cython.int:
+        """For a new search."""
+        self._latest = self._used = self._states = 0
         # Offset 0 stands for "no visit", and takes landmarks found outside a search.
         cython.cast(cython.pointer[Visit], self._append(cython.sizeof(Visit)))[0] = Visit(0, -1, 0)
+        return self._collect(0)
 
     def knows(self, state: cython.int) -> cython.bint:
         offsets = cython.cast(cython.pointer[int64_t], self._visit_of.data)

@@ -51,22 +51,23 @@ cdef inline bint cheaper(Cost left, Cost right) noexcept nogil:
 
 @cython.final
 cdef class Space:
-    cdef Evaluator evaluator
+    cdef readonly Evaluator evaluator
     cdef Meter meter
     cdef SuccessorGenerator generator
-    cdef vector[uint64_t] initial
+    cdef vector[uint64_t] initial, _own_start
     cdef vector[Operator] operators
     cdef int goal
     cdef vector[int] constraints
     cdef bint skips_undefined
     cdef int64_t ticks_per_unit, parts_per_tick
-    cdef vector[int] _effects, _adds
+    cdef vector[int] _need_start, _needs, _effects, _adds
     cdef vector[Change] _changes
     cdef vector[int64_t] _variable_written, _word_written
     cdef int64_t _step
 
     cdef int price(self, int operator, Cost* cost) except -1 nogil
     cdef int apply(self, int operator, State state, State successor) except -1 nogil
+    cdef bint try_step(self, int operator, State state, State successor, Cost* cost) except -1 nogil
     cdef Cost total(self, Cost left, Cost right) noexcept nogil
     cdef int _change(self, Change* change, State successor) except -1 nogil
     cdef int _change_number(self, Change* change, State successor) except -1 nogil

@@ -32,6 +32,7 @@ class Space:
         self.initial = vector[uint64_t]()
         for word in longs(task.initial):
             self.initial.push_back(word)
+        self._own_start = self.initial
         self.goal = task.goal
         self.constraints = task.constraints
         self.skips_undefined = task.skips_undefined
@@ -58,6 +59,10 @@ class Space:
                 )
             )
         self._effects = ints(task.effects.items)
+        self._need_start, self._needs = (
+            ints(task.preconditions.start),
+            ints(task.preconditions.items),
+        )
         kinds, conditions = ints(task.changes.kind), ints(task.changes.condition)
         targets, values = ints(task.changes.target), ints(task.changes.value)
         widths = ints(task.changes.width)
@@ -72,6 +77,14 @@ class Space:
         self._step = 0
         self._variable_written = vector[int64_t](self.evaluator.facts.size(), 0)
         self._word_written = vector[int64_t](self.initial.size(), 0)
+
+    def start_from(self, facts: vector[cython.int], words: vector[int64_t]) -> None:
+        """The task's own start, but for these facts, and these pairs of a word and its value."""
+        self.initial = self._own_start
+        for fact in facts:
+            make_true(cython.address(self.evaluator.facts[fact]), self.initial.data())
+        for i in range(0, words.size(), 2):
+            self.initial[words[i]] = words[i + 1]
 
     def price(self, operator: cython.int, cost: cython.pointer[Cost]) -> cython.int:
         cost[0] = self.operators[operator].cost
@@ -111,6 +124,26 @@ class Space:
         for fact in self._adds:
             make_true(facts + fact, successor)
         return YES
+
+    def try_step(
+        self, operator: cython.int, state: State, successor: State, cost: cython.pointer[Cost]
+    ) -> cython.bint:
+        """Whether it is applicable, has a meaning, and keeps the constraints."""
+        self.meter.spend(8)
+        for i in range(self._need_start[operator], self._need_start[operator + 1]):
+            if not holds(cython.address(self.evaluator.facts[self._needs[i]]), state):
+                return False
+        self.meter.spend(20 + self.initial.size())
+        self.evaluator.look_at(state)
+        if self.evaluator.test(self.operators[operator].guard) != YES:
+            return False
+        if self.price(operator, cost) != YES or self.apply(operator, state, successor) != YES:
+            return False
+        self.evaluator.look_at(successor)
+        kept: cython.size_t = 0
+        while kept < self.constraints.size() and self.evaluator.test(self.constraints[kept]) == YES:
+            kept += 1
+        return kept == self.constraints.size()
 
     def _change(self, change: cython.pointer[Change], successor: State) -> cython.int:
         if change.kind == ChangeKind.FAIL:

@@ -12,11 +12,11 @@ from goap.model.errors import InputError
 from goap.model.numbers import to_plain
 from goap.model.problem import Problem
 from goap.model.result import Limit, Progress, Result, Stats, Status
+from goap.model.soft_goals import with_hard_goals_only
 from goap.runtime.meter import LimitError, Meter
 from goap.solving.ledger import Ledger
 from goap.solving.options import STOPS, Options, limit_that_stops
 from goap.solving.portfolio import Portfolio
-from goap.solving.soft_goals import with_hard_goals_only
 from goap.verification.state import State, UndefinedError
 
 _VERIFYING_GRACE_SECONDS = 0.5

@@ -12,7 +12,7 @@ from goap.runtime.meter import LimitError, Meter
 from goap.search.astar import AStar
 from goap.search.base import UndefinedStepError
 from goap.search.space import Space
-from goap.solving.portfolio import admissible_heuristic
+from goap.solving.provers import admissible_heuristic
 
 _SECONDS, _TURN = 1, 10_000
 _DEAD_END = 2**61

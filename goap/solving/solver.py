@@ -26,7 +26,7 @@ def solve(
     memory_limit: float | None = None,
     max_expansions: int | None = None,
     threads: int | None = None,
-    heuristic: HeuristicName = "lmcut",
+    heuristic: HeuristicName = "auto",
     seed: int = 0,
     engine: EngineName = "goap",
     progress: Callable[[Progress], object] | None = None,

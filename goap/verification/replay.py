@@ -44,7 +44,20 @@ class Replay:
         self.count = 0
         self.step_costs: list[Exact] = []
         self.missed: list[SoftGoal] = []
-        self.moment = "in the initial state"
+        self._moment: str | tuple[str, Step] = "in the initial state"
+        self._checked: State | None = None
+        """The last state that was found to keep the constraints."""
+
+    @property
+    def moment(self) -> str:
+        """Worded only when it is needed, since that takes as long as a simple step."""
+        if isinstance(self._moment, str):
+            return self._moment
+        return f"{self._moment[0]} step {self.count} {self._moment[1]}"
+
+    @moment.setter
+    def moment(self, text: str) -> None:
+        self._moment = text
 
     @property
     def cost(self) -> Exact:
@@ -67,7 +80,7 @@ class Replay:
 
     def take(self, step: Step) -> Failure | None:
         self.count += 1
-        self.moment = f"at step {self.count} {step}"
+        self._moment = "at", step
         try:
             action, bindings = resolve(self.problem, step)
         except InputError as error:
@@ -75,14 +88,15 @@ class Replay:
         if failure := self.check(action.precondition, bindings, "precondition"):
             return failure
         self.step_costs.append(step_cost(self.state, action, bindings))
-        self.state = successor(self.state, action, bindings)
-        self.moment = f"after step {self.count} {step}"
-        return self.check_constraints()
+        was_legal, self.state = self._checked is self.state, successor(self.state, action, bindings)
+        self._moment = "after", step
+        return self.check_constraints(self.problem.exposed_to[action.name] if was_legal else None)
 
-    def check_constraints(self) -> Failure | None:
+    def check_constraints(self, names: Iterable[str] | None = None) -> Failure | None:
         """As in an `and`, a broken constraint outranks an undefined one."""
         undefined = None
-        for name, constraint in self.problem.constraints.items():
+        for name in self.problem.constraints if names is None else names:
+            constraint = self.problem.constraints[name]
             try:
                 if failure := self.check(constraint.condition, {}, "constraint", name):
                     return failure
@@ -90,6 +104,7 @@ class Replay:
                 undefined = undefined or error
         if undefined:
             raise undefined
+        self._checked = self.state
         return None
 
     def check(
@@ -136,6 +151,9 @@ def describe_false(condition: str, values: Mapping[str, Value | None]) -> str:
 
 
 def resolve(problem: Problem, step: Step) -> tuple[ActionSchema, Bindings]:
+    action = problem.actions.get(step.action)
+    if action is not None and not action.parameters and not step.args:
+        return action, {}
     name, args = _in_any_case(step.action, problem.actions), list(step.args)
     action = problem.actions.get(name)
     if action is None:

@@ -68,6 +68,13 @@ class State:
 
     def extend(self, bindings: Bindings, parameters: tuple[Parameter, ...]) -> Iterator[Bindings]:
         """`bindings` with each choice of objects for the parameters."""
+        if len(parameters) == 1:
+            # The usual case, and twice as fast.
+            [(name, kind)] = parameters
+            if self.watchdog:
+                self.watchdog()
+            yield from ({**bindings, name: its} for its in self.problem.types[kind].objects)
+            return
         names = [parameter.name for parameter in parameters]
         for objects in product(*(self.problem.types[p.type].objects for p in parameters)):
             if self.watchdog:
@@ -86,10 +93,10 @@ class State:
                 return bindings[expression.name]
             case ex.Read():
                 return self.read(self.entry(expression, bindings), expression)
-            case ex.Object():
-                return expression.name
             case ex.Truth() | ex.Number():
                 return expression.value
+            case ex.Object():
+                return expression.name
             case ex.Not():
                 return not self.evaluate(expression.operand, bindings)
             case ex.And():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from goap.model.expressions import Value
+from goap.model.expressions import TRUE, Value
 from goap.model.limits import MAX_STEP_COST
 from goap.model.numbers import OUTGROWN, Exact, fits, format_number, simplest
 from goap.model.problem import BOOL, INT, NUMBER, ActionSchema, Effect
@@ -28,8 +28,8 @@ def writes_of(
     for effect in action.effects:
         is_numeric = state.problem.state[effect.target.name].type in (INT, NUMBER)
         evaluate = state.number if is_numeric else state.evaluate
-        for case in state.extend(bindings, effect.parameters):
-            if state.evaluate(effect.condition, case):
+        for case in state.extend(bindings, effect.parameters) if effect.parameters else (bindings,):
+            if effect.condition is TRUE or state.evaluate(effect.condition, case):
                 write = effect, evaluate(effect.value, case)
                 writes.setdefault(state.entry(effect.target, case), []).append(write)
     return writes

@@ -1,0 +1,88 @@
+"""Users' kinds of problem at scale, and a prepared planner.
+
+python -m benchmarks.scaling
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import goap
+from benchmarks import flat_task
+from goap.model.result import Mode
+
+DOMAINS = Path(__file__).parents[1] / "domains"
+SECONDS = 10
+
+
+def rolling_upgrade(replicas: int) -> goap.Problem:
+    """The example with more replicas, of three sizes, and room for a tenth of them to be out."""
+    sizes = {f"web{n}": 100 + 50 * (n % 3) for n in range(1, replicas + 1)}
+    zones = {name: "east" if n % 2 else "west" for n, name in enumerate(sizes)}
+    builder = goap.Builder("upgrade").include(DOMAINS / "rolling-upgrade.yaml")
+    builder.objects("replica", list(sizes)[4:])
+    demand = sum(sizes.values()) * 9 // 10
+    return builder.init({"capacity": sizes, "zone_of": zones, "demand": demand}).build()
+
+
+def refunds(orders: int) -> goap.Problem:
+    amounts = {f"B-{n}": (n * 7919 % 6000 + 1) * 0.95 for n in range(orders - 3)}
+    builder = (
+        goap.Builder("refunds").include(DOMAINS / "refund.yaml").objects("order", list(amounts))
+    )
+    return builder.init({("amount", name): its for name, its in amounts.items()}).build()
+
+
+def production_line(batches: int) -> goap.Problem:
+    names = [f"b{n}" for n in range(6, batches + 1)]
+    builder = goap.Builder("line").include(DOMAINS / "production-line.yaml").objects("batch", names)
+    for n, name in enumerate(names):
+        builder.init(
+            {("shape_of", name): ["door", "hood"][n % 2], ("pieces", name): 60 + n * 37 % 70}
+        )
+        builder.init({("colour_of", name): ["white", "red", "black"][n % 3]})
+    return builder.build()
+
+
+TASKS: list[tuple[Callable[[int], goap.Problem], int, Mode]] = [
+    (rolling_upgrade, 50, "auto"),
+    (rolling_upgrade, 500, "fast"),
+    (refunds, 12, "auto"),
+    (refunds, 200, "fast"),
+    (production_line, 10, "auto"),
+    (production_line, 200, "fast"),
+]
+
+
+def replanning_seconds() -> float:
+    """The flat task's whole chain of 12 steps, from a start that differs each time."""
+    actions = [goap.Action(name, pre=pre, effect=effect) for name, pre, effect in flat_task.ACTIONS]
+    planner = goap.Planner(goap.define(state=flat_task.STATE, goal=flat_task.GOAL, actions=actions))
+    times = []
+    for number in range(5000):
+        state = {f"flag{n}": bool(number >> n & 1) for n in range(4)} | {"done0": True}
+        started = time.perf_counter()
+        result = planner.plan(state)
+        times.append(time.perf_counter() - started)
+        assert (result.cost, result.verified) == (flat_task.CHAIN, True)
+    return median(times)
+
+
+def main() -> None:
+    print(
+        "| problem | size | mode | status | cost | lower bound | seconds |\n" + "| --- " * 7 + "|"
+    )
+    for make, size, mode in TASKS:
+        started = time.perf_counter()
+        result = goap.solve(make(size), mode, time_limit=SECONDS)
+        cells = make.__name__.replace("_", " "), size, f"`{mode}`", result.status, result.cost
+        seconds = f"{time.perf_counter() - started:.1f}"
+        print("| " + " | ".join(map(str, (*cells, result.lower_bound, seconds))) + " |", flush=True)
+    print(f"\nA prepared planner, 30 actions: {1e6 * replanning_seconds():.0f} microseconds")
+
+
+if __name__ == "__main__":
+    main()

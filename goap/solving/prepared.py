@@ -1,0 +1,112 @@
+"""`Planner`: many small plans in one domain, without grounding it each time."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+from goap.formats.domain.conditions import parse_condition
+from goap.formats.domain.entries import read_entry, read_value
+from goap.model.errors import InputError, Place
+from goap.model.expressions import Expression, Value
+from goap.model.problem import Problem
+from goap.model.result import Result
+from goap.model.variants import starting_from
+from goap.runtime.meter import LimitError
+from goap.solving.options import check_number
+from goap.solving.reusable import Reusable
+from goap.solving.solver import DOMAIN_SECONDS, completed, require_domain, solve
+from goap.verification.state import Entry
+
+_MOST_GOALS = 256
+
+
+class Planner:
+    """For an agent or a game that replans again and again. It may be shared between threads.
+
+    The first call with a goal, or with a name in the state that it has not been given before,
+    prepares for any such state. A search of more than a few hundredths of a second goes to `solve`.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        require_domain(problem, "a planner")
+        self._problem = problem
+        self._entries: dict[object, Entry] = {}
+        self._free: dict[str, int] = {}
+        """The tables that have been given, each with the denominator of its numbers so far."""
+        self._prepared: dict[str | None, Reusable | None] = {}
+        self._lock = threading.Lock()
+
+    def plan(
+        self,
+        state: Mapping[Any, Any] | None = None,
+        goal: str | None = None,
+        *,
+        time_limit: float | None = DOMAIN_SECONDS,
+    ) -> Result:
+        """A verified plan, as from `solve`.
+
+        Args:
+            state: Where it differs from the problem's own start. A key is `"fuel"`,
+                `("road", a, b)` or `"road[a, b]"`.
+            goal: In place of the problem's own.
+        """
+        began = time.monotonic()
+        if type(time_limit) is not int or time_limit < 0:
+            check_number("the time limit", time_limit, Real, 0)
+        seconds = math.inf if time_limit is None else time_limit
+        values = self._values(state)
+        with self._lock:
+            prepared = self._prepare(values, goal, seconds)
+            result = None if prepared is None else prepared.solve(values, began, seconds)
+        if result is None:
+            left = max(seconds - (time.monotonic() - began), 0)
+            return solve(self.problem(state, goal), time_limit=left)
+        if self._problem.amendment or self._problem.has_durations:
+            return completed(self.problem(state, goal), result)
+        return result
+
+    def problem(self, state: Mapping[Any, Any] | None = None, goal: str | None = None) -> Problem:
+        """What `plan` solves, for `explain`, `verify` or a run."""
+        start = starting_from(self._problem, self._values(state))
+        return replace(start, goal=self._goal(goal), origin=None)
+
+    def _values(self, state: Mapping[Any, Any] | None) -> dict[Entry, Value]:
+        if state is not None and not isinstance(state, dict | Mapping):
+            raise InputError(f"expected the state as a dict, not {type(state).__name__}")
+        values = {}
+        for key, value in state.items() if state else ():
+            if (entry := self._entries.get(key)) is None:
+                entry = self._entries[key] = read_entry(self._problem, key)
+            values[entry] = read_value(self._problem, entry, value)
+        return values
+
+    def _goal(self, text: str | None) -> Expression:
+        if text is None:
+            return self._problem.goal
+        return parse_condition(self._problem, text, Place(path="goal"))
+
+    def _prepare(
+        self, values: dict[Entry, Value], goal: str | None, seconds: float
+    ) -> Reusable | None:
+        for (name, _), value in values.items():
+            known = self._free.get(name)
+            denominator = 1 if isinstance(value, int | str) else value.denominator
+            if known is None or (known % denominator and known <= Reusable.FINEST):
+                self._free[name] = math.lcm(known or 1, denominator)
+                self._prepared.clear()
+        if not isinstance(goal, str | None) or goal not in self._prepared:
+            problem = replace(self._problem, goal=self._goal(goal))
+            if len(self._prepared) >= _MOST_GOALS:
+                del self._prepared[next(iter(self._prepared))]
+            self._prepared[goal] = None
+            # Ready for any state, it may be too large or have no meaning where the real one is not.
+            with suppress(InputError, LimitError):
+                self._prepared[goal] = Reusable(problem, self._free, seconds / 2)
+        return self._prepared[goal]
