@@ -1,10 +1,12 @@
-"""Users' kinds of problem at scale, and a prepared planner.
+"""Users' kinds of problem at scale, a prepared planner, and the memory that a state takes.
 
 python -m benchmarks.scaling
 """
 
 from __future__ import annotations
 
+import math
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,10 +14,14 @@ from statistics import median
 
 import goap
 from benchmarks import flat_task
+from goap.grounding import ground
 from goap.model.result import Mode
+from goap.runtime.meter import Meter
+from goap.search.space import Space
+from goap.search.uniform import UniformCost
 
 DOMAINS = Path(__file__).parents[1] / "domains"
-SECONDS = 10
+SECONDS, STATES = 10, 10_000_000
 
 
 def rolling_upgrade(replicas: int) -> goap.Problem:
@@ -71,7 +77,40 @@ def replanning_seconds() -> float:
     return median(times)
 
 
+def bytes_for_a_state() -> tuple[int, float]:
+    """Packed, and in all by the growth of the process: 10 million states of the 15-puzzle."""
+    cells = [f"c{n}" for n in range(16)]
+    near = [
+        (a, b)
+        for i, a in enumerate(cells)
+        for j, b in enumerate(cells)
+        if abs(i // 4 - j // 4) + abs(i % 4 - j % 4) == 1
+    ]
+    builder = goap.Builder("puzzle").type("cell", cells).type("tile", range(16))
+    builder.state("on[cell]", "tile").state("near[cell, cell]", "bool")
+    builder.action(
+        "slide",
+        params={"a": "cell", "b": "cell"},
+        pre=["near[a, b]", "on[b] == 0"],
+        effect=["on[b] = on[a]", "on[a] = 0"],
+    )
+    # Two tiles are swapped, so the goal is never reached.
+    builder.init({"near": near, "on": dict(zip(cells, [0, 2, 1, *range(3, 16)], strict=True))})
+    meter = Meter(math.inf)
+    task = ground(builder.goal([f"on[c{n}] == {n}" for n in range(16)]).build(), meter).task
+    before, search = _resident_bytes(), UniformCost(Space(task, meter))
+    while search.state_count < STATES:
+        search.run(1_000_000)
+    return task.initial.nbytes, (_resident_bytes() - before) / search.state_count
+
+
+def _resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
 def main() -> None:
+    packed, whole = bytes_for_a_state()
+    print(f"Blind search, {STATES:,} states of {packed} bytes: {whole:.1f} bytes each\n")
     print(
         "| problem | size | mode | status | cost | lower bound | seconds |\n" + "| --- " * 7 + "|"
     )

@@ -25,6 +25,7 @@ COLUMNS = (
     "wrong answers",
     "speed-up",
     "speed-up, tasks of 1 s or more",
+    "speed-up, tasks under 0.3 s",
     "plan cost ratio",
 )
 
@@ -84,6 +85,7 @@ def summarise(suite: str, runs: list[Run]) -> Sequence[object]:
         sum(is_wrong(suite, run) for run in runs),
         mean([peer.seconds / ours.seconds for ours, peer in both]),
         mean([peer.seconds / ours.seconds for ours, peer in both if peer.seconds >= 1]),
+        mean([peer.seconds / ours.seconds for ours, peer in both if peer.seconds < 0.3]),
         mean([ours.cost / peer.cost for ours, peer in both if ours.cost and peer.cost]),
     ]
 

@@ -134,8 +134,5 @@ class AStar(Search):
             if self.landmarks is not None:
                 self.landmarks.recall(index)
             self.list_applicable(index)
-            if self.stubborn is not None and self.stubborn.is_on:
-                self.stubborn.prune(self.current.data(), cython.address(self.applicable))
-            if self.symmetry is not None:
-                self.symmetry.prune(self.current.data(), cython.address(self.applicable))
+            self.prune_applicable()
         return 0

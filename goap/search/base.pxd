@@ -31,6 +31,7 @@ cdef class Search:
     cdef int advance(self) except -1 nogil
     cdef void load(self, int index) noexcept nogil
     cdef int list_applicable(self, int index) except -1 nogil
+    cdef int prune_applicable(self) except -1 nogil
     cdef bint step(self, int index, int operator, Cost* cost) except -1 nogil
     cdef bint keeps_constraints(self, int index) except -1 nogil
     cdef bint accept_if_goal(self, int index) except -1 nogil

@@ -28,12 +28,14 @@ class UndefinedStepError(Exception):
 
 
 class Search:
-    def __init__(self, heuristic: Heuristic) -> None:
+    def __init__(self, heuristic: Heuristic, has_estimates: cython.bint = True) -> None:
         self.heuristic = heuristic
         self.space = heuristic.space
         self.evaluator = self.space.evaluator
         self.meter = self.space.meter
-        self.store = StateStore(self.evaluator.words, self.space.parts_per_tick > 1, self.meter)
+        self.store = StateStore(
+            self.evaluator.words, self.space.parts_per_tick > 1, has_estimates, self.meter
+        )
         self.bound = Cost(INT64_MAX, 0)
         self.exhausted = False
         self.work = self.proven = 0
@@ -71,6 +73,11 @@ class Search:
         """Such a state is merely not a goal, unless it turns out that no state is."""
         return None if self._undefined_goal == NONE else self._path(self._undefined_goal)
 
+    @property
+    def state_count(self) -> int:
+        count: int = self.store.count
+        return count
+
     def tree(self) -> list[tuple[int, int, int, int]]:
         """For each state so far: its parent, the operator from there, its ticks and estimate."""
         nodes = []
@@ -102,6 +109,14 @@ class Search:
                 self.applicable[kept] = operator
                 kept += 1
         self.applicable.resize(kept)
+        return 0
+
+    def prune_applicable(self) -> cython.int:
+        """Some best plan from the state in `current` begins with a step that is left."""
+        if self.stubborn is not None and self.stubborn.is_on:
+            self.stubborn.prune(self.current.data(), cython.address(self.applicable))
+        if self.symmetry is not None:
+            self.symmetry.prune(self.current.data(), cython.address(self.applicable))
         return 0
 
     def step(

@@ -7,12 +7,13 @@ from goap.search.evaluator cimport State
 from goap.search.space cimport Cost
 
 
-# How a state was reached. The packed state follows it in memory.
+# How a state was reached. It follows the packed state in memory, and ends before `estimate` in a
+# store that has none.
 cdef struct Record:
     int64_t ticks
-    int64_t estimate
     int parent
     int operator
+    int64_t estimate
 
 
 @cython.final
@@ -30,4 +31,5 @@ cdef class StateStore:
     cdef State state(self, int index) noexcept nogil
     cdef Cost cost(self, int index) noexcept nogil
     cdef void link(self, int index, int parent, int operator, Cost cost) noexcept nogil
+    cdef uint64_t _hash(self, State state) noexcept nogil
     cdef int _grow(self) except -1 with gil

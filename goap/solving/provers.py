@@ -19,6 +19,7 @@ from goap.search.hmax import HMax
 from goap.search.lmcut import LandmarkCut
 from goap.search.space import Space
 from goap.search.stubborn import Stubborn
+from goap.search.uniform import UniformCost
 
 if TYPE_CHECKING:
     from goap.abstraction.partitioning import Partitioner
@@ -45,7 +46,12 @@ class Provers:
     def __init__(self, name: HeuristicName, task: Task, space: Space, meter: Meter) -> None:
         self._task, self._space, self._meter = task, space, meter
         self._plain_goal = task.plain_goal()
-        self._plain = self._start(admissible_heuristic(name, space, task.relaxation))
+        plain = (
+            UniformCost(space)
+            if name == "blind"
+            else AStar(admissible_heuristic(name, space, task.relaxation))
+        )
+        self._plain = self._with_pruning(plain)
         self._informed: Search | None = None
         self._partitioner: Partitioner | None = None
         self._is_shared = name == "auto"
@@ -73,8 +79,7 @@ class Provers:
             partitioner.improve()
         return informed
 
-    def _start(self, heuristic: Heuristic) -> Search:
-        search = AStar(heuristic)
+    def _with_pruning(self, search: Search) -> Search:
         if self._plain_goal:
             search.stubborn = Stubborn(
                 self._task, self._plain_goal, self._space.evaluator, self._meter
@@ -87,7 +92,7 @@ class Provers:
 
         if groups := find_groups(self._task, self._meter):
             self._partitioner = Partitioner(self._task, groups, self._space, self._meter)
-            self._informed = self._start(self._partitioner.lookups)
+            self._informed = self._with_pruning(AStar(self._partitioner.lookups))
             self._counted, self._early_bound = (self._plain.work, 0), self._plain.lower_bound()[0]
 
     def _is_its_turn(self, informed: Search, work: int) -> bool:

@@ -24,7 +24,7 @@ def cross_product(size):
     [
         ({"time_limit": 2}, "time"),
         ({"max_expansions": 50}, "expansions"),
-        ({"memory_limit": 4, "heuristic": "hmax"}, "memory"),
+        ({"memory_limit": 10, "heuristic": "hmax"}, "memory"),
     ],
 )
 def test_a_limit_returns_the_best_plan_so_far_and_a_bound(endless, limit, name):
