@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -94,6 +95,8 @@ def check_number(name: str, value: object, kind: type, least: int) -> None:
     if value is None:
         return
     is_number = isinstance(value, kind) and not isinstance(value, bool)
+    if is_number and isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise InputError(f"{name} is too large")
     if not (is_number and isinstance(value, Real) and float(value) >= least):
         whole = "a whole number" if kind is Integral else "a number"
         raise InputError(f"{name} must be {whole} of at least {least}, not {value!r}")

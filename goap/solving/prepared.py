@@ -6,7 +6,6 @@ import math
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -24,7 +23,7 @@ from goap.solving.reusable import Reusable
 from goap.solving.solver import DOMAIN_SECONDS, completed, require_domain, solve
 from goap.verification.state import Entry
 
-_MOST_GOALS = 256
+_MOST_GOALS, _LONGEST_WAIT = 256, 0.1
 
 
 class Planner:
@@ -58,13 +57,17 @@ class Planner:
             goal: In place of the problem's own.
         """
         began = time.monotonic()
-        if type(time_limit) is not int or time_limit < 0:
+        if time_limit is not DOMAIN_SECONDS:
             check_number("the time limit", time_limit, Real, 0)
         seconds = math.inf if time_limit is None else time_limit
         values = self._values(state)
-        with self._lock:
-            prepared = self._prepare(values, goal, seconds)
-            result = None if prepared is None else prepared.solve(values, began, seconds)
+        result = None
+        if self._lock.acquire(timeout=min(seconds / 2, _LONGEST_WAIT)):
+            try:
+                prepared = self._prepare(values, goal, seconds)
+                result = None if prepared is None else prepared.solve(values, began, seconds)
+            finally:
+                self._lock.release()
         if result is None:
             left = max(seconds - (time.monotonic() - began), 0)
             return solve(self.problem(state, goal), time_limit=left)
@@ -105,8 +108,11 @@ class Planner:
             problem = replace(self._problem, goal=self._goal(goal))
             if len(self._prepared) >= _MOST_GOALS:
                 del self._prepared[next(iter(self._prepared))]
-            self._prepared[goal] = None
-            # Ready for any state, it may be too large or have no meaning where the real one is not.
-            with suppress(InputError, LimitError):
+            try:
                 self._prepared[goal] = Reusable(problem, self._free, seconds / 2)
+            except InputError:
+                # Ready for any state, it may be too large where the real one is not.
+                self._prepared[goal] = None
+            except LimitError:
+                return None
         return self._prepared[goal]

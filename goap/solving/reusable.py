@@ -52,8 +52,13 @@ class Reusable:
         if packed is None:
             return None
         self._space.start_from(*packed)
-        search, operators = AStar(self._heuristic), None
+
+        def watchdog() -> None:
+            if time.monotonic() - began > seconds:
+                raise LimitError("time")
+
         try:
+            search, operators = AStar(self._heuristic), None
             while not search.exhausted and search.work < _MOST_WORK:
                 found = search.run(_MOST_WORK)
                 operators = operators if found is None else found
@@ -63,7 +68,7 @@ class Reusable:
                 is_proven = search.path_to_undefined_goal() is None and self._has_meaning
                 return self._result(None, None, began) if is_proven else None
             steps, replay = self._named(operators), Replay(self._problem)
-            replay.state = State(self._problem, values)
+            replay.state = State(self._problem, values, watchdog)
             if replay.run(steps) or replay.cost > self._grounded.units.join(*search.lower_bound()):
                 return None
         except (LimitError, UndefinedStepError, UndefinedError):

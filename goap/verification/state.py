@@ -196,6 +196,8 @@ class State:
             return True
 
     def _call(self, callback: ex.Callback, bindings: Bindings) -> Value:
+        if self.watchdog:
+            self.watchdog()
         try:
             return invoke(callback, StateView(self.problem, self.stored), bindings)
         except Exception as error:

@@ -75,3 +75,13 @@ def test_threads_can_share_one():
 def test_a_bad_state_is_refused(state, message):
     with pytest.raises(goap.InputError, match=message):
         goap.Planner(goap.load(ROLLOUT)).plan(state)
+
+
+def test_no_time_is_no_answer_and_does_no_lasting_harm():
+    planner = goap.Planner(goap.load(ROLLOUT))
+    for _ in range(2):
+        assert planner.plan({"budget": 20}, time_limit=0).status == "unknown"
+        result = planner.plan({"budget": 20})
+        assert (result.cost, result.stats.grounding_seconds) == (14, 0)
+    with pytest.raises(goap.InputError, match="too large"):
+        planner.plan(time_limit=10**400)
