@@ -22,7 +22,7 @@ from cython.cimports.libcpp.vector import vector
 class Dominance:
     def __init__(self, plant: Plant, root: Partial, meter: Meter) -> None:
         self._plant, self._meter = plant, meter
-        self._keys = StateStore(root.key.size(), False, meter)
+        self._keys = StateStore(root.key.size(), False, True, meter)
         # Offset 0 ends a list.
         self._log, self._used = Block(meter), 8
         self._longest_lag = vector[cython.int](root.placed.size(), 0)
