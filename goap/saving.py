@@ -74,10 +74,9 @@ def _page(problem: Problem, plan: Plan, verdict: Verdict, result: Result | None)
     from goap.pages.blocks import Block, Text
 
     blocks: Iterable[Block]
-    if result is not None and result._source.problem == problem:
+    if result is not None and result._is_of(problem):
         blocks = contents.blocks_of(result)
     else:
-        # A result's status is about the problem that it was found for.
         summary = Text(f"{verdict.explanation}; cost {verdict.cost}", "valid:")
         blocks = [summary, *contents.plan_blocks(problem, plan)]
     return markup.page(problem.name, blocks)

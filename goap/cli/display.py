@@ -7,12 +7,13 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from goap.formats.plans import json_text, step_as_text
-from goap.model.clock import format_moment
+from goap.model.errors import printable
 from goap.model.numbers import format_number
 from goap.model.result import Progress, Result, Verdict
+from goap.model.schedule import format_cell
 from goap.solving.watching import describe
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def _print_shop_tables(result: Result) -> None:
     for rows in filter(None, [steps if len(steps) <= _MOST_STEPS_SHOWN else [], *tables]):
         columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
         lines = [[name.replace("_", " ") for name in columns]]
-        lines += [[_cell(name, row[name]) for name in columns] for row in rows]
+        lines += [[format_cell(name, row[name]) for name in columns] for row in rows]
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
         for number, cells in enumerate(lines):
             text = "  ".join(map(str.ljust, cells, widths)).rstrip()
@@ -121,12 +122,6 @@ def _print_shop_tables(result: Result) -> None:
         print()
     if len(steps) > _MOST_STEPS_SHOWN:
         print_note("for every step, add --json, or -o with a .csv, .xlsx or .html file")
-
-
-def _cell(column: str, value: Any) -> str:
-    if value is None:
-        return ""
-    return f"{value:.0%}" if column == "utilisation" else format_moment(value)
 
 
 def print_run(run: Run) -> None:
@@ -183,9 +178,7 @@ def progress_line() -> Iterator[Callable[[Progress], None] | None]:
 
 
 def _print_line(stream: TextIO, label: str, style: str, text: str) -> None:
-    # Control characters from a file must not reach the terminal, nor break a line in two.
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    text = text.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+    text = printable(text).encode(stream.encoding, "backslashreplace").decode(stream.encoding)
     if not stream.isatty():
         print(label + text, file=stream)
         return

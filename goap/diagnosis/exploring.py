@@ -61,10 +61,7 @@ class Explorer:
         return tuple(reversed(steps))
 
     def is_goal(self, number: int) -> bool:
-        try:
-            return bool(self.states[number].evaluate(self.problem.goal, {}))
-        except UndefinedError:
-            return False
+        return self.states[number].surely(self.problem.goal, {})
 
     def _find_moves(self, number: int) -> Iterator[Move]:
         state = self.states[number]

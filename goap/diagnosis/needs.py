@@ -128,7 +128,7 @@ class _Tracer:
         if isinstance(leaf, ex.Compare) and leaf.comparator == "!=":
             leaf, holds = replace(leaf, comparator="=="), not holds
         if not any(isinstance(part, ex.Read) for part in ex.walk(leaf)):
-            is_met = self._holds(leaf) == holds
+            is_met = self._start.surely(leaf, {}) == holds
             if (
                 is_met
                 or not self._blames_data
@@ -216,14 +216,8 @@ class _Tracer:
                 return it
         return it
 
-    def _holds(self, leaf: Expression) -> bool:
-        try:
-            return bool(self._start.evaluate(leaf, {}))
-        except UndefinedError:
-            return False
-
     def _probe(self, leaves: list[Expression]) -> None:
-        self._is_reached |= {leaf: True for leaf in leaves if self._holds(leaf)}
+        self._is_reached |= {leaf: True for leaf in leaves if self._start.surely(leaf, {})}
         leaves = [leaf for leaf in leaves if leaf not in self._is_reached]
         if not leaves:
             return

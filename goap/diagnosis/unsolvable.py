@@ -51,7 +51,7 @@ def explain_unsolvable(
 
     start = State(problem, watchdog=meter.check)
     parts = _own(grounded.goal_parts)
-    unmet = [part for part in parts if not _holds(part, start)]
+    unmet = [part for part in parts if not start.surely(part.condition, part.bindings)]
     reason = f"no sequence of steps achieves {_goals(unmet)}"
     if len(unmet) < len(parts):
         reason += " with the rest of the goal"
@@ -87,13 +87,6 @@ def _own(parts: list[GoalPart]) -> list[GoalPart]:
     """Without those that stand for soft goals."""
     names = ([getattr(it, "name", "") for it in walk(part.condition)] for part in parts)
     return [part for part, its in zip(parts, names, strict=True) if not any(map(is_hidden, its))]
-
-
-def _holds(part: GoalPart, state: State) -> bool:
-    try:
-        return bool(state.evaluate(part.condition, part.bindings))
-    except UndefinedError:
-        return False
 
 
 def _goals(parts: list[GoalPart]) -> str:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterator
 
 from goap.execution.events import Event, decode, decode_entries
+from goap.model.errors import printable
 from goap.model.plan import Step
 from goap.model.rendering import render_entry, render_value
 
@@ -125,11 +126,6 @@ def as_json_lines(events: list[Event]) -> str:
 
 def as_mermaid(events: list[Event]) -> str:
     return "".join(f"{line}\n" for line in _flowchart(events))
-
-
-def printable(text: str) -> str:
-    """A line break in a user's text must not pass for a line of the trail."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _flowchart(events: list[Event]) -> Iterator[str]:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, SupportsFloat, overload
+from typing import Any, SupportsFloat
 
 from goap.explaining.answers import Explanation, chain_as_text
 from goap.explaining.probing import Prober
-from goap.explaining.reasons import is_of, why_no_plan
+from goap.explaining.reasons import why_no_plan
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.domain.patterns import read_pattern
 from goap.model import expressions as ex
 from goap.model.display import Displayed, Source
 from goap.model.errors import InputError, InternalError, Place
+from goap.model.frozen import Listing
 from goap.model.numbers import format_number, to_exact, to_plain
 from goap.model.plan import Plan, Step
 from goap.model.problem import Effect, Problem
@@ -56,7 +57,7 @@ class Contrast(Displayed):
 
 
 @dataclass(frozen=True, slots=True)
-class Alternatives(Displayed, Sequence[Result]):
+class Alternatives(Displayed, Listing[Result]):
     """Results, the cheapest first. Only those as cheap as any plan are `optimal`."""
 
     results: tuple[Result, ...]
@@ -64,15 +65,8 @@ class Alternatives(Displayed, Sequence[Result]):
     """No plan that should be among them is left out."""
     explanation: str
 
-    @overload
-    def __getitem__(self, index: int) -> Result: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Result]: ...
-    def __getitem__(self, index: int | slice) -> Result | Sequence[Result]:
-        return self.results[index]
-
-    def __len__(self) -> int:
-        return len(self.results)
+    def _items(self) -> tuple[Result, ...]:
+        return self.results
 
     def __str__(self) -> str:
         plans = (" ".join(map(str, result.plan or ())) for result in self)
@@ -123,7 +117,7 @@ def why_not(
     pattern, prober = read_pattern(problem, step, Place(path="step")), Prober(time_limit)
     best = (
         result
-        if result is not None and is_of(problem, result)
+        if result is not None and result._is_of(problem)
         else prober.solve(problem, share=1 / 3)
     )
     forced, flag = noting(problem, pattern)

@@ -43,7 +43,7 @@ def explain(
     """
     require_problem(problem)
     prober = Prober(time_limit)
-    if isinstance(result, Result) and not is_of(problem, result):
+    if isinstance(result, Result) and not result._is_of(problem):
         # Its status is no claim about this problem, but its plan can still be checked.
         result = result.plan
     if result is None:
@@ -64,10 +64,6 @@ def explain(
     if isinstance(problem, Shop):
         return replace(answer, delays=_delays(problem, plan))
     return _why_these_steps(problem, replace(answer, plan=plan), prober)
-
-
-def is_of(problem: Problem | Shop, result: Result) -> bool:
-    return bool(result._source.problem == problem)
 
 
 def why_no_plan(

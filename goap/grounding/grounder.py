@@ -35,6 +35,7 @@ from goap.model.limits import MAX_GROUND_SIZE, MAX_STEP_COST
 from goap.model.numbers import Exact, fits
 from goap.model.plan import Step
 from goap.model.problem import Problem
+from goap.model.variants import is_hidden
 from goap.runtime.meter import LimitError, Meter
 
 
@@ -87,7 +88,9 @@ class Grounded:
     """Only a search that takes a while is worth the time."""
 
     def steps(self, operators: Iterable[int]) -> tuple[Step, ...]:
-        return tuple(self.names[self.original.item(operator)] for operator in operators)
+        """Without those of hidden actions."""
+        steps = (self.names[self.original.item(operator)] for operator in operators)
+        return tuple(step for step in steps if not is_hidden(step.action))
 
 
 def ground(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args, overload
+from typing import Any, Literal, TypeAlias, get_args
 
 from goap.model.errors import NOWHERE, Place
+from goap.model.frozen import Listing
 
 Rule: TypeAlias = Literal[
     "never-fires",
@@ -41,22 +41,15 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings(Sequence[Finding]):
+class Findings(Listing[Finding]):
     """A sequence, and so false in an `if` when there are none."""
 
     findings: tuple[Finding, ...]
     undecided: tuple[str, ...] = ()
     """Questions that the search could not settle in time."""
 
-    @overload
-    def __getitem__(self, index: int) -> Finding: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Finding]: ...
-    def __getitem__(self, index: int | slice) -> Finding | Sequence[Finding]:
-        return self.findings[index]
-
-    def __len__(self) -> int:
-        return len(self.findings)
+    def _items(self) -> tuple[Finding, ...]:
+        return self.findings
 
     def __str__(self) -> str:
         lines = [*map(str, self), *(f"undecided: {text}" for text in self.undecided)]

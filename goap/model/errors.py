@@ -81,5 +81,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return reason
 
 
+def printable(text: str) -> str:
+    """Control characters from a file must not reach a terminal, nor break a line in two."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def shorten(text: str, length: int = 240) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."

@@ -1,14 +1,18 @@
-"""A mapping that cannot change and that, unlike `MappingProxyType`, pickles and hashes."""
+"""Containers that cannot change."""
 
 from __future__ import annotations
 
-from typing import Any, NoReturn, TypeVar
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn, TypeVar, overload
 
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
 
 class FrozenDict(dict[Key, Item]):
+    """Unlike `MappingProxyType`, it pickles and hashes."""
+
     __slots__ = ()
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
@@ -22,3 +26,25 @@ class FrozenDict(dict[Key, Item]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self),)
+
+
+class Listing(Sequence[Item]):
+    """An object that reads as the tuple which it holds."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _items(self) -> tuple[Item, ...]: ...
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | Sequence[Item]:
+        return self._items()[index]
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items())
+
+    def __len__(self) -> int:
+        return len(self._items())

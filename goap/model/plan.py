@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, overload
+from typing import Any
 
 from goap.model.amendments import Amendment
 from goap.model.display import Displayed, Source
 from goap.model.errors import NOWHERE, InputError, Place, shorten
-from goap.model.frozen import FrozenDict
+from goap.model.frozen import FrozenDict, Listing
 
 _BARE_WORD = re.compile(r'[^\s()";]+')
 _WORD = re.compile(rf'"(?:[^"\\]|\\.)*"|{_BARE_WORD.pattern}')
@@ -50,7 +49,7 @@ class WrittenStep(Step):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan(Displayed, Sequence[Step]):
+class Plan(Displayed, Listing[Step]):
     """A sequence of steps. The empty plan is a plan: the goal already holds."""
 
     steps: tuple[Step, ...]
@@ -64,18 +63,8 @@ class Plan(Displayed, Sequence[Step]):
         steps = (parse_step(step) if isinstance(step, str) else step for step in self.steps)
         object.__setattr__(self, "steps", tuple(steps))
 
-    @overload
-    def __getitem__(self, index: int) -> Step: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Step]: ...
-    def __getitem__(self, index: int | slice) -> Step | Sequence[Step]:
-        return self.steps[index]
-
-    def __iter__(self) -> Iterator[Step]:
-        return iter(self.steps)
-
-    def __len__(self) -> int:
-        return len(self.steps)
+    def _items(self) -> tuple[Step, ...]:
+        return self.steps
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.steps))

@@ -89,6 +89,10 @@ class Result(Displayed):
     def __bool__(self) -> bool:
         return self.plan is not None
 
+    def _is_of(self, problem: object) -> bool:
+        """Its status is a claim only about the problem that it was found for."""
+        return bool(self._source.problem == problem)
+
     def _facts(self) -> list[str]:
         """Its figures, for people."""
         facts = []

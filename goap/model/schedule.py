@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
+from goap.model.clock import format_moment
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Plan, Step
 from goap.model.shop import Crew
@@ -107,6 +108,13 @@ class Schedule(Plan):
 
 def format_crew(crew: Crew) -> str | None:
     return " + ".join(name if n == 1 else f"{n} x {name}" for name, n in crew) or None
+
+
+def format_cell(column: str, value: Any) -> str:
+    """For people."""
+    if value is None:
+        return ""
+    return f"{value:.0%}" if column == "utilisation" else format_moment(value)
 
 
 def json_row(row: Mapping[str, Any]) -> Row:

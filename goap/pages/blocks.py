@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from goap.model.clock import format_moment
+from goap.model.errors import printable
+from goap.model.schedule import format_cell
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,17 +38,11 @@ Block: TypeAlias = Heading | Text | Table | Picture
 
 def table_of(rows: Iterable[Mapping[str, Any]]) -> list[Table]:
     """Without the columns that are empty. With no rows there is no table."""
-    cells = [{name: _cell(name, value) for name, value in row.items()} for row in rows]
+    cells = [{name: format_cell(name, value) for name, value in row.items()} for row in rows]
     columns = [name for name in (cells[0] if cells else ()) if any(row[name] for row in cells)]
     body = [[row[name] for name in columns] for row in cells]
     return [Table([name.replace("_", " ") for name in columns], body)] if cells else []
 
 
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
-
-
-def _cell(column: str, value: Any) -> str:
-    if value is None:
-        return ""
-    return f"{value:.0%}" if column == "utilisation" else format_moment(value)
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))

@@ -10,7 +10,7 @@ from goap.model.display import Moment
 from goap.model.errors import shorten
 from goap.model.problem import INT, NUMBER, Problem
 from goap.model.rendering import render_entry
-from goap.pages.blocks import Picture, printable
+from goap.pages.blocks import Picture, printable_lines
 from goap.verification.course import Course
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_ENTRIES, _MOST_MARKED = 6, 40
 
 
 def label(text: object, length: int = 44) -> str:
-    return shorten(printable(str(text)).replace("\n", " "), length)
+    return shorten(printable_lines(str(text)).replace("\n", " "), length)
 
 
 def numbers(problem: Problem, course: Course) -> Iterator[Picture]:

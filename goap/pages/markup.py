@@ -10,7 +10,7 @@ from html import escape
 from importlib.util import find_spec
 from typing import Any
 
-from goap.pages.blocks import Block, Heading, Picture, Table, Text, printable
+from goap.pages.blocks import Block, Heading, Picture, Table, Text, printable_lines
 
 NO_PICTURES = Text('For pictures, install matplotlib: `pip install ".[plots]"` in the checkout.')
 
@@ -49,9 +49,9 @@ def page(title: str, blocks: Iterable[Block]) -> str:
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(printable(title))}</title>\n<style>{STYLE}</style>\n"
+        f"<title>{escape(printable_lines(title))}</title>\n<style>{STYLE}</style>\n"
         '<body style="max-width:1000px;margin:24px auto;padding:0 16px">\n'
-        f'<h1 class="goap" style="font-size:22px">{escape(printable(title))}</h1>\n'
+        f'<h1 class="goap" style="font-size:22px">{escape(printable_lines(title))}</h1>\n'
         f"{fragment(blocks)}\n</html>\n"
     )
 
@@ -114,7 +114,12 @@ def _cell(text: str) -> str:
 
 def _words(text: str) -> str:
     """Our messages put conditions between backticks. Some notebooks heed no class, only tags."""
-    parts = escape(printable(text)).replace("$", "<span>$</span>").replace("\n", "<br>").split("`")
+    parts = (
+        escape(printable_lines(text))
+        .replace("$", "<span>$</span>")
+        .replace("\n", "<br>")
+        .split("`")
+    )
     if len(parts) % 2 == 0:
         return "`".join(parts)
     return "".join(f"<code>{part}</code>" if n % 2 else part for n, part in enumerate(parts))

@@ -9,9 +9,8 @@ from typing import NamedTuple, NoReturn
 from goap.grounding import Grounded
 from goap.model.errors import NOWHERE, InputError, InternalError
 from goap.model.numbers import OUTGROWN, Exact
-from goap.model.plan import Plan, Step
+from goap.model.plan import Plan
 from goap.model.problem import Problem
-from goap.model.variants import is_hidden
 from goap.verification.replay import Replay
 
 
@@ -43,7 +42,7 @@ class Ledger:
         self._check_bound()
 
     def offer(self, grounded: Grounded, operators: list[int]) -> None:
-        steps = _own_steps(grounded, operators)
+        steps = grounded.steps(operators)
         replay = Replay(self.problem, self.watchdog)
         self.is_verifying = True
         failure = replay.run(steps)
@@ -63,7 +62,7 @@ class Ledger:
         self, grounded: Grounded, operators: list[int], overflow: bool
     ) -> NoReturn:
         """Replay the path, so that the verifier names the place and the cause."""
-        steps = _own_steps(grounded, operators)
+        steps = grounded.steps(operators)
         Replay(self.problem, self.watchdog).run(steps)
         where = f"at step {len(steps)} {steps[-1]} or just after" if steps else "in the first state"
         place = self.problem.actions[steps[-1].action].place if steps else NOWHERE
@@ -80,10 +79,6 @@ class Ledger:
                 "a verified plan costs less than the proven bound. Unless a callable gives "
                 "different answers for one state, this is a bug in goap."
             )
-
-
-def _own_steps(grounded: Grounded, operators: list[int]) -> tuple[Step, ...]:
-    return tuple(step for step in grounded.steps(operators) if not is_hidden(step.action))
 
 
 def _disagreement(what: str, grounded: Grounded) -> InternalError:

@@ -57,8 +57,7 @@ class Planner:
             goal: In place of the problem's own.
         """
         began = time.monotonic()
-        if time_limit is not DOMAIN_SECONDS:
-            check_number("the time limit", time_limit, Real, 0)
+        check_number("the time limit", time_limit, Real, 0)
         seconds = math.inf if time_limit is None else time_limit
         values = self._values(state)
         result = None

@@ -21,7 +21,7 @@ from goap.model.plan import Plan, Step
 from goap.model.problem import BOOL, ActionSchema, Effect, Problem, StateTable, is_object_type
 from goap.model.result import Result, Stats
 from goap.model.soft_goals import with_hard_goals_only
-from goap.model.variants import hidden, is_hidden, with_state
+from goap.model.variants import hidden, with_state
 from goap.runtime.meter import LimitError, Meter
 from goap.search.astar import AStar
 from goap.search.base import UndefinedStepError
@@ -43,7 +43,7 @@ class Reusable:
         self._grounded = ground(_opened(with_hard_goals_only(problem), free), self._meter)
         self._space = Space(self._grounded.task, self._meter)
         self._heuristic = LandmarkCut(self._space, self._grounded.task.relaxation)
-        self._steps: dict[int, Step] = {}
+        self._steps: dict[int, tuple[Step, ...]] = {}
 
     def solve(self, values: dict[Entry, ex.Value], began: float, seconds: float) -> Result | None:
         """A proof either way. Whatever else there is to say, such as an error, `solve` will."""
@@ -82,11 +82,8 @@ class Reusable:
     def _named(self, operators: list[int]) -> tuple[Step, ...]:
         for operator in operators:
             if operator not in self._steps:
-                self._steps[operator] = self._grounded.steps([operator])[0]
-        steps = [self._steps[operator] for operator in operators]
-        return tuple(
-            [s for s in steps if not is_hidden(s.action)] if self._problem.soft_goals else steps
-        )
+                self._steps[operator] = self._grounded.steps([operator])
+        return tuple([step for operator in operators for step in self._steps[operator]])
 
     def _result(self, plan: Plan | None, replay: Replay | None, began: float) -> Result:
         cost = None if replay is None else replay.cost

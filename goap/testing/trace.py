@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, overload
+from typing import Any
 
 from goap.model.callbacks import StateView
 from goap.model.display import Displayed
 from goap.model.errors import InputError
 from goap.model.expressions import TRUE, Value
+from goap.model.frozen import Listing
 from goap.model.numbers import to_plain
 from goap.model.plan import Step
 from goap.model.problem import Problem
@@ -25,7 +26,7 @@ from goap.verification.state import Entry
 
 
 @dataclass(frozen=True, repr=False)
-class Trace(Displayed, Sequence[Step]):
+class Trace(Displayed, Listing[Step]):
     """A sequence of steps that can all be taken. `str` shows what each changes."""
 
     _base: Problem
@@ -71,15 +72,8 @@ class Trace(Displayed, Sequence[Step]):
     def to_dict(self) -> dict[str, Any]:
         return {"init": self.init, "steps": [step.to_dict() for step in self]}
 
-    @overload
-    def __getitem__(self, index: int) -> Step: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Step]: ...
-    def __getitem__(self, index: int | slice) -> Step | Sequence[Step]:
-        return self.steps[index]
-
-    def __len__(self) -> int:
-        return len(self.steps)
+    def _items(self) -> tuple[Step, ...]:
+        return self.steps
 
     def __repr__(self) -> str:
         start = [str(self.init)] if self._varied else []

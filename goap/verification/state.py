@@ -118,6 +118,13 @@ class State:
                 return self._call(expression, bindings)
         raise TypeError(f"not an expression: {expression!r}")
 
+    def surely(self, condition: Expression, bindings: Bindings) -> bool:
+        """False also where it is undefined."""
+        try:
+            return bool(self.evaluate(condition, bindings))
+        except UndefinedError:
+            return False
+
     def read(self, entry: Entry, source: Expression) -> Value:
         if entry[0] in self.problem.derived:
             outcome = self._derive(entry)
