@@ -30,7 +30,7 @@ notebooks: $(DEV_INSTALLED) build
 
 bench: $(DEV_INSTALLED) build
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
-	$(BIN)/python -m benchmarks.suites $(SUITES)
+	$(BIN)/python -m benchmarks.suites --plot build/solved.png $(SUITES)
 
 bench-shops: $(DEV_INSTALLED) build
 	$(BIN)/python -m benchmarks.shops $(SUITES)

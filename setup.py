@@ -17,6 +17,9 @@ class BuildBesideSource(build_ext):
 
     def run(self) -> None:
         self.parallel = self.parallel or JOBS
+        if self.inplace:
+            # An editable install would use a temporary folder, and so compile everything again.
+            self.build_lib = "build/in-place"
         super().run()
         if not self.inplace:
             self.copy_extensions_to_source()

@@ -14,6 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+import goap
+
 _FAST_DOWNWARD_SETTINGS = {
     "optimal": (["--alias", "seq-opt-lmcut"], []),
     "fast": (["--alias", "lama-first"], []),
@@ -43,15 +45,40 @@ def run_goap(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
     return Outcome(result["cost"] if is_solved else None, seconds)
 
 
-def run_fast_downward(suite: str, domain: Path, problem: Path, limit: float) -> Outcome | None:
-    """`None` for a suite that it cannot read."""
-    if suite not in _FAST_DOWNWARD_SETTINGS:
-        return None
-    spec = find_spec("up_fast_downward")
+def peer_of(suite: str) -> str:
+    return "Fast Downward" if suite in _FAST_DOWNWARD_SETTINGS else "ENHSP"
+
+
+def run_peer(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
+    """Peers are called directly, so that their packages' wrappers do not count against them."""
+    if suite in _FAST_DOWNWARD_SETTINGS:
+        return _run_fast_downward(suite, domain, problem, limit)
+    return _run_enhsp(domain, problem, limit)
+
+
+def _folder_of(package: str) -> Path:
+    spec = find_spec(package)
     if spec is None or spec.origin is None:
-        sys.exit("Fast Downward is not installed; use `make bench`, or pass --alone")
-    # Its own driver is called, so that the package's wrapper does not count against it.
-    driver = Path(spec.origin).parent / "downward" / "fast-downward.py"
+        sys.exit(f"{package} is not installed; use `make bench`, or pass --alone")
+    return Path(spec.origin).parent
+
+
+def _run_enhsp(domain: Path, problem: Path, limit: float) -> Outcome:
+    jar = _folder_of("up_enhsp") / "ENHSP" / "enhsp.jar"
+    with tempfile.TemporaryDirectory() as folder:
+        plan = Path(folder) / "plan"
+        files = ["-o", str(domain), "-f", str(problem), "-sp", str(plan)]
+        command = ["java", "-jar", str(jar), *files, "-planner", "sat-hmrphj"]
+        output, seconds = _run(command, limit, Path(folder))
+        if output is None or not plan.exists():
+            return Outcome(None, seconds)
+        # Priced by the verifier, as our own plan is.
+        verdict = goap.verify(goap.load(domain, problem), plan.read_text().splitlines())
+    return Outcome(verdict.cost, seconds, "" if verdict.valid else "an invalid plan")
+
+
+def _run_fast_downward(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
+    driver = _folder_of("up_fast_downward") / "downward" / "fast-downward.py"
     before, after = _FAST_DOWNWARD_SETTINGS[suite]
     command = [sys.executable, str(driver), *before, str(domain), str(problem), *after]
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Runs competition tasks through goap and Fast Downward in turn, and prints the table.
+"""Runs competition tasks through goap and a peer in turn, and prints the table.
 
 GOAP_CORPUS=path/to/corpus python -m benchmarks.suites [optimal fast adl numeric]
 """
@@ -14,14 +14,16 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from benchmarks.planners import Outcome, run_fast_downward, run_goap
+from benchmarks.curves import draw_solved_against_time
+from benchmarks.planners import Outcome, peer_of, run_goap, run_peer
 
 SUITES = ("optimal", "fast", "adl", "numeric")
 COLUMNS = (
     "suite",
     "tasks",
     "goap solved",
-    "Fast Downward solved",
+    "peer",
+    "peer solved",
     "wrong answers",
     "speed-up",
     "speed-up, tasks of 1 s or more",
@@ -81,6 +83,7 @@ def summarise(suite: str, runs: list[Run]) -> Sequence[object]:
         f"`{suite}`",
         len(runs),
         sum(run.ours.cost is not None for run in runs),
+        peer_of(suite),
         sum(peer.cost is not None for peer in peers) if peers else "-",
         sum(is_wrong(suite, run) for run in runs),
         mean([peer.seconds / ours.seconds for ours, peer in both]),
@@ -88,6 +91,10 @@ def summarise(suite: str, runs: list[Run]) -> Sequence[object]:
         mean([peer.seconds / ours.seconds for ours, peer in both if peer.seconds < 0.3]),
         mean([ours.cost / peer.cost for ours, peer in both if ours.cost and peer.cost]),
     ]
+
+
+def _times(outcomes: list[Outcome | None]) -> list[float]:
+    return [its.seconds for its in outcomes if its and its.cost is not None]
 
 
 def describe(outcome: Outcome | None) -> str:
@@ -101,7 +108,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}")
     parser.add_argument("--seconds", type=float, default=10, help="the limit for each task")
-    parser.add_argument("--alone", action="store_true", help="do not run Fast Downward")
+    parser.add_argument("--alone", action="store_true", help="do not run the peers")
+    parser.add_argument("--plot", type=Path, help="draw tasks solved against time in this file")
     parser.add_argument("--only", default="", help="tasks whose path contains this text")
     arguments = parser.parse_args()
     if "GOAP_CORPUS" not in os.environ or not set(arguments.suites) <= set(SUITES):
@@ -109,7 +117,7 @@ def main() -> None:
     corpus = Path(os.environ["GOAP_CORPUS"]).resolve()
 
     table: list[Sequence[object]] = [COLUMNS, ["---"] * len(COLUMNS)]
-    any_wrong = False
+    any_wrong, curves = False, {}
     for suite in arguments.suites or SUITES:
         runs = []
         for task in read_suite(corpus, suite):
@@ -117,16 +125,20 @@ def main() -> None:
             if arguments.only in name:
                 setting = suite, task.domain, task.problem, arguments.seconds
                 ours = run_goap(*setting)
-                runs.append(
-                    Run(task, ours, None if arguments.alone else run_fast_downward(*setting))
-                )
+                runs.append(Run(task, ours, None if arguments.alone else run_peer(*setting)))
                 note = "WRONG" if is_wrong(suite, runs[-1]) else ""
                 any_wrong = any_wrong or bool(note)
                 line = f"{suite:8}{name:56}{describe(ours)}{describe(runs[-1].peer)}{note}"
                 print(line, file=sys.stderr, flush=True)
         table.append(summarise(suite, runs))
+        curves[f"{suite}: {len(runs)} tasks"] = {
+            "goap": _times([run.ours for run in runs]),
+            peer_of(suite): _times([run.peer for run in runs]),
+        }
     for row in table:
         print("| " + " | ".join(map(str, row)) + " |")
+    if arguments.plot:
+        draw_solved_against_time(curves, arguments.seconds, arguments.plot)
     sys.exit(any_wrong)
 
 

@@ -21,7 +21,7 @@ class Block:
         with cython.nogil:
             free(self.data)
         if self._meter is not None:
-            self._meter.held -= self._size
+            self._meter.release(self._size)
 
     def reserve(self, size: int64_t) -> cython.int:
         """Make room for `size` bytes. Pointers into the block are void afterwards."""

@@ -5,11 +5,15 @@ Work is counted in steps of inner loops, never in seconds, so that whatever is d
 same on every run. The clock is read only to stop, to report progress and to notice Ctrl-C.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import cython
 from cython.cimports.cpython.exc import PyErr_CheckSignals
 from cython.cimports.libc.stdint import INT64_MAX, int64_t
+from cython.cimports.libcpp.atomic import atomic
+from cython.cimports.libcpp.memory import make_shared
 from cython.cimports.posix.time import CLOCK_MONOTONIC, clock_gettime, timespec
 
 WORK_BETWEEN_LOOKS = cython.declare(int64_t, 20_000)
@@ -34,7 +38,10 @@ class Meter:
         max_expanded: int | None = None,
         heartbeat: Callable[[], None] | None = None,
     ) -> None:
-        self.work = self.expanded = self.generated = self.held = self._next_look = 0
+        self.work = self.expanded = self.generated = self._next_look = self._absorbed = 0
+        self._held = make_shared[atomic[int64_t]]()
+        self._is_cancelled: atomic[cython.bint]
+        self._is_cancelled.store(False)
         self._max_bytes = INT64_MAX if max_bytes is None else min(max_bytes, INT64_MAX)
         self._max_expanded = INT64_MAX if max_expanded is None else min(max_expanded, INT64_MAX)
         self._started = now()
@@ -45,6 +52,34 @@ class Meter:
     @property
     def elapsed(self) -> cython.double:
         return now() - self._started
+
+    @property
+    def held(self) -> int64_t:
+        return self._held.get().load()
+
+    def fork(self) -> Meter:
+        """For a search that may run in another thread. The deadline and the memory are shared."""
+        fork: Meter = Meter(0, self._max_bytes, self._max_expanded - self.expanded)
+        fork._held, fork._deadline = self._held, self._deadline
+        return fork
+
+    def lend(self, fork: Meter, beats: cython.bint) -> None:
+        """Before a fork's turn: the expansions that are left, and in this thread the heartbeat."""
+        fork._max_expanded = self._max_expanded - self.expanded
+        fork._heartbeat = self.check if beats else None
+        fork._next_heartbeat = self._next_heartbeat
+
+    def absorb(self, fork: Meter) -> None:
+        """After a fork's turn."""
+        self.work += fork.work - fork._absorbed
+        self.expanded += fork.expanded
+        self.generated += fork.generated
+        fork._absorbed, fork._heartbeat = fork.work, None
+        fork.expanded = fork.generated = 0
+
+    def cancel(self) -> None:
+        """From any thread. The search stops as if its time were up."""
+        self._is_cancelled.store(True)
 
     def restart(self, seconds: cython.double) -> None:
         """For another search of the same task. The memory that is held stays counted."""
@@ -72,14 +107,17 @@ class Meter:
 
     def hold(self, size: int64_t) -> cython.int:
         """Account for bytes about to be allocated, or for freed ones if `size` is negative."""
-        if size > self._max_bytes - self.held:
+        if size > self._max_bytes - self._held.get().load():
             self._stop(b"memory")
-        self.held += size
+        self._held.get().fetch_add(size)
         return 0
+
+    def release(self, size: int64_t) -> cython.void:
+        self._held.get().fetch_sub(size)
 
     def check(self) -> cython.int:
         moment = now()
-        if moment >= self._deadline:
+        if moment >= self._deadline or self._is_cancelled.load():
             self._stop(b"time")
         if moment >= self._next_heartbeat:
             self._beat()

@@ -1,34 +1,25 @@
 # distutils: language = c++
-"""A* (Hart, Nilsson and Raphael, 1968), with reopening, as branch and bound.
-
-A goal is noticed when it is generated, and becomes the bound. The search goes on until nothing
-open could beat the bound; the least f that is open is a lower bound all along. Ties go to the
-lower estimate.
+"""A* (Hart, Nilsson and Raphael, 1968), with reopening. Ties go to the lower estimate.
 
 With landmarks, a new state is opened under the part of its parent's estimate that the step leaves
 standing, and is evaluated only when it comes up. Most never do.
 """
 
 import cython
-from cython.cimports.goap.search.base import Search
+from cython.cimports.goap.search.best_first import BestFirst
 from cython.cimports.goap.search.heuristic import DEAD_END, Heuristic
 from cython.cimports.goap.search.landmarks import Landmarks
-from cython.cimports.goap.search.open_list import OpenList
 from cython.cimports.goap.search.space import Cost, cheaper
 from cython.cimports.libc.stdint import int64_t
 
 
 @cython.final
 @cython.cclass
-class AStar(Search):
-    open: OpenList
+class AStar(BestFirst):
     landmarks: Landmarks
-    expanding: cython.int
-    cursor: cython.size_t
 
     def __init__(self, heuristic: Heuristic) -> None:
-        Search.__init__(self, heuristic)
-        self.open = OpenList(self.meter)
+        BestFirst.__init__(self, heuristic, True)
         self.landmarks = heuristic.landmarks
         if self.landmarks is not None:
             self.landmarks.forget()
@@ -36,29 +27,7 @@ class AStar(Search):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def advance(self) -> cython.int:
-        cost: Cost = Cost(0, 0)
-        if self.cursor < self.applicable.size():
-            operator = self.applicable[self.cursor]
-            self.cursor += 1
-            if self.step(self.expanding, operator, cython.address(cost)):
-                self.reach(operator, cost)
-        elif self.store.count == 0:
-            self.evaluator.look_at(self.successor.data())
-            if cheaper(cost, self.bound):
-                self.reach(-1, cost)
-            self.exhausted = self.open.empty()
-            if not self.exhausted:
-                self.proven = self.open.least()
-        else:
-            self.expand_next()
-        return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def reach(self, operator: cython.int, cost: Cost) -> cython.int:
-        """Record the state in `successor`, and open it if this way to it is the best so far."""
         known = self.store.count
         index = self.store.insert(self.successor.data())
         # A large store misses the cache, which is most of the time that a cheap estimate takes.
@@ -106,14 +75,7 @@ class AStar(Search):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def expand_next(self) -> cython.int:
-        self.meter.spend(20)
-        if self.open.empty() or not cheaper(Cost(self.open.least(), 0), self.bound):
-            self.exhausted = True
-            return 0
-        f = self.open.least()
-        self.proven = max(self.proven, f)
-        index = self.open.pop().state
+    def consider(self, index: cython.int, f: int64_t) -> cython.int:
         cost, record = self.store.cost(index), self.store.record(index)
         self.load(index)
         if self.landmarks is not None and not self.landmarks.knows(index):
@@ -130,9 +92,7 @@ class AStar(Search):
         cost.ticks += record.estimate
         # An entry with another f was left behind when a cheaper way to its state was found.
         if cost.ticks == f and cheaper(cost, self.bound):
-            self.expanding, self.cursor = index, 0
             if self.landmarks is not None:
                 self.landmarks.recall(index)
-            self.list_applicable(index)
-            self.prune_applicable()
+            self.expand(index)
         return 0

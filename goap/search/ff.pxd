@@ -13,6 +13,7 @@ cdef struct Rule:
 
 cdef class FastForward(Relaxed):
     cdef int unmet_goals
+    cdef int64_t unevenness
     cdef vector[Rule] _fresh_rules, _rules
     cdef vector[int] _achiever, _pending, _plan
     cdef vector[int64_t] _repeats, _order

@@ -3,6 +3,9 @@
 
 The plan is read off the cheapest achievers under the additive heuristic, and its operators are the
 preferred ones. An operator that closes a numeric shortfall counts as often as it must be repeated.
+
+Where comparisons pull on the same numbers, a step may only pass a shortfall from one to the next.
+`unevenness` grows with the square of each, so it falls as they spread to where there is slack.
 """
 
 from typing import Any
@@ -44,7 +47,7 @@ class FastForward(Relaxed):
         self._pending, self._plan = vector[cython.int](), vector[cython.int]()
         self._repeats = vector[int64_t](self.operator_cost.size(), 0)
         self._order = vector[int64_t]()
-        self.unmet_goals = 0
+        self.unmet_goals = self.unevenness = 0
 
     def estimate(self, state: State) -> int64_t:
         for operator in self._plan:
@@ -113,6 +116,7 @@ class FastForward(Relaxed):
 
     def _extract_plan(self) -> cython.int:
         self._pending.assign(1, GOAL)
+        self.unevenness = 0
         while not self._pending.empty():
             proposition = self._pending.back()
             self._pending.pop_back()
@@ -129,5 +133,8 @@ class FastForward(Relaxed):
                     self._order.push_back(
                         cython.cast(int64_t, self._rules[rule].total) << 32 | owner
                     )
-                self._repeats[owner] = max(self._repeats[owner], self._repeats_of(rule))
+                repeats = self._repeats_of(rule)
+                self._repeats[owner] = max(self._repeats[owner], repeats)
+                repeats = min(repeats, SATURATED)
+                self.unevenness = min(self.unevenness + repeats * (repeats - 1), LARGE)
         return 0

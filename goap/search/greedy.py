@@ -4,7 +4,7 @@
 A step is queued under its parent's scores, and its own state is evaluated only when it comes up.
 Two orders take turns, so that each can lead the other out of a plateau:
 
-- the FF estimate h, or g + weight * h when looking for cheaper plans;
+- the FF estimate h and then its unevenness, or g + weight * h when looking for cheaper plans;
 - novel states first, then the fewest unmet goals, then h. A weighted search does without it.
 
 Each order has a queue of all steps and one of preferred steps. The preferred ones get a long run
@@ -210,7 +210,7 @@ class Greedy(Search):
                 key += min(estimate, LARGE // self.weight) * self.weight
                 self.by_estimate.push(key, estimate, entry, is_preferred)
             else:
-                self.by_estimate.push(estimate, 0, entry, is_preferred)
+                self.by_estimate.push(estimate, self.guide.unevenness, entry, is_preferred)
                 self.by_novelty.push(rank, estimate, entry, is_preferred)
             if self.explores:
                 self.by_type.push(earlier + position, 0, index, operator)

@@ -78,11 +78,10 @@ class DomainSolver:
         for part in grounded.goal_parts:
             if part.node == UNDEFINED:
                 State(problem, watchdog=self._watchdog).evaluate(part.condition, part.bindings)
-        is_strict = self._options.undefined_goal == "error at once"
-        portfolio = self._portfolio = Portfolio(grounded, ledger, meter, is_strict)
+        portfolio = self._portfolio = Portfolio(grounded, ledger, meter, self._options)
         self._phase, self._ground_actions = "searching", len(grounded.original)
         self._grounding_seconds = self._grounding_seconds or meter.elapsed
-        portfolio.run(self._options.mode, self._options.heuristic)
+        portfolio.run()
 
         if ledger.best is None and portfolio.exhausted is not None:
             if self._skipped:

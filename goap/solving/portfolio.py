@@ -1,37 +1,36 @@
-"""Which searches each mode runs, and how they take turns.
+"""Which searches each mode runs, in rounds, and what their results mean.
 
-Turns are measured in work and not in time, so the same task always gives the same plan.
+Rounds are measured in work and not in time, so the same task always gives the same plan.
 """
 
 from __future__ import annotations
 
-from contextlib import suppress
-from itertools import chain, repeat
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from goap.grounding import Grounded
-from goap.model.result import HeuristicName, Mode
-from goap.runtime.meter import LimitError, Meter
-from goap.search.base import Search, UndefinedStepError
-from goap.search.ff import FastForward
-from goap.search.greedy import Greedy
+from goap.grounding.symmetry import Symmetries
+from goap.runtime.meter import Meter
+from goap.search.base import Search
 from goap.search.hmax import HMax
-from goap.search.shortening import Shortener
-from goap.search.space import Space
-from goap.search.symmetry import Symmetry
+from goap.solving.finders import Finders
+from goap.solving.lanes import Lane, News, run_in_turn, run_together
 from goap.solving.ledger import Ledger
+from goap.solving.options import Options
 from goap.solving.provers import Provers
 
-WORK_BEFORE_SYMMETRY, WORK_BEFORE_VARIANTS = 6_000_000, 60_000_000
-_VARIANTS = (True, False), (False, True), (True, True)
-"""Whether each looks ahead, and whether it explores."""
-_LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
-TURN = 2_000_000
-"""A few milliseconds."""
-_WEIGHTS = (5, 3, 2)
-_HEAD_START_ESTIMATES = 500
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+WORK_BEFORE_SYMMETRY, WORK_BEFORE_THREADS = 6_000_000, 30_000_000
+SHORTEST_TURN, _LONGEST_TURN = 2_000_000, 150_000_000
+"""A few milliseconds, and a few tenths of a second."""
+_TURNS_TO_DOUBLE = 24
+"""Turns grow with the work since the last better plan: threads wait less after long ones."""
+_HEAD_START_ESTIMATES = 2000
 """One A* estimate can cost hundreds of greedy ones, so it waits this long for a first plan."""
 _PROVING_BEFORE_A_PLAN, _PROVING_AFTER_A_PLAN = 0.25, 2.0
-"""The work that A* gets for each unit of the greedy search's."""
+"""The work that A* gets for each unit of the greedy searches'."""
 
 
 class UndefinedGoalError(Exception):
@@ -39,123 +38,99 @@ class UndefinedGoalError(Exception):
 
 
 class Portfolio:
-    def __init__(self, grounded: Grounded, ledger: Ledger, meter: Meter, is_strict: bool) -> None:
-        self._is_strict = is_strict
-        self._grounded = grounded
-        self._relaxation = grounded.task.relaxation
-        self._ledger = ledger
-        self._space = Space(grounded.task, meter)
-        self._meter = meter
-        self._provers: Provers | None = None
-        self._finder: Search | None = None
-        """Held here, so that it is freed with the rest."""
-        self._variants: list[Search] = []
-        self._symmetry: Symmetry | None = None
+    def __init__(self, grounded: Grounded, ledger: Ledger, meter: Meter, options: Options) -> None:
+        self._grounded, self._task = grounded, grounded.task
+        self._ledger, self._meter, self._options = ledger, meter, options
+        self._finders = Finders(self._task, meter)
+        self._provers = Provers(options.heuristic, self._task, meter)
+        self._symmetries: Symmetries | None = None
         self._has_looked = False
+        self._pool: Executor | None = None
+        # Users' callables need not be safe in threads, and expansions are counted one by one.
+        self._may_use_threads = not grounded.callbacks.calls and options.max_expansions is None
         self.exhausted: Search | None = None
         """The search that ran out of states, which proves that no better plan exists."""
 
-    def run(self, mode: Mode, heuristic: HeuristicName) -> None:
-        if mode == "optimal":
-            while not self._is_settled():
-                self._prove(heuristic)
-            return
-        estimate = HMax(self._space, self._relaxation).at_start()
-        self._ledger.raise_bound(self._grounded.units.join(estimate or 0, 0))
-        finder = self._start_finder(FastForward(self._space, self._relaxation, True), 0)
-        if mode == "auto":
-            self._alternate(finder, heuristic)
-        while not self._is_settled() and self._ledger.best is None:
-            self._find(finder)
+    def run(self) -> None:
+        ledger, meter = self._ledger, self._meter
+        if self._options.mode != "optimal":
+            estimate = HMax(self._finders.first.space, self._task.relaxation).at_start()
+            ledger.raise_bound(self._grounded.units.join(estimate or 0, 0))
+        aimed_at, since = None, meter.work
+        with ExitStack() as cleanup:
+            while not self._is_over():
+                if ledger.best is not aimed_at:
+                    aimed_at, since = ledger.best, meter.work
+                    self._finders.seek_cheaper()
+                self._look_for_symmetry()
+                turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
+                self._run_round(self._lanes_for_a_round(max(turn, SHORTEST_TURN)), cleanup)
 
-    def _alternate(self, finder: Search, heuristic: HeuristicName) -> None:
-        """Each new plan restarts the greedy search, less greedy and bounded by that plan."""
-        ledger, weights = self._ledger, chain(_WEIGHTS, repeat(1))
-        credit = -_HEAD_START_ESTIMATES * float(len(self._relaxation.conditions.items))
-        aimed_at, guide = ledger.best, None
-        while not self._is_settled():
-            if ledger.best is not aimed_at:
-                credit = max(credit, 1)
-            if credit > 0:
-                credit -= self._prove(heuristic)
-                if self._is_settled():
-                    return
-            if ledger.best is not aimed_at or (aimed_at and guide is None):
-                aimed_at = ledger.best
-                guide = guide or FastForward(self._space, self._relaxation, False)
-                finder = self._start_finder(guide, next(weights))
-            if credit <= 0:
-                share = _PROVING_AFTER_A_PLAN if ledger.best else _PROVING_BEFORE_A_PLAN
-                credit += share * self._find(finder)
-
-    def _find(self, finder: Search) -> int:
-        """One turn. A first plan that is slow to come is also sought in other ways.
-
-        How long a greedy search takes is much a matter of luck, so several beat one.
-        """
-        if self._ledger.best is not None:
-            self._variants = []
-        elif finder.work >= WORK_BEFORE_VARIANTS:
-            if not self._variants:
-                guide = FastForward(self._space, self._relaxation, True)
-                self._variants = [Greedy(guide, looks_ahead=a, explores=e) for a, e in _VARIANTS]
-            variant = min(self._variants, key=lambda search: search.work)
-            if variant.work <= finder.work - WORK_BEFORE_VARIANTS:
-                return self._take_turn(variant)
-        return self._take_turn(finder)
-
-    def _prove(self, heuristic: HeuristicName) -> int:
-        """One turn. Returns its work."""
-        before = self._meter.work
-        self._look_for_symmetry()
-        if self._provers is None:
-            self._provers = Provers(heuristic, self._grounded.task, self._space, self._meter)
-        self._take_turn(self._provers.next())
-        work: int = self._meter.work - before
-        return work
+    def _is_over(self) -> bool:
+        has_enough = self._options.mode == "fast" and self._ledger.best is not None
+        return has_enough or self.exhausted is not None or self._ledger.is_optimal
 
     def _look_for_symmetry(self) -> None:
         if self._has_looked or self._meter.work < WORK_BEFORE_SYMMETRY:
             return
-        self._has_looked = True
-        if symmetries := self._grounded.find_symmetries():
-            self._symmetry = Symmetry(symmetries, self._space.evaluator, self._meter)
+        self._has_looked, self._symmetries = True, self._grounded.find_symmetries()
+        if self._symmetries:
             # Afresh, or each mirror image that is open by now would be searched from.
-            self._provers = None
+            self._provers = Provers(self._options.heuristic, self._task, self._meter)
 
-    def _start_finder(self, guide: FastForward, weight: int) -> Search:
-        self._finder = Greedy(guide, weight)
-        return self._finder
+    def _lanes_for_a_round(self, turn: int) -> list[Lane]:
+        shares = self._shares()
+        largest = max(shares.values())
+        for lane, share in shares.items():
+            lane.credit += int(turn * share / largest) + 1
+            if len(shares) == 1:
+                lane.credit = turn
+        return [lane for lane in shares if lane.credit > 0]
 
-    def _shortened(self, operators: list[int], work: int) -> list[int]:
-        """A limit that comes meanwhile must not lose the plan. The next turn meets it again."""
-        with suppress(LimitError):
-            most = _LEAST_SHORTENING + int(_SHARE_FOR_SHORTENING * work)
-            operators = Shortener(self._space).shortened(operators, most)
-        return operators
+    def _shares(self) -> dict[Lane, float]:
+        """First come the lanes that are likeliest to end the search."""
+        if self._options.mode == "optimal":
+            return self._provers.shares()
+        finders = self._finders.shares()
+        if self._ledger.best is not None:
+            return _scaled(self._provers.shares(), _PROVING_AFTER_A_PLAN) | finders
+        head_start = _HEAD_START_ESTIMATES * len(self._task.relaxation.conditions.items)
+        if self._options.mode == "fast" or sum(lane.meter.work for lane in finders) <= head_start:
+            return finders
+        return finders | _scaled(self._provers.shares(), _PROVING_BEFORE_A_PLAN)
 
-    def _is_settled(self) -> bool:
-        return self.exhausted is not None or self._ledger.is_optimal
+    def _run_round(self, lanes: list[Lane], cleanup: ExitStack) -> None:
+        best, meter = self._ledger.best, self._meter
+        bound = None if best is None else self._grounded.units.split(best.cost)
+        news = News(bound, self._symmetries)
+        is_worth_threads = len(lanes) > 1 and meter.work >= WORK_BEFORE_THREADS
+        if not (is_worth_threads and self._may_use_threads and self._options.thread_count > 1):
+            return run_in_turn(lanes, news, meter, self._hear)
+        if self._pool is None:
+            from concurrent.futures import ThreadPoolExecutor
 
-    def _take_turn(self, search: Search) -> int:
-        ledger, units, before = self._ledger, self._grounded.units, search.work
-        self._look_for_symmetry()
-        search.symmetry = self._symmetry
-        if ledger.best is not None:
-            search.tighten(*units.split(ledger.best.cost))
-        try:
-            operators = search.run(TURN)
-        except UndefinedStepError as error:
-            ledger.report_undefined(self._grounded, *error.args)
-        finally:
-            ledger.raise_bound(units.join(*search.lower_bound()))
-            if self._is_strict and (path := search.path_to_undefined_goal()) is not None:
-                raise UndefinedGoalError(self._grounded.steps(path))
+            self._pool = ThreadPoolExecutor(self._options.thread_count, "goap")
+            cleanup.enter_context(self._pool)
+        return run_together(lanes, news, meter, self._hear, self._pool)
+
+    def _hear(self, lane: Lane) -> bool:
+        """Takes a turn's results. True if there is no more to do."""
+        ledger, grounded, search = self._ledger, self._grounded, lane.search
+        if search is None:
+            return False
+        ledger.raise_bound(grounded.units.join(*search.lower_bound()))
+        is_strict = self._options.undefined_goal == "error at once"
+        if is_strict and (path := search.path_to_undefined_goal()) is not None:
+            raise UndefinedGoalError(grounded.steps(path))
+        if lane.undefined is not None:
+            ledger.report_undefined(grounded, *lane.undefined.args)
+        operators, lane.found = lane.found, None
         if operators is not None:
-            if isinstance(search, Greedy):
-                operators = self._shortened(operators, search.work)
-            ledger.offer(self._grounded, operators)
+            ledger.offer(grounded, operators)
         if search.exhausted:
             self.exhausted = search
-        work: int = search.work - before
-        return work
+        return self._is_over()
+
+
+def _scaled(shares: dict[Lane, float], factor: float) -> dict[Lane, float]:
+    return {lane: share * factor for lane, share in shares.items()}

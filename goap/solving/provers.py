@@ -1,4 +1,4 @@
-"""The A* searches that take turns at a proof, and how much work each gets.
+"""The A* searches that work on a proof, and how much work each gets.
 
 LM-cut needs no preparation, so it has easy tasks to itself. Then pattern databases join in with a
 search of their own. Neither is better everywhere, so they get most of the work while their
@@ -20,6 +20,7 @@ from goap.search.lmcut import LandmarkCut
 from goap.search.space import Space
 from goap.search.stubborn import Stubborn
 from goap.search.uniform import UniformCost
+from goap.solving.lanes import Lane
 
 if TYPE_CHECKING:
     from goap.abstraction.partitioning import Partitioner
@@ -42,69 +43,79 @@ def admissible_heuristic(name: str, space: Space, relaxation: Relaxation) -> Heu
     return (HMax if name == "hmax" else LandmarkCut)(space, relaxation)
 
 
-class Provers:
-    def __init__(self, name: HeuristicName, task: Task, space: Space, meter: Meter) -> None:
-        self._task, self._space, self._meter = task, space, meter
-        self._plain_goal = task.plain_goal()
-        plain = (
-            UniformCost(space)
-            if name == "blind"
-            else AStar(admissible_heuristic(name, space, task.relaxation))
-        )
-        self._plain = self._with_pruning(plain)
-        self._informed: Search | None = None
-        self._partitioner: Partitioner | None = None
-        self._is_shared = name == "auto"
-        self._joins_at = {"patterns": 0}.get(name)
-        if self._is_shared:
-            self._joins_at = HEAD_START[0] + HEAD_START[1] * len(task.guard)
-        self._credit = 0.0
-        """Above zero, it is the pattern databases' turn."""
-        self._counted, self._early_bound = (0, 0), 0
-        self._bounds: list[tuple[int, int]] = [(0, 0), (0, 0)]
-        """Of each search: its bound, and less the work that it took to reach that."""
+class Prover(Lane):
+    def __init__(self, task: Task, meter: Meter) -> None:
+        super().__init__(task, meter)
+        self._standing = 0, 0
 
-    def next(self) -> Search:
-        """The search whose turn it is, after any preparation that is due."""
-        if self._joins_at is not None and self._plain.work >= self._joins_at:
-            self._joins_at = None
-            self._prepare()
-        informed, partitioner = self._informed, self._partitioner
-        if informed is None or partitioner is None:
-            return self._plain
-        if self._is_shared and not self._is_its_turn(informed, informed.work + partitioner.work):
-            return self._plain
-        due = min(informed.work, _EARLY_PREPARATION + _LATER_PREPARATION * informed.work)
-        if partitioner.work <= due:
-            partitioner.improve()
-        return informed
+    @property
+    def standing(self) -> tuple[int, int]:
+        """Its bound, and less the work that it took to reach that."""
+        if self.search and (bound := self.search.lower_bound()[0]) > self._standing[0]:
+            self._standing = bound, -self.meter.work
+        return self._standing
 
     def _with_pruning(self, search: Search) -> Search:
-        if self._plain_goal:
-            search.stubborn = Stubborn(
-                self._task, self._plain_goal, self._space.evaluator, self._meter
-            )
+        if goal := self.task.plain_goal():
+            search.stubborn = Stubborn(self.task, goal, self.space.evaluator, self.meter)
         return search
 
-    def _prepare(self) -> None:
+
+class PlainProver(Prover):
+    def __init__(self, task: Task, meter: Meter, heuristic: HeuristicName) -> None:
+        super().__init__(task, meter)
+        self._heuristic = heuristic
+
+    def prepare(self) -> Search:
+        return self.search or self._with_pruning(
+            UniformCost(self.space)
+            if self._heuristic == "blind"
+            else AStar(admissible_heuristic(self._heuristic, self.space, self.task.relaxation))
+        )
+
+
+class PatternProver(Prover):
+    def __init__(self, task: Task, meter: Meter) -> None:
+        super().__init__(task, meter)
+        self.has_no_groups = False
+        self._partitioner: Partitioner | None = None
+
+    def prepare(self) -> Search | None:
         from goap.abstraction.groups import find_groups
         from goap.abstraction.partitioning import Partitioner
 
-        if groups := find_groups(self._task, self._meter):
-            self._partitioner = Partitioner(self._task, groups, self._space, self._meter)
-            self._informed = self._with_pruning(AStar(self._partitioner.lookups))
-            self._counted, self._early_bound = (self._plain.work, 0), self._plain.lower_bound()[0]
+        if self._partitioner is None:
+            if not (groups := find_groups(self.task, self.meter)):
+                self.has_no_groups = True
+                return None
+            self._partitioner = Partitioner(self.task, groups, self.space, self.meter)
+        search = self.search or self._with_pruning(AStar(self._partitioner.lookups))
+        due = min(search.work, _EARLY_PREPARATION + _LATER_PREPARATION * search.work)
+        if self._partitioner.work <= due:
+            self._partitioner.improve()
+        return search
 
-    def _is_its_turn(self, informed: Search, work: int) -> bool:
-        works = self._plain.work, work
-        for number, search in enumerate((self._plain, informed)):
-            if (bound := search.lower_bound()[0]) > self._bounds[number][0]:
-                self._bounds[number] = bound, -works[number]
-        is_ahead = self._bounds[1] > self._bounds[0]
-        is_hopeless = work > _TRIAL and self._bounds[1][0] < self._early_bound
+
+class Provers:
+    def __init__(self, name: HeuristicName, task: Task, meter: Meter) -> None:
+        self._name = name
+        self._plain, self._informed = PlainProver(task, meter, name), PatternProver(task, meter)
+        self._joins_at = HEAD_START[0] + HEAD_START[1] * len(task.guard)
+        self._early_bound = 0
+
+    def shares(self) -> dict[Lane, float]:
+        """They add up to 1."""
+        plain, informed = self._plain, self._informed
+        if self._name not in ("auto", "patterns") or informed.has_no_groups:
+            return {plain: 1}
+        if self._name == "patterns":
+            return {informed: 1}
+        if not informed.meter.work:
+            self._early_bound = plain.standing[0]
+        if plain.meter.work < self._joins_at:
+            return {plain: 1}
+        is_ahead = informed.standing > plain.standing
+        is_hopeless = informed.meter.work > _TRIAL and informed.standing[0] < self._early_bound
         share = _LEADERS_SHARE if is_ahead else 1 / _LEADERS_SHARE if is_hopeless else _USUAL_SHARE
-        self._credit += share * _SLOWER * (works[0] - self._counted[0]) - (
-            works[1] - self._counted[1]
-        )
-        self._counted = works
-        return self._credit >= 0
+        ratio = share * _SLOWER
+        return {informed: ratio / (1 + ratio), plain: 1 / (1 + ratio)}

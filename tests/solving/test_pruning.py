@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import goap
-from goap.solving import portfolio, provers
+from goap.solving import finders, portfolio, provers
 from tests.support.brute_force import StateSpace, TooManyStatesError
 from tests.support.files import ROLLOUT
 from tests.support.random_domains import cases
@@ -20,8 +20,9 @@ randoms = st.integers(0, 2**32).map(Random)
 def at_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(portfolio, "WORK_BEFORE_SYMMETRY", 0)
-        patch.setattr(portfolio, "WORK_BEFORE_VARIANTS", 0)
-        patch.setattr(portfolio, "TURN", 300)
+        patch.setattr(finders, "WORK_BEFORE_VARIANTS", 0)
+        patch.setattr(portfolio, "WORK_BEFORE_THREADS", 0)
+        patch.setattr(portfolio, "SHORTEST_TURN", 300)
         patch.setattr(provers, "HEAD_START", (0, 0))
         yield
 
@@ -90,6 +91,13 @@ def test_objects_that_are_alike_or_nearly(random):
         except TooManyStatesError:
             continue
         return assert_every_mode_agrees(problem, space.distances(problem.goal).get(0))
+
+
+@given(randoms, st.sampled_from(["auto", "optimal", "fast"]))
+def test_threads_change_nothing_but_the_time(random, mode):
+    problem = fleet(random)
+    results = [goap.solve(problem, mode, threads=threads) for threads in (1, 2, 8)]
+    assert len({(r.status, r.plan, r.lower_bound, r.stats.generated) for r in results}) == 1
 
 
 @given(boards())

@@ -1,0 +1,72 @@
+"""The greedy searches that look for plans, and how much work each gets.
+
+How long a greedy search takes is much a matter of luck, so a first plan that is slow to come is
+also sought in other ways. After that, each new plan restarts one search, less greedy and bounded by
+that plan (Richter, Thayer and Ruml, ICAPS 2010).
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import chain, repeat
+
+from goap.grounding.task import Task
+from goap.runtime.meter import LimitError, Meter
+from goap.search.base import Search
+from goap.search.ff import FastForward
+from goap.search.greedy import Greedy
+from goap.search.shortening import Shortener
+from goap.solving.lanes import Lane, News
+
+WORK_BEFORE_VARIANTS = 60_000_000
+_VARIANTS = (True, False), (False, True), (True, True)
+"""Whether each looks ahead, and whether it explores."""
+_WEIGHTS = (5, 3, 2)
+_LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
+
+
+class Finder(Lane):
+    def __init__(
+        self, task: Task, meter: Meter, looks_ahead: bool = False, explores: bool = False
+    ) -> None:
+        super().__init__(task, meter)
+        self._ways = {"looks_ahead": looks_ahead, "explores": explores}
+        self._weight = 0
+        self._guide: FastForward | None = None
+
+    def restart(self, weight: int) -> None:
+        if not self._weight:
+            self._guide = None
+        self._weight, self.search = weight, None
+
+    def prepare(self) -> Search:
+        if self._guide is None:
+            self._guide = FastForward(self.space, self.task.relaxation, not self._weight)
+        return self.search or Greedy(self._guide, self._weight, **self._ways)
+
+    def take_turn(self, news: News) -> None:
+        super().take_turn(news)
+        if self.found is not None and self.search is not None:
+            most = _LEAST_SHORTENING + int(_SHARE_FOR_SHORTENING * self.search.work)
+            # A limit that comes meanwhile must not lose the plan. The next turn meets it again.
+            with suppress(LimitError):
+                self.found = Shortener(self.space).shortened(self.found, most)
+
+
+class Finders:
+    def __init__(self, task: Task, meter: Meter) -> None:
+        self._task, self._meter = task, meter
+        self.first = Finder(task, meter)
+        self._variants: list[Finder] | None = None
+        self._weights = chain(_WEIGHTS, repeat(1))
+
+    def seek_cheaper(self) -> None:
+        self._variants = []
+        self.first.restart(next(self._weights))
+
+    def shares(self) -> dict[Lane, float]:
+        """They add up to 1."""
+        if self._variants is None and self.first.meter.work >= WORK_BEFORE_VARIANTS:
+            self._variants = [Finder(self._task, self._meter, *ways) for ways in _VARIANTS]
+        lanes = [self.first, *(self._variants or ())]
+        return dict.fromkeys(lanes, 1 / len(lanes))
