@@ -46,8 +46,8 @@ def explain_unsolvable(
     heuristic = HMax(Space(task, meter), task.relaxation)
     if heuristic.at_start() is None:
         needs = zip(grounded.goal_parts, task.relaxation.goal_parts, strict=True)
-        unreachable = [part for part, its in needs if not all(map(heuristic.reached, its))]
-        return f"no sequence of steps can achieve {_goals(_own(unreachable))}"
+        if unreachable := [part for part, its in needs if not all(map(heuristic.reached, its))]:
+            return f"no sequence of steps can achieve {_goals(_own(unreachable))}"
 
     start = State(problem, watchdog=meter.check)
     parts = _own(grounded.goal_parts)
@@ -74,7 +74,7 @@ def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bo
     """`None` if a short search cannot tell."""
     gone = set(dropped)
     task = replace(task, constraints=[n for i, n in enumerate(task.constraints) if i not in gone])
-    search = Greedy(FastForward(Space(task, meter), task.relaxation, True))
+    search = Greedy(FastForward(Space(task, meter), task.relaxation, True), task.first_number)
     try:
         if search.run(_PROBE_WORK) is not None:
             return True

@@ -12,6 +12,7 @@ import numpy as np
 
 from goap.grounding.achievers import Achievers
 from goap.grounding.catalogue import Catalogue
+from goap.grounding.consequences import consequences
 from goap.grounding.costs import CostUnits, choose_units
 from goap.grounding.encoding import Encoder
 from goap.grounding.graph import FALSE, TRUE, GraphTooLargeError, Sum, add
@@ -145,7 +146,8 @@ def _ground(
     implied, implying = find_implications(
         constraints if sees_constraints else [], pruned, variables, graph, meter
     )
-    relaxation = builder.build([part.node for part in goal_parts], ticks, implied)
+    further = consequences(goal, graph, numerics.scales)
+    relaxation = builder.build([part.node for part in goal_parts], further, ticks, implied)
     meter.check()
     callbacks = CallbackRunner(problem, instantiator.callbacks, layout)
     task = Task(

@@ -66,10 +66,15 @@ class RelaxationBuilder:
         self._tests: list[int] = []
 
     def build(
-        self, goal_parts: list[int], operator_cost: Ints, implied: dict[int, list[int]]
+        self,
+        goal_parts: list[int],
+        consequences: list[int],
+        operator_cost: Ints,
+        implied: dict[int, list[int]],
     ) -> Relaxation:
         needs = [self._needs(part) for part in goal_parts]
-        self._add_rule([need for part in needs for need in part], [GOAL])
+        further = [self._proposition(its) for its in consequences]
+        self._add_rule([need for part in (*needs, further) for need in part], [GOAL])
         for operator in self._pruned.guards | implied:
             self._meter.check()
             guards = self._pruned.guards.get(operator, TRUE), *implied.get(operator, ())

@@ -175,6 +175,11 @@ class Task:
     """Whether an undefined step is merely inapplicable, as in PDDL, and not an error."""
     relaxation: Relaxation
 
+    @property
+    def first_number(self) -> int:
+        """The words of a state from here on hold numbers."""
+        return int(self.fact_word.max(initial=0)) + 1
+
     def plain_goal(self) -> list[int] | None:
         """Its facts, if the goal and every operator are just facts, and there is no constraint."""
         is_true = Kind.TRUE.value

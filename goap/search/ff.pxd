@@ -12,8 +12,8 @@ cdef struct Rule:
 
 
 cdef class FastForward(Relaxed):
-    cdef int unmet_goals
-    cdef int64_t unevenness
+    cdef bint _is_additive
+    cdef int64_t unmet_goals, unevenness
     cdef vector[Rule] _fresh_rules, _rules
     cdef vector[int] _achiever, _pending, _plan
     cdef vector[int64_t] _repeats, _order

@@ -27,8 +27,18 @@ MAX_WEIGHT = cython.declare(int64_t, 2**20)
 
 
 class FastForward(Relaxed):
-    def __init__(self, space: Space, relaxation: Any, count_steps: cython.bint) -> None:
-        """With `count_steps` every operator costs 1, which finds a first plan soonest."""
+    def __init__(
+        self,
+        space: Space,
+        relaxation: Any,
+        count_steps: cython.bint,
+        is_additive: cython.bint = False,
+    ) -> None:
+        """With `count_steps` every operator costs 1, which finds a first plan soonest.
+
+        With `is_additive` the estimate is the additive heuristic's, which counts shared steps
+        again and so has fewer plateaus.
+        """
         Relaxed.__init__(self, space, relaxation)
         dearest: int64_t = 0
         for operator in range(self.operator_cost.size()):
@@ -48,6 +58,7 @@ class FastForward(Relaxed):
         self._repeats = vector[int64_t](self.operator_cost.size(), 0)
         self._order = vector[int64_t]()
         self.unmet_goals = self.unevenness = 0
+        self._is_additive = is_additive
 
     def estimate(self, state: State) -> int64_t:
         for operator in self._plan:
@@ -67,6 +78,8 @@ class FastForward(Relaxed):
         for i in range(self.condition_start[goal_rule], self.condition_start[goal_rule + 1]):
             self.unmet_goals += self.cost[self.conditions[i]] > 0
         self._extract_plan()
+        if self._is_additive:
+            return self.cost[GOAL]
         total: int64_t = 0
         for operator in self._plan:
             total += scaled_up(self.operator_cost[operator], self._repeats[operator], 1)

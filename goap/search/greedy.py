@@ -92,6 +92,7 @@ class Greedy(Search):
     def __init__(
         self,
         guide: FastForward,
+        first_number: int64_t,
         weight: int64_t = 0,
         *,
         looks_ahead: cython.bint = False,
@@ -101,7 +102,7 @@ class Greedy(Search):
         self.guide = guide
         # It may chase a number far beyond any that a sensible plan has.
         self.skips_overflow = True
-        self.novelty = Novelty(guide.cost.size(), self.meter)
+        self.novelty = Novelty(guide.cost.size(), first_number, self.current.size(), self.meter)
         self.by_estimate, self.by_novelty = Order(self), Order(self)
         self.weight = weight
         self.lookahead: Any = Lookahead(guide, self.store) if looks_ahead else None
@@ -189,7 +190,7 @@ class Greedy(Search):
             self.by_novelty.preferred_turns += BOOST
         rank = goals
         if not self.weight and not self.novelty.visit(
-            goals, estimate, cython.address(self.guide.given)
+            goals, estimate, cython.address(self.guide.given), cython.address(self.successor)
         ):
             rank += NOT_NOVEL
 

@@ -30,7 +30,7 @@ class Finder(Lane):
         self, task: Task, meter: Meter, looks_ahead: bool = False, explores: bool = False
     ) -> None:
         super().__init__(task, meter)
-        self._ways = {"looks_ahead": looks_ahead, "explores": explores}
+        self._looks_ahead, self._explores = looks_ahead, explores
         self._weight = 0
         self._guide: FastForward | None = None
 
@@ -41,8 +41,17 @@ class Finder(Lane):
 
     def prepare(self) -> Search:
         if self._guide is None:
-            self._guide = FastForward(self.space, self.task.relaxation, not self._weight)
-        return self.search or Greedy(self._guide, self._weight, **self._ways)
+            relaxation = self.task.relaxation
+            # A repeated step counts once for all that it serves, which hides progress on numbers.
+            is_additive = self._explores and len(relaxation.tests) > 0
+            self._guide = FastForward(self.space, relaxation, not self._weight, is_additive)
+        return self.search or Greedy(
+            self._guide,
+            self.task.first_number,
+            self._weight,
+            looks_ahead=self._looks_ahead,
+            explores=self._explores,
+        )
 
     def take_turn(self, news: News) -> None:
         super().take_turn(news)

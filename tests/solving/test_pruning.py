@@ -1,5 +1,6 @@
 """What only a long search turns on, turned on from the start, against searches without it."""
 
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -98,6 +99,29 @@ def test_threads_change_nothing_but_the_time(random, mode):
     problem = fleet(random)
     results = [goap.solve(problem, mode, threads=threads) for threads in (1, 2, 8)]
     assert len({(r.status, r.plan, r.lower_bound, r.stats.generated) for r in results}) == 1
+
+
+@given(randoms)
+def test_goals_that_chain_comparisons(random):
+    names = ["a", "b", "c", "d"]
+    step = random.choice([1, 1, 1, 0.5])
+    actions = [
+        goap.Action(f"{verb}_{n}", pre=pre, effect=f"{n} {sign} {by}", cost=random.randint(0, 3))
+        for n in names
+        for verb, pre, sign, by in [
+            ("up", f"{n} < {2 * step}", "+=", step),
+            ("down", f"{n} > 0", "-=", step),
+        ]
+        if random.random() < 0.85
+    ]
+    random.shuffle(names)
+    goal = [
+        f"{left} + {random.randint(-1, 1)} {random.choice(['<', '<=', '==', '<=', '>'])} {right}"
+        for left, right in pairwise(names)
+    ]
+    state = {name: random.randint(0, 2) * step for name in names}
+    problem = goap.define(state=state, goal=goal, actions=actions)
+    assert_every_mode_agrees(problem, StateSpace(problem).distances(problem.goal).get(0))
 
 
 @given(boards())
