@@ -53,13 +53,15 @@ def production_line(batches: int) -> goap.Problem:
     return builder.build()
 
 
-TASKS: list[tuple[Callable[[int], goap.Problem], int, Mode]] = [
-    (rolling_upgrade, 50, "auto"),
-    (rolling_upgrade, 500, "fast"),
-    (refunds, 12, "auto"),
-    (refunds, 200, "fast"),
-    (production_line, 10, "auto"),
-    (production_line, 200, "fast"),
+TASKS: list[tuple[Callable[[int], goap.Problem], int, Mode, int]] = [
+    (rolling_upgrade, 50, "auto", 1),
+    (rolling_upgrade, 500, "fast", 1),
+    (refunds, 7, "auto", 1),
+    (refunds, 7, "auto", 2),
+    (refunds, 12, "auto", 1),
+    (refunds, 200, "fast", 1),
+    (production_line, 10, "auto", 1),
+    (production_line, 200, "fast", 1),
 ]
 
 
@@ -111,13 +113,19 @@ def _resident_bytes() -> int:
 def main() -> None:
     packed, whole = bytes_for_a_state()
     print(f"Blind search, {STATES:,} states of {packed} bytes: {whole:.1f} bytes each\n")
-    print(
-        "| problem | size | mode | status | cost | lower bound | seconds |\n" + "| --- " * 7 + "|"
-    )
-    for make, size, mode in TASKS:
+    print("| problem | size | mode | threads | status | cost | lower bound | seconds |")
+    print("| --- " * 8 + "|")
+    for make, size, mode, threads in TASKS:
         started = time.perf_counter()
-        result = goap.solve(make(size), mode, time_limit=SECONDS)
-        cells = make.__name__.replace("_", " "), size, f"`{mode}`", result.status, result.cost
+        result = goap.solve(make(size), mode, time_limit=SECONDS, threads=threads)
+        cells = (
+            make.__name__.replace("_", " "),
+            size,
+            f"`{mode}`",
+            threads,
+            result.status,
+            result.cost,
+        )
         seconds = f"{time.perf_counter() - started:.1f}"
         print("| " + " | ".join(map(str, (*cells, result.lower_bound, seconds))) + " |", flush=True)
     print(f"\nA prepared planner, 30 actions: {1e6 * replanning_seconds():.0f} microseconds")
