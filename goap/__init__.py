@@ -21,6 +21,7 @@ __all__ = [
     "Action",
     "Alternatives",
     "BadArgumentsError",
+    "Batch",
     "Bridge",
     "Budget",
     "Builder",
@@ -75,6 +76,8 @@ __all__ = [
     "save_plan",
     "sensor",
     "solve",
+    "solve_async",
+    "solve_many",
     "to_pddl",
     "verify",
     "why_not",
@@ -111,6 +114,9 @@ _LAZY = {
     "handler": "goap.execution.handlers",
     "sensor": "goap.execution.handlers",
     "solve": "goap.solving",
+    "solve_async": "goap.solving.awaiting",
+    "solve_many": "goap.solving.batches",
+    "Batch": "goap.solving.batches",
     "Planner": "goap.solving.prepared",
     "to_pddl": "goap.formats.pddl.writer",
     "Alternatives": "goap.explaining.choices",
@@ -162,6 +168,8 @@ if TYPE_CHECKING:
     from goap.model.budgets import Budget
     from goap.saving import save_plan
     from goap.solving import solve
+    from goap.solving.awaiting import solve_async
+    from goap.solving.batches import Batch, solve_many
     from goap.solving.prepared import Planner
     from goap.solving.rescheduling import reschedule
 else:

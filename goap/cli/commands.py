@@ -16,7 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 import goap
-from goap.cli import checks, display, questions, requests
+from goap.cli import checks, display, questions, requests, starting
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
 from goap.cli.exits import Exit, failure_json, reporting_errors
 from goap.cli.runs import run, runs
@@ -41,7 +41,6 @@ app = typer.Typer(
     cls=_Commands,
     help="Declare actions and hard constraints; get a verified, optimal plan.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -288,6 +287,7 @@ def verify(
     raise typer.Exit(Exit.WAITING if verdict.assumptions else Exit.OK if verdict else Exit.NO)
 
 
+app.command()(starting.init)
 app.command()(checks.check)
 app.command("test")(checks.run_tests)
 app.command()(run)

@@ -24,6 +24,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 from goap.execution.errors import BusyError, StoreError
 from goap.execution.events import VERSION, Event
 from goap.model.errors import InputError
+from goap.model.extras import needing
 
 _METADATA = sql.MetaData()
 _EVENTS = sql.Table(
@@ -66,13 +67,10 @@ class Store:
         else:
             raise InputError("the store is the path of a SQLite file, or a postgresql:// URL")
         self.name = str(self._file or url.set(query={}).render_as_string(hide_password=True))
-        try:
+        with needing("postgres", "a PostgreSQL store"):
             self._engine = sql.create_engine(
                 url, connect_args=options, poolclass=sql.NullPool, hide_parameters=True
             )
-        except ImportError:
-            hint = 'in the checkout of goap, run pip install ".[postgres]"'
-            raise InputError(f"a PostgreSQL store needs psycopg; {hint}") from None
 
     @contextmanager
     def connect(self, *, create: bool = False) -> Iterator[Connection]:

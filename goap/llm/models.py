@@ -11,12 +11,13 @@ from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from goap.model.errors import InputError
+from goap.model.extras import MissingExtraError, how_to_add
 
 if TYPE_CHECKING:
     from goap.llm.provider import Provider
 
 HOW_TO_SET_UP = (
-    'install the extra with `pip install ".[llm]"` in a checkout of goap, and name a model with '
+    "name a model with "
     "--model, GOAP_MODEL or goap.Model: PROVIDER/NAME as litellm spells it, with that provider's "
     "key in the environment, or a local server's model with --api-base http://localhost:11434/v1"
 )
@@ -110,7 +111,7 @@ class Model:
     def _connect(self) -> Provider:
         if self._provider is None:
             if find_spec("litellm") is None:
-                raise InputError(f"a language model needs litellm: {HOW_TO_SET_UP}")
+                raise MissingExtraError(f"a language model needs litellm; {how_to_add('llm')}")
             from goap.llm.provider import Provider
 
             self._provider = Provider(self.name, *self._settings)

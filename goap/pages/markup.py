@@ -10,9 +10,8 @@ from html import escape
 from importlib.util import find_spec
 from typing import Any
 
+from goap.model.extras import how_to_add
 from goap.pages.blocks import Block, Heading, Picture, Table, Text, printable_lines
-
-NO_PICTURES = Text('For pictures, install matplotlib: `pip install ".[plots]"` in the checkout.')
 
 _MOST_ROWS = 2000
 _DOTS_PER_INCH = 100
@@ -66,7 +65,9 @@ def drawable(blocks: Iterable[Block]) -> list[Block]:
     """Without matplotlib, one line stands for all the pictures."""
     blocks = list(blocks)
     rest = [block for block in blocks if not isinstance(block, Picture)]
-    return blocks if len(rest) == len(blocks) or can_draw() else [*rest, NO_PICTURES]
+    if len(rest) == len(blocks) or can_draw():
+        return blocks
+    return [*rest, Text(f"Pictures need matplotlib; {how_to_add('plots', anywhere=True)}")]
 
 
 def image(picture: Picture, kind: str) -> str:

@@ -9,15 +9,12 @@ from math import ceil, isfinite
 from typing import Any, NamedTuple
 
 from goap.model.errors import InputError, InternalError
+from goap.model.extras import needing
 from goap.model.shop import Shop
 from goap.scheduling.task import IMPOSSIBLE, NEVER, NONE, ShopTask
 
-try:
+with needing("cpsat", "the engine `cpsat`"):
     from ortools.sat.python import cp_model
-except ImportError:
-    raise InputError(
-        'the engine `cpsat` needs OR-Tools; in the checkout of goap, run pip install ".[cpsat]"'
-    ) from None
 
 _MOST_SEQUENCED = 150
 """The model has a variable for each pair of steps on a machine with changeovers."""

@@ -55,10 +55,9 @@ class Options:
         check_number("the time limit", self.time_limit, Real, 0)
         check_number("the memory limit", self.memory_limit, Real, 0)
         check_number("the expansion limit", self.max_expansions, Integral, 0)
-        check_number("the number of threads", self.threads, Integral, 1)
+        check_number_of("threads", self.threads)
         check_number("the seed", "" if self.seed is None else self.seed, Integral, 0)
-        if self.progress is not None and not callable(self.progress):
-            raise InputError("progress must be a function that takes a goap.Progress")
+        check_progress(self.progress)
 
     @property
     def seconds(self) -> float:
@@ -66,16 +65,12 @@ class Options:
 
     @property
     def thread_count(self) -> int:
-        if self.threads is not None:
-            return min(self.threads, _MOST_THREADS)
-        affinity = getattr(os, "sched_getaffinity", None)
-        return min(len(affinity(0)) if affinity else os.cpu_count() or 1, _MOST_THREADS)
+        return min(self.threads or cores(), _MOST_THREADS)
 
     @property
     def max_bytes(self) -> int:
-        if self.memory_limit is None:
-            return _machine_bytes() // 2
-        return int(min(self.memory_limit * _MEBIBYTE, 2**62))
+        limit = default_mebibytes() if self.memory_limit is None else self.memory_limit
+        return int(min(limit * _MEBIBYTE, 2**62))
 
 
 def limit_that_stops(search: Callable[[], None]) -> Limit | None:
@@ -102,11 +97,25 @@ def check_number(name: str, value: object, kind: type, least: int) -> None:
         raise InputError(f"{name} must be {whole} of at least {least}, not {value!r}")
 
 
+def check_number_of(things: str, value: object) -> None:
+    check_number(f"the number of {things}", value, Integral, 1)
+
+
+def check_progress(progress: object) -> None:
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes a goap.Progress")
+
+
+def cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
 @cache
-def _machine_bytes() -> int:
-    """Physical memory, or the container's share of it."""
+def default_mebibytes() -> float:
+    """Half of physical memory, or of the container's share of it."""
     size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             size = min(size, int(Path(path).read_text(encoding="ascii")))
-    return size
+    return size / 2 / _MEBIBYTE

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from goap.model.amendments import Amendment
 from goap.model.display import Source
-from goap.model.errors import InputError
+from goap.model.errors import InputError, unknown
 from goap.model.problem import Problem
 from goap.model.result import EngineName, HeuristicName, Mode, Progress, Result
 from goap.model.shop import Shop
@@ -39,7 +39,7 @@ def solve(
         time_limit: Seconds, or `None` for no limit. By default 60, and 10 for a shop.
         memory_limit: MiB for this solve's own data. The default is half the machine's memory.
         max_expansions: The most steps of search: a limit that is the same on every machine.
-        threads: The most threads to use; by default all. The search of a domain uses one.
+        threads: The most threads to use; by default all. They never change a domain's plan.
         heuristic: The estimate that A* uses on a domain.
         seed: For the local search of a shop.
         engine: `cpsat` hands a shop's best early schedule to OR-Tools.
@@ -58,6 +58,17 @@ def solve(
     return with_source(result, Source(problem, heuristic, watcher.trail_to(result)))
 
 
+def check_options(mode: Mode, **options: Any) -> None:
+    """Raises what `solve` would for these arguments, whatever the problem."""
+    defaults = solve.__kwdefaults__ or {}
+    for name in options.keys() - defaults.keys():
+        raise InputError(unknown("option", name, defaults))
+    given = defaults | options
+    if given["time_limit"] == "default":
+        given["time_limit"] = None
+    Options(mode, **given)
+
+
 def require_problem(problem: object) -> None:
     if not isinstance(problem, Problem | Shop):
         hint = "call its build()" if hasattr(problem, "build") else "see goap.load"
@@ -73,6 +84,11 @@ def require_domain(problem: object, caller: str) -> None:
 def with_source(result: Result, source: Source) -> Result:
     plan = None if result.plan is None else replace(result.plan, _source=source)
     return replace(result, plan=plan, _source=source)
+
+
+def of_problem(result: Result, problem: Problem | Shop) -> Result:
+    """A result that comes from another process has left its problem behind."""
+    return with_source(result, replace(result._source, problem=problem))
 
 
 def run(problem: Problem | Shop, options: Options) -> Result:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -14,11 +15,11 @@ _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_UPDATES = 0.25
 
 
-class Watcher:
-    def __init__(self, listener: Callable[[Progress], object] | None) -> None:
-        self._listener = listener
-        self._trail: list[Moment] = []
-        self._next_update = _QUIET_SECONDS
+class NotebookLine:
+    """Text that is rewritten in place, a few times a second, and is gone at the end."""
+
+    def __init__(self) -> None:
+        self._next_update = time.monotonic() + _QUIET_SECONDS
         self._line: Any = None
 
     def __enter__(self) -> Self:
@@ -28,25 +29,34 @@ class Watcher:
         if self._line is not None:
             self._line.update({"text/plain": ""}, raw=True)
 
+    def show(self, text: str) -> None:
+        if (now := time.monotonic()) < self._next_update:
+            return
+        self._next_update = now + _SECONDS_BETWEEN_UPDATES
+        if self._line is None:
+            display = sys.modules["IPython.display"].display
+            self._line = display({"text/plain": text}, raw=True, display_id=True)
+        else:
+            self._line.update({"text/plain": text}, raw=True)
+
+
+class Watcher(NotebookLine):
+    def __init__(self, listener: Callable[[Progress], object] | None) -> None:
+        super().__init__()
+        self._listener = listener
+        self._trail: list[Moment] = []
+
     def __call__(self, progress: Progress) -> None:
         moment = Moment(progress.seconds, progress.cost, progress.lower_bound)
         if not self._trail or self._trail[-1][1:] != moment[1:]:
             self._trail.append(moment)
         if self._listener is not None:
             self._listener(progress)
-        elif progress.seconds >= self._next_update and _is_in_a_notebook():
-            self._next_update = progress.seconds + _SECONDS_BETWEEN_UPDATES
-            self._show(f"{describe(progress)} (interrupt to stop with the best so far)")
+        elif is_in_a_notebook():
+            self.show(f"{describe(progress)} (interrupt to stop with the best so far)")
 
     def trail_to(self, result: Result) -> tuple[Moment, ...]:
         return (*self._trail, Moment(result.stats.seconds, result.cost, result.lower_bound or 0))
-
-    def _show(self, text: str) -> None:
-        if self._line is None:
-            display = sys.modules["IPython.display"].display
-            self._line = display({"text/plain": text}, raw=True, display_id=True)
-        else:
-            self._line.update({"text/plain": text}, raw=True)
 
 
 def describe(progress: Progress) -> str:
@@ -57,7 +67,7 @@ def describe(progress: Progress) -> str:
     return text
 
 
-def _is_in_a_notebook() -> bool:
+def is_in_a_notebook() -> bool:
     if "IPython.display" not in sys.modules:
         return False
     is_main = threading.current_thread() is threading.main_thread()

@@ -1,0 +1,1 @@
+"""Thin adapters to other systems. Each needs its own extra."""

@@ -1,0 +1,138 @@
+"""`solve_many`: many problems on an executor, where each can fail by itself."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeAlias
+
+from goap.formats.loading import load
+from goap.formats.text import PathLike
+from goap.model.errors import GoapError, InputError
+from goap.model.problem import Problem
+from goap.model.result import Mode, Result
+from goap.model.shop import Shop
+from goap.solving.options import check_number_of, cores, default_mebibytes
+from goap.solving.pools import Outcomes, run_in_processes, run_on
+from goap.solving.progress_bars import progress_bar
+from goap.solving.solver import check_options, of_problem, require_problem, solve
+
+Case: TypeAlias = (
+    Problem | Shop | PathLike | tuple[PathLike, PathLike] | Callable[[], Problem | Shop]
+)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Batch:
+    """What became of each problem, by its key or else its position, in the order given."""
+
+    _outcomes: dict[Hashable, Result | BaseException]
+
+    @property
+    def results(self) -> dict[Any, Result]:
+        return {key: its for key, its in self._outcomes.items() if isinstance(its, Result)}
+
+    @property
+    def errors(self) -> dict[Any, BaseException]:
+        """Of the problems that have no result."""
+        return {key: its for key, its in self._outcomes.items() if not isinstance(its, Result)}
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each problem, as `pandas.DataFrame` takes them. A failure's status is `error`."""
+        return [{"key": key, **_row(outcome)} for key, outcome in self._outcomes.items()]
+
+    def __repr__(self) -> str:
+        return f"<Batch: {len(self.results)} results, {len(self.errors)} errors>"
+
+
+def solve_many(
+    problems: Iterable[Case] | Mapping[Any, Case],
+    mode: Mode = "auto",
+    *,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], object] | bool = True,
+    **options: Any,
+) -> Batch:
+    """Solve each problem. Ctrl-C returns what is done, with the rest among the errors.
+
+    Args:
+        problems: Each is a problem, a shop, a path, a pair of paths, or a function that builds
+            one. Paths are read and functions called by the worker.
+        executor: Where to solve them, such as Dask's `client.get_executor()`. It is left open.
+        workers: Without an executor, how many local processes; by default one for each core.
+        progress: Whether a terminal or notebook shows a bar; or a function of `done, total`.
+        options: As for `solve`, and for each problem; but `threads` is 1 by default.
+    """
+    cases = _by_key(problems)
+    options = {"threads": 1} | options
+    check_options(mode, **options)
+    check_number_of("workers", workers)
+    if executor is not None and (workers is not None or not isinstance(executor, Executor)):
+        raise InputError(
+            "give either `workers` or a concurrent.futures executor, "
+            "such as Dask's client.get_executor()"
+        )
+    count = min(workers or cores(), len(cases)) or 1
+    if executor is None and options.get("memory_limit") is None:
+        options["memory_limit"] = default_mebibytes() / count
+    jobs = [partial(_solve_one, case, mode, options) for case in cases.values()]
+    with progress_bar(len(jobs), progress) as report:
+        outcomes = Outcomes(len(jobs), report)
+        if executor is None:
+            run_in_processes(jobs, count, outcomes)
+        else:
+            run_on(executor, jobs, outcomes)
+    return Batch(
+        {
+            key: of_problem(its, case)
+            if isinstance(its, Result) and isinstance(case, Problem | Shop)
+            else its
+            for (key, case), its in zip(cases.items(), outcomes.in_order(), strict=True)
+        }
+    )
+
+
+def _by_key(problems: Iterable[Case] | Mapping[Any, Case]) -> dict[Any, Case]:
+    if isinstance(problems, Mapping):
+        return dict(problems)
+    if isinstance(problems, str | bytes) or not isinstance(problems, Iterable):
+        raise InputError(f"expected a list or a dict of problems, not {type(problems).__name__}")
+    return dict(enumerate(problems))
+
+
+def _solve_one(case: Case, mode: Mode, options: dict[str, Any]) -> Result | BaseException:
+    """An error is returned, since Dask would log a raised one with all of its problem."""
+    try:
+        problem: Any = case
+        if isinstance(case, str | os.PathLike):
+            problem = load(case)
+        elif isinstance(case, tuple) and len(case) == 2:
+            problem = load(*case)
+        elif callable(case):
+            problem = case()
+        require_problem(problem)
+        return solve(problem, mode, **options)
+    except GoapError as error:
+        return error
+    except SystemExit as error:
+        return GoapError(f"it called exit({error.code!r})")
+
+
+def _row(outcome: Result | BaseException) -> dict[str, Any]:
+    if not isinstance(outcome, Result):
+        kind = "" if isinstance(outcome, GoapError) else f"{type(outcome).__name__}: "
+        blanks = dict.fromkeys(("cost", "lower_bound", "steps", "seconds"))
+        return {"status": "error", **blanks, "explanation": f"{kind}{outcome}"}
+    return {
+        "status": outcome.status,
+        "cost": outcome.cost,
+        "lower_bound": outcome.lower_bound,
+        "steps": None if outcome.plan is None else len(outcome.plan),
+        "seconds": outcome.stats.seconds,
+        "explanation": outcome.explanation,
+        **(outcome.measures or {}),
+    }
