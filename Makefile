@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DEV_INSTALLED := $(VENV)/.dev-installed
 
-.PHONY: demo test lint build notebooks bench bench-shops clean
+.PHONY: demo test lint build docs notebooks bench bench-shops clean
 
 demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
@@ -24,6 +24,9 @@ lint: $(DEV_INSTALLED) build
 # Recompiles only what changed, so that a stale extension never hides an edit.
 build: $(INSTALLED)
 	$(BIN)/python setup.py --quiet build_ext --inplace
+
+docs: $(DEV_INSTALLED) build
+	$(BIN)/python docs/write_api.py
 
 notebooks: $(DEV_INSTALLED) build
 	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb

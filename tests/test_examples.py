@@ -1,7 +1,6 @@
 """What the project ships for users to copy really runs."""
 
 import json
-import re
 
 import pytest
 
@@ -18,11 +17,6 @@ OPTIMA = {
 }
 EXAMPLES = sorted(path.name for path in (ROOT / "domains").iterdir())
 TESTED_FILES = {"delivery": "monday.yaml", "refunds": "domain.yaml", "support-desk": "domain.yaml"}
-SNIPPETS = [
-    pytest.param(code, id=f"{page.name}-{number}")
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
-]
 
 
 @pytest.mark.parametrize(("files", "cost"), OPTIMA.items())
@@ -43,10 +37,3 @@ def test_an_example_passes_check_and_its_own_properties_and_scenarios(name):
     assert {"property", "scenario"} <= {
         its["kind"] for its in json.loads(process.stdout)["outcomes"]
     }
-
-
-@pytest.mark.parametrize("code", SNIPPETS)
-def test_a_python_snippet_of_the_docs_runs(code, tmp_path, monkeypatch):
-    (tmp_path / "domains").symlink_to(ROOT / "domains")
-    monkeypatch.chdir(tmp_path)
-    exec(code, {})

@@ -19,6 +19,8 @@ from goap.model.rendering import render_entry
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunStep:
+    """One step of a run, as far as it has come."""
+
     number: int
     action: str
     args: tuple[str, ...]

@@ -82,6 +82,8 @@ class Alternatives(Displayed, Listing[Result]):
 
 @dataclass(frozen=True, slots=True)
 class RankedGoal:
+    """A goal, with the best plan for it."""
+
     goal: str
     value: int | float
     net: int | float | None

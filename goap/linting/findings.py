@@ -26,6 +26,8 @@ RULES: tuple[Rule, ...] = get_args(Rule)
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One thing that looks wrong in a domain, and the rule that says so."""
+
     rule: Rule
     subject: str
     """The name of the action, state, constraint or resource."""

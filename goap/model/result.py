@@ -23,6 +23,8 @@ FailureKind: TypeAlias = Literal["step", "precondition", "constraint", "goal", "
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stats:
+    """What a solve took."""
+
     seconds: float
     grounding_seconds: float
     ground_actions: int

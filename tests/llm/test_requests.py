@@ -8,7 +8,7 @@ import pytest
 import goap
 from goap import ScriptedModel
 from tests.support.files import DATA, ROLLOUT, ROOT, run
-from tests.support.model_server import says, states
+from tests.support.model_server import first_option, says, states
 
 ALL_ON_V2 = "all(runs[x] == v2 for x in replica)"
 
@@ -17,16 +17,6 @@ ALL_ON_V2 = "all(runs[x] == v2 for x in replica)"
 def shop():
     """It starts on Monday 2027-01-04 at 06:00."""
     return goap.load(ROOT / "domains" / "machine-shop")
-
-
-def first_option(request):
-    return says(
-        {
-            "means": request["response_format"]["json_schema"]["schema"]["properties"]["means"][
-                "enum"
-            ][0]
-        }
-    )
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,11 @@ def says(value):
     return completion(json.dumps(value))
 
 
+def first_option(request):
+    schema = request["response_format"]["json_schema"]["schema"]
+    return says({"means": schema["properties"]["means"]["enum"][0]})
+
+
 def states(*statements):
     return says({"answer": {"statements": list(statements)}})
 

@@ -1,0 +1,55 @@
+import os
+from collections import Counter
+from functools import partial
+
+import pytest
+from distributed import Client
+
+import goap
+from tests.conftest import missing
+from tests.support.files import ROOT
+from tests.support.snippets import blocks
+from tests.support.studies import essence, variation
+
+
+@pytest.fixture(scope="module")
+def client():
+    if not os.environ.get("GOAP_TEST_DASK"):
+        missing("set GOAP_TEST_DASK=1 to start a Dask cluster on loopback")
+    size = {"n_workers": 2, "threads_per_worker": 1}
+    with Client(**size, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
+        yield client
+
+
+def test_a_thousand_solves_on_a_cluster_equal_the_serial_ones(client):
+    serial, cases = [], []
+    for number in range(1000):
+        # Half are sent whole, and half are built by the worker.
+        cases.append(partial(variation, number))
+        try:
+            problem = variation(number)
+            cases[-1] = problem if number // 10 % 2 else cases[-1]
+            serial.append(essence(goap.solve(problem, threads=1)))
+        except goap.InputError as error:
+            serial.append(("error", str(error)))
+    batch = goap.solve_many(cases, executor=client.get_executor())
+    outcomes = {key: essence(result) for key, result in batch.results.items()}
+    outcomes |= {key: ("error", str(error)) for key, error in batch.errors.items()}
+    assert [outcomes[number] for number in range(1000)] == serial
+    counts = Counter(its[0] for its in serial)
+    print(counts)
+    assert min(counts[status] for status in ("optimal", "unsolvable", "error")) >= 10
+
+
+def test_a_problem_that_kills_its_worker_fails_alone(client):
+    cases = [partial(variation, 201 + 10 * n) for n in range(6)]
+    batch = goap.solve_many([*cases, lambda: os._exit(1)], executor=client.get_executor())
+    assert [result.cost for result in batch.results.values()] == [14] * 6
+    assert list(batch.errors) == [6]
+
+
+def test_the_page_runs(client, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", client.scheduler.address)
+    (code,) = blocks(ROOT / "docs" / "dask.md", "python")
+    exec(code, {})
