@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Literal
 
 from goap.diagnosis.unsolvable import explain_unsolvable
@@ -118,7 +117,9 @@ class DomainSolver:
         self._meter.close()
         garbage, self._portfolio = [self._portfolio], None
         if self._meter.held > _SLOW_TO_FREE_BYTES:
-            threading.Thread(target=garbage.clear, name="goap-release").start()
+            from goap.runtime.threads import Threads
+
+            Threads(1).submit(garbage.clear)
 
     def _result(self, stopped_by: Limit | None) -> Result:
         ledger, meter, best = self._ledger, self._meter, self._ledger.best

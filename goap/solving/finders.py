@@ -7,11 +7,10 @@ that plan (Richter, Thayer and Ruml, ICAPS 2010).
 
 from __future__ import annotations
 
-from contextlib import suppress
 from itertools import chain, repeat
 
 from goap.grounding.task import Task
-from goap.runtime.meter import LimitError, Meter
+from goap.runtime.meter import Meter
 from goap.search.base import Search
 from goap.search.ff import FastForward
 from goap.search.greedy import Greedy
@@ -57,9 +56,7 @@ class Finder(Lane):
         super().take_turn(news)
         if self.found is not None and self.search is not None:
             most = _LEAST_SHORTENING + int(_SHARE_FOR_SHORTENING * self.search.work)
-            # A limit that comes meanwhile must not lose the plan. The next turn meets it again.
-            with suppress(LimitError):
-                self.found = Shortener(self.space).shortened(self.found, most)
+            self.found = Shortener(self.space).shortened(self.found, most)
 
 
 class Finders:

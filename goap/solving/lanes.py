@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from goap.grounding.symmetry import Symmetries
 from goap.grounding.task import Task
@@ -17,9 +17,6 @@ from goap.runtime.meter import Meter
 from goap.search.base import Search, UndefinedStepError
 from goap.search.space import Space
 from goap.search.symmetry import Symmetry
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 _SLICE = 2_000_000
 """The work after which a lane may prepare again."""
@@ -86,11 +83,15 @@ def run_in_turn(
 
 
 def run_together(
-    lanes: Sequence[Lane], news: News, meter: Meter, hear: Callable[[Lane], bool], pool: Executor
+    lanes: Sequence[Lane], news: News, meter: Meter, hear: Callable[[Lane], bool], threads: int
 ) -> None:
     """Like `run_in_turn`. This thread only listens: for results, for Ctrl-C and for the clock."""
     from concurrent.futures import wait
 
+    from goap.runtime.threads import Threads
+
+    meter.check()
+    pool = Threads(threads)
     for lane in lanes:
         meter.lend(lane.meter, beats=False)
     turns, unheard = {}, list(lanes)
@@ -111,6 +112,8 @@ def run_together(
             for lane in lanes:
                 lane.meter.cancel()
             wait(turns.values())
+        # Their errors lead back to this frame, which would keep the searches alive.
+        turns.clear()
         # A limit came. What the lanes had found by then still counts.
         for lane in unheard:
             meter.absorb(lane.meter)

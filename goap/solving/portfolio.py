@@ -5,9 +5,6 @@ Rounds are measured in work and not in time, so the same task always gives the s
 
 from __future__ import annotations
 
-from contextlib import ExitStack
-from typing import TYPE_CHECKING
-
 from goap.grounding import Grounded
 from goap.grounding.symmetry import Symmetries
 from goap.runtime.meter import Meter
@@ -18,9 +15,6 @@ from goap.solving.lanes import Lane, News, run_in_turn, run_together
 from goap.solving.ledger import Ledger
 from goap.solving.options import Options
 from goap.solving.provers import Provers
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 WORK_BEFORE_SYMMETRY, WORK_BEFORE_THREADS = 6_000_000, 30_000_000
 SHORTEST_TURN, _LONGEST_TURN = 2_000_000, 150_000_000
@@ -45,7 +39,6 @@ class Portfolio:
         self._provers = Provers(options.heuristic, self._task, meter)
         self._symmetries: Symmetries | None = None
         self._has_looked = False
-        self._pool: Executor | None = None
         # Users' callables need not be safe in threads, and expansions are counted one by one.
         self._may_use_threads = not grounded.callbacks.calls and options.max_expansions is None
         self.exhausted: Search | None = None
@@ -57,14 +50,13 @@ class Portfolio:
             estimate = HMax(self._finders.first.space, self._task.relaxation).at_start()
             ledger.raise_bound(self._grounded.units.join(estimate or 0, 0))
         aimed_at, since = None, meter.work
-        with ExitStack() as cleanup:
-            while not self._is_over():
-                if ledger.best is not aimed_at:
-                    aimed_at, since = ledger.best, meter.work
-                    self._finders.seek_cheaper()
-                self._look_for_symmetry()
-                turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
-                self._run_round(self._lanes_for_a_round(max(turn, SHORTEST_TURN)), cleanup)
+        while not self._is_over():
+            if ledger.best is not aimed_at:
+                aimed_at, since = ledger.best, meter.work
+                self._finders.seek_cheaper()
+            self._look_for_symmetry()
+            turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
+            self._run_round(self._lanes_for_a_round(max(turn, SHORTEST_TURN)))
 
     def _is_over(self) -> bool:
         has_enough = self._options.mode == "fast" and self._ledger.best is not None
@@ -99,19 +91,15 @@ class Portfolio:
             return finders
         return finders | _scaled(self._provers.shares(), _PROVING_BEFORE_A_PLAN)
 
-    def _run_round(self, lanes: list[Lane], cleanup: ExitStack) -> None:
+    def _run_round(self, lanes: list[Lane]) -> None:
         best, meter = self._ledger.best, self._meter
         bound = None if best is None else self._grounded.units.split(best.cost)
         news = News(bound, self._symmetries)
         is_worth_threads = len(lanes) > 1 and meter.work >= WORK_BEFORE_THREADS
-        if not (is_worth_threads and self._may_use_threads and self._options.thread_count > 1):
-            return run_in_turn(lanes, news, meter, self._hear)
-        if self._pool is None:
-            from concurrent.futures import ThreadPoolExecutor
-
-            self._pool = ThreadPoolExecutor(self._options.thread_count, "goap")
-            cleanup.enter_context(self._pool)
-        return run_together(lanes, news, meter, self._hear, self._pool)
+        if is_worth_threads and self._may_use_threads and self._options.thread_count > 1:
+            run_together(lanes, news, meter, self._hear, self._options.thread_count)
+        else:
+            run_in_turn(lanes, news, meter, self._hear)
 
     def _hear(self, lane: Lane) -> bool:
         """Takes a turn's results. True if there is no more to do."""

@@ -48,9 +48,8 @@ class Prover(Lane):
         super().__init__(task, meter)
         self._standing = 0, 0
 
-    @property
-    def standing(self) -> tuple[int, int]:
-        """Its bound, and less the work that it took to reach that."""
+    def note_standing(self) -> tuple[int, int]:
+        """Its bound, and less its work in the first round that it was seen to have that."""
         if self.search and (bound := self.search.lower_bound()[0]) > self._standing[0]:
             self._standing = bound, -self.meter.work
         return self._standing
@@ -110,12 +109,13 @@ class Provers:
             return {plain: 1}
         if self._name == "patterns":
             return {informed: 1}
+        standing, rival = informed.note_standing(), plain.note_standing()
         if not informed.meter.work:
-            self._early_bound = plain.standing[0]
+            self._early_bound = rival[0]
         if plain.meter.work < self._joins_at:
             return {plain: 1}
-        is_ahead = informed.standing > plain.standing
-        is_hopeless = informed.meter.work > _TRIAL and informed.standing[0] < self._early_bound
+        is_ahead = standing > rival
+        is_hopeless = informed.meter.work > _TRIAL and standing[0] < self._early_bound
         share = _LEADERS_SHARE if is_ahead else 1 / _LEADERS_SHARE if is_hopeless else _USUAL_SHARE
         ratio = share * _SLOWER
         return {informed: ratio / (1 + ratio), plain: 1 / (1 + ratio)}

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 
 from goap.diagnosis.collisions import Collisions
 from goap.diagnosis.report import report
@@ -13,6 +12,7 @@ from goap.model.numbers import Exact, format_number, to_plain
 from goap.model.result import Limit, Progress, Result, Stats, Status
 from goap.model.shop import Shop, Slot
 from goap.runtime.meter import LimitError, Meter
+from goap.runtime.threads import Threads
 from goap.scheduling.encoding import Encoded
 from goap.scheduling.engine import Solution
 from goap.scheduling.horizon import encodings
@@ -64,7 +64,7 @@ class ShopSolver:
         )
         # Giving a large search's memory back would delay the answer.
         garbage, self._search = [self._search], None
-        threading.Thread(target=garbage.clear, name="goap-release").start()
+        Threads(1).submit(garbage.clear)
         return self._result(stopped_by, steps)
 
     @property
@@ -92,8 +92,7 @@ class ShopSolver:
                 seconds=options.seconds,
                 wants_proof=options.mode == "optimal",
             )
-            with ThreadPoolExecutor(max(1, options.thread_count - 1), "goap") as pool:
-                self._run_rounds(encoded, search, pool)
+            self._run_rounds(encoded, search, Threads(options.thread_count))
             if not search.needs_longer_horizon or self._impossible:
                 return
 
