@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from goap.formats.text import PathLike, as_path, read_text
+from goap.formats.text import PathLike, as_path, is_file, is_folder, read_text
 from goap.model.errors import InputError, NoGoalError, Place
 from goap.model.limits import MAX_YAML_BYTES
 from goap.model.problem import Origin, Problem
@@ -88,7 +88,7 @@ def _load_shop(path: PathLike) -> Shop | None:
         return assemble(tables, Path(os.path.abspath(path)).stem, place)  # noqa: PTH100
     if suffix in (".csv", ".xls", ".ods", ".numbers"):
         raise InputError("give a shop as the folder of its CSV files, or as one .xlsx file", place)
-    is_unknown = suffix not in (*_DOCUMENT_SUFFIXES, ".pddl") and os.path.isfile(path)  # noqa: PTH113
+    is_unknown = suffix not in (*_DOCUMENT_SUFFIXES, ".pddl") and is_file(path)
     if suffix in _BENCHMARK_SUFFIXES or (is_unknown and _BENCHMARK_START.match(read_text(path))):
         from goap.formats.shop.benchmarks import read_benchmark
 
@@ -97,15 +97,15 @@ def _load_shop(path: PathLike) -> Shop | None:
 
 
 def _shop_tables(path: PathLike) -> Tables | None:
-    suffix, is_folder = as_path(path).suffix.lower(), os.path.isdir(path)  # noqa: PTH112
-    root = _shop_document(path) if suffix in _DOCUMENT_SUFFIXES and not is_folder else None
-    if root is None and not is_folder and suffix not in _WORKBOOK_SUFFIXES:
+    suffix, has_files = as_path(path).suffix.lower(), is_folder(path)
+    root = _shop_document(path) if suffix in _DOCUMENT_SUFFIXES and not has_files else None
+    if root is None and not has_files and suffix not in _WORKBOOK_SUFFIXES:
         return None
     from goap.formats.shop import sources
 
     if root is not None:
         return sources.read_document(root)
-    return sources.read_folder(path) if is_folder else sources.read_book(path)
+    return sources.read_folder(path) if has_files else sources.read_book(path)
 
 
 def _shop_document(path: PathLike) -> Pairs | None:

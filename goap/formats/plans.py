@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from goap.formats.text import PathLike, as_path, read_text
+from goap.formats.text import PathLike, as_path, is_folder, read_text
 from goap.model.digest import digest
 from goap.model.errors import InputError, Place, shorten
 from goap.model.frozen import FrozenDict
@@ -82,7 +82,7 @@ def json_text(document: Mapping[str, Any], ensure_ascii: bool = True) -> str:
 def load_plan(path: PathLike) -> Plan:
     """Read a saved plan, the output of `goap plan --json`, a JSON list of steps, IPC text, or a
     shop's schedule in CSV or a workbook."""
-    if os.path.isdir(as_path(path)):  # noqa: PTH112
+    if is_folder(path):
         path = as_path(path) / "schedule.csv"
     if as_path(path).suffix.lower() in TABLE_SUFFIXES:
         from goap.formats.shop.schedules import load_schedule

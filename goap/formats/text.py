@@ -1,21 +1,29 @@
-"""Reads and writes text files, however they were saved."""
+"""Reads and writes text files, however they were saved.
+
+Every reader looks at the disk through this module, so that `reading_only` binds them all.
+"""
 
 from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from goap.model.errors import InputError, Place, closest
 from goap.model.limits import MAX_FILE_BYTES
 
+if TYPE_CHECKING:
+    from goap.formats.confinement import Confinement
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _files_read: ContextVar[list[Path] | None] = ContextVar("files_read", default=None)
+_confinement: ContextVar[Confinement | None] = ContextVar("confinement", default=None)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -36,8 +44,9 @@ def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | Non
 
 def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> bytes:
     file, place = as_path(path), Place(os.fspath(path))
+    confinement = _confinement.get()
     try:
-        with file.open("rb") as stream:
+        with confinement.open(file) if confinement else file.open("rb") as stream:
             data = stream.read(limit + 1)
     except (OSError, ValueError) as error:
         reason = f"cannot read {place.file!r}: {_cause(error)}{_suggestion(file)}"
@@ -47,6 +56,41 @@ def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | No
     if (files := _files_read.get()) is not None:
         files.append(file)
     return data
+
+
+def list_folder(path: PathLike) -> list[Path]:
+    folder, confinement = as_path(path), _confinement.get()
+    try:
+        if confinement:
+            return sorted(folder / name for name in confinement.names_in(folder))
+        return sorted(folder.iterdir())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {os.fspath(path)!r}: {_cause(error)}") from None
+
+
+def is_folder(path: PathLike) -> bool:
+    if confinement := _confinement.get():
+        return confinement.holds(as_path(path), stat.S_IFDIR)
+    return os.path.isdir(as_path(path))  # noqa: PTH112
+
+
+def is_file(path: PathLike) -> bool:
+    if confinement := _confinement.get():
+        return confinement.holds(as_path(path), stat.S_IFREG)
+    return os.path.isfile(as_path(path))  # noqa: PTH113
+
+
+@contextmanager
+def reading_only(folder: PathLike, texts: Mapping[str, str]) -> Iterator[None]:
+    """Nothing can be read but ordinary files under `folder`, and `texts` as if they were files."""
+    from goap.formats.confinement import Confinement
+
+    by_path = {Path(name): text for name, text in texts.items()}
+    token = _confinement.set(Confinement(Path(folder).resolve(), by_path))
+    try:
+        yield
+    finally:
+        _confinement.reset(token)
 
 
 @contextmanager
@@ -105,7 +149,7 @@ def _cause(error: Exception) -> str:
 
 def _suggestion(file: Path) -> str:
     try:
-        match = closest(file.name, sorted(entry.name for entry in file.parent.iterdir()), 0.75)
-    except (OSError, ValueError):
+        match = closest(file.name, (entry.name for entry in list_folder(file.parent)), 0.75)
+    except InputError:
         return ""
     return f"; did you mean {match!r}?" if match and match != file.name else ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from goap.formats.domain.nodes import Node, Pairs, Scalar, expected, is_empty, items_of, path_of
@@ -11,7 +10,7 @@ from goap.formats.shop import records
 from goap.formats.shop.records import SHOP_TABLES, Cell, Record, Tables
 from goap.formats.shop.settings import SETTINGS
 from goap.formats.tables.sheets import Native, Sheet, read_csv
-from goap.formats.text import PathLike
+from goap.formats.text import PathLike, list_folder
 from goap.model.errors import InputError, Place, unknown
 from goap.model.numbers import format_number
 
@@ -22,12 +21,8 @@ _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def read_folder(path: PathLike) -> Tables:
-    try:
-        files = sorted(Path(path).iterdir())
-    except OSError as error:
-        raise InputError(f"cannot read {os.fspath(path)!r}: {error.strerror}") from None
     sheets, unread = [], []
-    for file in files:
+    for file in list_folder(path):
         if file.name.startswith((".", "~")):
             continue
         # Spreadsheets export a sheet as `Workbook - orders.csv`.
