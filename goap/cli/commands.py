@@ -16,7 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 import goap
-from goap.cli import checks, display, questions, requests, starting
+from goap.cli import checks, display, questions, requests, serving, starting
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, load
 from goap.cli.exits import Exit, failure_json, reporting_errors
 from goap.cli.runs import run, runs
@@ -292,6 +292,7 @@ app.command()(checks.check)
 app.command("test")(checks.run_tests)
 app.command()(run)
 app.add_typer(runs, name="runs")
+app.command()(serving.mcp)
 
 
 @app.command()

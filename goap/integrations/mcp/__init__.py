@@ -1,0 +1,1 @@
+"""`goap mcp`: the planner as tools for an agent. The command is its only public interface."""

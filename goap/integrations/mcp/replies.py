@@ -1,0 +1,61 @@
+"""The object that a call ends in: an answer that fits a model's context, or a failure."""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_left
+from collections import Counter
+from typing import Any, NamedTuple
+
+from goap.model.errors import NOWHERE, Place, shorten
+
+_LONGEST_TEXT = 1000
+
+
+class Reply(NamedTuple):
+    document: dict[str, Any]
+    is_error: bool = False
+
+
+def failure(status: str, message: str, place: Place = NOWHERE) -> Reply:
+    where = place._replace(file=shorten(place.file)).to_dict()
+    message = shorten(message, _LONGEST_TEXT)
+    return Reply({"status": status, "explanation": message, "place": where}, is_error=True)
+
+
+def as_text(document: dict[str, Any]) -> str:
+    return json.dumps(document, separators=(",", ":"), ensure_ascii=False)
+
+
+def fitted(document: dict[str, Any], characters: int) -> dict[str, Any]:
+    """If it is too long, its lists are cut to the most items that fit, and it says so."""
+    if len(as_text(document)) <= characters:
+        return document
+    too_many = bisect_left(
+        range(characters), True, key=lambda most: len(as_text(_cut(document, most))) > characters
+    )
+    return _cut(document, max(too_many - 1, 0))
+
+
+def _cut(document: dict[str, Any], most: int) -> dict[str, Any]:
+    omitted = Counter[str]()
+
+    def first(items: list[Any], path: str) -> list[Any]:
+        # A step that lacked some of its arguments would be another step.
+        if len(items) <= most or path.endswith(".args"):
+            return items
+        omitted[path] += len(items) - most
+        return items[:most]
+
+    def cut(value: Any, path: str) -> Any:
+        if isinstance(value, list | tuple):
+            return [cut(item, path) for item in first(list(value), path)]
+        if path == "failure.values":
+            return dict(first(list(value.items()), path))
+        if isinstance(value, dict):
+            return {key: cut(its, f"{path}.{key}") for key, its in value.items()}
+        return shorten(value, _LONGEST_TEXT) if isinstance(value, str) else value
+
+    kept = {key: cut(value, key) for key, value in document.items()}
+    kept["explanation"] += "; this answer is too long, and lacks the items counted in `omitted`"
+    return kept | {"omitted": dict(omitted)}
