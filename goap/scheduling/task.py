@@ -11,7 +11,6 @@ NONE = -1
 IMPOSSIBLE = -2
 """A changeover whose machine and crew are never open together."""
 NEVER = 2**30
-MAX_RANKS = 5
 
 
 class OperationRow(NamedTuple):
