@@ -45,6 +45,8 @@ class Progress:
     cost: int | float | None
     """Of the best plan so far."""
     lower_bound: int | float
+    _plan: Plan | None = field(default=None, compare=False, repr=False)
+    """That plan itself, where the problem is a domain."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

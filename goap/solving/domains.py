@@ -109,6 +109,7 @@ class DomainSolver:
                     expanded=self._meter.expanded,
                     cost=None if best is None else to_plain(best.cost),
                     lower_bound=to_plain(self._ledger.lower_bound),
+                    _plan=None if best is None else best.plan,
                 )
             )
 

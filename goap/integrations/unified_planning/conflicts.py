@@ -1,0 +1,106 @@
+"""Preconditions that keep an action's effects from conflicting.
+
+In the library a step with conflicting effects is inapplicable. In goap it is an error, and one
+that goes unseen if the fluent does not matter to the goal.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement, product
+
+from goap.integrations.unified_planning.formulas import Formulas, Scope, same_entry
+from goap.integrations.unified_planning.library import model
+from goap.integrations.unified_planning.vocabulary import Vocabulary
+from goap.model import expressions as ex
+from goap.model.errors import InputError
+from goap.model.expressions import Expression
+from goap.model.problem import Effect
+
+_MAX_CASES = 100_000
+
+
+class Conflicts:
+    def __init__(self, problem: model.Problem, vocabulary: Vocabulary, formulas: Formulas) -> None:
+        self._vocabulary, self._formulas = vocabulary, formulas
+        self._simplifier = model.walkers.Simplifier(problem.environment, problem)
+
+    def guards(self, action: model.Action, scope: Scope) -> Iterator[Expression]:
+        # Truth values never conflict: in both systems, true wins.
+        effects = [its for its in action.effects if not its.fluent.type.is_bool_type()]
+        for first, second in combinations_with_replacement(effects, 2):
+            if first.fluent.fluent() != second.fluent.fluent():
+                continue
+            if not (first.is_assignment() or second.is_assignment()):
+                continue
+            if first is second and _hits_each_entry_once(first):
+                continue
+            yield _agree(self._formulas.effect(first, scope), self._formulas.effect(second, scope))
+            yield from map(ex.Not, self._conflicts_as_written(first, second, scope))
+
+    def _conflicts_as_written(
+        self, first: model.Effect, second: model.Effect, scope: Scope
+    ) -> Iterator[Expression]:
+        """The library's grounder refuses `x := a` with `x := b`, even where `a` equals `b`."""
+        values = first.value, second.value
+        if not (scope and first.is_assignment() and second.is_assignment()):
+            return
+        if first.value == second.value or all(map(_is_constant_when_ground, values)):
+            return
+        if self._formulas.range_guards(scope):
+            # Substituting such an argument would raise, in the midst of the environment's walker.
+            raise InputError(f"`{first}` may conflict, and an argument can fall outside its type")
+        targets, conditions = (first.fluent, second.fluent), (first.condition, second.condition)
+        shared = _parameters_in(*targets)
+        others = [its for its in _parameters_in(*values, *conditions) if its not in shared]
+        cases = 0
+        for entry in self._bindings(shared):
+            if first.fluent.substitute(entry) != second.fluent.substitute(entry):
+                continue
+            for rest in self._bindings(others):
+                if (cases := cases + 1) > _MAX_CASES:
+                    raise InputError(f"`{first}` and `{second}` may conflict in too many ways")
+                case = entry | rest
+                one, other = (its.substitute(case) for its in values)
+                if one == other or (one.is_constant() and other.is_constant()):
+                    continue
+                tests = (self._simplifier.simplify(its.substitute(case)) for its in conditions)
+                if all(test.is_true() for test in tests):
+                    yield self._is_case(case, scope)
+
+    def _bindings(self, parameters: list[model.Parameter]) -> Iterator[dict[object, model.FNode]]:
+        vocabulary = self._vocabulary
+        for names in product(*(vocabulary.type(its.type).objects for its in parameters)):
+            yield dict(zip(parameters, map(vocabulary.constants.get, names), strict=True))
+
+    def _is_case(self, case: dict[object, model.FNode], scope: Scope) -> Expression:
+        return ex.conjunction(
+            ex.Compare("==", ex.Variable(scope[its].name), ex.Object(self._vocabulary.argument(to)))
+            for its, to in case.items()
+        )
+
+
+def _agree(first: Effect, second: Effect) -> Expression:
+    clash = [same_entry(first.target, second.target), first.condition, second.condition]
+    if first.operation == second.operation:
+        clash.append(ex.Compare("!=", first.value, second.value))
+    body, parameters = ex.Not(ex.conjunction(clash)), first.parameters + second.parameters
+    return ex.Aggregate("all", parameters, body) if parameters else body
+
+
+def _hits_each_entry_once(effect: model.Effect) -> bool:
+    subscripts = {arg.variable() for arg in effect.fluent.args if arg.is_variable_exp()}
+    return subscripts.issuperset(effect.forall)
+
+
+def _is_constant_when_ground(node: model.FNode) -> bool:
+    return bool(node.is_constant() or node.is_parameter_exp())
+
+
+def _parameters_in(*nodes: model.FNode) -> list[model.Parameter]:
+    found, pending = [], list(nodes)
+    while pending:
+        node = pending.pop()
+        found += [node.parameter()] if node.is_parameter_exp() else []
+        pending += node.args
+    return list(dict.fromkeys(found))

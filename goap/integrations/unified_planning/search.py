@@ -1,0 +1,126 @@
+"""The solves that answer one of the library's problems, and what they prove together."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeAlias
+
+from goap.integrations.unified_planning.costs import doubtful, priced, taking_a_negative_step
+from goap.integrations.unified_planning.objectives import FinalValue, Gains, Objective
+from goap.model.errors import InputError
+from goap.model.numbers import Exact
+from goap.model.plan import Plan
+from goap.model.problem import Problem
+from goap.model.result import Limit, Mode, Progress, Result
+from goap.solving.solver import solve
+
+Ending: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unsupported"] | Limit
+
+
+class Outcome(NamedTuple):
+    ending: Ending
+    plan: Plan | None
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: Mode
+    memory_limit: float | None
+    max_expansions: int | None
+    threads: int | None
+    deadline: float | None = None
+    """By `time.monotonic`."""
+
+
+Listener: TypeAlias = Callable[[Plan | None], None]
+"""Hears the best plan so far, many times a second. It may raise `KeyboardInterrupt`."""
+
+
+class _LimitError(Exception):
+    """Its arguments are the limit and its explanation."""
+
+
+class Search:
+    def __init__(self, problem: Problem, objective: Objective | None, settings: Settings) -> None:
+        self._problem, self._objective, self._settings = problem, objective, settings
+        self._listener: Listener = lambda _: None
+        self._expansions_left = settings.max_expansions
+        self._last_offered: Plan | None = None
+        self._best: Plan | None = None
+        self._loss: Exact = 0
+
+    def run(self, listener: Listener | None = None) -> Outcome:
+        self._listener = listener or self._listener
+        try:
+            ending, explanation = self._settle()
+        except _LimitError as error:
+            ending, explanation = error.args
+        except InputError as error:
+            ending, explanation = "unsupported", str(error)
+        return Outcome(ending, self._best, explanation)
+
+    def _settle(self) -> tuple[Ending, str]:
+        problem, objective, mode = self._problem, self._objective, self._settings.mode
+        costs = None if objective is None else objective.costs(problem)
+        if costs is None:
+            in_doubt, result = None, self._solve(problem, "fast")
+        else:
+            in_doubt = doubtful(problem, costs)
+            guided = priced(problem, costs, in_doubt)
+            if isinstance(objective, Gains):
+                guided = replace(guided, soft_goals=objective.soft_goals())
+            result = self._solve(guided, mode)
+        if result.status == "unsolvable":
+            return "unsolvable", result.explanation
+        if objective is None:
+            return "feasible", "the problem has no metric, so any plan will do"
+        if in_doubt is not None and not in_doubt:
+            return "optimal" if result.status == "optimal" else "feasible", result.explanation
+        if mode == "fast":
+            return "feasible", "this is the first plan found; there may be better"
+        if in_doubt and not self._solve(taking_a_negative_step(problem, in_doubt), "fast", False):
+            return "optimal" if result.status == "optimal" else "feasible", result.explanation
+        if not isinstance(objective, FinalValue):
+            return "unsupported", "a step can have a negative cost, so no plan is proven best"
+        while self._solve(objective.below(problem, self._loss), "fast"):
+            pass
+        return "optimal", "no plan ends with a better value"
+
+    def _solve(self, problem: Problem, mode: Mode, yields_plans: bool = True) -> Result:
+        """A result without a plan is a proof, since a limit raises."""
+
+        def hear(progress: Progress) -> None:
+            self._offer(progress._plan if yields_plans else None)
+
+        deadline = self._settings.deadline
+        result = solve(
+            problem,
+            mode,
+            time_limit=None if deadline is None else max(0, deadline - time.monotonic()),
+            memory_limit=self._settings.memory_limit,
+            max_expansions=self._expansions_left,
+            threads=self._settings.threads,
+            progress=hear,
+        )
+        if result.stats.stopped_by == "interrupt":
+            raise KeyboardInterrupt
+        self._offer(result.plan if yields_plans else None)
+        if result.stats.stopped_by is not None:
+            raise _LimitError(
+                result.stats.stopped_by, f"stopped by the {result.stats.stopped_by} limit"
+            )
+        if self._expansions_left is not None:
+            self._expansions_left = max(0, self._expansions_left - result.stats.expanded)
+        return result
+
+    def _offer(self, plan: Plan | None) -> None:
+        """Judged by the metric itself, which goap's costs may only approach."""
+        if plan is not None and plan != self._last_offered:
+            loss = 0 if self._objective is None else self._objective.loss(self._problem, plan)
+            if self._best is None or loss < self._loss:
+                self._best, self._loss = plan, loss
+            self._last_offered = plan
+        self._listener(self._best)

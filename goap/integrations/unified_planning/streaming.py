@@ -1,0 +1,46 @@
+"""A search in a thread of its own, as a generator."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Generator
+from queue import SimpleQueue
+
+from goap.integrations.unified_planning.search import Outcome, Search
+from goap.model.plan import Plan
+
+
+def stream(search: Search) -> Generator[Plan | Outcome, None, None]:
+    """Each better plan, and then the outcome. Closing it stops the search, and waits for that."""
+    news: SimpleQueue[Plan | Outcome | BaseException] = SimpleQueue()
+    is_closed = threading.Event()
+    last: Plan | None = None
+
+    def hear(best: Plan | None) -> None:
+        nonlocal last
+        if is_closed.is_set():
+            raise KeyboardInterrupt
+        if best is not None and best is not last:
+            last = best
+            news.put(best)
+
+    def run() -> None:
+        try:
+            news.put(search.run(hear))
+        except BaseException as error:
+            news.put(error)
+
+    # A daemon, so that a generator which is never closed does not keep the process alive.
+    thread = threading.Thread(target=run, name="goap-anytime", daemon=True)
+    thread.start()
+    try:
+        while isinstance(item := news.get(), Plan):
+            yield item
+        if isinstance(item, BaseException):
+            raise item
+        yield item
+    finally:
+        is_closed.set()
+        # The garbage collector may close the generator from any thread.
+        if thread is not threading.current_thread():
+            thread.join()
