@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from typing import Any
 
+from goap.model.errors import InputError
 from goap.model.problem import Problem
 from goap.model.result import Mode, Progress, Result
 from goap.model.shop import Shop
-from goap.solving.options import check_progress
-from goap.solving.solver import solve
+from goap.solving.solver import check_options, solve
 
 
 async def solve_async(
@@ -27,31 +29,31 @@ async def solve_async(
 
     `progress` is called in that thread.
     """
-    check_progress(progress)
-    is_cancelled = threading.Event()
+    check_options(mode, progress=progress, **options)
+    if inspect.iscoroutinefunction(progress):
+        raise InputError("progress is called in the solve's thread, so it cannot be async")
+    is_unwanted = threading.Event()
 
     def watch(moment: Progress) -> None:
-        if is_cancelled.is_set():
+        if is_unwanted.is_set():
             raise KeyboardInterrupt
         if progress is not None:
             progress(moment)
 
-    def run() -> Result | None:
-        with suppress(KeyboardInterrupt):
-            return solve(problem, mode, progress=watch, **options)
-        return None
-
     # Not the loop's own pool: long solves would fill it, and name look-ups wait there too.
     thread = ThreadPoolExecutor(1, "goap-solve")
-    solving = asyncio.wrap_future(thread.submit(run))
-    thread.shutdown(wait=False)
+    run = partial(solve, problem, mode, progress=watch, **options)
+    solving = asyncio.wrap_future(thread.submit(copy_context().run, run))
+    # Or asyncio would log the error of a solve that nobody waits for any more.
     solving.add_done_callback(lambda done: done.cancelled() or done.exception())
     try:
-        result = await asyncio.shield(solving)
+        await asyncio.wait([solving])
     except asyncio.CancelledError:
-        is_cancelled.set()
+        is_unwanted.set()
         await asyncio.wait([solving])
         raise
-    if result is None:
-        raise asyncio.CancelledError
-    return result
+    finally:
+        # The search also ends if the coroutine is closed, though nothing can then wait for it.
+        is_unwanted.set()
+        thread.shutdown(wait=solving.done())
+    return solving.result()
