@@ -16,10 +16,12 @@ def main() -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         gc.set_threshold(500_000)
-    from goap.cli.commands import app, plan_at_once
+    from goap.cli.planning import plan_at_once
 
     try:
         plan_at_once(sys.argv[1:], started)
+        from goap.cli.commands import app
+
         app(prog_name="goap", obj=started)
     finally:
         gc.freeze()

@@ -1,5 +1,6 @@
 """The arguments that several commands share, and the loading of a problem from them."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 import goap
 from goap.cli import display
 from goap.formats.text import noting_files_read
+from goap.model.errors import InputError
 
 DomainFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A domain file, or a shop.", show_default=False)
@@ -31,3 +33,12 @@ def load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Any
     for note in loaded.notes if isinstance(loaded, goap.Shop) else ():
         display.print_note(note)
     return loaded, files
+
+
+def check_output(path: Path, inputs: list[Path]) -> None:
+    """Before a long search, not after it."""
+    # Unlike `Path`'s methods, these do not raise for a name that is too long or not allowed.
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        raise InputError(f"cannot write {str(path)!r}: its folder does not exist")
+    if any(os.path.realpath(name) == os.path.realpath(path) for name in inputs):
+        raise InputError(f"cannot write {str(path)!r}: it is one of the input files")

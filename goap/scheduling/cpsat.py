@@ -5,17 +5,20 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import wait
 from math import ceil, isfinite
 from typing import Any, NamedTuple
 
 from goap.model.errors import InputError, InternalError
 from goap.model.extras import needing
 from goap.model.shop import Shop
+from goap.runtime.threads import Threads
 from goap.scheduling.task import IMPOSSIBLE, NEVER, NONE, ShopTask
 
 with needing("cpsat", "the engine `cpsat`"):
     from ortools.sat.python import cp_model
 
+_HEARTBEAT_SECONDS = 0.1
 _MOST_SEQUENCED = 150
 """The model has a variable for each pair of steps on a machine with changeovers."""
 
@@ -43,8 +46,13 @@ def refuse_unmodelled(shop: Shop) -> None:
 
 
 class CpSat:
-    def __init__(self, task: ShopTask, check_time: Callable[[], object] = lambda: None) -> None:
-        self._task, self._check_time = task, check_time
+    def __init__(
+        self,
+        task: ShopTask,
+        check_time: Callable[[], object] = lambda: None,
+        heartbeat: Callable[[], object] = lambda: None,
+    ) -> None:
+        self._task, self._check_time, self._heartbeat = task, check_time, heartbeat
         self._model: Any = cp_model.CpModel()
         model, ways = self._model, [o for o in task.options if o.operation != NONE]
         changeover = max((o.duration for o in task.options if o.operation == NONE), default=0)
@@ -85,7 +93,7 @@ class CpSat:
             solver = cp_model.CpSolver()
             solver.parameters.num_workers, solver.parameters.random_seed = threads, seed % 2**31
             solver.parameters.max_time_in_seconds = max(deadline - time.monotonic(), 0)
-            status = solver.solve(model)
+            status, is_interrupted = self._search(solver)
             if status == cp_model.MODEL_INVALID:
                 raise InputError(f"CP-SAT cannot take this shop: {model.validate()}")
             if status == cp_model.INFEASIBLE:
@@ -98,10 +106,26 @@ class CpSat:
             if number == 0 and status != cp_model.UNKNOWN and isfinite(solver.best_objective_bound):
                 # The bound comes as a float, so it is shaded down where that is not exact.
                 lower_bound = ceil(solver.best_objective_bound * (1 - 2**-50) - 1e-6)
-            if status != cp_model.OPTIMAL:
+            if status != cp_model.OPTIMAL or is_interrupted:
                 return Answer(options, starts, lower_bound, is_settled=False)
             model.add(cost <= solver.value(cost))
         return Answer(options, starts, lower_bound, is_settled=True)
+
+    def _search(self, solver: Any) -> tuple[Any, bool]:
+        """In another thread, so that this one can report progress and notice Ctrl-C."""
+        solver.parameters.catch_sigint_signal = False
+        searching, is_interrupted = Threads(1).submit(solver.solve, self._model), False
+        try:
+            while wait([searching], _HEARTBEAT_SECONDS).not_done:
+                self._heartbeat()
+        except KeyboardInterrupt:
+            is_interrupted = True
+        finally:
+            # A search that has not begun yet misses the first request.
+            while not searching.done():
+                solver.stop_search()
+                wait([searching], _HEARTBEAT_SECONDS)
+        return searching.result(), is_interrupted
 
     def _job_measures(self, done: list[Any]) -> list[Any]:
         model, task, horizon = self._model, self._task, self._horizon

@@ -143,7 +143,7 @@ class ShopSolver:
         assert self._encoded is not None
         self._search_seconds = seconds
         hint = self._search.best if self._search and self._search.best.is_feasible else None
-        answer = CpSat(self._encoded.task, self._new_meter().check).solve(
+        answer = CpSat(self._encoded.task, self._new_meter().check, self._report).solve(
             hint.columns()[:2] if hint else None,
             seconds - self._meter.elapsed,
             self._options.thread_count,

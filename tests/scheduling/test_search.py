@@ -3,6 +3,7 @@
 import csv
 import json
 import signal
+import threading
 from random import Random
 
 import pytest
@@ -71,6 +72,16 @@ def test_cp_sat_takes_over_and_its_schedule_is_checked():
     shop = random_shop("project")
     result = goap.solve(shop, engine="cpsat", time_limit=2)
     assert result.lower_bound <= goap.verify(shop, result.plan).cost == result.cost
+
+
+def test_cp_sat_reports_progress_and_can_be_interrupted():
+    def interrupt(progress):
+        if any(its.name == "goap-search" for its in threading.enumerate()):
+            raise KeyboardInterrupt
+
+    shop = random_shop("project")
+    result = goap.solve(shop, engine="cpsat", time_limit=6, threads=1, progress=interrupt)
+    assert (result.stats.stopped_by, result.verified) == ("interrupt", True)
 
 
 def test_cp_sat_refuses_by_name_what_it_does_not_model():
