@@ -309,6 +309,16 @@ def test_a_step_that_computes_an_argument_outside_its_type_is_inapplicable():
     assert "can fall outside" in refusal(problem)
 
 
+def test_a_product_can_leave_an_arguments_type_although_the_library_infers_otherwise():
+    problem = up.Problem("product")
+    lit = fluent(problem, "lit", up.BoolType(), False, i=up.IntType(1, 2))
+    light = action(problem, "light", i=up.IntType(-3, -1), j=up.IntType(-2, -1))
+    light.add_precondition(light.i < -2)
+    light.add_effect(lit(light.i * light.j), True)
+    problem.add_goal(lit(2))
+    assert solve(problem).status == Status.UNSOLVABLE_PROVEN
+
+
 def test_a_negative_cost_beyond_the_best_plan_forbids_a_claim_of_optimality():
     problem = up.Problem("rebate")
     done, member = (fluent(problem, name, up.BoolType(), False) for name in ("done", "member"))

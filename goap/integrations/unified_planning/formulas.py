@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
+from operator import add, mul, sub
 from typing import TypeAlias
 
 from goap.integrations.unified_planning.library import model
@@ -24,6 +25,7 @@ VALUE_OF = hidden("value")
 _OPERATORS: dict[str, ex.Operator] = {"PLUS": "+", "MINUS": "-", "TIMES": "*", "DIV": "/"}
 _COMPARATORS: dict[str, ex.Comparator] = {"EQUALS": "==", "LE": "<=", "LT": "<"}
 _QUANTIFIERS: dict[str, ex.Aggregator] = {"EXISTS": "any", "FORALL": "all"}
+_INTEGER_OPERATIONS = {"PLUS": add, "MINUS": sub, "TIMES": mul}
 _CHAINS = "AND", "OR", "PLUS", "TIMES"
 
 
@@ -144,7 +146,7 @@ class Formulas:
     ) -> Expression:
         if node.is_constant():
             return ex.Object(self._vocabulary.argument(node))
-        is_within = not wanted.is_int_type() or _is_within(node.type, span(wanted))
+        is_within = not wanted.is_int_type() or _is_within(node, span(wanted))
         if is_within and (node.is_parameter_exp() or node.is_variable_exp()):
             return _variable(node, scope)
         value = self.translate(node, scope, depth)
@@ -154,11 +156,12 @@ class Formulas:
             return value
         allowed = span(wanted)
         if not is_within:
-            if node.environment.free_vars_extractor.get(node):
+            parameters = ex.free_variables(value)
+            if not parameters or node.environment.free_vars_extractor.get(node):
                 raise InputError(f"the argument {node} can fall outside {wanted}")
             low = ex.Compare(">=", value, ex.Number(allowed[0]))
             guard = ex.And((low, ex.Compare("<=", value, ex.Number(allowed[-1]))))
-            self._range_guards.setdefault(ex.free_variables(value)[0], {})[guard] = None
+            self._range_guards.setdefault(parameters[0], {})[guard] = None
         return _object_for(value, allowed)
 
 
@@ -181,9 +184,23 @@ def _variable(node: model.FNode, scope: Scope) -> ex.Variable:
     return ex.Variable(scope[name].name)
 
 
-def _is_within(type_: model.Type, allowed: range) -> bool:
-    bounds = type_.lower_bound, type_.upper_bound
-    return all(its is not None and allowed[0] <= its <= allowed[-1] for its in bounds)
+def _is_within(node: model.FNode, allowed: range) -> bool:
+    bounds = _bounds(node)
+    return bounds is not None and all(its in allowed for its in bounds)
+
+
+def _bounds(node: model.FNode) -> tuple[int, int] | None:
+    """Of a whole number. The library's own are too narrow for a product of negative ones."""
+    if (operation := _INTEGER_OPERATIONS.get(node.node_type.name)) is None:
+        low, high = node.type.lower_bound, node.type.upper_bound
+        return None if low is None or high is None else (low, high)
+    bounds = _bounds(node.arg(0))
+    for other in map(_bounds, node.args[1:]):
+        if bounds is None or other is None:
+            return None
+        corners = [operation(left, right) for left in bounds for right in other]
+        bounds = min(corners), max(corners)
+    return bounds
 
 
 def _object_for(number: Expression, candidates: range) -> Expression:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Generator
 from queue import SimpleQueue
@@ -41,6 +42,7 @@ def stream(search: Search) -> Generator[Plan | Outcome, None, None]:
         yield item
     finally:
         is_closed.set()
-        # The garbage collector may close the generator from any thread.
-        if thread is not threading.current_thread():
+        # The garbage collector may close the generator from that very thread, or at exit, when
+        # a daemon no longer runs.
+        if thread is not threading.current_thread() and not sys.is_finalizing():
             thread.join()
