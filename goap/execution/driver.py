@@ -6,19 +6,17 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from datetime import UTC, datetime
 from typing import Protocol
 
+from goap.execution.agent import Agent, is_a_call
 from goap.execution.answers import Request
 from goap.execution.calls import in_thread
 from goap.execution.decisions import decide
-from goap.execution.events import OUTCOMES, Event
-from goap.execution.history import History, Task
+from goap.execution.events import OUTCOMES, Event, stamped
+from goap.execution.history import History
 from goap.execution.redaction import Redactor
-from goap.execution.rules import Rules
 from goap.execution.store import StaleError
 from goap.execution.telemetry import span
-from goap.execution.world import World
 
 _LOG = logging.getLogger("goap")
 
@@ -28,26 +26,13 @@ class Log(Protocol):
     def append(self, run: str, after: int, events: Sequence[Event]) -> None: ...
 
 
-def stamped(event: Event, seconds: float = 0) -> Event:
-    now = datetime.now(UTC).isoformat(timespec="milliseconds")
-    return event | {"at": now, "seconds": round(seconds, 6)}
-
-
 class Driver:
     """Events are committed together, just before any of the user's code runs."""
 
     def __init__(
-        self,
-        run: str,
-        log: Log,
-        history: History,
-        rules: Rules,
-        world: World,
-        plan: Callable[[History], Event],
-        on_event: Callable[[Event], object] | None,
+        self, agent: Agent, log: Log, history: History, on_event: Callable[[Event], object] | None
     ) -> None:
-        self._run, self._log, self._rules, self._world = run, log, rules, world
-        self._plan, self._on_event = plan, on_event
+        self._run, self._agent, self._log, self._on_event = agent.run, agent, log, on_event
         self.history = history
         self._saved = len(history.events)
         self._redactor = Redactor(history.events)
@@ -63,7 +48,7 @@ class Driver:
         """Until the run is over or waits for a person."""
         with span("goap.run", {"goap.run": self._run}) as outer:
             while True:
-                decision = decide(self.history, self._rules)
+                decision = decide(self.history, self._agent.rules)
                 if not isinstance(decision, Request):
                     self._record_and_act(decision)
                 elif not self._commit():
@@ -76,43 +61,17 @@ class Driver:
 
     def _record_and_act(self, event: Event) -> None:
         self.record(event)
-        is_a_call = event["type"] in ("step_started", "undo_started") and "open" not in event
-        if not is_a_call or not self._commit():
+        if not is_a_call(event) or not self._commit():
             return
         history = self.history
-        task = history.tasks[event["step"] - 1]
-        act = self._world.perform if event["type"] == "step_started" else self._world.undo
-        if history.settings["concurrency"] == 1 or act == self._world.undo:
-            self.record(self._traced(act, task))
+        if history.settings["concurrency"] == 1 or event["type"] == "undo_started":
+            self.record(self._agent.call(history, event))
         else:
-            self._calls.add(in_thread(lambda: self._traced(act, task)))
-
-    def _traced(self, act: Callable[[History, Task], Event], task: Task) -> Event:
-        attributes = {
-            "goap.run": self._run,
-            "goap.step": task.number,
-            "goap.attempt": task.attempts,
-        }
-        name = "step" if act == self._world.perform else "undo"
-        with span(f"goap.{name} {task.step.action}", attributes) as own:
-            outcome = act(self.history, task)
-            own.set_attribute("goap.outcome", outcome.get("kind", "returned"))
-        return outcome
+            self._calls.add(in_thread(lambda: self._agent.call(history, event)))
 
     def _supply(self, request: Request) -> None:
-        if request.need == "observe":
-            self.record(self._world.observe(self.history, request.subject))
-        elif request.need == "check":
-            self.record(self._world.check(self.history, request.subject))
-        elif request.need == "plan":
-            with span("goap.plan", {"goap.run": self._run}):
-                self.record(self._plan(self.history))
-        elif request.need == "pause":
-            self._world.pause(request.subject.delay)
-            self.record({"type": "paused", "step": request.subject.number})
-        elif request.need in ("quote", "reply", "use", "vet"):
-            with span(f"goap.{request.need}", {"goap.run": self._run}):
-                self.record(self._world.serve(self.history, request))
+        if request.need not in ("await", "stop"):
+            self.record(self._agent.supply(self.history, request))
         else:
             over, self._calls = wait(self._calls, return_when=FIRST_COMPLETED)
             for outcome in sorted((call.result() for call in over), key=lambda its: its["step"]):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -26,6 +27,11 @@ FROM_PEOPLE = frozenset(
 """Any process may append these at any time."""
 OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended", "model_replied", "tool_ended"])
 """These tell of a side effect, so they are recorded whatever else has happened meanwhile."""
+
+
+def stamped(event: Event, seconds: float = 0, now: datetime | None = None) -> Event:
+    at = (now or datetime.now(UTC)).isoformat(timespec="milliseconds")
+    return event | {"at": at, "seconds": round(seconds, 6)}
 
 
 @contextmanager

@@ -2,38 +2,30 @@
 
 from __future__ import annotations
 
-import getpass
 import os
-import uuid
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from goap.execution.binding import Binding, bind, functions_of, load_module
-from goap.execution.calls import encode_output
-from goap.execution.decisions import wind_up
-from goap.execution.driver import Driver, Log, stamped
+from goap.execution import steering
+from goap.execution.agent import Agent
+from goap.execution.driver import Driver, Log
+from goap.execution.equipment import Equipment
 from goap.execution.errors import BusyError
-from goap.execution.events import Event, without_collecting
+from goap.execution.events import Event, stamped, without_collecting
 from goap.execution.history import History
-from goap.execution.modelling import ModelWorld
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
-from goap.execution.simulation import MemoryLog, Simulation
+from goap.execution.simulation import MemoryLog
 from goap.execution.store import Connection, StaleError, Store
 from goap.execution.subjects import Subject
-from goap.execution.tools import bind_open
-from goap.execution.world import World
 from goap.formats.text import PathLike
-from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
+from goap.llm.models import Model
 from goap.model.budgets import Budget, check_limits
 from goap.model.errors import InputError, unknown
 from goap.model.problem import Problem
 from goap.model.shop import Shop
 
 DEFAULT_STORE = "goap-runs.db"
-_LONGEST_ID = 200
-_TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
 
 
 class Runner:
@@ -56,11 +48,9 @@ class Runner:
             model: For open steps. By default `GOAP_MODEL`, or else the one that the run began with.
             on_event: Called with each event of a run that this runner advances, once it is stored.
         """
-        if isinstance(handlers, str | os.PathLike):
-            handlers = load_module(handlers)
-        self._functions = None if handlers is None else functions_of(handlers)
+        self._equipment = Equipment(handlers, model)
         self._store = Store(store or os.environ.get("GOAP_STORE") or DEFAULT_STORE)
-        self._on_event, self._model = on_event, resolve_model(model)
+        self._on_event = on_event
 
     def start(
         self,
@@ -88,46 +78,34 @@ class Runner:
             planning_seconds: The time limit of each search.
             dry_run: Call no handler or sensor, store nothing, and take every approval as given.
         """
-        run = uuid.uuid4().hex[:12] if id is None else _checked_id(id)
-        if type(concurrency) is not int or concurrency < 1 or not 0 <= planning_seconds < 1e9:
-            raise InputError("concurrency is at least 1, and planning_seconds at least 0")
-        subject = Subject(problem)
-        allowed = None if allow is None else [allow] if isinstance(allow, str) else list(allow)
-        for name in allowed or ():
-            if name not in subject.names():
-                raise InputError(unknown("action", name, subject.names()))
-        is_from_a_model = problem.amendment is not None and problem.amendment.read_by is not None
-        started: Event = {
-            "type": "started",
-            **subject.describe(),
-            "key": uuid.uuid4().hex,
-            "plan": None if plan is None else subject.encode_plan(plan),
-            "budget": asdict(budget or Budget()),
-            "allow": allowed,
-            "approve_plan": bool(approve_plan),
-            "confirm_goal": bool(confirm_goal) and is_from_a_model,
-            "model": self._model and self._model._address(),
-            "concurrency": concurrency,
-            "planning_seconds": planning_seconds,
-        }
+        run = steering.new_id(id)
+        subject, started = steering.opening(
+            problem,
+            plan=plan,
+            budget=budget,
+            allow=allow,
+            approve_plan=approve_plan,
+            confirm_goal=confirm_goal,
+            concurrency=concurrency,
+            planning_seconds=planning_seconds,
+        )
+        started |= self._equipment.introduce()
         if dry_run:
-            return self._simulate(run, subject, started)
-        binding = self._bind(subject, started)
-        self._model_for(binding, started)
+            return self._simulate(self._equipment.stand_in(run, subject, started), started)
+        agent = self._equipment.agent(run, subject, started)
         with self._store.connect(create=True) as log, log.holding(run):
             if log.read(run):
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
-            return self._advance(run, log, History(), subject, binding, started)
+            return self._advance(agent, log, History(), started)
 
     def resume(self, id: str, problem: Problem | Shop | None = None) -> Run:
         """Carry on after a crash or an answer. A problem that came from files is read again."""
-        with self._store.connect() as log, log.holding(_checked_id(id)):
+        with self._store.connect() as log, log.holding(steering.checked_id(id)):
             history = _history(log, id)
             if history.ended or history.question:
                 return Run(id, history)
-            subject = Subject.of_run(history, problem)
-            binding = self._bind(subject, history.settings)
-            return self._advance(id, log, history, subject, binding, {"type": "resumed"})
+            agent = self._equipment.agent(id, Subject.of_run(history, problem), history.settings)
+            return self._advance(agent, log, history, {"type": "resumed"})
 
     def get(self, id: str) -> Run:
         with self._store.connect() as log:
@@ -154,14 +132,13 @@ class Runner:
             question: Only if it still asks the one with this number.
             output: For a step that is said to have happened, what later steps get from it.
         """
-        answer: Event = {"yes": True} | ({} if output is None else encode_output(output))
-        return self._answer(id, answer, by, why, question)
+        return self._tell(id, steering.answer(True, output), by, why, question)
 
     def reject(
         self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
     ) -> Run:
         """Say no to what the run asks."""
-        return self._answer(id, {"yes": False}, by, why, question)
+        return self._tell(id, steering.answer(False), by, why, question)
 
     def raise_budget(
         self, id: str, *, by: str | None = None, why: str = "", **limits: float | None
@@ -183,16 +160,11 @@ class Runner:
         def check(history: History) -> None:
             Subject.of_run(history, problem).check_goal(goal)
 
-        return self._tell(id, {"type": "goal_changed", "goal": goal}, by, why, check)
+        return self._tell(id, {"type": "goal_changed", "goal": goal}, by, why, check=check)
 
     def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
         """The run plans around this action from its next step on."""
-
-        def check(history: History) -> None:
-            if action not in history.settings["actions"]:
-                raise InputError(unknown("action", action, history.settings["actions"]))
-
-        return self._tell(id, {"type": "action_disabled", "action": action}, by, why, check)
+        return self._tell(id, {"type": "action_disabled", "action": action}, by, why)
 
     def cancel(self, id: str, *, undo: bool = False, by: str | None = None, why: str = "") -> Run:
         """A step that is running finishes first. With `undo`, the run then needs resuming."""
@@ -200,8 +172,8 @@ class Runner:
         try:
             with self._store.connect() as log, log.holding(id):
                 history = _history(log, id)
-                if ended := _end_at_once(history):
-                    log.append(id, len(history.events), ended)
+                if ended := steering.end_at_once(history):
+                    log.append(id, len(history.events), [stamped(ended)])
                 return Run(id, _history(log, id))
         except (BusyError, StaleError):
             return run
@@ -211,74 +183,22 @@ class Runner:
         with self._store.connect() as log:
             history = _history(log, id)
         subject = Subject.of_run(history, problem)
-        rules = subject.rules(self._bind(subject, history.settings))
+        rules = subject.rules(self._equipment.bind(subject, history.settings))
         return first_divergence(history.events, rules, lambda so_far: subject.plan(so_far, rules))
 
-    def _bind(self, subject: Subject, settings: Event, stand_ins: Any = None) -> Binding:
-        """With `stand_ins`, for a dry run, in which an open step is like any other."""
-        functions = stand_ins if self._functions is None else self._functions
-        if functions is None:
-            raise InputError("advancing a run needs its handlers")
-        actions, allowed = subject.problem.actions, settings["allow"]
-        wanted = [name for name in actions if allowed is None or name in allowed]
-        open_ones = [name for name in wanted if actions[name].model]
-        if stand_ins:
-            return bind(subject.problem, functions | {n: stand_ins[n] for n in open_ones}, wanted)
-        binding = bind(subject.problem, functions, [n for n in wanted if n not in open_ones])
-        for name in open_ones:
-            binding.handlers[name] = bind_open(subject.problem, actions[name], functions, allowed)
-        return binding
-
-    def _model_for(self, binding: Binding, settings: Event) -> Model | None:
-        name = next((name for name, its in binding.handlers.items() if its.policy.is_open), None)
-        if name is None:
-            return None
-        if self._model is None and not settings["model"]:
-            raise InputError(f"the action {name!r} needs a language model: {HOW_TO_SET_UP}")
-        model = self._model or Model(**settings["model"])
-        model._prepare()
-        return model
-
-    def _advance(
-        self, run: str, log: Log, history: History, subject: Subject, binding: Binding, first: Event
-    ) -> Run:
-        rules = subject.rules(binding)
-        world = Simulation() if isinstance(log, MemoryLog) else World(run, binding, rules)
-        if model := self._model_for(binding, history.settings or first):
-            world = ModelWorld(run, binding, rules, model)
-        driver = Driver(
-            run, log, history, rules, world, lambda h: subject.plan(h, rules), self._on_event
-        )
-        driver.record(first | rules.secrets())
+    def _advance(self, agent: Agent, log: Log, history: History, first: Event) -> Run:
+        driver = Driver(agent, log, history, self._on_event)
+        driver.record(first | agent.rules.secrets())
         driver.advance()
-        return Run(run, driver.history)
+        return Run(agent.run, driver.history)
 
-    def _simulate(self, run: str, subject: Subject, first: Event) -> Run:
-        stand_ins = dict.fromkeys(subject.problem.actions, lambda: None)
-        binding = Binding(self._bind(subject, first, stand_ins).handlers, {})
+    def _simulate(self, agent: Agent, first: Event) -> Run:
         log, history = MemoryLog(), History()
         while True:
-            result = self._advance(run, log, history, subject, binding, first)
+            result = self._advance(agent, log, history, first)
             if not result.question or result.question["about"] not in ("step", "plan", "goal"):
                 return result
             first = {"type": "answered", "yes": True, "by": "the dry run", "why": ""}
-
-    def _answer(
-        self, id: str, answer: Event, by: str | None, why: str, question: int | None
-    ) -> Run:
-        def check(history: History) -> None:
-            nonlocal question
-            asked = Run(id, history).question
-            if asked is None:
-                raise InputError(f"run {id!r} is {history.status}, and asks nothing")
-            if question not in (None, asked["number"]):
-                raise InputError(f"run {id!r} now asks question {asked['number']}: {asked['text']}")
-            if "output" in answer and asked["about"] not in _TAKING_OUTPUT:
-                raise InputError(f"this question takes no output: {asked['text']}")
-            # If this answer has to be tried again, it must not land on a later question.
-            question = asked["number"]
-
-        return self._tell(id, {"type": "answered", **answer}, by, why, check)
 
     def _tell(
         self,
@@ -286,16 +206,16 @@ class Runner:
         event: Event,
         by: str | None,
         why: str,
+        question: int | None = None,
         check: Callable[[History], None] | None = None,
     ) -> Run:
         with self._store.connect() as log:
             while True:
                 history = _history(log, id)
-                if history.ended:
-                    raise InputError(f"run {id!r} is already {history.status}")
+                question = steering.admit(id, history, event, question)
                 if check:
                     check(history)
-                told = stamped(event | {"by": str(by or _user()), "why": str(why)})
+                told = stamped(steering.signed(event, by, why))
                 try:
                     log.append(id, len(history.events), [told])
                 except StaleError:
@@ -306,29 +226,7 @@ class Runner:
 
 def _history(log: Connection, run: str) -> History:
     with without_collecting():
-        history = History(log.read(_checked_id(run)))
+        history = History(log.read(steering.checked_id(run)))
     if not history.events:
         raise InputError(unknown("run", run, log.run_ids()))
     return history
-
-
-def _end_at_once(history: History) -> Sequence[Event]:
-    """With nothing to undo, ending a run that nobody is advancing needs no handlers."""
-    may_undo = history.undoable or any(task.phase == "returned" for task in history.active.values())
-    if history.ended or not history.ending or (history.ending["undo"] and may_undo):
-        return []
-    ended = wind_up(history)
-    return [stamped(ended)] if isinstance(ended, dict) else []
-
-
-def _checked_id(run: object) -> str:
-    if not isinstance(run, str) or not 0 < len(run) <= _LONGEST_ID or not run.isprintable():
-        raise InputError(f"a run's id is printable text of 1 to {_LONGEST_ID} characters")
-    return run
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return f"user {os.getuid()}"
