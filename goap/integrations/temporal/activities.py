@@ -1,0 +1,149 @@
+"""The activities: they fetch a run's log, and send heartbeats while threads do the work."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TypeVar
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError
+
+from goap.execution.agent import Agent
+from goap.execution.calls import describe, in_thread
+from goap.execution.equipment import Equipment
+from goap.execution.events import Event
+from goap.execution.history import History
+from goap.integrations.temporal import messages
+from goap.integrations.temporal.calling import prepare_call
+from goap.integrations.temporal.deciding import decide_ahead
+from goap.integrations.temporal.problems import Problems
+from goap.model.errors import GoapError, shorten
+
+_Result = TypeVar("_Result")
+_MOST_RUNS_KEPT = 256
+_BEATS_PER_TIMEOUT = 5
+
+
+class _TroubleError(Exception):
+    """Trying again on this worker would not help."""
+
+
+@dataclass(slots=True)
+class _Kept:
+    """What a worker remembers of a run, only to save fetching and loading it again."""
+
+    events: list[Event] = field(default_factory=list)
+    agents: dict[int, Agent] = field(default_factory=dict)
+    """By the count of `resumed` events: as locally, each resumption reads the problem anew."""
+
+
+class Activities:
+    def __init__(self, equipment: Equipment, problems: Problems) -> None:
+        self._equipment, self._problems = equipment, problems
+        self._kept: OrderedDict[str | None, _Kept] = OrderedDict()
+
+    @activity.defn(name=messages.DECIDE)
+    async def decide(self, job: bytes) -> bytes:
+        return await self._decide(json.loads(job), may_plan=False)
+
+    @activity.defn(name=messages.PLAN)
+    async def plan(self, job: bytes) -> bytes:
+        return await self._decide(json.loads(job), may_plan=True)
+
+    @activity.defn(name=messages.CALL)
+    async def call(self, job: bytes) -> bytes:
+        async with _beating():
+            try:
+                agent, history = await self._load(json.loads(job))
+                call = await _off_the_loop(lambda: prepare_call(agent, history, _timeout()))
+            except (_TroubleError, RPCError) as error:
+                return messages.pack({"trouble": str(error)})
+            try:
+                return await _off_the_loop(lambda: messages.pack({"outcome": call()}))
+            except _TroubleError:
+                # Not `trouble`, which would say that the call was not begun.
+                raise ApplicationError("the call was broken off", non_retryable=True) from None
+
+    async def _decide(self, job: Event, may_plan: bool) -> bytes:
+        def work() -> bytes:
+            first = {"type": "resumed"} | agent.rules.secrets() if owed == "resumed" else None
+            report = decide_ahead(agent, history, first, may_plan)
+            if owed == "started":
+                report["introduction"] = self._equipment.introduce() | agent.rules.secrets()
+            return messages.pack(report)
+
+        owed = job["owed"]
+        async with _beating():
+            try:
+                agent, history = await self._load(job)
+                return await _off_the_loop(work)
+            except _TroubleError as error:
+                # Whoever mends it may have changed the files.
+                self._kept.pop(activity.info().workflow_run_id, None)
+                return messages.pack({"trouble": str(error)})
+
+    async def _load(self, job: Event) -> tuple[Agent, History]:
+        info = activity.info()
+        run, execution = str(info.workflow_id), info.workflow_run_id
+        kept = self._kept[execution] = self._kept.pop(execution, _Kept())
+        if len(self._kept) > _MOST_RUNS_KEPT:
+            self._kept.popitem(last=False)
+        handle = activity.client().get_workflow_handle(run, run_id=execution)
+        events = await messages.read_log(handle, job["events"] or kept.events, job["length"])
+        # Once its first event is complete, a log only grows.
+        if job["owed"] != "started" and len(events) > len(kept.events):
+            kept.events = events
+
+        def load() -> tuple[Agent, History]:
+            history = History(events)
+            turn = sum(its["type"] == "resumed" for its in events) + (job["owed"] == "resumed")
+            if (agent := kept.agents.get(turn)) is None:
+                subject = self._problems.subject(run, history)
+                agent = self._equipment.agent(run, subject, history.settings)
+                kept.agents = {turn: agent}
+            return agent, history
+
+        return await _off_the_loop(load)
+
+
+async def _off_the_loop(work: Callable[[], _Result]) -> _Result:
+    def guarded() -> _Result | _TroubleError:
+        try:
+            return work()
+        except BaseException as error:
+            # Even a `KeyboardInterrupt` from one run's code must not end the worker's loop.
+            text = str(error) if isinstance(error, GoapError) else describe(error)
+            return _TroubleError(shorten(text, 1000))
+
+    # A thread cannot be cancelled, so neither is its future.
+    result: _Result | _TroubleError = await asyncio.shield(asyncio.wrap_future(in_thread(guarded)))
+    if isinstance(result, _TroubleError):
+        raise result
+    return result
+
+
+@asynccontextmanager
+async def _beating() -> AsyncIterator[None]:
+    async def beat() -> None:
+        while True:
+            await asyncio.sleep(_timeout().total_seconds() / _BEATS_PER_TIMEOUT)
+            activity.heartbeat()
+
+    beats = asyncio.create_task(beat())
+    try:
+        yield
+    finally:
+        beats.cancel()
+
+
+def _timeout() -> timedelta:
+    timeout = activity.info().heartbeat_timeout
+    assert timeout is not None
+    return timeout

@@ -1,0 +1,48 @@
+"""Makes on a worker the one call that a run's log says is due."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from goap.execution.agent import Agent, is_a_call
+from goap.execution.answers import Request
+from goap.execution.decisions import decide
+from goap.execution.events import Event, stamped
+from goap.execution.history import History
+from goap.model.errors import InputError
+
+
+def prepare_call(agent: Agent, history: History, patience: timedelta) -> Callable[[], Event]:
+    """Nothing has happened if this raises."""
+    last = history.events[-1]
+    if not is_a_call(last):
+        request = decide(history, agent.rules)
+        if not isinstance(request, Request) or request.need not in ("reply", "use"):
+            raise InputError("this worker's open step is not the one that was begun")
+        return partial(_timed, partial(agent.supply, history, request))
+    if last["type"] == "step_started":
+        action = history.tasks[last["step"] - 1].step.action
+        if action not in agent.rules.policies:
+            raise InputError(f"this worker's domain has no action {action!r}")
+        is_late = datetime.now(UTC) - datetime.fromisoformat(last["at"]) > patience
+        if is_late and _has_the_world_moved(agent, History(history.events[:-1])):
+            message = "the sensors' readings changed while it waited for a worker"
+            raised = {"type": "step_raised", "step": last["step"], "kind": "transient"}
+            return partial(stamped, raised | {"message": message})
+    return partial(_timed, partial(agent.call, history, last))
+
+
+def _has_the_world_moved(agent: Agent, before: History) -> bool:
+    """A local call follows its checks at once. This one may have been in a queue for hours."""
+    if before.observed is None:
+        return False
+    return bool(agent.supply(before, Request("observe", before.observed)).get("is_news", True))
+
+
+def _timed(call: Callable[[], Event]) -> Event:
+    began = time.monotonic()
+    outcome = call()
+    return stamped(outcome, time.monotonic() - began)

@@ -1,0 +1,224 @@
+"""`Runner`: starts, watches and steers runs through a Temporal client."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from temporalio.client import (
+    Client,
+    WorkflowExecutionDescription,
+    WorkflowExecutionStatus,
+    WorkflowQueryFailedError,
+    WorkflowUpdateFailedError,
+    WorkflowUpdateRPCTimeoutOrCancelledError,
+)
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from goap.execution import steering
+from goap.execution.errors import StoreError
+from goap.execution.events import Event, stamped
+from goap.execution.history import History
+from goap.execution.run import Run
+from goap.execution.subjects import Subject
+from goap.integrations.temporal import messages
+from goap.model.budgets import Budget, check_limits
+from goap.model.errors import InputError, unknown
+from goap.model.problem import Problem
+from goap.model.shop import Shop
+
+_LONGEST_POLL_SECONDS = 2
+
+
+class Runner:
+    """Like `goap.Runner`, but async, and workers advance the runs: nothing needs resuming."""
+
+    def __init__(
+        self,
+        client: Client,
+        *,
+        task_queue: str = messages.TASK_QUEUE,
+        heartbeat_timeout: float = 10,
+    ) -> None:
+        """
+        Args:
+            heartbeat_timeout: In the runs that it starts, a worker that is silent for so many
+                seconds is taken to have died.
+        """
+        if not (isinstance(heartbeat_timeout, int | float) and 1 <= heartbeat_timeout <= 86_400):
+            raise InputError("heartbeat_timeout is from 1 to 86,400 seconds")
+        self._client, self._task_queue, self._heartbeat = client, task_queue, heartbeat_timeout
+
+    async def start(
+        self,
+        problem: Problem | Shop,
+        *,
+        id: str | None = None,
+        plan: Iterable[Any] | None = None,
+        budget: Budget | None = None,
+        allow: Iterable[str] | None = None,
+        approve_plan: bool = False,
+        confirm_goal: bool = True,
+        concurrency: int = 1,
+        planning_seconds: float = 10,
+    ) -> Run:
+        """Returns as soon as Temporal has the run. The arguments are `goap.Runner.start`'s."""
+        run = steering.new_id(id)
+        _, started = steering.opening(
+            problem,
+            plan=plan,
+            budget=budget,
+            allow=allow,
+            approve_plan=approve_plan,
+            confirm_goal=confirm_goal,
+            concurrency=concurrency,
+            planning_seconds=planning_seconds,
+        )
+        started = stamped(started | {"secret": [], "hidden": []})
+        with _explained():
+            try:
+                await self._client.start_workflow(
+                    messages.WORKFLOW,
+                    messages.pack({"started": started, "heartbeat_timeout": self._heartbeat}),
+                    id=run,
+                    task_queue=self._task_queue,
+                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                )
+            except WorkflowAlreadyStartedError:
+                raise InputError(f"there is already a run {run!r}; choose another id") from None
+        return Run(run, History([started]))
+
+    async def wait(self, id: str) -> Run:
+        """Until the run is over or waits for a person. Cancelling this leaves the run alone."""
+        delay = 0.02
+        while True:
+            # By polling, since Temporal allows a workflow only a few updates at once.
+            described = await self._describe(id)
+            is_open = described.status == WorkflowExecutionStatus.RUNNING
+            if not is_open or await described.memo_value(messages.STATUS, None) == "waiting":
+                history = await self._read(described)
+                if history.ended or history.question:
+                    return Run(id, history)
+            await asyncio.sleep(delay)
+            delay = min(1.3 * delay, _LONGEST_POLL_SECONDS)
+
+    async def get(self, id: str) -> Run:
+        """The run as it is now."""
+        return Run(id, await self._history(id))
+
+    async def approve(
+        self,
+        id: str,
+        *,
+        by: str | None = None,
+        why: str = "",
+        question: int | None = None,
+        output: Any = None,
+    ) -> Run:
+        """Say yes to what the run asks; with `question`, only if it is still that one."""
+        return await self._tell(id, steering.answer(True, output), by, why, question)
+
+    async def reject(
+        self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
+    ) -> Run:
+        """Say no to what the run asks."""
+        return await self._tell(id, steering.answer(False), by, why, question)
+
+    async def raise_budget(
+        self, id: str, *, by: str | None = None, why: str = "", **limits: float | None
+    ) -> Run:
+        """Set new totals for some of the run's budgets."""
+        event = {"type": "budget_raised", "budget": check_limits(limits)}
+        return await self._tell(id, event, by, why)
+
+    async def change_goal(
+        self,
+        id: str,
+        goal: str,
+        *,
+        problem: Problem | None = None,
+        by: str | None = None,
+        why: str = "",
+    ) -> Run:
+        """The run replans before its next step. Pass `problem` unless its files are here."""
+        Subject.of_run(await self._history(id), problem).check_goal(goal)
+        return await self._tell(id, {"type": "goal_changed", "goal": goal}, by, why)
+
+    async def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
+        """The run plans around this action from its next step on."""
+        return await self._tell(id, {"type": "action_disabled", "action": action}, by, why)
+
+    async def cancel(
+        self, id: str, *, undo: bool = False, by: str | None = None, why: str = ""
+    ) -> Run:
+        """A step that is running finishes first, so `wait` for the end."""
+        return await self._tell(id, {"type": "cancel_requested", "undo": bool(undo)}, by, why)
+
+    async def _tell(
+        self, id: str, event: Event, by: str | None, why: str, question: int | None = None
+    ) -> Run:
+        question = steering.admit(id, await self._history(id), event, question)
+        message = messages.pack({"event": steering.signed(event, by, why), "question": question})
+        with _explained():
+            try:
+                await self._client.get_workflow_handle(id).execute_update(messages.TELL, message)
+            except (WorkflowUpdateFailedError, RPCError) as error:
+                cause = error.__cause__
+                if isinstance(cause, ApplicationError) and cause.type == "InputError":
+                    raise InputError(cause.message) from None
+                if isinstance(error, RPCError) and error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+                # Says so, if the run has ended meanwhile.
+                steering.admit(id, await self._history(id), event, question)
+                raise
+        return await self.get(id)
+
+    async def _history(self, run: str) -> History:
+        return await self._read(await self._describe(run))
+
+    async def _describe(self, run: str) -> WorkflowExecutionDescription:
+        steering.checked_id(run)
+        with _explained():
+            try:
+                found = await self._client.get_workflow_handle(run).describe()
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+                raise InputError(unknown("run", run, ())) from None
+        if found.workflow_type != messages.WORKFLOW:
+            raise InputError(f"{run!r} is a workflow of another kind, not a run")
+        return found
+
+    async def _read(self, described: WorkflowExecutionDescription) -> History:
+        status = described.status
+        handle = self._client.get_workflow_handle(
+            described.id, run_id=described.run_id, result_type=bytes
+        )
+        with _explained():
+            is_complete = status == WorkflowExecutionStatus.COMPLETED
+            events = json.loads(await handle.result()) if is_complete else []
+            history = History(events or await messages.read_log(handle))
+        if status and status != WorkflowExecutionStatus.RUNNING and not history.ended:
+            reason = f"its workflow was {status.name.lower()}, and a step may have happened unseen"
+            ended = {"type": "ended", "status": "failed", "reason": reason}
+            history.apply(stamped(ended, now=described.close_time))
+            history.question = None
+        return history
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except WorkflowUpdateRPCTimeoutOrCancelledError:
+        # The SDK turns the caller's own cancellation into this, which would break its timeouts.
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError from None
+        raise StoreError("Temporal did not answer; get the run to see if it was told") from None
+    except (RPCError, WorkflowQueryFailedError, WorkflowUpdateFailedError) as error:
+        raise StoreError(f"Temporal failed: {error}; are its server and a worker up?") from error
