@@ -1,16 +1,25 @@
+import asyncio
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-settings.register_profile(
-    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+seeded = settings(
+    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile(
-    "thorough", settings.get_profile("quick"), derandomize=False, max_examples=5000
-)
+settings.register_profile("quick", seeded, max_examples=50)
+settings.register_profile("full", seeded, max_examples=150)
+settings.register_profile("thorough", seeded, derandomize=False, max_examples=5000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_collection_finish():
+    # Or each full collection of garbage walks every library that any test imports.
+    gc.freeze()
+    # Or litellm makes a loop here that it never closes, and a later test gets the warning.
+    asyncio.set_event_loop(None)
 
 
 @pytest.fixture(scope="session")
