@@ -77,7 +77,10 @@ class Syntax:
         except SyntaxError as error:
             raise self._explain(error, masked) from None
         except (RecursionError, MemoryError):
-            reason = "the expression is too long or too deeply nested; try `sum`, `all` or `any`"
+            reason = (
+                "the expression is too long or too deeply nested: a chain may have about 3,000 "
+                "terms; try `sum`, `all` or `any`"
+            )
             raise InputError(reason, scalar.place) from None
 
     def atom(self, node: ast.AST) -> Atom | None:

@@ -21,7 +21,7 @@ from goap.model.shop import Interval, Shop
 TIMES = ("deadline", "due", "release")
 EVERY = "*"
 _STATEMENT = re.compile(
-    r"\s*(deadline|due|release|weight|priority|down|objective)\b\s*(.*?)\s*=\s*([^=]+?)\s*",
+    r"\s*(deadline|due|release|weight|priority|down|objective)\b\s*+(.*)=\s*+([^=]+)",
     re.IGNORECASE,
 )
 _PRIORITY_FACTOR = 10
@@ -45,7 +45,7 @@ def read_change(shop: Shop, text: str, now: datetime | None = None) -> Change:
     match = _STATEMENT.fullmatch(text)
     if match is None:
         raise InputError(f"`{shorten(text, 80)}` is not like `deadline ORDER = TIME`", PLACE)
-    kind, subject, value = match[1].lower(), match[2], match[3]
+    kind, subject, value = match[1].lower(), match[2].strip(), match[3].strip()
     names = {"down": [*shop.resources, EVERY], "objective": [""]}.get(kind) or list(shop.jobs)
     subject = subject if subject in names else subject.strip("'\"")
     if subject not in names:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from goap.formats.shop.cells import NOTHING, Names, step_name
+from goap.formats.shop.cells import NOTHING, Names, items_in, step_name
 from goap.formats.shop.names import product_spellings
 from goap.formats.shop.ordering import CycleError, in_order
 from goap.formats.shop.records import Record, Tables
@@ -143,7 +143,7 @@ class _Assembler:
             if record.text("after") != text:
                 raise record.error("after", f"row {records[0].number} of this step differs")
         if step_name(text) in stages or text.lower() not in NOTHING:
-            parts = [text] if step_name(text) in stages else re.split(r"\s*[+;,&]\s*", text)
+            parts = [text] if step_name(text) in stages else items_in(text)
             for step in map(step_name, parts):
                 if step not in stages:
                     raise records[0].error("after", unknown("step", step, stages))

@@ -93,8 +93,9 @@ def _read_job_shop(
             used.update(minutes)
             size += len(minutes)
             if size > MAX_OPERATIONS or len(used) > machines:
-                what = f"{machines} machines" if size <= MAX_OPERATIONS else "the limit"
-                raise line.error(f"here the shop passes {what}, at {size:,} operations")
+                limit = f"the limit of {MAX_OPERATIONS:,} operations"
+                what = limit if size > MAX_OPERATIONS else f"{machines} machines"
+                raise line.error(f"here the shop passes {what}")
             key = Key(str(job), str(step))
             options = tuple([Option(str(machine), n) for machine, n in minutes.items()])
             operations[key], after = Operation(key, options, after), (Link(key),)

@@ -27,7 +27,7 @@ NOTHING = ("-", "none")
 _NUMBER_COLUMNS = ("quantity", "weight", "capacity")
 _TIME_COLUMNS = ("value", "release", "due", "deadline", "from", "to", "start", "end", "now")
 _AMOUNT = re.compile(
-    r"(\d{1,9})\s*(?:[x*\xd7]\s|[*\xd7]|\s)\s*(.+)|(.+?)\s*(?:\sx|[*\xd7])\s*(\d{1,9})"
+    r"(\d{1,9})(?:\s*+(?:x\s|[*\xd7])|\s)\s*+(.+)|(.*?\S)(?:\s++x|\s*+[*\xd7])\s*+(\d{1,9})"
 )
 
 
@@ -75,6 +75,12 @@ class CellReader:
                 and not isinstance(cell.text, Native)
             )
         anywhere = detect_decimal_mark((text for its in numbers.values() for text in its), "")
+        self._timed_serials = {
+            (record.table, column)
+            for record in records
+            for column, cell in record.cells.items()
+            if column in _TIME_COLUMNS and dates.is_serial(cell.text) and not cell.text.isdigit()
+        }
         self._marks = {
             source: decimal_mark or detect_decimal_mark(texts, source[1]) or anywhere
             for source, texts in numbers.items()
@@ -122,7 +128,7 @@ class CellReader:
         if text.lower() in NOTHING and not resources.find(text):
             return ()
         amounts: dict[str, int] = {}
-        for part in [text] if resources.find(text) else re.split(r"\s*[+;,&]\s*", text):
+        for part in [text] if resources.find(text) else items_in(text):
             match = None if resources.find(part) else _AMOUNT.fullmatch(part)
             name = resources.require(record, "crew", (match[2] or match[3]) if match else part)
             amounts[name] = amounts.get(name, 0) + (int(match[1] or match[4]) if match else 1)
@@ -148,6 +154,12 @@ class CellReader:
             reason = f"{text} is more than {MAX_CALENDAR_YEARS // 2} years from the shop's start"
             raise record.error(column, f"{reason}; leave the cell empty for no limit")
         if not isinstance(moment, datetime):
+            has_times = dates.is_serial(text) and (record.table, column) in self._timed_serials
+            if has_times and edge in ("to", "by"):
+                # Without their formats, a midnight and a bare date are the same whole number.
+                fix = f"write {moment} 00:00 for the start, or {moment} for the end"
+                reason = f"{text} could be the start or the end of {moment}; {fix}"
+                raise record.error(column, reason)
             later = timedelta(minutes=DAY_MINUTES if edge in ("to", "by") else 0)
             return clock.minute_on_the_wall(datetime(*moment.timetuple()[:3]) + later)
         with blaming(record, column):
@@ -168,6 +180,10 @@ def localise(moment: datetime, clock: Clock, text: str) -> datetime:
         first, second = (moment.replace(fold=n).isoformat(" ", "minutes") for n in (0, 1))
         raise ValueError(f"the clocks of {clock.zone} show {text} twice; write {first} or {second}")
     return moment
+
+
+def items_in(text: str) -> list[str]:
+    return [item.strip() for item in re.split("[+;,&]", text)]
 
 
 def step_name(text: str) -> str:

@@ -63,7 +63,7 @@ _OTHER_HEADINGS = {
     "lag_minutes": ("lag",),
     "remaining_minutes": ("remaining",),
 }
-_HARMLESS_UNIT = re.compile(r"\s*[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
+_HARMLESS_UNIT = re.compile(r"[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
 _TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", "pausable")
 
 
@@ -143,6 +143,10 @@ def read_sheet(table: str, sheet: Sheet, notes: list[str] | None = None) -> list
             hint = f"is {near!r} it?" if near else f"its columns should be {', '.join(required)}"
             reason = f"{table} has no column {column!r}; {hint}"
             raise InputError(reason, Place(sheet.file, header.line))
+    label = next(n for n, column in named.items() if column == required[0])
+    if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
+        reason = f"this looks like a row of totals, not one of the {table}; remove it"
+        raise InputError(reason, sheet.place(rows[-1], label))
     extra = [repr(text) for n, text in enumerate(header.cells) if text and n not in named]
     if extra and notes is not None and table != "settings":
         notes.append(f"in {table}, these columns are not read: {', '.join(extra)}")

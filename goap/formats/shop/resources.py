@@ -43,15 +43,17 @@ def read_resources(tables: Tables, reader: CellReader, products: Names) -> dict[
     if calendars and all(resource.shifts is None for resource in resources.values()):
         reason = "no resource works these shifts; name the calendar in the table `resources`"
         raise tables["shifts"][0].error("calendar", reason)
-    used = [
+    used = dict.fromkeys(
         calendar_names.require(r, "calendar")
         for r in tables.get("resources", [])
         if "calendar" in r
-    ]
+    )
     for record in tables.get("shifts", []):
         name = calendar_names.require(record, "calendar")
         if name not in used and (meant := slip_of(name, used)):
             raise record.error("calendar", f"no resource works {name!r}; did you mean {meant!r}?")
+    if unused := [repr(name) for name in calendars if name not in used]:
+        tables.notes.append(f"no resource works these calendars: {', '.join(unused)}")
 
     names = Names("resource", resources)
     for record in tables.get("downtime", []):

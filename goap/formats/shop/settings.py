@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
-from goap.formats.shop.cells import CellReader, Names, blaming, localise
+from goap.formats.shop.cells import CellReader, Names, blaming, localise, step_name
 from goap.formats.shop.records import Record, Tables
 from goap.formats.tables import dates
 from goap.formats.tables.headings import plain
@@ -24,7 +24,9 @@ MOST_RANKS = 4
 _MEASURES: dict[str, Measure] = {plain(name): name for name in MEASURES}
 _MEASURES |= dict.fromkeys(["weightedtardiness", "lateness"], "tardiness")
 _MEASURES |= dict.fromkeys(["changeover", "changeovers"], "changeover_time")
-_TERM = re.compile(r"(?:(\d*[.,]?\d+)\s*[*x]?\s*)?([^*]+?)(?:\s*\*\s*(\d*[.,]?\d+))?")
+_RANKS = re.compile(r",? ?\bthen\b|[>;]|(?<!\d),|,(?!\d)")
+_FACTOR = r"(\d*+[.,]\d++|\d++)"
+_TERM = re.compile(rf"(?:{_FACTOR}\s*+[*x]?\s*+)?([^*]++)(?:\*\s*+{_FACTOR})?")
 _DATE_ORDERS: dict[str, dates.DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
 _DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
 
@@ -37,7 +39,7 @@ class Settings(NamedTuple):
 
 def read_settings(tables: Tables) -> Settings:
     given = _by_name(tables.get("settings", []))
-    if "version" in given and given["version"].text("value") != str(FORMAT_VERSION):
+    if "version" in given and step_name(given["version"].text("value")) != str(FORMAT_VERSION):
         reason = f"this release of goap reads shops of format version {FORMAT_VERSION}"
         raise given["version"].error("value", f"{reason}; upgrade goap")
     order = _choice(given.get("date_order"), "date order", list(_DATE_ORDERS))
@@ -55,7 +57,7 @@ def read_settings(tables: Tables) -> Settings:
 def parse_objective(text: str) -> Objective:
     """`tardiness then 2 * changeover_time + makespan`. Raises `ValueError`."""
     ranks = []
-    for rank in re.split(r",?\s*\bthen\b|[>;]|(?<!\d),|,(?!\d)", text.lower()):
+    for rank in _RANKS.split(" ".join(text.lower().split())):
         weights: dict[Measure, Exact] = {}
         for term in rank.split("+"):
             match = _TERM.fullmatch(term.strip())

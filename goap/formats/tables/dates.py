@@ -56,10 +56,14 @@ def detect_date_order(texts: Iterable[str]) -> DateOrder | None:
     return orders.pop() if len(orders) == 1 else None
 
 
+def is_serial(text: str) -> bool:
+    return _SERIAL.fullmatch(text) is not None
+
+
 def read_moment(written: str, order: DateOrder | None) -> date | datetime:
     """A bare date stays a `date`. A time is rounded to the second."""
     text = " ".join(written.lower().split())
-    if _SERIAL.fullmatch(text):
+    if is_serial(text):
         seconds = round(float(text.replace(",", ".")) * 86400)
         moment = _SERIAL_ZERO + timedelta(seconds=seconds)
         return moment.date() if text.isdigit() else moment

@@ -13,7 +13,7 @@ from goap.model.errors import InputError, Place, closest, unknown
 MOST_TITLE_ROWS = 50
 
 _TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt")
-_UNIT = re.compile(r"\s*[(\[].*[)\]]$")
+_UNIT = re.compile(r"[(\[].*", re.DOTALL)
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
@@ -28,8 +28,12 @@ def columns_headed(header: Row, heading: str) -> list[int]:
     return (
         [column for column, cell in cells if cell == heading]
         or [column for column, cell in cells if plain(cell) == wanted]
-        or [column for column, cell in cells if plain(_UNIT.sub("", cell)) == wanted]
+        or [column for column, cell in cells if plain(_without_unit(cell)) == wanted]
     )
+
+
+def _without_unit(heading: str) -> str:
+    return _UNIT.sub("", heading) if heading.endswith((")", "]")) else heading
 
 
 def find_column(sheet: Sheet, header: Row, heading: str) -> int | None:

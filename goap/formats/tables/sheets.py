@@ -90,5 +90,8 @@ def _rows(text: str, delimiter: str, file: str) -> list[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         reason = f"a quote in this row is not closed where its cell ends ({error})"
+        if "field limit" in str(error):
+            limit = f"the limit of {csv.field_size_limit():,} characters"
+            reason = f"a cell in this row is longer than {limit}; is a quote not closed?"
         raise InputError(reason, Place(file, line)) from None
     return rows

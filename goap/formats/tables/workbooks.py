@@ -8,6 +8,7 @@ import warnings
 import zipfile
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
+from functools import partial
 from typing import Any
 
 from openpyxl import load_workbook
@@ -19,6 +20,7 @@ from goap.model.errors import InputError, Place
 from goap.model.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 
 _FIRST_DAY = datetime(1899, 12, 31)
+_TOO_MANY_CELLS = f"a sheet has over the limit of {MAX_WORKBOOK_CELLS:,} cells"
 
 
 def read_workbook(path: PathLike, is_wanted: Callable[[str], object]) -> dict[str, Sheet]:
@@ -26,9 +28,7 @@ def read_workbook(path: PathLike, is_wanted: Callable[[str], object]) -> dict[st
     file, data = os.fspath(path), read_bytes(path)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                limit = MAX_WORKBOOK_BYTES // 2**20
-                raise InputError(f"unpacked, it is over the limit of {limit} MiB", Place(file))
+            _refuse_if_too_large(archive, Place(file))
         with warnings.catch_warnings():
             # They are about styles and extensions, which are not read.
             warnings.simplefilter("ignore")
@@ -49,15 +49,30 @@ def read_workbook(path: PathLike, is_wanted: Callable[[str], object]) -> dict[st
         raise InputError(reason, Place(file)) from None
 
 
+def _refuse_if_too_large(archive: zipfile.ZipFile, place: Place) -> None:
+    """Counting the cells' tags takes a second, where parsing up to the limit takes minutes."""
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
+        limit = MAX_WORKBOOK_BYTES // 2**20
+        raise InputError(f"unpacked, it is over the limit of {limit} MiB", place)
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                chunks = iter(partial(sheet.read, 2**20), b"")
+                cells = sum(chunk.count(b"<c ") + chunk.count(b"<c>") for chunk in chunks)
+            if cells > MAX_WORKBOOK_CELLS:
+                raise InputError(_TOO_MANY_CELLS, place)
+
+
 def _sheet(name: str, values: Any, formulas: Any) -> Sheet:
     rows, count = [], 0
     # The size that a file states may be wrong, or take in a million formatted rows.
     values.reset_dimensions()
     formulas.reset_dimensions()
     for line, (row, sources) in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
-        count += len(row) + 1
+        # The gaps between cells count too.
+        count += max(len(row), 1)
         if count > MAX_WORKBOOK_CELLS:
-            raise InputError(f"it has over the limit of {MAX_WORKBOOK_CELLS:,} cells", Place(name))
+            raise InputError(_TOO_MANY_CELLS, Place(name))
         cells = [_text(cell, source) for cell, source in zip(row, sources, strict=True)]
         while cells and not cells[-1]:
             cells.pop()

@@ -51,7 +51,9 @@ def load(tmp_path):
         {"orders": ORDERS.format("05/01/2027", "13/01/2027 14:30")},
         {"orders": ORDERS.format("1/5/27", "1/13/2027 2:30 PM")},
         {"orders": ORDERS.format("05-Jan-27", '"Wednesday, January 13th, 2027 at 2:30pm"')},
-        {"orders": ORDERS.format("46392", "46400.6041666667")},
+        {"orders": ORDERS.format("2027-01-05", "46400.6041666667")},
+        {"orders": ORDERS.format("46392", "2027-01-13 14:30")},
+        {"settings": CLEAN["settings"] + "version,1.0\n"},
         {"orders": ORDERS.format("20270105", "2027/1/13 14:30")},
         {"shifts": "calendar,days,from,to\n"
          "day,Monday to Thursday,8,4:30 pm\nDay,Fr,0.333333,16.30\n"},
@@ -70,6 +72,12 @@ def test_a_shop_reads_the_same_however_it_was_saved(load, tables):
         ({"orders": ORDERS.format("03/04/2027", "")}, "orders.csv:2:4: orders row 2 (SO-1), due: "
          "'03/04/2027' could be 3 April or 4 March; add the setting `date_order`"),
         ({"orders": ORDERS.format("2027-02-30", "")}, "no day of the calendar"),
+        ({"orders": ORDERS.format("46392", "46400.6041666667")},
+         "46392 could be the start or the end of 2027-01-05"),
+        ({"resources": "resource,capacity\nmill,2\nsaw,1\nTotal,3\n"},
+         "resources.csv:4:1: this looks like a row of totals"),
+        ({"orders": CLEAN["orders"] + "x" * 131_073}, "orders.csv:4: a cell in this row is longer "
+         "than the limit of 131,072 characters"),
         ({"orders": ORDERS.format("480", "")}, "'480' is not a date"),
         ({"orders": ORDERS.format("9999-12-31", "")}, "leave the cell empty"),
         ({"orders": ORDERS.format("2027-01-05T10:00Z", "")}, "set `timezone`"),
@@ -127,6 +135,11 @@ def test_what_is_passed_over_is_noted(load):
     ] == [True] * 3
 
 
+def test_shifts_that_nothing_works_are_noted(load):
+    shop = load(shifts=CLEAN["shifts"] + "day shift,Sat,08:00,12:00\n")
+    assert shop.notes == ("no resource works these calendars: 'day shift'",)
+
+
 def test_a_frames_column_of_midnights_is_one_of_dates(load):
     builder = goap.ShopBuilder("shop")
     for name, text in (CLEAN | {"orders": ORDERS.format("2027-01-05", "")}).items():
@@ -167,6 +180,19 @@ def test_a_broken_or_swollen_workbook_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as big:
         big.writestr("xl/sharedStrings.xml", bytes(2**28 + 1))
     with pytest.raises(goap.InputError, match="256 MiB"):
+        goap.load(tmp_path / "big.xlsx")
+
+
+def test_a_sheet_with_too_many_cells_is_refused_before_it_is_parsed(tmp_path):
+    """These cells are not well formed, so parsing them would give another message."""
+    with (
+        zipfile.ZipFile(workbook(tmp_path / "small.xlsx")) as small,
+        zipfile.ZipFile(tmp_path / "big.xlsx", "w") as big,
+    ):
+        for name in small.namelist():
+            cells = b" " * 2**16 + b"</c>" + b"<c>" * 5_001_000 if "sheet3" in name else b""
+            big.writestr(name, small.read(name).replace(b"</sheetData>", cells + b"</sheetData>"))
+    with pytest.raises(goap.InputError, match="limit of 5,000,000 cells"):
         goap.load(tmp_path / "big.xlsx")
 
 
