@@ -55,6 +55,8 @@ class Narrator:
                 )
             case "step_raised":
                 return f"{step} raised ({event['kind'].replace('_', ' ')}): {event['message']}"
+            case "call_withdrawn":
+                return f"the call for {step} was not made: {event['reason']}"
             case "retrying":
                 return f"{step} is tried again in {event['delay']:g} s"
             case "step_done":

@@ -95,7 +95,8 @@ def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | 
                 "may_have_happened": unsure,
             }
     if task.phase == "raised" and kind in DENIALS and not task.may_have_happened:
-        how = f"failed {task.failures} times" if kind == "transient" else "failed"
+        is_habit = kind == "transient" and task.failures > 1
+        how = f"failed {task.failures} times" if is_habit else "failed"
         return step_failed(task, kind, f"{task.step} {how}: {message}", DENIALS[kind])
     if history.ending:
         return None

@@ -46,6 +46,10 @@ class Task:
     delay: float = 0
     key: int = 0
     """The number in its idempotency key: its own, or that of the step that it repeats."""
+    is_repeated: bool = False
+    """Its latest call was a plain repeat."""
+    replaces: tuple[Task, int] | None = None
+    """The unconfirmed step that it repeats, and where that stood among the undoable ones."""
     errand: Errand | None = None
     undo: Literal["calling", "done", "failed"] | None = None
 
@@ -123,10 +127,8 @@ class History:
                 task.may_have_happened = True
                 task.outcome = {"kind": "interrupted", "message": "the process ended during it"}
         if self.undoable and self.undoable[-1].undo == "calling":
-            task = self.undoable[-1]
-            task.undo = None if task.started["idempotent"] else "failed"
-            if task.undo:
-                self.undoable.pop()
+            # Even if its step is idempotent, an undo such as `stock += 1` need not be.
+            self.undoable.pop().undo = "failed"
 
     def _on_observed(self, event: Event) -> None:
         self.state.update(decode_entries(event["values"]))
@@ -248,12 +250,16 @@ class History:
 
     def _on_step_started(self, event: Event) -> None:
         task = self.tasks[event["step"] - 1]
-        if task.number not in self.active:
+        task.is_repeated, task.replaces = task.number in self.active, None
+        if not task.is_repeated:
             self.queue.popleft()
             self.queued_cost -= task.cost
             task.started, task.key = event, task.key or task.number
             if self.unconfirmed and (earlier := self.unconfirmed.pop(task.step, None)):
                 task.key, task.may_have_happened = earlier.key, True
+                numbers = [other.number for other in self.undoable]
+                position = numbers.index(earlier.number) if earlier.number in numbers else -1
+                task.replaces = earlier, position
                 self.undoable = [other for other in self.undoable if other is not earlier]
             for other in self.active.values():
                 other.has_overlapped = task.has_overlapped = True
@@ -266,6 +272,32 @@ class History:
         if "open" in event:
             task.phase, task.errand = "open", Errand()
         self.observed = None
+
+    def _on_call_withdrawn(self, event: Event) -> None:
+        """Takes back what was counted for the call, so that it is decided anew."""
+        task, self.observed = self.tasks[event["step"] - 1], None
+        if task.errand and (call := task.errand.call):
+            task.errand.call = None
+            for name, amount in call.get("spent", {"tool_calls": 1}).items():
+                self.spent[name] -= amount
+            return
+        self.spent["tool_calls"] -= 1
+        if task.undo:
+            task.undo = None
+            return
+        task.attempts -= 1
+        if task.is_repeated:
+            task.phase = "again"
+            return
+        if not task.attempts:
+            self.spent["steps"] -= 1
+            self.spent["cost"] -= task.cost
+        if task.replaces:
+            earlier, position = task.replaces
+            self.unconfirmed[task.step] = earlier
+            if position >= 0:
+                self.undoable.insert(position, earlier)
+        self._requeue(task, 0)
 
     def _within_an_errand(self, event: Event) -> None:
         errand = self.active[event["step"]].errand

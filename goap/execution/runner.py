@@ -13,6 +13,7 @@ from goap.execution.equipment import Equipment
 from goap.execution.errors import BusyError
 from goap.execution.events import Event, stamped, without_collecting
 from goap.execution.history import History
+from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
 from goap.execution.simulation import MemoryLog
@@ -20,7 +21,7 @@ from goap.execution.store import Connection, StaleError, Store
 from goap.execution.subjects import Subject
 from goap.formats.text import PathLike
 from goap.llm.models import Model
-from goap.model.budgets import Budget, check_limits
+from goap.model.budgets import Budget
 from goap.model.errors import InputError, unknown
 from goap.model.problem import Problem
 from goap.model.shop import Shop
@@ -57,7 +58,7 @@ class Runner:
         problem: Problem | Shop,
         *,
         id: str | None = None,
-        plan: Iterable[Any] | None = None,
+        plan: GivenPlan | None = None,
         budget: Budget | None = None,
         allow: Iterable[str] | None = None,
         approve_plan: bool = False,
@@ -70,7 +71,7 @@ class Runner:
 
         Args:
             id: A name for the run, which must be new. By default a random one.
-            plan: The first plan, if it is not to be searched for. It is verified first.
+            plan: The first plan, in any form that `verify` takes, if it is not to be searched for.
             allow: The only actions that may be planned or run, and tools that may be called.
             approve_plan: Each new plan waits for approval.
             confirm_goal: A goal that a model has read waits for a person to confirm it.
@@ -78,8 +79,8 @@ class Runner:
             planning_seconds: The time limit of each search.
             dry_run: Call no handler or sensor, store nothing, and take every approval as given.
         """
-        run = steering.new_id(id)
-        subject, started = steering.opening(
+        run = new_id(id)
+        subject, started = opening(
             problem,
             plan=plan,
             budget=budget,
@@ -100,7 +101,7 @@ class Runner:
 
     def resume(self, id: str, problem: Problem | Shop | None = None) -> Run:
         """Carry on after a crash or an answer. A problem that came from files is read again."""
-        with self._store.connect() as log, log.holding(steering.checked_id(id)):
+        with self._store.connect() as log, log.holding(checked_id(id)):
             history = _history(log, id)
             if history.ended or history.question:
                 return Run(id, history)
@@ -144,7 +145,7 @@ class Runner:
         self, id: str, *, by: str | None = None, why: str = "", **limits: float | None
     ) -> Run:
         """Set new totals for some of the run's budgets."""
-        return self._tell(id, {"type": "budget_raised", "budget": check_limits(limits)}, by, why)
+        return self._tell(id, steering.new_budget(limits), by, why)
 
     def change_goal(
         self,
@@ -160,15 +161,15 @@ class Runner:
         def check(history: History) -> None:
             Subject.of_run(history, problem).check_goal(goal)
 
-        return self._tell(id, {"type": "goal_changed", "goal": goal}, by, why, check=check)
+        return self._tell(id, steering.new_goal(goal), by, why, check=check)
 
     def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
         """The run plans around this action from its next step on."""
-        return self._tell(id, {"type": "action_disabled", "action": action}, by, why)
+        return self._tell(id, steering.disabling(action), by, why)
 
     def cancel(self, id: str, *, undo: bool = False, by: str | None = None, why: str = "") -> Run:
         """A step that is running finishes first. With `undo`, the run then needs resuming."""
-        run = self._tell(id, {"type": "cancel_requested", "undo": bool(undo)}, by, why)
+        run = self._tell(id, steering.cancellation(undo), by, why)
         try:
             with self._store.connect() as log, log.holding(id):
                 history = _history(log, id)
@@ -226,7 +227,7 @@ class Runner:
 
 def _history(log: Connection, run: str) -> History:
     with without_collecting():
-        history = History(log.read(steering.checked_id(run)))
+        history = History(log.read(checked_id(run)))
     if not history.events:
         raise InputError(unknown("run", run, log.run_ids()))
     return history

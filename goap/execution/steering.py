@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import getpass
 import os
-import uuid
-from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from goap.execution.calls import encode_output
@@ -14,63 +11,32 @@ from goap.execution.decisions import wind_up
 from goap.execution.events import Event
 from goap.execution.history import History
 from goap.execution.run import Run
-from goap.execution.subjects import Subject
-from goap.model.budgets import Budget
+from goap.model.budgets import check_limits
 from goap.model.errors import InputError, unknown
-from goap.model.problem import Problem
-from goap.model.shop import Shop
 
-_LONGEST_ID = 200
 _TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
-
-
-def new_id(given: object) -> str:
-    return uuid.uuid4().hex[:12] if given is None else checked_id(given)
-
-
-def checked_id(run: object) -> str:
-    if not isinstance(run, str) or not 0 < len(run) <= _LONGEST_ID or not run.isprintable():
-        raise InputError(f"a run's id is printable text of 1 to {_LONGEST_ID} characters")
-    return run
-
-
-def opening(
-    problem: Problem | Shop,
-    *,
-    plan: Iterable[Any] | None,
-    budget: Budget | None,
-    allow: Iterable[str] | None,
-    approve_plan: bool,
-    confirm_goal: bool,
-    concurrency: int,
-    planning_seconds: float,
-) -> tuple[Subject, Event]:
-    """With the `started` event, which `Equipment.introduce` completes."""
-    if type(concurrency) is not int or concurrency < 1 or not 0 <= planning_seconds < 1e9:
-        raise InputError("concurrency is at least 1, and planning_seconds at least 0")
-    subject = Subject(problem)
-    allowed = None if allow is None else [allow] if isinstance(allow, str) else list(allow)
-    for name in allowed or ():
-        if name not in subject.names():
-            raise InputError(unknown("action", name, subject.names()))
-    is_from_a_model = problem.amendment is not None and problem.amendment.read_by is not None
-    return subject, {
-        "type": "started",
-        **subject.describe(),
-        "key": uuid.uuid4().hex,
-        "plan": None if plan is None else subject.encode_plan(plan),
-        "budget": asdict(budget or Budget()),
-        "allow": allowed,
-        "approve_plan": bool(approve_plan),
-        "confirm_goal": bool(confirm_goal) and is_from_a_model,
-        "model": None,
-        "concurrency": concurrency,
-        "planning_seconds": planning_seconds,
-    }
 
 
 def answer(is_yes: bool, output: Any = None) -> Event:
     return {"type": "answered", "yes": is_yes} | ({} if output is None else encode_output(output))
+
+
+def new_budget(limits: dict[str, float | None]) -> Event:
+    return {"type": "budget_raised", "budget": check_limits(limits)}
+
+
+def new_goal(goal: str) -> Event:
+    return {"type": "goal_changed", "goal": goal}
+
+
+def disabling(action: str) -> Event:
+    if not isinstance(action, str):
+        raise InputError("give the name of one action to disable")
+    return {"type": "action_disabled", "action": action}
+
+
+def cancellation(undo: bool) -> Event:
+    return {"type": "cancel_requested", "undo": bool(undo)}
 
 
 def signed(event: Event, by: str | None, why: str) -> Event:
@@ -92,6 +58,8 @@ def admit(run: str, history: History, event: Event, question: int | None) -> int
     asked = Run(run, history).question
     if asked is None:
         raise InputError(f"run {run!r} is {history.status}, and asks nothing")
+    if not isinstance(question, int | None):
+        raise InputError('question is a number, such as run.question["number"]')
     if question not in (None, asked["number"]):
         raise InputError(f"run {run!r} now asks question {asked['number']}: {asked['text']}")
     if "output" in event and asked["about"] not in _TAKING_OUTPUT:

@@ -277,3 +277,27 @@ def test_a_broken_sensor_goes_to_a_person_and_no_step_runs_blind(store):
     run = depot.runner(store).start(problem("a"))
     assert (run.status, depot.calls) == ("waiting", [])
     assert "the sensor of van_ready failed" in run.explanation
+
+
+@pytest.mark.parametrize(
+    ("misuse", "complaint"),
+    [
+        (lambda runner: runner.start(problem(), budget={"steps": 5}), "goap.Budget"),
+        (lambda runner: runner.start(problem(), planning_seconds=None), "planning_seconds"),
+        (lambda runner: runner.disable("r", ["drive"]), "one action"),
+        (lambda runner: runner.approve("r", question="9"), "is a number"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(tmp_path, misuse, complaint):
+    runner = Depot().runner(tmp_path / "runs.db")
+    runner.start(problem(approval=True), id="r")
+    with pytest.raises(goap.InputError, match=complaint):
+        misuse(runner)
+
+
+def test_the_first_plan_may_be_a_result_or_a_file(tmp_path):
+    task, depot, file = problem("a"), Depot(), tmp_path / "plan.ipc"
+    file.write_text("(pack a)\n(post a)\n")
+    for plan in file, goap.solve(problem("a", van_ready=False)):
+        assert depot.runner(tmp_path / "runs.db").start(task, plan=plan)
+    assert depot.calls == ["pack a", "post a"] * 2

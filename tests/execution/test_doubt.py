@@ -34,6 +34,21 @@ def test_an_idempotent_step_that_is_planned_again_keeps_its_key_and_is_undone_on
     assert (run.status, len(keys), len(set(keys)), undone) == ("failed", 2, 1, ["a"])
 
 
+def test_an_undo_that_was_cut_off_is_not_repeated_even_if_its_step_is_idempotent(store):
+    undone, task = [], problem("a", approval=True)
+
+    def give_back():
+        undone.append(1)
+        raise KeyboardInterrupt
+
+    runner = Depot(pack={"idempotent": True, "undo": give_back}).runner(store)
+    runner.cancel(runner.start(task, id="r").id, undo=True)
+    with pytest.raises(KeyboardInterrupt):
+        runner.resume("r", task)
+    assert "(pack a) may not be undone" in runner.resume("r", task).explanation
+    assert undone == [1]
+
+
 def test_a_step_that_failed_its_check_is_undone_or_reported(store):
     undone, fails = [], {"check": lambda: False}
     depot = Depot(drive=fails | {"undo": lambda b: undone.append(b)}, post=fails)

@@ -5,38 +5,24 @@ import json
 import re
 import subprocess
 import sys
-import threading
 import zlib
 from dataclasses import replace
 
 import pytest
 from temporalio.api.common.v1 import Payload
+from temporalio.client import WorkflowHistory
 from temporalio.converter import DataConverter, PayloadCodec
+from temporalio.worker import Replayer
 
 import goap
 from goap import Action
 from goap.integrations.temporal import Runner, Worker, workflow
 from tests.support.depot import Depot, problem
-from tests.support.files import ROOT
+from tests.support.files import DATA, ROOT
 from tests.support.snippets import blocks
-from tests.support.temporal import Site, address, in_a_loop, until
+from tests.support.temporal import Crash, Gate, Site, address, in_a_loop, until
 
 GATED = problem("a", approval=True)
-
-
-class Crash(BaseException):
-    """Ends a call with no outcome, as the death of its worker does."""
-
-
-class Gate:
-    """A function that blocks until it is opened."""
-
-    def __init__(self):
-        self.arrivals, self.opened = 0, threading.Event()
-
-    def __call__(self):
-        self.arrivals += 1
-        assert self.opened.wait(120)
 
 
 def counter(goal):
@@ -56,6 +42,15 @@ def test_the_page_of_the_docs(capsys):
     assert "kim" in capsys.readouterr().out
 
 
+@in_a_loop
+async def test_a_workflow_of_version_1_still_replays():
+    """It has a retry, a lost call, a withdrawn one, questions, a cancellation and an undo."""
+    text = (DATA / "formats" / "version-1" / "temporal-history.json").read_text()
+    history = WorkflowHistory.from_json("sample", text)
+    result = await Replayer(workflows=[workflow.RunWorkflow]).replay_workflow(history)
+    assert result.replay_failure is None
+
+
 def test_without_the_extra_the_import_says_how_to_add_it():
     code = "import sys; sys.modules['temporalio'] = None; import goap.integrations.temporal"
     process = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
@@ -70,8 +65,8 @@ def test_without_the_extra_the_import_says_how_to_add_it():
         (lambda: Worker(None, {}, capacity=0), "capacity"),
         (lambda: Worker(None, {}, problems=GATED), "a list of problems"),
         (lambda: Worker(None, {}, problems=["a.yaml"]), "expected a problem"),
-        (lambda: asyncio.run(Runner(None).start(GATED, allow=["fly"])), "unknown action"),
-        (lambda: asyncio.run(Runner(None).get("")), "printable"),
+        (lambda: Runner("localhost:7233"), "Client.connect"),
+        (lambda: Worker("localhost:7233", {}), "Client.connect"),
     ],
 )
 def test_misuse_is_refused_before_the_server_is_asked(misuse, complaint):
@@ -125,6 +120,8 @@ async def test_an_id_is_used_once_and_an_unknown_one_is_named():
             await site.runner.cancel(run.id)
     with pytest.raises(goap.InputError, match="unknown run"):
         await site.runner.wait(site.queue)
+    with pytest.raises(goap.InputError, match="printable"):
+        await site.runner.get("")
     assert depot.calls == ["pack a", "drive a"]
 
 
@@ -234,6 +231,20 @@ async def test_a_worker_that_lacks_something_asks_and_can_be_mended():
 
 
 @in_a_loop
+async def test_another_problem_of_the_same_name_never_stands_in(tmp_path):
+    site, paid, orders = await Site.open(), [], []
+    for amount in 1, 2:
+        file = tmp_path / str(amount) / "order.yaml"
+        file.parent.mkdir()
+        file.write_text(f"goal: n == 0\nactions:\n  up: {{effect: n = 0}}\ninit:\n  n: {amount}")
+        orders.append(goap.load(file))
+    async with site.worker({"up": lambda n: paid.append(n)}, orders[0], counter(1)):
+        assert await site.run(orders[1])
+        assert (await site.run(counter(2))).question["about"] == "worker"
+    assert paid == [2]
+
+
+@in_a_loop
 async def test_a_run_that_no_worker_can_undo_can_still_be_ended():
     site = await Site.open()
     async with site.worker(Depot(pack={"undo": lambda: None}).handlers, GATED):
@@ -290,24 +301,6 @@ async def test_a_step_may_outlast_the_heartbeat_timeout():
     site = await Site.open(heartbeat_timeout=4)
     async with site.worker([up], counter(1)):
         assert await site.run(counter(1))
-
-
-@in_a_loop
-async def test_a_step_that_waited_for_a_worker_has_its_sensors_read_again():
-    site, gate, depot, task = await Site.open(heartbeat_timeout=2), Gate(), Depot(), problem("a")
-    # The first worker finds the van ready, and stops before it can drive.
-    depot.sense("van_ready", lambda: not (depot.calls and gate()))
-    first = asyncio.create_task(site.worker(depot.handlers, task).run())
-    run = await site.runner.start(task)
-    await until(lambda: gate.arrivals)
-    first.cancel()
-    await asyncio.sleep(1)
-    gate.opened.set()
-    await asyncio.wait([first])
-    await asyncio.sleep(2)
-    async with site.worker(depot.sense("van_ready", lambda: False).handlers, task):
-        assert await site.runner.wait(run.id)
-    assert depot.calls == ["pack a", "post a"]
 
 
 @in_a_loop

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import os
+import threading
 import uuid
 
 from temporalio.client import Client
@@ -31,6 +32,21 @@ def in_a_loop(test):
 async def until(condition):
     while not condition():
         await asyncio.sleep(0.02)
+
+
+class Crash(BaseException):
+    """Ends a call with no outcome, as the death of its worker does."""
+
+
+class Gate:
+    """A function that blocks until it is opened."""
+
+    def __init__(self):
+        self.arrivals, self.opened = 0, threading.Event()
+
+    def __call__(self):
+        self.arrivals += 1
+        assert self.opened.wait(120)
 
 
 class Site:

@@ -9,9 +9,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from temporalio import activity
+from temporalio.client import WorkflowHandle
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
@@ -21,7 +23,7 @@ from goap.execution.equipment import Equipment
 from goap.execution.events import Event
 from goap.execution.history import History
 from goap.integrations.temporal import messages
-from goap.integrations.temporal.calling import prepare_call
+from goap.integrations.temporal.calling import prepare_call, seconds_waited
 from goap.integrations.temporal.deciding import decide_ahead
 from goap.integrations.temporal.problems import Problems
 from goap.model.errors import GoapError, shorten
@@ -29,6 +31,8 @@ from goap.model.errors import GoapError, shorten
 _Result = TypeVar("_Result")
 _MOST_RUNS_KEPT = 256
 _BEATS_PER_TIMEOUT = 5
+_PROMPT_SECONDS = 1
+"""A call that begins sooner is as good as running, and is spared a query."""
 
 
 class _TroubleError(Exception):
@@ -62,7 +66,9 @@ class Activities:
         async with _beating():
             try:
                 agent, history = await self._load(json.loads(job))
-                call = await _off_the_loop(lambda: prepare_call(agent, history, _timeout()))
+                later = await _events_since(history)
+                prepare = partial(prepare_call, agent, history, later, _timeout())
+                call = await _off_the_loop(prepare)
             except (_TroubleError, RPCError) as error:
                 return messages.pack({"trouble": str(error)})
             try:
@@ -95,8 +101,7 @@ class Activities:
         kept = self._kept[execution] = self._kept.pop(execution, _Kept())
         if len(self._kept) > _MOST_RUNS_KEPT:
             self._kept.popitem(last=False)
-        handle = activity.client().get_workflow_handle(run, run_id=execution)
-        events = await messages.read_log(handle, job["events"] or kept.events, job["length"])
+        events = await messages.read_log(_handle(), job["events"] or kept.events, job["length"])
         # Once its first event is complete, a log only grows.
         if job["owed"] != "started" and len(events) > len(kept.events):
             kept.events = events
@@ -111,6 +116,21 @@ class Activities:
             return agent, history
 
         return await _off_the_loop(load)
+
+
+async def _events_since(history: History) -> list[Event]:
+    """What was added while a call waited for a worker."""
+    info = activity.info()
+    # The server's clock is the surer one, but does not see this worker's own delays.
+    queued = (info.started_time - info.scheduled_time).total_seconds()
+    if max(queued, seconds_waited(history)) < _PROMPT_SECONDS:
+        return []
+    return (await messages.read_log(_handle(), history.events))[len(history.events) :]
+
+
+def _handle() -> WorkflowHandle[Any, Any]:
+    info = activity.info()
+    return activity.client().get_workflow_handle(str(info.workflow_id), run_id=info.workflow_run_id)
 
 
 async def _off_the_loop(work: Callable[[], _Result]) -> _Result:

@@ -10,14 +10,28 @@ from functools import partial
 from goap.execution.agent import Agent, is_a_call
 from goap.execution.answers import Request
 from goap.execution.decisions import decide
-from goap.execution.events import Event, stamped
+from goap.execution.events import FROM_PEOPLE, Event, stamped
 from goap.execution.history import History
 from goap.model.errors import InputError
 
 
-def prepare_call(agent: Agent, history: History, patience: timedelta) -> Callable[[], Event]:
-    """Nothing has happened if this raises."""
+def withdrawal(step: int, reason: str) -> Event:
+    return {"type": "call_withdrawn", "step": step, "reason": reason}
+
+
+def seconds_waited(history: History) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(history.events[-1]["at"])).total_seconds()
+
+
+def prepare_call(
+    agent: Agent, history: History, later: list[Event], patience: timedelta
+) -> Callable[[], Event]:
+    """Nothing has happened if this raises. `later` is what the log has gained since `history`."""
     last = history.events[-1]
+    # After `resumed`, the run has given this worker up, and may have the call made by another.
+    if any(event["type"] in (*FROM_PEOPLE, "resumed") for event in later):
+        reason = "the run was steered while it waited for a worker"
+        return partial(stamped, withdrawal(last["step"], reason))
     if not is_a_call(last):
         request = decide(history, agent.rules)
         if not isinstance(request, Request) or request.need not in ("reply", "use"):
@@ -27,11 +41,10 @@ def prepare_call(agent: Agent, history: History, patience: timedelta) -> Callabl
         action = history.tasks[last["step"] - 1].step.action
         if action not in agent.rules.policies:
             raise InputError(f"this worker's domain has no action {action!r}")
-        is_late = datetime.now(UTC) - datetime.fromisoformat(last["at"]) > patience
+        is_late = seconds_waited(history) > patience.total_seconds()
         if is_late and _has_the_world_moved(agent, History(history.events[:-1])):
-            message = "the sensors' readings changed while it waited for a worker"
-            raised = {"type": "step_raised", "step": last["step"], "kind": "transient"}
-            return partial(stamped, raised | {"message": message})
+            reason = "the sensors' readings changed while it waited for a worker"
+            return partial(stamped, withdrawal(last["step"], reason))
     return partial(_timed, partial(agent.call, history, last))
 
 

@@ -36,7 +36,7 @@ def decide_ahead(agent: Agent, history: History, first: Event | None, may_plan: 
         if is_a_call(event):
             need = event["type"].removesuffix("_started")
             action = history.tasks[event["step"] - 1].step.action
-            report = {"need": need, "label": f"{need} {event['step']}: {action}"}
+            report = {"need": need, "step": event["step"], "label": f"{need} {action}"}
     events = history.events[known:]
     page = page_of(events)
     # What does not fit is decided again, once the first part is stored.
@@ -46,4 +46,6 @@ def decide_ahead(agent: Agent, history: History, first: Event | None, may_plan: 
 def _need_of(request: Request) -> Event:
     if request.need == "pause":
         return {"need": "pause", "step": request.subject.number, "delay": request.subject.delay}
-    return {"need": request.need, "label": request.need}
+    if request.need in ("reply", "use"):
+        return {"need": request.need, "step": request.subject[0].number, "label": request.need}
+    return {"need": request.need}

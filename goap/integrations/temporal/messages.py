@@ -11,12 +11,14 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-from temporalio.client import WorkflowHandle
+from temporalio.client import Client, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from goap.execution.events import Event
 from goap.model.errors import InputError
 
+VERSION = 1
+"""In each workflow's input. Whatever would replay differently must be kept to later versions."""
 TASK_QUEUE = "goap"
 WORKFLOW = "goap.run"
 DECIDE, PLAN, CALL = "goap.decide", "goap.plan", "goap.call"
@@ -35,6 +37,12 @@ def pack(message: Any) -> bytes:
     if len(data) > LARGEST_BYTES:
         raise InputError(f"an event of {len(data):,} bytes is over Temporal's limit of 1.5 MB")
     return data
+
+
+def checked_client(client: object) -> Client:
+    if not isinstance(client, Client):
+        raise InputError("client is what `await temporalio.client.Client.connect(address)` gives")
+    return client
 
 
 def size_of(event: Event) -> int:

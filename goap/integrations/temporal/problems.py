@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import PurePath
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from goap.execution.events import Event
 from goap.execution.history import History
 from goap.execution.subjects import Subject
 from goap.model.errors import InputError
@@ -22,26 +20,13 @@ class Problems:
             raise InputError("problems is a list of problems, or a function of a run's id")
         self._make = source if callable(source) else None
         listed = () if callable(source) else source
-        self._listed = [(Subject(problem).describe(), problem) for problem in listed]
+        self._listed = {Subject(problem).describe()["digest"]: problem for problem in listed}
 
     def subject(self, run: str, history: History) -> Subject:
         settings = history.settings
-        problem = self._make(run) if self._make else self._look_up(settings)
+        # Never by name: approving a "changed" problem could then run another customer's.
+        problem = self._make(run) if self._make else self._listed.get(history.digest)
         if problem is None and settings["origin"] is None:
             name = settings["problem"]
             raise InputError(f"{name!r} was made in Python, and is not in the worker's `problems`")
         return Subject.of_run(history, problem)
-
-    def _look_up(self, settings: Event) -> Problem | Shop | None:
-        """The very same, or else its one other version, which the run will ask about."""
-        for described, problem in self._listed:
-            if described["digest"] == settings["digest"]:
-                return problem
-        versions = [its for described, its in self._listed if _title(described) == _title(settings)]
-        return versions[0] if len(versions) == 1 else None
-
-
-def _title(described: Event) -> Sequence[object]:
-    """Without folders, which differ between machines."""
-    origin = described["origin"] or {"files": [], "goal": None}
-    return [described["problem"], origin["goal"], *(PurePath(its).name for its in origin["files"])]

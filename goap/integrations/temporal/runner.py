@@ -24,10 +24,11 @@ from goap.execution import steering
 from goap.execution.errors import StoreError
 from goap.execution.events import Event, stamped
 from goap.execution.history import History
+from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.run import Run
 from goap.execution.subjects import Subject
 from goap.integrations.temporal import messages
-from goap.model.budgets import Budget, check_limits
+from goap.model.budgets import Budget
 from goap.model.errors import InputError, unknown
 from goap.model.problem import Problem
 from goap.model.shop import Shop
@@ -52,14 +53,15 @@ class Runner:
         """
         if not (isinstance(heartbeat_timeout, int | float) and 1 <= heartbeat_timeout <= 86_400):
             raise InputError("heartbeat_timeout is from 1 to 86,400 seconds")
-        self._client, self._task_queue, self._heartbeat = client, task_queue, heartbeat_timeout
+        self._client, self._task_queue = messages.checked_client(client), task_queue
+        self._settings = {"version": messages.VERSION, "heartbeat_timeout": heartbeat_timeout}
 
     async def start(
         self,
         problem: Problem | Shop,
         *,
         id: str | None = None,
-        plan: Iterable[Any] | None = None,
+        plan: GivenPlan | None = None,
         budget: Budget | None = None,
         allow: Iterable[str] | None = None,
         approve_plan: bool = False,
@@ -68,8 +70,8 @@ class Runner:
         planning_seconds: float = 10,
     ) -> Run:
         """Returns as soon as Temporal has the run. The arguments are `goap.Runner.start`'s."""
-        run = steering.new_id(id)
-        _, started = steering.opening(
+        run = new_id(id)
+        _, started = opening(
             problem,
             plan=plan,
             budget=budget,
@@ -84,7 +86,7 @@ class Runner:
             try:
                 await self._client.start_workflow(
                     messages.WORKFLOW,
-                    messages.pack({"started": started, "heartbeat_timeout": self._heartbeat}),
+                    messages.pack({"started": started} | self._settings),
                     id=run,
                     task_queue=self._task_queue,
                     id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
@@ -133,8 +135,7 @@ class Runner:
         self, id: str, *, by: str | None = None, why: str = "", **limits: float | None
     ) -> Run:
         """Set new totals for some of the run's budgets."""
-        event = {"type": "budget_raised", "budget": check_limits(limits)}
-        return await self._tell(id, event, by, why)
+        return await self._tell(id, steering.new_budget(limits), by, why)
 
     async def change_goal(
         self,
@@ -147,17 +148,17 @@ class Runner:
     ) -> Run:
         """The run replans before its next step. Pass `problem` unless its files are here."""
         Subject.of_run(await self._history(id), problem).check_goal(goal)
-        return await self._tell(id, {"type": "goal_changed", "goal": goal}, by, why)
+        return await self._tell(id, steering.new_goal(goal), by, why)
 
     async def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
         """The run plans around this action from its next step on."""
-        return await self._tell(id, {"type": "action_disabled", "action": action}, by, why)
+        return await self._tell(id, steering.disabling(action), by, why)
 
     async def cancel(
         self, id: str, *, undo: bool = False, by: str | None = None, why: str = ""
     ) -> Run:
         """A step that is running finishes first, so `wait` for the end."""
-        return await self._tell(id, {"type": "cancel_requested", "undo": bool(undo)}, by, why)
+        return await self._tell(id, steering.cancellation(undo), by, why)
 
     async def _tell(
         self, id: str, event: Event, by: str | None, why: str, question: int | None = None
@@ -182,7 +183,7 @@ class Runner:
         return await self._read(await self._describe(run))
 
     async def _describe(self, run: str) -> WorkflowExecutionDescription:
-        steering.checked_id(run)
+        checked_id(run)
         with _explained():
             try:
                 found = await self._client.get_workflow_handle(run).describe()

@@ -10,7 +10,7 @@ from temporalio.client import Client
 
 from goap.execution.equipment import Equipment
 from goap.integrations.temporal.activities import Activities
-from goap.integrations.temporal.messages import TASK_QUEUE
+from goap.integrations.temporal.messages import TASK_QUEUE, checked_client
 from goap.integrations.temporal.problems import Problems, Source
 from goap.integrations.temporal.workflow import RunWorkflow
 from goap.llm.models import Model
@@ -44,7 +44,7 @@ class Worker:
             raise InputError("capacity is at least 1")
         activities = Activities(Equipment(handlers, model), Problems(problems))
         self._worker = temporalio.worker.Worker(
-            client,
+            checked_client(client),
             task_queue=task_queue,
             workflows=[RunWorkflow],
             activities=[activities.decide, activities.plan, activities.call],

@@ -21,6 +21,7 @@ from goap.execution.answers import ask
 from goap.execution.events import FROM_PEOPLE, Event, stamped
 from goap.execution.history import History
 from goap.integrations.temporal import messages
+from goap.integrations.temporal.calling import withdrawal
 from goap.model.errors import InputError
 
 MOST_HISTORY_EVENTS = 24_000
@@ -38,13 +39,16 @@ class RunWorkflow:
     @workflow.init
     def __init__(self, message: bytes) -> None:
         order = json.loads(message)
+        if order["version"] > messages.VERSION:
+            # Temporal offers the run again, until a worker that was upgraded takes it.
+            raise RuntimeError("this run was started by a later goap; upgrade the worker")
         self._heartbeat = timedelta(seconds=order["heartbeat_timeout"])
         self._history, self._bytes, self._clock = History(), 0, workflow.time()
         self._calls: list[asyncio.Task[Event | None]] = []
         self._owed: str | None = "started"
         """The event that a worker has yet to complete, or to add, with its handlers' secrets."""
         self._losses = 0
-        """Calls in a row whose outcome was lost."""
+        """Calls in a row whose outcome was lost, or that a worker could not begin."""
         self._has_given_up = False
         """A person was asked whether to try the workers again, and did not say yes."""
         self._record(order["started"])
@@ -59,7 +63,7 @@ class RunWorkflow:
             except asyncio.CancelledError:
                 # Cancelled with Temporal's own tools. A running step still finishes first.
                 if not self._history.ended:
-                    told = {"type": "cancel_requested", "undo": False, "by": "Temporal", "why": ""}
+                    told = steering.signed(steering.cancellation(False), "Temporal", "")
                     self._record(stamped(told, now=workflow.now()))
         return messages.pack(self._history.events if self._bytes <= messages.PAGE_BYTES else [])
 
@@ -153,36 +157,36 @@ class RunWorkflow:
             await workflow.wait(self._calls, return_when=asyncio.FIRST_COMPLETED)
             await self._collect()
         elif need in ("step", "undo", "reply", "use"):
-            self._calls.append(asyncio.create_task(self._call(self._job(), report["label"])))
+            self._calls.append(asyncio.create_task(self._call(self._job(), report)))
             if need != "step" or self._history.settings["concurrency"] == 1:
                 await workflow.wait(self._calls[-1:])
                 await self._collect()
 
-    async def _call(self, job: bytes, label: str) -> Event | None:
+    async def _call(self, job: bytes, due: dict[str, Any]) -> Event | None:
         """Gives nothing if the outcome is lost. Only `decide` may then have the call repeated."""
-        for attempt in range(_TRIES):
-            try:
-                report = await self._execute(messages.CALL, job, 1, label)
-            except ActivityError:
-                return None
-            if "trouble" not in report:
-                outcome: Event = report["outcome"]
-                return outcome
+        try:
+            report = await self._execute(messages.CALL, job, 1, due["label"])
+        except ActivityError:
+            self._losses += 1
+            return None
+        if "trouble" in report:
             # The worker has said that it did not begin, and another one may be able to.
-            await workflow.sleep(2**attempt / 4)
-        return None
+            await workflow.sleep(2 ** min(self._losses, _TRIES) / 4)
+            self._losses += 1
+            return stamped(withdrawal(due["step"], report["trouble"]), now=workflow.now())
+        self._losses = 0
+        outcome: Event = report["outcome"]
+        return outcome
 
     async def _collect(self) -> None:
         if all(call.result() for call in self._calls if call.done()):
-            self._losses = 0
             self._record_outcomes()
-            return
-        await self._settle()
-        self._losses += 1
+        else:
+            await self._settle()
         if self._losses >= _TRIES:
             # An idempotent step that kills its worker would go on to kill them all.
+            await self._get_help(f"{_TRIES} calls in a row were lost or could not be begun")
             self._losses = 0
-            await self._get_help(f"{_TRIES} calls in a row were lost with their workers")
 
     async def _settle(self) -> None:
         """`resumed` puts every open call in doubt, so those on living workers end first."""
