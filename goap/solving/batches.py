@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import pickle
+import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -27,7 +29,7 @@ Case: TypeAlias = (
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Batch:
-    """What became of each problem, by its key or else its position, in the order given."""
+    """What became of each problem, by its key or else its position. True if none has an error."""
 
     _outcomes: dict[Hashable, Result | BaseException]
 
@@ -43,6 +45,9 @@ class Batch:
     def rows(self) -> list[dict[str, Any]]:
         """One for each problem, as `pandas.DataFrame` takes them. A failure's status is `error`."""
         return [{"key": key, **_row(outcome)} for key, outcome in self._outcomes.items()]
+
+    def __bool__(self) -> bool:
+        return not self.errors
 
     def __repr__(self) -> str:
         return f"<Batch: {len(self.results)} results, {len(self.errors)} errors>"
@@ -116,10 +121,21 @@ def _solve_one(case: Case, mode: Mode, options: dict[str, Any]) -> Result | Base
             problem = case()
         require_problem(problem)
         return solve(problem, mode, **options)
-    except GoapError as error:
-        return error
+    except Exception as error:
+        return _sendable(error)
     except SystemExit as error:
         return GoapError(f"it called exit({error.code!r})")
+
+
+def _sendable(error: Exception) -> Exception:
+    """One that could not be unpickled would break the pool, with all that is in it."""
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        return GoapError(f"{type(error).__name__}: {error}")
+    if not isinstance(error, GoapError):
+        error.add_note("".join(traceback.format_tb(error.__traceback__)).rstrip())
+    return error
 
 
 def _row(outcome: Result | BaseException) -> dict[str, Any]:

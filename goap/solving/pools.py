@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -31,7 +32,11 @@ class Outcomes:
 
     def add(self, number: int, outcome: Outcome) -> None:
         self._known[number] = outcome
-        self._report(len(self._known))
+        try:
+            self._report(len(self._known))
+        except Exception:
+            logging.getLogger("goap").exception("the progress function failed; the batch goes on")
+            self._report = lambda done: None
 
     def in_order(self) -> list[Outcome]:
         missing = GoapError("the batch was interrupted before this problem was solved")

@@ -72,7 +72,10 @@ def check_options(mode: Mode, **options: Any) -> None:
 def require_problem(problem: object) -> None:
     if not isinstance(problem, Problem | Shop):
         hint = "call its build()" if hasattr(problem, "build") else "see goap.load"
-        raise InputError(f"expected a problem, not {type(problem).__name__}; {hint}")
+        kind = type(problem).__name__
+        if type(problem).__module__.startswith("unified_planning"):
+            kind, hint = "one of unified-planning", "solve that with its OneshotPlanner"
+        raise InputError(f"expected a problem, not {kind}; {hint}")
 
 
 def require_domain(problem: object, caller: str) -> None:

@@ -3,6 +3,7 @@ import pty
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import partial
 from multiprocessing import get_context
 
@@ -10,7 +11,21 @@ import pytest
 
 import goap
 from tests.support.files import CASES, DATA, ROLLOUT, ROOT
-from tests.support.studies import essence, rollout_with_budget
+from tests.support.studies import essence, fail_unpicklably, rollout_with_budget
+
+
+@pytest.mark.parametrize("is_standard", [False, True])
+def test_an_error_that_cannot_be_unpickled_is_its_problems_alone(is_standard):
+    with ProcessPoolExecutor(1, get_context("spawn")) if is_standard else nullcontext() as pool:
+        batch = goap.solve_many([fail_unpicklably, ROLLOUT], executor=pool)
+    assert [row["status"] for row in batch.rows()] == ["error", "optimal"]
+    assert (bool(batch), str(batch.errors[0])) == (False, "OutOfStockError: 3 of bolts")
+
+
+def test_a_broken_progress_function_does_not_lose_the_batch(caplog):
+    with ThreadPoolExecutor(1) as pool:
+        batch = goap.solve_many([ROLLOUT] * 2, executor=pool, progress=lambda done, total: 1 / 0)
+    assert (bool(batch), len(batch.results), len(caplog.records)) == (True, 2, 1)
 
 
 def test_no_kind_of_bad_problem_loses_the_batch():

@@ -19,3 +19,12 @@ def variation(number):
 
 def essence(result):
     return result.status, result.plan, result.exact_cost, result.lower_bound, result.explanation
+
+
+class OutOfStockError(Exception):
+    def __init__(self, count, part):
+        super().__init__(f"{count} of {part}")
+
+
+def fail_unpicklably():
+    raise OutOfStockError(3, "bolts")
