@@ -13,6 +13,7 @@ import typer
 
 from goap.cli.display import print_error, print_json
 from goap.execution.errors import BusyError, StoreError
+from goap.explaining.documents import QUESTIONS
 from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, ModelError, Place
 from goap.model.result import Stats
 
@@ -73,7 +74,7 @@ def failure_json(
     """By default it has every field that `plan` or `verify` prints."""
     if fields is None:
         fields = {"cost": None, "lower_bound": None, "verified": False, "steps": (), "missed": ()}
-        fields |= dict.fromkeys(("why", "why_not", "alternatives"))
+        fields |= dict.fromkeys(QUESTIONS)
         fields |= {"stats": dict.fromkeys(Stats.__dataclass_fields__)}
         fields |= {"valid": False, "problem_changed": False, "failure": None, "assumptions": ()}
     return {"status": status, "explanation": message, "place": place.to_dict(), **fields}

@@ -8,6 +8,7 @@ import typer
 
 import goap
 from goap.cli import display
+from goap.explaining.documents import UNASKED_SECONDS, with_answers
 from goap.model.errors import Place
 from goap.model.result import Result
 
@@ -26,7 +27,7 @@ Plans = Annotated[
     typer.Option(metavar="K", min=1, help="Show the K cheapest plans.", rich_help_panel=_PANEL),
 ]
 
-_UNASKED_SECONDS, _ASKED_SECONDS = 3, 10
+_ASKED_SECONDS = 10
 
 
 def check(problem: Any, why_not: str | None, plans: int | None) -> None:
@@ -50,10 +51,7 @@ class Answers:
 
     def as_json(self, why: bool, why_not: str | None, plans: int | None) -> dict[str, Any]:
         answers = {name: self._answer(ask) for name, ask in self._asks(why, why_not, plans).items()}
-        document = self._result.to_dict() | dict.fromkeys(("why", "why_not", "alternatives"))
-        for fix in answers["why"].fixes[:1] if answers.get("why") else ():
-            document["explanation"] = f"{self._result.explanation}; {fix.text}"
-        return document | {name: its.to_dict() for name, its in answers.items() if its is not None}
+        return with_answers(self._result.to_dict(), **answers)
 
     def show(self, why: bool, why_not: str | None, plans: int | None) -> None:
         for name, ask in self._asks(why, why_not, plans).items():
@@ -69,7 +67,7 @@ class Answers:
         asks: dict[str, Callable[[], Any]] = {}
         is_stuck = result.status == "unsolvable" and isinstance(problem, goap.Problem)
         if is_stuck or (why and result):
-            seconds = self._limit if why else max(min(_UNASKED_SECONDS, self._left), 0)
+            seconds = self._limit if why else max(min(UNASKED_SECONDS, self._left), 0)
             asks["why"] = lambda: goap.explain(problem, result, time_limit=seconds)
         if why_not is not None:
             asks["why_not"] = lambda: goap.why_not(problem, why_not, result, time_limit=self._limit)

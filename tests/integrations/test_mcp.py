@@ -297,6 +297,16 @@ def test_a_long_answer_is_cut_and_says_so(server):
     assert "`omitted`" in answer["explanation"]
 
 
+def test_a_long_schedule_loses_its_details_before_any_step(server):
+    orders = [{"order": f"SO-{n}", "product": "p", "quantity": 1, "due": 299} for n in range(300)]
+    routing = {"product": "p", "step": 1, "machine": "saw", "minutes_per_unit": 1}
+    text = json.dumps({"orders": orders, "routings": [routing]})
+    answer = server.answer("schedule", text=text, mode="fast")
+    assert "omitted" not in answer
+    assert [order["minutes_late"] for order in answer["orders"]] == [1]
+    assert server.answer("verify", text=text, steps=answer["steps"])["cost"] == 300
+
+
 def test_the_values_of_a_failure_are_cut_too(capped):
     domain = {"types": {"lamp": [f"lamp{n}" for n in range(400)]}, "state": {"lit[lamp]": "int"}}
     domain |= {"actions": {}, "init": {"lit": 0}, "goal": "sum(lit[x] for x in lamp) > 0"}

@@ -7,11 +7,11 @@ import time
 from typing import Any
 
 import goap
+from goap.explaining.documents import UNASKED_SECONDS, with_answers
 from goap.formats.text import reading_only
 from goap.integrations.mcp.caps import Caps
 from goap.model.errors import InputError, Place
 
-_UNASKED_SECONDS = 3
 _SEARCH_SHARE = 0.5
 """Of the memory. The rest is for the interpreter, the problem and the answer."""
 
@@ -83,14 +83,14 @@ def _plan(problem: Any, call: _Call) -> dict[str, Any]:
         raise InputError("this is a shop; give it to the tool `schedule`")
     result, why = call.solve(problem), None
     if result.status == "unsolvable":
-        why = goap.explain(problem, result, time_limit=min(_UNASKED_SECONDS, call.left))
-    return _with_why(result, why)
+        why = goap.explain(problem, result, time_limit=min(UNASKED_SECONDS, call.left))
+    return with_answers(result.to_dict(), why=why)
 
 
 def _schedule(problem: Any, call: _Call) -> dict[str, Any]:
     if not isinstance(problem, goap.Shop):
         raise InputError("this is a domain; give it to the tool `plan`")
-    return _with_why(call.solve(problem), None)
+    return with_answers(call.solve(problem).to_dict())
 
 
 def _verify(problem: Any, call: _Call) -> dict[str, Any]:
@@ -110,29 +110,19 @@ def _explain(problem: Any, call: _Call) -> dict[str, Any]:
         read_pattern(problem, step, Place(path="why_not"))
     # Each question leaves an equal share of the time for those after it.
     questions, result = 1 + bool(step) + bool(count), None
+    answers: dict[str, Any] = {}
     if (plan := call.given_plan()) is None:
         result = call.solve(problem, 1 / (questions + 1))
-        document = _with_why(
-            result, goap.explain(problem, result, time_limit=call.left / questions)
-        )
+        document = result.to_dict()
+        answers["why"] = goap.explain(problem, result, time_limit=call.left / questions)
     else:
         verdict = goap.verify(problem, plan)
-        document = verdict.to_dict() | dict.fromkeys(("why", "why_not", "alternatives"))
+        document = verdict.to_dict()
         if verdict.valid:
-            why = goap.explain(problem, plan, time_limit=call.left / questions)
-            document["why"] = why.to_dict()
+            answers["why"] = goap.explain(problem, plan, time_limit=call.left / questions)
     if step:
-        contrast = goap.why_not(problem, step, result, time_limit=call.left / (questions - 1))
-        document["why_not"] = contrast.to_dict()
+        seconds = call.left / (questions - 1)
+        answers["why_not"] = goap.why_not(problem, step, result, time_limit=seconds)
     if count:
-        document["alternatives"] = goap.alternatives(problem, count, time_limit=call.left).to_dict()
-    return document
-
-
-def _with_why(result: goap.Result, why: goap.Explanation | None) -> dict[str, Any]:
-    document = result.to_dict() | dict.fromkeys(("why", "why_not", "alternatives"))
-    if why is not None:
-        document["why"] = why.to_dict()
-        for fix in why.fixes[:1]:
-            document["explanation"] = f"{result.explanation}; {fix.text}"
-    return document
+        answers["alternatives"] = goap.alternatives(problem, count, time_limit=call.left)
+    return with_answers(document, **answers)

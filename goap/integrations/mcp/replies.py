@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from goap.model.errors import NOWHERE, Place, shorten
 
 _LONGEST_TEXT = 1000
+_ESSENTIALS = ("job", "step", "machine", "unit", "start", "end")
 
 
 class Reply(NamedTuple):
@@ -28,13 +29,30 @@ def as_text(document: dict[str, Any]) -> str:
 
 
 def fitted(document: dict[str, Any], characters: int) -> dict[str, Any]:
-    """If it is too long, its lists are cut to the most items that fit, and it says so."""
+    """If it is too long, a schedule loses its details. Then lists are cut, and it says so."""
+    if len(as_text(document)) > characters and "orders" in document:
+        document = _in_brief(document)
     if len(as_text(document)) <= characters:
         return document
     too_many = bisect_left(
         range(characters), True, key=lambda most: len(as_text(_cut(document, most))) > characters
     )
     return _cut(document, max(too_many - 1, 0))
+
+
+def _in_brief(document: dict[str, Any]) -> dict[str, Any]:
+    steps = [
+        {key: step[key] for key in _ESSENTIALS if step.get(key) is not None}
+        for step in document["steps"]
+    ]
+    late = [
+        {key: order[key] for key in ("order", "minutes_late")}
+        for order in document["orders"]
+        if order["minutes_late"]
+    ]
+    note = "; to fit, steps have only their machines and times, and only late orders are listed"
+    brief = {"steps": steps, "orders": late, "explanation": document["explanation"] + note}
+    return document | brief
 
 
 def _cut(document: dict[str, Any], most: int) -> dict[str, Any]:
