@@ -106,7 +106,7 @@ def ground_actions() -> object:
     )
 
 
-def ground_terms() -> object:
+def quantifier_cases() -> object:
     every = "for a in thing for b in thing for c in thing if a != b != c != a"
     return domain(
         types={"thing": names(173)},
@@ -262,7 +262,7 @@ TRIALS = [
     Trial("Terms in a chain", "3,000", lambda: domain(goal=" + ".join(["n"] * 3001) + " > 0")),
     Trial("Files", "100 files", included_files),
     Trial("Ground actions", "5,000,000", ground_actions),
-    Trial("Ground terms", "5,000,000", ground_terms),
+    Trial("Cases of a quantifier", "5,000,000", quantifier_cases),
     Trial("A numerator", str(MOST), lambda: domain(init={"n": MOST + 1})),
     Trial("A denominator", "64-bit", lambda: domain(init={"n": 1e-19})),
     Trial(

@@ -1,6 +1,7 @@
 """Declare actions and hard constraints; get a verified, optimal plan.
 
-The names in `__all__` are the public interface, with those of `goap.testing`. The rest is internal.
+The names in `__all__` are the public interface, with those of `goap.testing` and
+`goap.integrations.temporal`. The rest is internal.
 """
 
 from importlib import import_module

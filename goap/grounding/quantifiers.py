@@ -4,16 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
+from math import prod
 from typing import TypeAlias
 
 from goap.grounding.catalogue import Row
 from goap.grounding.tables import is_plain, strip_negations
 from goap.model import expressions as ex
+from goap.model.errors import InputError
 from goap.model.expressions import Expression, Parameter
+from goap.model.limits import MAX_GROUND_SIZE
 from goap.model.problem import Problem
 from goap.runtime.meter import Meter
 
 Bindings: TypeAlias = Mapping[str, str]
+
+_TRIED_ANYWAY = 10_000
+"""An early case may settle a quantifier, however many it has."""
 
 
 def required_atoms(condition: Expression, wanted: bool = True) -> list[ex.Read]:
@@ -49,8 +55,14 @@ class Enumerator:
                         rest = [Parameter(*item) for item in free.items() if item[0] not in chosen]
                         yield from self.extend({**bindings, **chosen}, rest, guards[position + 1 :])
                 return
-        for objects in product(*(self._problem.types[name].objects for name in free.values())):
+        choices = [self._problem.types[name].objects for name in free.values()]
+        for count, objects in enumerate(product(*choices)):
             self._meter.check()
+            if count == _TRIED_ANYWAY and prod(map(len, choices)) > MAX_GROUND_SIZE:
+                raise InputError(
+                    f"the problem is too large: a quantifier over {', '.join(free.values())} has "
+                    f"more than the limit of {MAX_GROUND_SIZE:,} cases; narrow it with types"
+                )
             yield {**bindings, **dict(zip(free, objects, strict=True))}
 
     def _matches(self, guard: ex.Read, bindings: Bindings, free: Bindings) -> list[Row] | None:

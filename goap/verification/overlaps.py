@@ -84,7 +84,8 @@ def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exac
             running = [other for other in earlier if spans[other][1] > start]
             subject = f"constraint {invariant.name!r}"
             if len(running) > MOST_OVERLAPPING_WRITERS:
-                message = f"{subject} cannot be checked: too many steps that affect it overlap"
+                limit = f"the limit of {MOST_OVERLAPPING_WRITERS + 1} steps"
+                message = f"{subject} cannot be checked: over {limit} that affect it overlap"
                 raise BrokenRuleError(invariant.name, number + 1, message)
             for count in range(len(running)):
                 for some in combinations(running, count):

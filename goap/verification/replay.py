@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import islice
 from typing import Any, TypeAlias
@@ -170,9 +171,13 @@ def resolve(problem: Problem, step: Step) -> tuple[ActionSchema, Bindings]:
 
 
 def _in_any_case(word: str, names: Collection[str]) -> str:
-    """PDDL planners write in a case of their own."""
-    matches = [] if word in names else [name for name in names if name.lower() == word.lower()]
+    """PDDL planners write in a case of their own, and an accent has two encodings."""
+    matches = [] if word in names else [name for name in names if _folded(name) == _folded(word)]
     return matches[0] if len(matches) == 1 else word
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def as_steps(plan: Iterable[StepLike]) -> tuple[Step, ...]:

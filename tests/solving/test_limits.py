@@ -53,6 +53,15 @@ def test_a_problem_past_the_ground_size_is_refused_by_its_cause():
         goap.solve(cross_product(1000))
 
 
+def test_a_quantifier_past_the_ground_size_is_refused_unless_an_early_case_settles_it():
+    builder = goap.Builder("wide").type("t", range(200)).state("x[t]", "int").init({"x": 0})
+    builder.action("up", params={"a": "t"}, pre="x[a] < 1", effect="x[a] += 1")
+    every = "for a in t for b in t for c in t"
+    assert goap.solve(builder.goal(f"any(a != c {every})").build()).cost == 0
+    with pytest.raises(goap.InputError, match=r"quantifier over t, t, t .* 5,000,000"):
+        goap.solve(builder.goal(f"all(x[a] + x[b] > x[c] {every})").build())
+
+
 def test_ctrl_c_returns_the_best_plan_so_far(endless):
     def press(progress):
         if progress.cost is not None:

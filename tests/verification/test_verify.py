@@ -78,6 +78,11 @@ def test_names_match_in_any_case_unless_that_is_ambiguous():
     assert goap.verify(problem, ["(go bb)"]).failure.kind == "step"
 
 
+def test_an_accent_matches_in_either_encoding():
+    builder = goap.Builder("towns").type("t", ["K\xf6ln"]).action("go", params={"x": "t"})
+    assert goap.verify(builder.goal("true").build(), ["(go Ko\u0308ln)"]).cost == 1
+
+
 def test_a_loop_with_a_fixed_condition_still_sees_each_state():
     builder = (
         goap.Builder("pairs").type("t", range(4)).action("on", params={"x": "t"}, effect="p[x]")
