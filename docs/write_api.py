@@ -7,12 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 import goap
+import goap.integrations.temporal
 import goap.testing
 
 INTRODUCTION = """# API reference
 
-What is listed here, or on an integration's page, is public and stays as it is in later releases.
-The rest is internal. Types are in the code, for editors and mypy. `make docs` writes this page.
+What is listed here is public and stays as it is in later releases, as do the MCP tools and the
+unified-planning engine's name and parameters. The rest is internal.
+Types are in the code, for editors and mypy. `make docs` writes this page.
 """
 TOPICS = {
     "[Problems](python.md)": "load define Action Builder ShopBuilder Problem Shop StateView "
@@ -70,7 +72,7 @@ def entry(name, thing):
     if not inspect.isclass(thing):
         return [f"### {name}", call(name, thing), prose(thing)]
     parts = [f"### {name}"]
-    if name in BUILT_BY_USERS.split():
+    if name in [*BUILT_BY_USERS.split(), "Worker"]:
         parts.append(call(name, thing))
     parts.append(prose(thing))
     if not dataclasses.is_dataclass(thing) and "Args:" in (thing.__init__.__doc__ or ""):
@@ -91,7 +93,8 @@ def page():
         raise SystemExit(f"TOPICS and goap.__all__ differ in {sorted(unplaced)}")
     parts = [INTRODUCTION.strip()]
     sections = [(title, goap, names.split()) for title, names in TOPICS.items()]
-    sections.append(("[goap.testing](testing.md)", goap.testing, goap.testing.__all__))
+    for module, file in (goap.testing, "testing.md"), (goap.integrations.temporal, "temporal.md"):
+        sections.append((f"[{module.__name__}]({file})", module, module.__all__))
     for title, module, names in sections:
         parts.append(f"## {title}")
         for name in names:
