@@ -11,7 +11,7 @@ demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
 
 test: $(DEV_INSTALLED) build
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(DEV_INSTALLED) build
 	$(BIN)/ruff check .

@@ -12,7 +12,8 @@ seeded = settings(
 settings.register_profile("quick", seeded, max_examples=50)
 settings.register_profile("full", seeded, max_examples=150)
 settings.register_profile("thorough", seeded, derandomize=False, max_examples=5000)
-settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")
+settings.load_profile(PROFILE)
 
 
 def pytest_collection_finish():

@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 import goap
+from tests.conftest import PROFILE
 from tests.support.depot import Depot, problem
 from tests.support.files import COMMAND, ROOT, run
 
@@ -32,8 +33,9 @@ def counting(tmp_path):
 
 
 def test_a_kill_at_any_point_loses_no_event_and_doubles_no_effect(store, tmp_path):
-    command = [sys.executable, "-m", "tests.support.killer", store, tmp_path]
-    assert int(subprocess.check_output(command, cwd=ROOT)) >= 200
+    stride = 4 if PROFILE == "quick" else 1
+    command = [sys.executable, "-m", "tests.support.killer", store, tmp_path, str(stride)]
+    assert int(subprocess.check_output(command, cwd=ROOT)) >= 200 // stride
 
 
 def test_of_racing_resumers_only_one_advances_the_run(store, counting):

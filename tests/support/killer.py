@@ -1,7 +1,7 @@
 """Kills a run's process at each point in turn, resumes it in new ones, and checks what is left.
 
-python -m tests.support.killer STORE FOLDER prints the number of kills. It forks, since starting
-Python anew would take many times as long.
+python -m tests.support.killer STORE FOLDER STRIDE tries every STRIDEth point, and prints the number
+of kills. It forks, since starting Python anew would take many times as long.
 """
 
 import itertools
@@ -120,12 +120,12 @@ class Trial:
         assert calls == run.spent["tool_calls"] >= len(effects), "a step ran unrecorded"
 
 
-def main(store, folder):
+def main(store, folder, stride):
     # Imports everything once, for all the children.
     Trial(store, folder, "first", True).live()
     kills = 0
     for has_sensors in False, True:
-        for point in itertools.count(1):
+        for point in itertools.count(1, int(stride)):
             trial = Trial(store, folder, f"{has_sensors}-{point}", has_sensors)
             if not trial.in_a_process(point):
                 break
