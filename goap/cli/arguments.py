@@ -30,7 +30,7 @@ def load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Any
     parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
     with noting_files_read() as files:
         loaded = goap.load(domain, problem, goal=" and ".join(parts) if parts else None)
-    for note in loaded.notes if isinstance(loaded, goap.Shop) else ():
+    for note in loaded.notes:
         display.print_note(note)
     return loaded, files
 

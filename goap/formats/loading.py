@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from goap.formats.notes import with_notes
 from goap.formats.text import PathLike, as_path, is_file, is_folder, read_text
 from goap.model.errors import InputError, NoGoalError, Place
 from goap.model.limits import MAX_YAML_BYTES
@@ -34,9 +35,13 @@ def load(domain: PathLike, problem: PathLike | None = None, *, goal: str | None 
     YAML, JSON, or a JSPLIB, FJSPLIB or PSPLIB file.
     """
     paths = [domain] if problem is None else [domain, problem]
+    return with_notes(lambda: _load(paths, goal))
+
+
+def _load(paths: list[PathLike], goal: str | None) -> Problem | Shop:
     for path in paths:
         if shop := _load_shop(path):
-            if problem is not None or goal is not None:
+            if len(paths) > 1 or goal is not None:
                 reason = "a shop takes no second file and no goal; it has its own objective"
                 raise InputError(reason, Place(os.fspath(path)))
             return replace(shop, origin=_origin(paths, goal))

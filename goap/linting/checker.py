@@ -38,6 +38,7 @@ def check(
 
 def _of_a_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
     claims = claims_of(problem)
+    yield from (Finding("domain-note", problem.name, note) for note in problem.notes)
     yield from structure.unused_parameters(problem)
     yield from structure.stale_reads(problem)
     if not problem.has_goal:

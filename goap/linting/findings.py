@@ -20,6 +20,7 @@ Rule: TypeAlias = Literal[
     "unsolvable",
     "unused-resource",
     "shop-note",
+    "domain-note",
 ]
 RULES: tuple[Rule, ...] = get_args(Rule)
 

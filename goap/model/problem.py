@@ -148,7 +148,7 @@ class Origin(NamedTuple):
 class Problem(Displayed):
     """An immutable planning problem. Get one from `goap.load`, `goap.define` or `goap.Builder`.
 
-    Only `name` and `description` are public.
+    Only `name`, `description` and `notes` are public.
     """
 
     name: str
@@ -172,6 +172,8 @@ class Problem(Displayed):
     soft_goals: FrozenDict[str, SoftGoal] = field(default_factory=FrozenDict)
     claims: Any = field(default=None, compare=False)
     """Its properties, scenarios and ranges as they were written. Only tests compile them."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What was passed over, or had to be assumed, when it was read."""
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 

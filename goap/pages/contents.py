@@ -74,6 +74,7 @@ def _problem(problem: Problem) -> Iterator[Block]:
     for name, wish in problem.soft_goals.items():
         yield Text(f"`{render(wish.condition)}`", f"worth {format_number(wish.worth)} ({name}):")
     yield Text(f"`{shorten(render(problem.goal), 1000)}`", "goal:")
+    yield from (Text(note, "note:") for note in problem.notes)
 
 
 @blocks_of.register

@@ -23,8 +23,7 @@ def answer(tool: str, arguments: dict[str, Any], caps: Caps) -> dict[str, Any]:
         tools = {"plan": _plan, "verify": _verify, "explain": _explain, "schedule": _schedule}
         document = tools[tool](problem, call)
     # The command prints these apart, where a model would not see them.
-    notes = problem.notes if isinstance(problem, goap.Shop) else ()
-    return document | ({"notes": list(notes)} if notes else {})
+    return document | ({"notes": list(problem.notes)} if problem.notes else {})
 
 
 class _Call:
