@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _STYLES = {"optimal": "green", "feasible": "cyan", "unsolvable": "red", "unknown": "yellow"}
 _STYLES |= {"done": "green", "failed": "red", "cancelled": "red", "waiting": "yellow"}
 _STYLES |= {"proved": "green", "passed": "green", "sampled": "cyan", "undecided": "yellow"}
+_STYLES |= {"unreadable": "red"}
 _QUIET_SECONDS = 0.1
 _MOST_STEPS_SHOWN = 100
 
@@ -125,12 +126,32 @@ def _print_shop_tables(result: Result) -> None:
 
 
 def print_run(run: Run) -> None:
+    print_runs([run])
+
+
+def print_runs(runs: Iterable[Run]) -> None:
+    """In one write and without Rich's layout, either of which takes seconds for a long list."""
     from goap.execution.audit import particulars
 
-    asked = run.question
-    more = f"{particulars(asked)} [question {asked['number']}]" if asked else ""
-    style = _STYLES.get(run.status, "cyan")
-    _print_line(sys.stdout, f"{run.id}  {run.status}", style, f": {run.explanation}{more}")
+    lines, is_terminal = [], sys.stdout.isatty()
+    for run in runs:
+        asked = run.question
+        more = f"{particulars(asked)} [question {asked['number']}]" if asked else ""
+        label, text = f"{run.id}  {run.status}", run.explanation + more
+        if not (label + text).isprintable():
+            label, text = printable(label), printable(text)
+        if is_terminal:
+            label = label.join(_codes_around(_STYLES.get(run.status, "cyan")))
+        lines.append(f"{label}: {text}\n")
+    encoding = sys.stdout.encoding
+    sys.stdout.write("".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+
+
+@cache
+def _codes_around(style: str) -> list[str]:
+    with _console(sys.stdout).capture() as capture:
+        _console(sys.stdout).print("|", style=style, end="")
+    return capture.get().split("|")
 
 
 def print_progress(line: str) -> None:

@@ -101,14 +101,23 @@ def run(
 
 @runs.command("list")
 def list_runs(store: Store = None, handlers: Handlers = None, as_json: AsJson = False) -> None:
-    """Every run, oldest first."""
-    with reporting_errors(as_json, _NO_RUN):
-        found = goap.Runner(store=store).runs()
+    """Every run, oldest first. Exits with 2 if one of them cannot be read."""
+    # Not through `Runner`, which takes longer to import than this takes to run.
+    from goap.execution import listing
+    from goap.execution import store as stores
+    from goap.execution.events import without_collecting
+
+    with reporting_errors(as_json, _NO_RUN), without_collecting():
+        found = listing.list_runs(stores.Store(store))
         if as_json:
             rows = [{"id": r.id, "status": r.status, "explanation": r.explanation} for r in found]
             display.print_json({"runs": rows})
-        for its in () if as_json else found:
-            display.print_run(its)
+        else:
+            display.print_runs(found)
+        faults = [run.explanation for run in found if run.status == "unreadable"]
+        for fault in faults:
+            display.print_error(fault)
+    raise typer.Exit(Exit.BAD_INPUT if faults else Exit.OK)
 
 
 @runs.command()

@@ -16,14 +16,15 @@ from goap.execution.events import OUTCOMES, Event, stamped
 from goap.execution.history import History
 from goap.execution.redaction import Redactor
 from goap.execution.store import StaleError
+from goap.execution.summaries import Summary, summarise
 from goap.execution.telemetry import span
 
 _LOG = logging.getLogger("goap")
 
 
 class Log(Protocol):
-    def read(self, run: str) -> list[Event]: ...
-    def append(self, run: str, after: int, events: Sequence[Event]) -> None: ...
+    def history(self, run: str) -> History: ...
+    def append(self, run: str, after: int, events: Sequence[Event], summary: Summary) -> None: ...
 
 
 class Driver:
@@ -81,10 +82,14 @@ class Driver:
         """False if a person got in first. What was only decided is then dropped."""
         is_current = True
         while unsaved := self.history.events[self._saved :]:
+            for event in unsaved:
+                self._redactor.learn(event)
+            summary = summarise(self.history, self._redactor)
             try:
-                self._log.append(self._run, self._saved, unsaved)
+                self._log.append(self._run, self._saved, unsaved, summary)
             except StaleError:
-                self.history, is_current = History(self._log.read(self._run)), False
+                self.history, is_current = self._log.history(self._run), False
+                self._redactor = Redactor(self.history.events)
                 self._saved = len(self.history.events)
                 for event in unsaved:
                     if event["type"] in OUTCOMES or event["type"] == "resumed":
@@ -98,6 +103,6 @@ class Driver:
     def _announce(self, event: Event) -> None:
         assert self._on_event is not None
         try:
-            self._on_event({"run": self._run, **self._redactor.learn(event).redact(event)})
+            self._on_event({"run": self._run, **self._redactor.redact(event)})
         except Exception:
             _LOG.exception("the on_event hook failed; the run goes on")

@@ -21,10 +21,11 @@ class Redactor:
         self._values: set[str] = set()
         self._actions: dict[int, str] = {}
         for event in events:
-            if self._names or event.get("secret") or event["type"] == "planned":
-                self.learn(event)
+            self.learn(event)
 
     def learn(self, event: Event) -> Self:
+        if not (self._names or event.get("secret") or event["type"] == "planned"):
+            return self
         self._names.update(event.get("secret", ()))
         self._collect(event.get("hidden"), True)
         if event["type"] == "planned":

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from goap.execution import audit
-from goap.execution.events import FROM_PEOPLE, Event, decode, without_collecting
+from goap.execution.events import Event, decode, without_collecting
 from goap.execution.history import History, RunStatus, StepStatus, Task
 from goap.execution.redaction import Redactor
+from goap.execution.summaries import Summary, summarise
 from goap.model.display import Displayed
 from goap.model.errors import InputError, unknown
 from goap.model.numbers import to_plain
@@ -35,10 +37,15 @@ class RunStep:
 class Run(Displayed):
     """Get one from a `goap.Runner`. It is true in an `if` when it is done."""
 
-    def __init__(self, run: str, history: History) -> None:
-        self.id = run
-        self.status: RunStatus = history.status
-        self._history = history
+    def __init__(
+        self, run: str, history: History | Callable[[], History], summary: Summary | None = None
+    ) -> None:
+        """With a summary, the history is read only if more is asked for."""
+        self.id, self._source, self._known = run, history, summary
+        self.status: RunStatus | Literal["unreadable"] = (summary or self._history).status
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run, (self.id, self._history)
 
     def __repr__(self) -> str:
         return f"<Run {self.id!r}: {self.status}: {self.explanation}>"
@@ -48,25 +55,16 @@ class Run(Displayed):
 
     @property
     def explanation(self) -> str:
-        history = self._history
-        last = history.ended or history.question or history.ending or {}
-        text = last.get("text") or last.get("reason") or "it is under way, or its process has ended"
-        if not history.question and history.events[-1]["type"] in FROM_PEOPLE:
-            text = "it goes on once it is resumed, unless a process is running it now"
-        return str(self._redactor.redact(text))
+        return self._summary.explanation
 
     @property
     def question(self) -> dict[str, Any] | None:
         """What a waiting run asks: its `number`, what it is `about`, and its `text`."""
-        question, events = self._history.question, self._history.events
-        if question is None:
-            return None
-        number = next(n for n in range(len(events), 0, -1) if events[n - 1] is question)
-        keys = "about", "text", "step", "tool", "inputs", "grounds"
-        shown = self._redactor.redact({key: question[key] for key in keys if key in question})
-        if "inputs" in shown:
-            shown["inputs"] = {name: _plain_input(its) for name, its in shown["inputs"].items()}
-        return {"number": number, **shown}
+        shown = self._summary.question
+        if shown and "inputs" in shown:
+            inputs = {name: _plain_input(value) for name, value in shown["inputs"].items()}
+            return shown | {"inputs": inputs}
+        return shown and dict(shown)
 
     @property
     def steps(self) -> list[RunStep]:
@@ -127,6 +125,14 @@ class Run(Displayed):
             "budget": self.budget,
             "spent": self.spent,
         }
+
+    @cached_property
+    def _history(self) -> History:
+        return self._source() if callable(self._source) else self._source
+
+    @property
+    def _summary(self) -> Summary:
+        return self._known or summarise(self._history, self._redactor)
 
     @cached_property
     def _redactor(self) -> Redactor:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,22 +10,22 @@ from goap.execution.agent import Agent
 from goap.execution.driver import Driver, Log
 from goap.execution.equipment import Equipment
 from goap.execution.errors import BusyError
-from goap.execution.events import Event, stamped, without_collecting
+from goap.execution.events import Event, stamped
 from goap.execution.history import History
+from goap.execution.listing import list_runs
 from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
 from goap.execution.simulation import MemoryLog
 from goap.execution.store import Connection, StaleError, Store
 from goap.execution.subjects import Subject
+from goap.execution.summaries import summarise
 from goap.formats.text import PathLike
 from goap.llm.models import Model
 from goap.model.budgets import Budget
 from goap.model.errors import InputError, unknown
 from goap.model.problem import Problem
 from goap.model.shop import Shop
-
-DEFAULT_STORE = "goap-runs.db"
 
 
 class Runner:
@@ -50,7 +49,7 @@ class Runner:
             on_event: Called with each event of a run that this runner advances, once it is stored.
         """
         self._equipment = Equipment(handlers, model)
-        self._store = Store(store or os.environ.get("GOAP_STORE") or DEFAULT_STORE)
+        self._store = Store(store)
         self._on_event = on_event
 
     def start(
@@ -95,13 +94,13 @@ class Runner:
             return self._simulate(self._equipment.stand_in(run, subject, started), started)
         agent = self._equipment.agent(run, subject, started)
         with self._store.connect(create=True) as log, log.holding(run):
-            if log.read(run):
+            if log.history(run).events:
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
             return self._advance(agent, log, History(), started)
 
     def resume(self, id: str, problem: Problem | Shop | None = None) -> Run:
         """Carry on after a crash or an answer. A problem that came from files is read again."""
-        with self._store.connect() as log, log.holding(checked_id(id)):
+        with self._store.connect() as log, log.holding(checked_id(id)), log.blaming_damage(id):
             history = _history(log, id)
             if history.ended or history.question:
                 return Run(id, history)
@@ -113,10 +112,8 @@ class Runner:
             return Run(id, _history(log, id))
 
     def runs(self) -> list[Run]:
-        """Oldest first."""
-        with self._store.connect() as log:
-            histories = {run: History(log.read(run)) for run in log.run_ids()}
-        return [Run(*pair) for pair in sorted(histories.items(), key=lambda p: p[1].settings["at"])]
+        """Oldest first. One whose log is found to be damaged has the status `unreadable`."""
+        return list_runs(self._store)
 
     def approve(
         self,
@@ -171,11 +168,11 @@ class Runner:
         """A step that is running finishes first. With `undo`, the run then needs resuming."""
         run = self._tell(id, steering.cancellation(undo), by, why)
         try:
-            with self._store.connect() as log, log.holding(id):
+            with self._store.connect() as log, log.holding(id), log.blaming_damage(id):
                 history = _history(log, id)
                 if ended := steering.end_at_once(history):
-                    log.append(id, len(history.events), [stamped(ended)])
-                return Run(id, _history(log, id))
+                    _append(log, id, history, ended)
+                return Run(id, history)
         except (BusyError, StaleError):
             return run
 
@@ -183,9 +180,10 @@ class Runner:
         """Whether the run would go the same way with today's domain and handlers' declarations."""
         with self._store.connect() as log:
             history = _history(log, id)
-        subject = Subject.of_run(history, problem)
-        rules = subject.rules(self._equipment.bind(subject, history.settings))
-        return first_divergence(history.events, rules, lambda so_far: subject.plan(so_far, rules))
+        with log.blaming_damage(id):
+            subject = Subject.of_run(history, problem)
+            rules = subject.rules(self._equipment.bind(subject, history.settings))
+            return first_divergence(history.events, rules, lambda past: subject.plan(past, rules))
 
     def _advance(self, agent: Agent, log: Log, history: History, first: Event) -> Run:
         driver = Driver(agent, log, history, self._on_event)
@@ -210,24 +208,26 @@ class Runner:
         question: int | None = None,
         check: Callable[[History], None] | None = None,
     ) -> Run:
-        with self._store.connect() as log:
+        with self._store.connect() as log, log.blaming_damage(id):
             while True:
                 history = _history(log, id)
                 question = steering.admit(id, history, event, question)
                 if check:
                     check(history)
-                told = stamped(steering.signed(event, by, why))
                 try:
-                    log.append(id, len(history.events), [told])
+                    _append(log, id, history, steering.signed(event, by, why))
                 except StaleError:
                     continue
-                history.apply(told)
                 return Run(id, history)
 
 
 def _history(log: Connection, run: str) -> History:
-    with without_collecting():
-        history = History(log.read(checked_id(run)))
+    history = log.history(checked_id(run))
     if not history.events:
-        raise InputError(unknown("run", run, log.run_ids()))
+        raise InputError(unknown("run", run, log.lengths()))
     return history
+
+
+def _append(log: Connection, run: str, history: History, event: Event) -> None:
+    history.apply(stamped(event))
+    log.append(run, len(history.events) - 1, history.events[-1:], summarise(history))

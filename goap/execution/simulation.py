@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from goap.execution.events import Event
 from goap.execution.history import History, Task
+from goap.execution.summaries import Summary
 from goap.execution.world import World
 
 
@@ -13,10 +14,10 @@ class MemoryLog:
     def __init__(self) -> None:
         self._events: list[Event] = []
 
-    def read(self, run: str) -> list[Event]:
-        return list(self._events)
+    def history(self, run: str) -> History:
+        return History(self._events)
 
-    def append(self, run: str, after: int, events: Sequence[Event]) -> None:
+    def append(self, run: str, after: int, events: Sequence[Event], summary: Summary) -> None:
         self._events += events
 
 
