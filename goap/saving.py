@@ -110,12 +110,13 @@ def _save_tables(schedule: Schedule, path: PathLike) -> None:
 
     tables = {name: rows for name, table in SHEETS.items() if (rows := schedule.rows(table))}
     if is_folder(path):
+        files = {f"{name.replace(' ', '-')}.csv": as_csv(rows) for name, rows in tables.items()}
         try:
             Path(path).mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot make {os.fspath(path)!r}: {error.strerror}") from None
-        for name, rows in tables.items():
-            write_bytes(Path(path) / f"{name.replace(' ', '-')}.csv", as_csv(rows))
+        for name, data in files.items():
+            write_bytes(Path(path) / name, data)
     elif Path(path).suffix.lower() == ".csv":
         write_bytes(path, as_csv(tables["schedule"]))
     else:

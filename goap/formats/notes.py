@@ -2,35 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from goap.model.errors import NOWHERE, Place
+from goap.model.errors import NOWHERE, Place, printable
 
 if TYPE_CHECKING:
     from goap.model.problem import Problem
     from goap.model.shop import Shop
 
+_MOST_LISTED = 10
 _Read = TypeVar("_Read", bound="Problem | Shop")
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 
 
 def note(text: str, place: Place = NOWHERE) -> None:
-    """Add to the `notes` of the problem or shop that is being read, if one is."""
+    """Add to the `notes` of the problem or shop that is being read, or else log a warning."""
+    text = f"{place}: {text}".removeprefix(": ")
     if (notes := _notes.get()) is not None:
-        notes.append(f"{place}: {text}".removeprefix(": "))
+        notes.append(text)
+    else:
+        logging.getLogger("goap").warning("note: %s", printable(text))
 
 
-def with_notes(read: Callable[[], _Read]) -> _Read:
-    """What `read` returns, with each note that was made meanwhile, once."""
+@contextmanager
+def collecting_notes() -> Iterator[list[str]]:
     notes: list[str] = []
     token = _notes.set(notes)
     try:
-        subject = read()
+        yield notes
     finally:
         _notes.reset(token)
-    if not notes:
-        return subject
-    return replace(subject, notes=tuple(dict.fromkeys([*notes, *subject.notes])))
+
+
+def with_notes(read: Callable[[], _Read], earlier: Iterable[str] = ()) -> _Read:
+    """What `read` returns, with each note that was made meanwhile, once."""
+    with collecting_notes() as made:
+        subject = read()
+    notes = tuple(dict.fromkeys([*earlier, *made]))
+    return replace(subject, notes=notes) if notes else subject
+
+
+def listed(items: Iterable[object]) -> str:
+    """The first few distinct items, so that a note about a large table stays short."""
+    distinct = list(dict.fromkeys(items))
+    rest = f" and {len(distinct) - _MOST_LISTED:,} more" if len(distinct) > _MOST_LISTED else ""
+    return ", ".join(map(repr, distinct[:_MOST_LISTED])) + rest

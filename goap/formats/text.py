@@ -9,12 +9,13 @@ import codecs
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from goap.model.errors import InputError, Place, closest
+from goap.formats.notes import note
+from goap.model.errors import InputError, Place, closest, shorten
 from goap.model.limits import MAX_FILE_BYTES
 
 if TYPE_CHECKING:
@@ -24,22 +25,63 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 _files_read: ContextVar[list[Path] | None] = ContextVar("files_read", default=None)
 _confinement: ContextVar[Confinement | None] = ContextVar("confinement", default=None)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_USUAL_CODE_PAGE = "cp1252"
+_MARKED = ["utf_16", "utf_32"]
+_SAVE_AS_UTF_8 = "save it as UTF-8"
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
     """The file's text with `\\n` line ends. `named_at` is where another file refers to it."""
-    data, place = read_bytes(path, limit, named_at), Place(os.fspath(path))
-    text = _decode(data)
-    if text is None or "\0" in text:
-        raise InputError("this is not a text file; save it as UTF-8", place)
-    # Old DOS programs end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    return with_line_feeds(decode(read_bytes(path, limit, named_at), Place(os.fspath(path))))
+
+
+def decode(
+    data: bytes, place: Place, encoding: str | None = None, advice: str = _SAVE_AS_UTF_8
+) -> str:
+    """By its byte order mark, or else as UTF-8 if it is that, or else in `encoding`.
+
+    `advice` says how to have a file read otherwise.
+    """
+    from charset_normalizer import from_bytes
+
+    # Unmarked UTF-16 may be valid UTF-8 too, so a choice of it stands alone.
+    others = [] if (encoding or "").endswith(("_le", "_be")) else ["utf_8", *_MARKED]
+    # With an empty sample there are no statistics: the first that decodes all the bytes wins.
+    found = from_bytes(
+        data,
+        steps=1,
+        chunk_size=0,
+        cp_isolation=[*others, encoding or _USUAL_CODE_PAGE],
+        preemptive_behaviour=False,
+    ).best()
+    if found is None or "\0" in (text := str(found)):
+        tried = _label(encoding or _USUAL_CODE_PAGE)
+        tried = "" if encoding == "utf_8" else f" or {tried}"
+        raise InputError(f"this is not a text file in UTF-8{tried}; {advice}", place)
+    if encoding is None and found.encoding != "utf_8":
+        read_as = f"this is not UTF-8, and was read as {_label(found.encoding)}"
+        note(f"{read_as}; if names look wrong, {advice}", place)
+    elif encoding not in (None, found.encoding) and not found.bom and not text.isascii():
+        note(f"this is valid UTF-8, and was read as that and not as {_label(encoding)}", place)
+    # A mark may be doubled, or stand before Windows-1252. Old DOS programs end with Ctrl-Z.
+    return text.lstrip("\ufeff").removeprefix("ï»¿").removesuffix("\x1a")
+
+
+def encoding_named(name: str) -> str:
+    """The name that `decode` takes. Raises `ValueError` with a reason that users can read."""
+    from charset_normalizer.constant import IANA_SUPPORTED
+
+    with suppress(LookupError, ValueError):
+        meant = codecs.lookup(name).name.removesuffix("-sig")
+        for known in IANA_SUPPORTED:
+            with suppress(LookupError):
+                if codecs.lookup(known).name == meant:
+                    return known
+    raise ValueError(f"unknown encoding {shorten(name, 40)!r}; name one such as cp1250 or gbk")
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> bytes:
@@ -133,14 +175,10 @@ def write_bytes(path: PathLike, data: bytes) -> None:
         raise InputError(f"cannot write {os.fspath(path)!r}: {_cause(error)}") from None
 
 
-def _decode(data: bytes) -> str | None:
-    marked = [encoding for mark, encoding in _MARKS if data.startswith(mark)]
-    for encoding in marked or ("utf-8", "cp1252"):
-        try:
-            return data.removeprefix(codecs.BOM_UTF8).decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return None
+def _label(encoding: str) -> str:
+    if encoding == _USUAL_CODE_PAGE:
+        return "Windows-1252 (cp1252)"
+    return encoding.upper().replace("_", "-") if encoding.startswith("utf") else encoding
 
 
 def _cause(error: Exception) -> str:

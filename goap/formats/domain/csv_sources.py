@@ -11,9 +11,11 @@ from goap.formats.domain.csv_names import CellNames
 from goap.formats.domain.documents import CsvColumnSection, CsvSection, CsvTableSection
 from goap.formats.domain.nodes import Scalar, expected, items_of, name_of, path_of
 from goap.formats.domain.vocabulary import Vocabulary
+from goap.formats.notes import listed, note
 from goap.formats.tables import headings
 from goap.formats.tables.cells import detect_decimal_mark, read_number, read_truth
-from goap.formats.tables.sheets import Row, Sheet, read_csv
+from goap.formats.tables.sheets import Row, Sheet, error_cell, is_error, read_csv
+from goap.formats.text import encoding_named
 from goap.model.errors import InputError, Place
 from goap.model.expressions import Value
 from goap.model.numbers import fits
@@ -41,6 +43,11 @@ def read_objects(section: CsvColumnSection, type_name: str) -> list[str]:
     if rows and rows[-1].cell(column) and headings.ends_in_a_note(rows):
         reason = f"this looks like a note, not a {type_name}; remove it or the empty row above it"
         raise InputError(reason, sheet.place(rows[-1], column))
+    for row in rows:
+        if is_error(row.cell(column)):
+            raise InputError(error_cell(row.cell(column)).reason, sheet.place(row, column))
+    if lines := [row.line for row in rows if not row.cell(column)]:
+        note(f"these rows name no {type_name}, and add none: {listed(lines)}", Place(sheet.file))
     return list(dict.fromkeys(names))
 
 
@@ -138,7 +145,13 @@ def _open(section: CsvSection) -> Sheet:
         delimiter = "\t" if text in ("tab", "\\t") else text
         if len(delimiter) != 1 or delimiter in '"\r\n ':
             raise expected('one character such as ";", or `tab`', section.delimiter)
-    return read_csv(path_of(section.csv), delimiter, section.csv.place)
+    encoding = None
+    if section.encoding:
+        try:
+            encoding = encoding_named(section.encoding.text)
+        except ValueError as error:
+            raise InputError(str(error), section.encoding.place) from None
+    return read_csv(path_of(section.csv), delimiter, section.csv.place, encoding)
 
 
 def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> Options:

@@ -284,6 +284,7 @@ class ShopScenarioSection(Described):
 class CsvSection(Section):
     csv: Scalar = _key("text", "The CSV file, relative to this file.", required=True)
     delimiter: Scalar | None = _key("text", "The character between cells. By default, detected.")
+    encoding: Scalar | None = _key("text", "The code page, if it is not UTF-8. By default, cp1252.")
 
 
 class CsvColumnSection(CsvSection):

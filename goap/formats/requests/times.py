@@ -9,6 +9,7 @@ from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from goap.formats.tables.dates import DateOrder, read_moment, read_time_of_day
+from goap.formats.tables.durations import read_duration
 
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri"
@@ -40,9 +41,17 @@ _HOUR_RANGE = re.compile(
     r"(?<![\w:.-])(?:(?<=from )|(?<=between )|(?=\d\d? ?(?:-|to) ?\d\d? ?[ap]\.?m))"
     r"(\d\d?) ?(?:-|to|and|until) ?(\d\d?)(?: ?([ap])\.?m\.?)?(?![\w:/-]|\.\d| " + _MONTH + ")"
 )
+_ISO_DATE = r"\d{4}-?(?:\d\d-?\d\d|\d{3}|w\d\d-?\d)"
+_ISO = re.compile(
+    # Among other words, a bare 20270104 or 2027-004 is more likely an order's number.
+    rf"(?<![\w-])(?:{_ISO_DATE}(?:t\d\d(?::?\d\d)*(?:[.,]\d+)?(?:z|[-+]\d[\d:]*)?(?! ?[ap]m\b)"
+    r"| \d\d(?::\d\d)+(?:\.\d+)?(?:z|\+\d[\d:]*))|\d{4}-?w\d\d(?:-?\d)?)(?![\w-]|:\d)"
+)
+_ISO_ALONE = re.compile(r"(?=2[01]\d\d)\d{4}(?:\d{4}|-?\d{3}|-\d\d)")
 _ZONE = re.compile(r"\b(?:utc|gmt|[cew]es?t|[ecmp][sd]t|bst|ist|jst)\b")
 _UNTIL = re.compile(r"\b(?:to|until|till|through)\b")
 _LENGTH = re.compile(r"(?<!\w)for (?:the next )?(\d{1,5}(?:\.\d+)?|an?) (minute|hour|day|week)s?\b")
+_ISO_LENGTH = re.compile(r"(?:(?<!\w)for |/)(pt?\d(?:[\dymwdths]|[.,]\d)*)(?!\w)")
 
 
 class Span(NamedTuple):
@@ -58,33 +67,61 @@ def find_spans(text: str, now: datetime, order: DateOrder | None) -> list[Span]:
     """A time belongs to the day beside it. Raises `ValueError` for a date that is none."""
     # Lower case, at the same offsets.
     text = "".join(c.lower() if c.isascii() else c for c in text)
-    days: list[Span] = []
+    stamps = []
+    for match in [alone] if (alone := _ISO_ALONE.fullmatch(text)) else _ISO.finditer(text):
+        stamps.append(_iso_span(match))
+        text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
+    days = [span for span in stamps if span.start != span.end]
     for match in _DAY.finditer(text):
         # In `Friday to Monday`, the Monday is the one after.
-        is_end = days and _UNTIL.search(text, days[-1].places[0][1], match.start())
-        since = days[-1].start.date() if is_end and match["weekday"] else None
+        before = [span for span in (*days, *stamps) if span.places[0][0] < match.start()]
+        last = max(before, key=lambda span: span.places, default=None)
+        is_end = last and _UNTIL.search(text, last.places[0][1], match.start())
+        since = last.start.date() if last and is_end and match["weekday"] else None
         days.append(_day(match, now.date(), since or now.date(), order))
-    spans, timed = [], set()
+    spans, timed = [span for span in stamps if span.start == span.end], set()
+    # In `2027-01-04T08:00 to 12:00`, the second time has the day of the first.
+    dated = [*days, *spans]
     for match, hours in _times_of_day(text):
         if zone := _ZONE.match(text, match.end() + 1):
             raise ValueError(f"times are on the shop's own clock; say it without {zone[0].upper()}")
-        day = min(days, key=lambda its: _distance(text, its, match), default=None)
+        day = min(dated, key=lambda its: _distance(text, its, match), default=None)
         midnight = datetime.combine(day.start if day else now, time())
         start, end = (midnight + timedelta(hours=hour) for hour in hours)
-        if day and day not in timed and _UNTIL.search(text, day.places[0][1], match.start()):
+        is_bare = day in days and day not in timed
+        if day and is_bare and _UNTIL.search(text, day.places[0][1], match.start()):
             start = day.start
         spans.append(Span(start, end, (match.span(), *(day.places if day else ()))))
         timed.add(day)
     spans = sorted([*spans, *(day for day in days if day not in timed)], key=lambda s: s.places)
-    for match in _LENGTH.finditer(text):
-        length = timedelta(**{f"{match[2]}s": 1 if match[1][0] == "a" else float(match[1])})
+    for match, length in _lengths(text):
         first = spans.pop() if spans else Span(now, now, ())
         spans.append(Span(first.start, first.start + length, (*first.places, match.span())))
     return spans
 
 
 def lacks_a_day(text: str) -> bool:
-    return bool(_times_of_day(text.lower())) and not _DAY.search(text.lower())
+    text = text.lower()
+    return bool(_times_of_day(text)) and not _DAY.search(text) and not _ISO.search(text)
+
+
+def _iso_span(match: re.Match[str]) -> Span:
+    first, last = (read_moment(match[0], None, is_end=is_end) for is_end in (False, True))
+    # The stroke of an interval, as in 2027-01-04T08/2027-01-04T12.
+    places = ((match.start() - match.string.endswith("/", 0, match.start()), match.end()),)
+    if not isinstance(first, datetime):
+        end = last + timedelta(days=1)
+        return Span(datetime.combine(first, time()), datetime.combine(end, time()), places)
+    if first.tzinfo:
+        raise ValueError(f"times are on the shop's own clock; say {match[0]!r} without its offset")
+    return Span(first, first, places)
+
+
+def _lengths(text: str) -> Iterator[tuple[re.Match[str], timedelta]]:
+    for match in _LENGTH.finditer(text):
+        yield match, timedelta(**{f"{match[2]}s": 1 if match[1][0] == "a" else float(match[1])})
+    for match in _ISO_LENGTH.finditer(text):
+        yield match, timedelta(minutes=float(read_duration(match[1])))
 
 
 def _times_of_day(text: str) -> list[tuple[re.Match[str], tuple[float, ...]]]:

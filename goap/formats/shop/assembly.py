@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from goap.formats.shop.cells import NOTHING, Names, items_in, step_name
+from goap.formats.shop.doubts import note_doubts
 from goap.formats.shop.names import product_spellings
 from goap.formats.shop.ordering import CycleError, in_order
 from goap.formats.shop.records import Record, Tables
 from goap.formats.shop.resources import read_changeovers, read_crew, read_resources
 from goap.formats.shop.settings import read_settings
+from goap.formats.tables.cells import rounding_error
 from goap.model.errors import InputError, Place, unknown
 from goap.model.frozen import FrozenDict
 from goap.model.limits import MAX_OPERATIONS, MAX_UNITS
@@ -23,6 +24,13 @@ class _Way(NamedTuple):
     record: Record
     option: Option
     minutes_per_unit: Exact
+    error: Exact
+    """What rounding may have done to the minutes per unit."""
+
+    def length(self, quantity: Exact, quantity_error: Exact) -> tuple[Exact, Exact]:
+        """The minutes, and how far off they may be."""
+        rate = self.minutes_per_unit
+        return rate * quantity, self.error * quantity + rate * quantity_error
 
 
 class _Stage(NamedTuple):
@@ -81,21 +89,10 @@ class _Assembler:
                 read_changeovers(rules, self._reader, self._resources, self._products)
             ),
             objective=self._objective,
-            notes=(*tables.notes, *self._doubts()),
         )
         self._check_changeover_machines(shop)
+        note_doubts(shop, tables, self._products)
         return shop
-
-    def _doubts(self) -> Iterator[str]:
-        counts_lateness = any(
-            rank.keys() & {"tardiness", "late_orders"} for rank in self._objective
-        )
-        if counts_lateness and all(job.due is None for job in self._jobs.values()):
-            yield "the objective counts lateness, but no order has a `due`"
-        for column in "due", "deadline":
-            texts = [record.text(column) for record in self._tables["orders"] if column in record]
-            if texts and all(re.search(r"[ T]00:00(:00)?$", text) for text in texts):
-                yield f"every `{column}` is at 00:00, the start of its day; a bare date is the end"
 
     def _read_routings(self) -> dict[str, dict[str, _Stage]]:
         routings: dict[str, dict[str, _Stage]] = {}
@@ -129,7 +126,8 @@ class _Assembler:
             raise record.error("machine", "this cell is empty; write - if the step needs none")
         wait = reader.minutes(record, "wait_after_minutes", 0)
         option = Option(machine, 0, crew, wait, reader.truth(record, "pausable", True))
-        return _Way(record, option, reader.number(record, "minutes_per_unit"))
+        minutes = reader.number(record, "minutes_per_unit")
+        return _Way(record, option, minutes, rounding_error(minutes))
 
     def _read_after(
         self, stage: _Stage, stages: dict[str, _Stage], previous: str | None
@@ -165,9 +163,10 @@ class _Assembler:
             reader.time(record, "deadline", "by"),
             reader.number(record, "weight", 1),
         )
+        error = rounding_error(job.quantity)
         for step, (ways, after) in self._routings[job.product].items():
-            lengths = (way.minutes_per_unit * job.quantity for way in ways)
-            minutes = [reader.whole_minutes(record, "quantity", length) for length in lengths]
+            lengths = (way.length(job.quantity, error) for way in ways)
+            minutes = [reader.whole_minutes(record, "quantity", *length) for length in lengths]
             options = (w.option._replace(minutes=n) for w, n in zip(ways, minutes, strict=True))
             links = tuple(Link(Key(name, earlier)) for earlier in after)
             self._operations[Key(name, step)] = Operation(Key(name, step), tuple(options), links)

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, Self, SupportsFloat, TypeAlias
 
 from goap.formats.loading import read_shop_tables
+from goap.formats.notes import collecting_notes, with_notes
 from goap.formats.shop import records
 from goap.formats.shop.assembly import assemble
 from goap.formats.shop.records import SHOP_TABLES, Tables
@@ -34,7 +35,8 @@ class ShopBuilder:
         objective: Amounts | Iterable[Amounts] | None = None,
     ) -> None:
         """With no `start`, times are plain numbers. A list as `objective` ranks its items."""
-        self._tables = Tables()
+        self._tables: Tables = {}
+        self._notes: dict[str, None] = {}
         if timezone is None and isinstance(start, datetime):
             timezone = getattr(start.tzinfo, "key", None)
         if isinstance(objective, Iterable) and not isinstance(objective, str | Mapping):
@@ -47,8 +49,9 @@ class ShopBuilder:
     def include(self, path: PathLike) -> Self:
         """Add the tables of a folder, workbook or YAML file. The builder's settings win."""
         own = {plain(record.text("setting")) for record in self._tables["settings"]}
-        included = read_shop_tables(path)
-        self._tables.notes += included.notes
+        with collecting_notes() as notes:
+            included = read_shop_tables(path)
+        self._notes |= dict.fromkeys(notes)
         for table, rows in included.items():
             kept = (r for r in rows if table != "settings" or plain(r.text("setting")) not in own)
             self._tables.setdefault(table, []).extend(kept)
@@ -59,9 +62,11 @@ class ShopBuilder:
         if name not in SHOP_TABLES:
             raise InputError(unknown("table", str(name), SHOP_TABLES))
         table = self._tables.setdefault(name, [])
-        for row in records.rows_of(rows, name):
-            record = records.read_mapping(name, len(table) + 1, row, Place())
-            table += [record] if record.cells else []
+        with collecting_notes() as notes:
+            for row in records.rows_of(rows, name):
+                record = records.read_mapping(name, len(table) + 1, row, Place())
+                table += [record] if record.cells else []
+        self._notes |= dict.fromkeys(notes)
         return self
 
     def order(
@@ -153,7 +158,7 @@ class ShopBuilder:
 
     def build(self) -> Shop:
         """Check everything. The builder can be changed and built again."""
-        return assemble(self._tables, "shop", NOWHERE)
+        return with_notes(lambda: assemble(self._tables, "shop", NOWHERE), self._notes)
 
     def _row(self, table: str, *values: object) -> Self:
         return self.table(table, [dict(zip(sum(SHOP_TABLES[table], ()), values, strict=True))])

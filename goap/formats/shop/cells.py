@@ -12,8 +12,16 @@ from typing import Literal
 
 from goap.formats.shop.records import Record
 from goap.formats.tables import dates
-from goap.formats.tables.cells import detect_decimal_mark, is_number, read_number, read_truth
-from goap.formats.tables.sheets import Native
+from goap.formats.tables.cells import (
+    detect_decimal_mark,
+    is_number,
+    read_number,
+    read_truth,
+    rounding_error,
+)
+from goap.formats.tables.durations import is_duration, is_iso_duration, read_duration
+from goap.formats.tables.sheets import Duration, Native
+from goap.formats.text import with_line_feeds
 from goap.model.clock import DAY_MINUTES, MINUTE, Clock, is_repeated, is_skipped
 from goap.model.errors import InputError, shorten, unknown
 from goap.model.limits import MAX_CALENDAR_YEARS, MAX_SHOP_MINUTES
@@ -32,17 +40,17 @@ _AMOUNT = re.compile(
 
 
 class Names:
-    """Finds a known name, in another case too if only one fits."""
+    """Finds a known name, in another case or with other line ends too if only one fits."""
 
     def __init__(self, kind: str, names: Iterable[str]) -> None:
         self.kind = kind
         self.known = dict.fromkeys(names)
         self._folded: dict[str, str | None] = {}
         for name in self.known:
-            self._folded[name.casefold()] = None if name.casefold() in self._folded else name
+            self._folded[_fold(name)] = None if _fold(name) in self._folded else name
 
     def find(self, text: str) -> str | None:
-        return text if text in self.known else self._folded.get(text.casefold())
+        return text if text in self.known else self._folded.get(_fold(text))
 
     def require(self, record: Record, column: str, text: str | None = None) -> str:
         text = record.text(column) if text is None else text
@@ -101,12 +109,14 @@ class CellReader:
         return int(number)
 
     def minutes(self, record: Record, column: str, default: int | None = None) -> int:
-        return self.whole_minutes(record, column, self.number(record, column, default))
+        minutes = self.number(record, column, default)
+        return self.whole_minutes(record, column, minutes, rounding_error(minutes))
 
-    def whole_minutes(self, record: Record, column: str, minutes: Exact) -> int:
+    def whole_minutes(self, record: Record, column: str, minutes: Exact, error: Exact = 0) -> int:
+        """Rounded up, unless it is within `error` of a whole minute."""
         if not -MAX_SHOP_MINUTES <= minutes <= MAX_SHOP_MINUTES:
             raise record.error(column, f"this is past the limit of {MAX_SHOP_MINUTES:,} minutes")
-        return ceil(minutes)
+        return ceil(_whole_if_near(minutes, error))
 
     def truth(self, record: Record, column: str, default: bool) -> bool:
         with blaming(record, column):
@@ -124,8 +134,8 @@ class CellReader:
 
     def crew(self, record: Record, resources: Names) -> Crew:
         """`machinist`, or `2 x machinist + crane`."""
-        text = record.cells["crew"].text if "crew" in record else "-"
-        if text.lower() in NOTHING and not resources.find(text):
+        text = record.cells["crew"].text if "crew" in record else ""
+        if not text or (text.lower() in NOTHING and not resources.find(text)):
             return ()
         amounts: dict[str, int] = {}
         for part in [text] if resources.find(text) else items_in(text):
@@ -137,6 +147,11 @@ class CellReader:
     def _signed(self, record: Record, column: str) -> Exact:
         text = record.text(column)
         with blaming(record, column):
+            if "minutes" in column or column == "freeze":
+                if isinstance(text, Duration):
+                    return text.minutes
+                if is_duration(text):
+                    return read_duration(text)
             if isinstance(text, Native):
                 return Fraction(text) if "/" in text else parse_decimal(text)
             return read_number(text, self._marks.get((record.place.file, record.delimiter), "."))
@@ -145,11 +160,15 @@ class CellReader:
         text, clock = record.text(column), self.clock
         if clock.start is None:
             if is_number(text) or isinstance(text, Native):
-                return self._signed(record, column)
+                minutes = self._signed(record, column)
+                return _whole_if_near(minutes, rounding_error(minutes))
+            if is_iso_duration(text):
+                with blaming(record, column):
+                    return read_duration(text)
             reason = f"{shorten(text, 40)!r} is not a number; dates need the setting `start`"
             raise record.error(column, reason)
         with blaming(record, column):
-            moment = dates.read_moment(text, self.date_order)
+            moment = dates.read_moment(text, self.date_order, record.epoch, edge in ("to", "by"))
         if abs(moment.year - clock.start.year) > MAX_CALENDAR_YEARS // 2:
             reason = f"{text} is more than {MAX_CALENDAR_YEARS // 2} years from the shop's start"
             raise record.error(column, f"{reason}; leave the cell empty for no limit")
@@ -165,6 +184,14 @@ class CellReader:
         with blaming(record, column):
             elapsed = clock.elapsed(localise(moment, clock, text))
         return Fraction(elapsed // timedelta(seconds=1), MINUTE.seconds)
+
+
+def _fold(name: str) -> str:
+    return with_line_feeds(name.casefold())
+
+
+def _whole_if_near(minutes: Exact, error: Exact) -> Exact:
+    return round(minutes) if error and -error <= minutes - round(minutes) <= error else minutes
 
 
 def localise(moment: datetime, clock: Clock, text: str) -> datetime:

@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+from goap.formats.notes import listed, note
 from goap.formats.tables import headings
-from goap.formats.tables.sheets import UNCALCULATED, Native, Row, Sheet
+from goap.formats.tables.dates import SERIAL_ZERO
+from goap.formats.tables.sheets import Native, Row, Sheet, Unreadable, error_cell, is_error
 from goap.model.errors import InputError, Place, closest, shorten, unknown
 from goap.model.numbers import format_number, to_exact
 
@@ -81,6 +83,7 @@ class Record:
     """Those that are not empty."""
     place: Place
     delimiter: str = ","
+    epoch: datetime = SERIAL_ZERO
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -88,8 +91,6 @@ class Record:
     def text(self, column: str) -> str:
         if column not in self.cells:
             raise self.error(column, "this cell is empty")
-        if self.cells[column].text == UNCALCULATED:
-            raise self.error(column, "this formula has no saved value; open and save the workbook")
         return self.cells[column].text
 
     def error(self, column: str, reason: str) -> InputError:
@@ -101,9 +102,7 @@ class Record:
         return InputError(f"{self.table} row {self.number}{subject}, {column}: {reason}", place)
 
 
-class Tables(dict[str, list[Record]]):
-    def __init__(self) -> None:
-        self.notes: list[str] = []
+Tables: TypeAlias = dict[str, list[Record]]
 
 
 def table_named(name: str, place: Place) -> str | None:
@@ -117,7 +116,7 @@ def table_named(name: str, place: Place) -> str | None:
     return None
 
 
-def read_sheet(table: str, sheet: Sheet, notes: list[str] | None = None) -> list[Record]:
+def read_sheet(table: str, sheet: Sheet) -> list[Record]:
     if not sheet.rows:
         return []
     required = TABLES[table].required
@@ -134,9 +133,11 @@ def read_sheet(table: str, sheet: Sheet, notes: list[str] | None = None) -> list
         table, [Cell(t, sheet.place(header, n)) for n, t in enumerate(header.cells)]
     )
     if table == "settings" and not named:
-        named, rows = dict(enumerate(required)), [row for row in sheet.rows if len(row.cells) > 1]
+        named = dict(enumerate(required))
+        rows = [row for row in sheet.rows if any(row.cells[1:])]
+        header, titles = Row(header.line, list(required)), []
     else:
-        rows = headings.rows_below(sheet, index)
+        rows, titles = headings.rows_below(sheet, index), sheet.rows[:index]
     for column in required:
         if column not in named.values():
             near = closest(column, [c for n, c in enumerate(header.cells) if n not in named])
@@ -147,20 +148,58 @@ def read_sheet(table: str, sheet: Sheet, notes: list[str] | None = None) -> list
     if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
         reason = f"this looks like a row of totals, not one of the {table}; remove it"
         raise InputError(reason, sheet.place(rows[-1], label))
-    extra = [repr(text) for n, text in enumerate(header.cells) if text and n not in named]
-    if extra and notes is not None and table != "settings":
-        notes.append(f"in {table}, these columns are not read: {', '.join(extra)}")
-    records = []
-    for row in rows:
-        cells = {
-            column: Cell(_tidy(row.cell(n)), sheet.place(row, n))
-            for n, column in named.items()
-            if row.cell(n)
-        }
-        if cells:
-            place = Place(sheet.file, row.line)
-            records.append(Record(table, row.line, cells, place, sheet.delimiter))
-    return records
+    if table != "schedule":
+        _note_unread_cells(table, named, header, titles, rows)
+    records = [_record(table, sheet, row, named) for row in rows]
+    return [record for record in records if record.cells]
+
+
+def _record(table: str, sheet: Sheet, row: Row, named: dict[int, str]) -> Record:
+    cells, unreadable = {}, None
+    for number, column in named.items():
+        text = row.cell(number)
+        # A schedule's names are checked against the shop's, which may be any text.
+        if sheet.delimiter and table in SHOP_TABLES and is_error(text):
+            text = error_cell(text)
+        if isinstance(text, Unreadable):
+            unreadable = unreadable or (column, text.reason)
+        if text or isinstance(text, Unreadable):
+            cells[column] = Cell(_tidy(text), sheet.place(row, number))
+    place = Place(sheet.file, row.line)
+    record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch)
+    if unreadable:
+        raise record.error(*unreadable)
+    return record
+
+
+def _note_unread_cells(
+    table: str, named: dict[int, str], header: Row, titles: list[Row], rows: list[Row]
+) -> None:
+    if table != "settings":
+        _note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
+    # The row numbers that pandas writes have no heading, and are no data.
+    unheaded = [
+        row.line
+        for row in rows
+        for number, text in enumerate(row.cells)
+        if text and not header.cell(number) and (number or not text.isdigit())
+    ]
+    if unheaded:
+        note(f"in {table}, cells with no heading are not read, in the rows {listed(unheaded)}")
+    required = [n for n, column in named.items() if column in TABLES[table].required]
+    like_data = [
+        row.line
+        for row in titles
+        if all(row.cell(n) and not _column(table, row.cell(n)) for n in required)
+        and any(row.cell(n) for n in named if n != required[0])
+    ]
+    if like_data:
+        note(f"in {table}, these rows are above the headings, and not read: {listed(like_data)}")
+
+
+def _note_unread_columns(table: str, columns: list[str]) -> None:
+    if columns:
+        note(f"in {table}, these columns are not read: {listed(columns)}")
 
 
 def read_mapping(table: str, number: int, row: Mapping[object, object], place: Place) -> Record:
@@ -171,6 +210,8 @@ def read_mapping(table: str, number: int, row: Mapping[object, object], place: P
         cells = {column: Cell(to_text(values[n]), place) for n, column in named.items()}
     except ValueError as error:
         raise InputError(f"{table} row {number}: {error}", place) from None
+    if table in SHOP_TABLES or (table == "actuals" and number == 1):
+        _note_unread_columns(table, [key.text for n, key in enumerate(keys) if n not in named])
     return Record(table, number, {key: cell for key, cell in cells.items() if cell.text}, place)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from goap.formats.domain.typos import slip_of
+from goap.formats.notes import listed, note
 from goap.formats.shop.cells import NOTHING, CellReader, Names, blaming
 from goap.formats.shop.records import Record, Tables
 from goap.formats.tables import dates
@@ -52,8 +53,8 @@ def read_resources(tables: Tables, reader: CellReader, products: Names) -> dict[
         name = calendar_names.require(record, "calendar")
         if name not in used and (meant := slip_of(name, used)):
             raise record.error("calendar", f"no resource works {name!r}; did you mean {meant!r}?")
-    if unused := [repr(name) for name in calendars if name not in used]:
-        tables.notes.append(f"no resource works these calendars: {', '.join(unused)}")
+    if unused := [name for name in calendars if name not in used]:
+        note(f"no resource works these calendars: {listed(unused)}")
 
     names = Names("resource", resources)
     for record in tables.get("downtime", []):

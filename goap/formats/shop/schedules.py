@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from goap.formats.shop import records
 from goap.formats.shop.cells import CellReader, Names, step_name
 from goap.formats.shop.records import Record
+from goap.formats.tables.escapes import unguard
 from goap.formats.tables.headings import plain
-from goap.formats.tables.sheets import Sheet, read_csv
-from goap.formats.text import PathLike
+from goap.formats.tables.sheets import parse_csv
+from goap.formats.text import PathLike, decode, read_bytes
 from goap.model.errors import InputError, Place
 from goap.model.frozen import FrozenDict
 from goap.model.limits import MAX_CAPACITY
 from goap.model.plan import Plan, WrittenStep
 from goap.model.schedule import ScheduledStep
 from goap.model.shop import Key, Shop, Slot
-
-GUARDED = re.compile(r"'(?=['=+\-@\t\r])")
-"""The apostrophe that keeps a spreadsheet from taking text in a CSV file for a formula."""
 
 
 class WrittenSlot(NamedTuple):
@@ -34,15 +32,19 @@ class WrittenSlot(NamedTuple):
 
 def load_table(path: PathLike, table: str) -> list[Record]:
     """From a CSV file, or from the workbook's sheet of that name or else its only one."""
-    if not os.fspath(path).lower().endswith((".xlsx", ".xlsm")):
-        sheet = read_csv(path)
-        rows = [r._replace(cells=[_unguarded(cell) for cell in r.cells]) for r in sheet.rows]
-        return records.read_sheet(table, Sheet(sheet.file, rows, sheet.delimiter))
+    file = os.fspath(path)
+    if file.lower().endswith((".xls", ".ods", ".numbers")):
+        raise InputError("save this workbook as .xlsx, or its sheet as CSV", Place(file))
+    if not file.lower().endswith((".xlsx", ".xlsm")):
+        # Line ends stay as they are, since a quoted name may have any.
+        sheet = parse_csv(decode(read_bytes(path), Place(file)), file)
+        rows = [row._replace(cells=list(map(unguard, row.cells))) for row in sheet.rows]
+        return records.read_sheet(table, replace(sheet, rows=rows))
     from goap.formats.tables.workbooks import read_workbook
 
     sheets = read_workbook(path, lambda title: plain(title) == table) or read_workbook(path, bool)
     if len(sheets) != 1:
-        raise InputError(f"the workbook has no sheet {table!r}", Place(os.fspath(path)))
+        raise InputError(f"the workbook has no sheet {table!r}", Place(file))
     return records.read_sheet(table, next(iter(sheets.values())))
 
 
@@ -65,13 +67,13 @@ def read_slots(shop: Shop, schedule: Any) -> list[WrittenSlot]:
     slots = []
     for record in rows:
         job, step = record.text("order"), step_name(record.text("step"))
-        machine = record.cells["machine"].text if "machine" in record else "-"
+        machine = record.cells["machine"].text if "machine" in record else ""
         start = reader.time(record, "start", "at")
         if start is None:
             raise record.error("start", "this cell is empty")
         slot = Slot(
             Key(jobs.find(job) or job, step),
-            resources.find(machine) or (None if machine == "-" else machine),
+            resources.find(machine) or (None if machine in ("", "-") else machine),
             start,
             reader.time(record, "end", "at"),
             reader.count(record, "unit", MAX_CAPACITY) if "unit" in record else None,
@@ -106,7 +108,3 @@ def _fields(step: object) -> object:
     if hasattr(step, "action") or isinstance(step, str):
         raise InputError(f"a shop's schedule needs an order, a step and a start, unlike {step}")
     return step
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if GUARDED.match(cell) else cell

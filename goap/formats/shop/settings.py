@@ -11,6 +11,7 @@ from goap.formats.shop.cells import CellReader, Names, blaming, localise, step_n
 from goap.formats.shop.records import Record, Tables
 from goap.formats.tables import dates
 from goap.formats.tables.headings import plain
+from goap.formats.text import encoding_named
 from goap.model.clock import MINUTE, Clock
 from goap.model.errors import unknown
 from goap.model.frozen import FrozenDict
@@ -18,7 +19,10 @@ from goap.model.numbers import Exact, parse_decimal
 from goap.model.shop import MAKESPAN, MEASURES, Measure, Objective
 
 FORMAT_VERSION = 1
-SETTINGS = ("start", "objective", "timezone", "date_order", "decimal", "name", "version")
+SETTINGS = (
+    *("start", "objective", "timezone"),
+    *("date_order", "decimal", "encoding", "name", "version"),
+)
 MOST_RANKS = 4
 
 _MEASURES: dict[str, Measure] = {plain(name): name for name in MEASURES}
@@ -42,6 +46,7 @@ def read_settings(tables: Tables) -> Settings:
     if "version" in given and step_name(given["version"].text("value")) != str(FORMAT_VERSION):
         reason = f"this release of goap reads shops of format version {FORMAT_VERSION}"
         raise given["version"].error("value", f"{reason}; upgrade goap")
+    read_encoding(tables.get("settings", []))
     order = _choice(given.get("date_order"), "date order", list(_DATE_ORDERS))
     mark = _choice(given.get("decimal"), "decimal mark", list(_DECIMAL_MARKS))
     records = [record for table in tables.values() for record in table]
@@ -52,6 +57,14 @@ def read_settings(tables: Tables) -> Settings:
         with blaming(given["objective"], "value"):
             objective = parse_objective(given["objective"].text("value"))
     return Settings(given["name"].text("value") if "name" in given else None, objective, reader)
+
+
+def read_encoding(settings: list[Record]) -> str | None:
+    for record in settings:
+        if "value" in record and plain(record.text("setting")) == "encoding":
+            with blaming(record, "value"):
+                return encoding_named(record.text("value"))
+    return None
 
 
 def parse_objective(text: str) -> Objective:
@@ -99,7 +112,7 @@ def _clock(given: dict[str, Record], order: dates.DateOrder | None) -> Clock:
             raise given["timezone"].error("value", "a time zone needs the setting `start`")
         return Clock()
     with blaming(record, "value"):
-        start = dates.read_moment(record.text("value"), order)
+        start = dates.read_moment(record.text("value"), order, record.epoch)
         if not 1900 < start.year < 9000:
             raise ValueError(f"the year {start.year} is out of range")
         if not isinstance(start, datetime):

@@ -6,35 +6,39 @@ import os
 from typing import TYPE_CHECKING
 
 from goap.formats.domain.nodes import Node, Pairs, Scalar, expected, is_empty, items_of, path_of
+from goap.formats.notes import collecting_notes, note
 from goap.formats.shop import records
 from goap.formats.shop.records import SHOP_TABLES, Cell, Record, Tables
-from goap.formats.shop.settings import SETTINGS
+from goap.formats.shop.settings import SETTINGS, read_encoding
 from goap.formats.tables.sheets import Native, Sheet, read_csv
 from goap.formats.text import PathLike, list_folder
-from goap.model.errors import InputError, Place, unknown
+from goap.model.errors import InputError, Place, closest, unknown
 from goap.model.numbers import format_number
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
+    from pathlib import Path
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_ANY_BYTES = "latin_1"
 
 
 def read_folder(path: PathLike) -> Tables:
-    sheets, unread = [], []
+    files, unread = [], []
     for file in list_folder(path):
         if file.name.startswith((".", "~")):
             continue
         # Spreadsheets export a sheet as `Workbook - orders.csv`.
-        name = file.name.split(".")[0].rpartition(" - ")[2]
-        if file.suffix.lower() in _TEXT_SUFFIXES and records.table_named(name, Place(str(file))):
-            sheets.append((name, read_csv(file)))
-        elif file.suffix.lower() == ".xlsx" and name.lower() in SHOP_TABLES:
-            from goap.formats.tables.workbooks import read_workbook
-
-            sheets += [(name, sheet) for sheet in read_workbook(file, bool).values() if sheet.rows]
-        elif file.suffix.lower() == ".csv":
+        name, suffix = file.name.split(".")[0].rpartition(" - ")[2], file.suffix.lower()
+        if suffix in _TEXT_SUFFIXES and (table := records.table_named(name, Place(str(file)))):
+            files.append((table, file))
+        elif suffix == ".xlsx" and name.lower() in SHOP_TABLES:
+            files.append((name.lower(), file))
+        elif suffix in (".csv", ".tsv") or closest(name, SHOP_TABLES, 0.82):
             unread.append(file.name)
+    settings = next((file for table, file in files if table == "settings"), None)
+    encoding = _encoding(lambda: _settings_in(settings)) if settings else None
+    sheets = [(table, sheet) for table, file in files for sheet in _sheets_in(file, encoding)]
     return _tables(sheets, unread)
 
 
@@ -53,40 +57,66 @@ def read_book(path: PathLike) -> Tables:
 
 def read_document(root: Pairs) -> Tables:
     """Each table is a list of rows, or `{csv: file}`. Settings may also stand at the top."""
-    tables = Tables()
-    settings = []
+    nodes: dict[str, Node] = {}
+    pairs = []
     for key, node in root.by_key.values():
         if key.text in SETTINGS:
-            settings.append((key, node))
+            pairs.append((key, node))
         elif key.text == "settings" and isinstance(node, Pairs) and "csv" not in node.by_key:
-            settings += node.by_key.values()
+            pairs += node.by_key.values()
         elif key.text in SHOP_TABLES:
-            tables[key.text] = _document_table(key.text, node)
+            nodes[key.text] = node
         elif key.text not in ("description", "$schema"):
             raise InputError(unknown("key", key.text, [*SHOP_TABLES, *SETTINGS]), key.place)
-    for number, (key, node) in enumerate(settings, 1):
+    settings = []
+    for number, (key, node) in enumerate(pairs, 1):
         cells = {"setting": _cell(key), "value": _cell(node, " then ")}
         filled = {column: cell for column, cell in cells.items() if cell.text}
-        tables.setdefault("settings", []).append(Record("settings", number, filled, key.place))
+        settings.append(Record("settings", number, filled, key.place))
+    encoding = read_encoding(settings)
+    if "settings" in nodes and not encoding:
+        encoding = _encoding(lambda: _document_table("settings", nodes["settings"], _ANY_BYTES))
+    tables = {table: _document_table(table, node, encoding) for table, node in nodes.items()}
+    tables.setdefault("settings", []).extend(settings)
     return tables
 
 
+def _encoding(read_settings: Callable[[], list[Record]]) -> str | None:
+    """The settings name their own encoding, so they get a first look whose notes do not count."""
+    with collecting_notes():
+        return read_encoding(read_settings())
+
+
+def _settings_in(file: Path) -> list[Record]:
+    sheets = _sheets_in(file, _ANY_BYTES)
+    return [record for sheet in sheets for record in records.read_sheet("settings", sheet)]
+
+
+def _sheets_in(file: Path, encoding: str | None) -> list[Sheet]:
+    if file.suffix.lower() in _TEXT_SUFFIXES:
+        return [read_csv(file, encoding=encoding)]
+    from goap.formats.tables.workbooks import read_workbook
+
+    return [sheet for sheet in read_workbook(file, bool).values() if sheet.rows]
+
+
 def _tables(sheets: Iterable[tuple[str, Sheet]], unread: list[str]) -> Tables:
-    tables = Tables()
-    tables.notes += [f"these are not read: {', '.join(map(repr, unread))}"] if unread else []
+    if unread:
+        note(f"these are not read: {', '.join(map(repr, unread))}")
+    tables: Tables = {}
     sources: dict[str, str] = {}
     for name, sheet in sheets:
         table = str(records.table_named(name, Place(sheet.file)))
         if table in sources:
             raise InputError(f"the table {table} is also in {sources[table]}", Place(sheet.file))
-        sources[table], tables[table] = sheet.file, records.read_sheet(table, sheet, tables.notes)
+        sources[table], tables[table] = sheet.file, records.read_sheet(table, sheet)
     return tables
 
 
-def _document_table(table: str, node: Node) -> list[Record]:
+def _document_table(table: str, node: Node, encoding: str | None) -> list[Record]:
     if isinstance(node, Pairs) and list(node.by_key) == ["csv"]:
         file = node.by_key["csv"][1]
-        return records.read_sheet(table, read_csv(path_of(file), named_at=file.place))
+        return records.read_sheet(table, read_csv(path_of(file), None, file.place, encoding))
     rows = []
     for number, row in enumerate(items_of(node), 1):
         if table == "resources" and isinstance(row, Scalar):

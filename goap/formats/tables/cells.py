@@ -7,13 +7,17 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from goap.model.errors import shorten
-from goap.model.numbers import Exact, parse_decimal, simplest
+from goap.model.numbers import Exact, format_number, parse_decimal, simplest
 
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x", "wahr", "vrai", "verdadero"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False),
 }
 _SPACES = " \xa0\u2009\u202f'\u2019"
+_CUT_DIGITS, _CUT_PLACES = 10, 6
+"""Excel writes ten digits to a CSV file. People do not type so many."""
+_FLOAT_ERROR = Fraction(1, 10**14)
+"""Relative: one in the fifteenth digit, or a little more."""
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -58,6 +62,17 @@ def detect_decimal_mark(texts: Iterable[str], delimiter: str) -> str | None:
             has_comma = has_comma or "," in text
     # Programs that put commas between cells write decimal points.
     return "." if delimiter == "," and not has_comma else None
+
+
+def rounding_error(number: Exact) -> Exact:
+    """How far off a number may be that a program had to cut short, as 40/60 is to 0.666666667."""
+    if number.denominator == 1:
+        return 0
+    size = max(number, -number)
+    whole, _, places = format_number(size).partition(".")
+    if len(places) < _CUT_PLACES or len(whole + places) < _CUT_DIGITS:
+        return 0
+    return max(Fraction(1, 2 * 10 ** len(places)), size * _FLOAT_ERROR)
 
 
 def read_number(text: str, decimal_mark: str | None) -> Exact:

@@ -6,21 +6,30 @@ import io
 import os
 import warnings
 import zipfile
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
 from functools import partial
 from typing import Any
 
-from openpyxl import load_workbook
-from openpyxl.styles.numbers import is_datetime
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.xml.functions import fromstring
 
-from goap.formats.tables.sheets import UNCALCULATED, Native, Row, Sheet
+from goap.formats.notes import listed, note
+from goap.formats.tables.sheets import Row, Sheet, Unreadable
+from goap.formats.tables.workbook_cells import cell_text
 from goap.formats.text import PathLike, read_bytes
 from goap.model.errors import InputError, Place
 from goap.model.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 
-_FIRST_DAY = datetime(1899, 12, 31)
 _TOO_MANY_CELLS = f"a sheet has over the limit of {MAX_WORKBOOK_CELLS:,} cells"
+_TRUE = ("1", "true")
+_UNCALCULATED = Unreadable(
+    "#UNCALCULATED",
+    "this formula has no saved value; open the workbook, recalculate it and save it",
+)
 
 
 def read_workbook(path: PathLike, is_wanted: Callable[[str], object]) -> dict[str, Sheet]:
@@ -32,13 +41,12 @@ def read_workbook(path: PathLike, is_wanted: Callable[[str], object]) -> dict[st
         with warnings.catch_warnings():
             # They are about styles and extensions, which are not read.
             warnings.simplefilter("ignore")
-            values, formulas = (
-                load_workbook(io.BytesIO(data), read_only=True, data_only=saved, keep_links=False)
-                for saved in (True, False)
-            )
+            reader = ExcelReader(io.BytesIO(data), read_only=True, keep_links=False)
+            reader.read()
+            awaits_calculation = _awaits_calculation(reader)
             return {
-                sheet.title: _sheet(f"{file}[{sheet.title}]", sheet, formulas[sheet.title])
-                for sheet in values.worksheets
+                sheet.title: _sheet(f"{file}[{sheet.title}]", sheet, awaits_calculation)
+                for sheet in reader.wb.worksheets
                 if is_wanted(sheet.title)
             }
     except (InputError, MemoryError):
@@ -63,38 +71,94 @@ def _refuse_if_too_large(archive: zipfile.ZipFile, place: Place) -> None:
                 raise InputError(_TOO_MANY_CELLS, place)
 
 
-def _sheet(name: str, values: Any, formulas: Any) -> Sheet:
-    rows, count = [], 0
-    # The size that a file states may be wrong, or take in a million formatted rows.
-    values.reset_dimensions()
-    formulas.reset_dimensions()
-    for line, (row, sources) in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
-        # The gaps between cells count too.
-        count += max(len(row), 1)
+def _awaits_calculation(reader: Any) -> bool:
+    """Whether its writer left the formulas to whoever opens it, and so 0 stands for any value."""
+    # Not from `wb.calculation`, in which `fullCalcOnLoad` is true where the file has none.
+    root = fromstring(reader.archive.read(reader.parser.workbook_part_name))
+    options = dict(pair for part in root.findall("{*}calcPr") for pair in part.items())
+    is_manual = options.get("calcMode") == "manual" and options.get("calcOnSave", "1") not in _TRUE
+    return is_manual or options.get("fullCalcOnLoad") in _TRUE
+
+
+class _Parser(WorkSheetParser):
+    """openpyxl's streaming parser, which knows the merged and hidden cells that its read-only
+    sheets do not pass on. Its full sheets would make an object for each cell of a merged range."""
+
+    def __init__(self, source: Any, sheet: Any, awaits_calculation: bool) -> None:
+        super().__init__(source, sheet._shared_strings, data_only=True)
+        self._sheet, self._awaits_calculation = sheet, awaits_calculation
+
+    def parse_cell(self, element: Any) -> Any:
+        cell = ReadOnlyCell(self._sheet, **super().parse_cell(element))
+        if element.find(FORMULA_TAG) is not None:
+            saved = element.findtext(VALUE_TAG)
+            is_missing = saved is None or (not saved and cell.data_type != "str")
+            is_placeholder = cell.data_type == "n" and cell.value == 0 and self._awaits_calculation
+            if is_missing or is_placeholder:
+                return cell.column, _UNCALCULATED
+        return cell.column, cell_text(cell, self._sheet.parent.epoch)
+
+
+def _sheet(name: str, sheet: Any, awaits_calculation: bool) -> Sheet:
+    rows: list[Row] = []
+    count = 0
+    with sheet._get_source() as source:
+        parser: Any = _Parser(source, sheet, awaits_calculation)
+        for line, cells in parser.parse():
+            filled = {column: text for column, text in cells if text}
+            # The gaps between cells count too.
+            count += max(filled, default=1)
+            if count > MAX_WORKBOOK_CELLS:
+                raise InputError(_TOO_MANY_CELLS, Place(name))
+            if filled:
+                rows.append(Row(line, [filled.get(n, "") for n in range(1, max(filled) + 1)]))
+    rows.sort(key=_line)
+    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+        first = bisect_left(rows, merged.min_row, key=_line)
+        covered = rows[first : bisect_right(rows, merged.max_row, key=_line)]
+        count += len(covered) * merged.max_col
         if count > MAX_WORKBOOK_CELLS:
             raise InputError(_TOO_MANY_CELLS, Place(name))
-        cells = [_text(cell, source) for cell, source in zip(row, sources, strict=True)]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows.append(Row(line, cells))
-    return Sheet(name, rows, "")
+        _spread(merged, covered)
+    if rows:
+        _note_hidden(parser, sheet.sheet_state, rows, Place(name))
+    return Sheet(name, rows, "", sheet.parent.epoch)
 
 
-def _text(cell: Any, source: Any) -> str:
-    value = cell.value
-    if value is None:
-        is_uncalculated = source.data_type == "f" and cell.data_type != "str"
-        return UNCALCULATED if is_uncalculated else ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int | float):
-        return Native(f"{value:.15g}")
-    if isinstance(value, datetime) and value.year <= 1900:
-        value -= _FIRST_DAY
-    if isinstance(value, timedelta):
-        return "{}:{:02}".format(*divmod(round(value / timedelta(minutes=1)), 60))
-    if isinstance(value, datetime) and value.time() == time():
-        is_bare = is_datetime(cell.number_format.lower()) == "date"
-        value = value.date() if is_bare else value
-    return str(value).strip()
+def _line(row: Row) -> int:
+    return row.line
+
+
+def _spread(merged: Any, rows: list[Row]) -> None:
+    """A merged cell holds for each of its rows, but for only one column."""
+    left = merged.min_col - 1
+    text = rows[0].cell(left) if rows and rows[0].line == merged.min_row else ""
+    # It is empty, so that a merged title or heading is one cell.
+    across = Unreadable("", f"the cells {merged.coord} are merged across columns; unmerge them")
+    for row in rows:
+        for column in range(left, merged.max_col):
+            if (own := row.cell(column)) and own != text:
+                reason = f"the merged cells {merged.coord} hide the value {own!r}; unmerge them"
+                row.cells[column] = Unreadable(own, reason)
+            elif text and not own:
+                row.cells.extend([""] * (column + 1 - len(row.cells)))
+                row.cells[column] = text if column == left else across
+
+
+def _note_hidden(parser: Any, state: str, rows: list[Row], place: Place) -> None:
+    """What is hidden still counts, as it does in the workbook's own sums."""
+    if state != "visible":
+        note("this sheet is hidden, and is read all the same", place)
+    dimensions = parser.row_dimensions
+    if lines := [r.line for r in rows if dimensions.get(str(r.line), {}).get("hidden") in _TRUE]:
+        note(f"these rows are hidden, and are read all the same: {listed(lines)}", place)
+    filled = {number for row in rows for number, cell in enumerate(row.cells, 1) if cell}
+    letters = [
+        get_column_letter(number)
+        for columns in parser.column_dimensions.values()
+        if columns.get("hidden") in _TRUE
+        for number in sorted(filled)
+        if int(columns["min"]) <= number <= int(columns.get("max", columns["min"]))
+    ]
+    if letters:
+        note(f"these columns are hidden, and count like the others: {listed(letters)}", place)

@@ -8,6 +8,7 @@ from typing import Any
 
 import goap
 from goap.explaining.documents import UNASKED_SECONDS, with_answers
+from goap.formats.notes import collecting_notes
 from goap.formats.text import reading_only
 from goap.integrations.mcp.caps import Caps
 from goap.model.errors import InputError, Place
@@ -18,12 +19,13 @@ _SEARCH_SHARE = 0.5
 
 def answer(tool: str, arguments: dict[str, Any], caps: Caps) -> dict[str, Any]:
     call = _Call(arguments, caps)
-    with reading_only(caps.folder, call.texts):
+    with reading_only(caps.folder, call.texts), collecting_notes() as later:
         problem = call.load()
         tools = {"plan": _plan, "verify": _verify, "explain": _explain, "schedule": _schedule}
         document = tools[tool](problem, call)
     # The command prints these apart, where a model would not see them.
-    return document | ({"notes": list(problem.notes)} if problem.notes else {})
+    notes = list(dict.fromkeys([*problem.notes, *later]))
+    return document | ({"notes": notes} if notes else {})
 
 
 class _Call:

@@ -24,16 +24,8 @@ CLEAN = {
 
 
 @pytest.fixture
-def load(tmp_path):
-    def load(**tables):
-        folder = tmp_path / str(len(list(tmp_path.iterdir()))) / "shop"
-        folder.mkdir(parents=True)
-        for name, content in (CLEAN | tables).items():
-            data = content if isinstance(content, bytes) else content.encode()
-            (folder / f"{name}.csv").write_bytes(data)
-        return goap.load(folder)
-
-    return load
+def load(folder_of):
+    return lambda **tables: goap.load(folder_of(**CLEAN | tables))
 
 
 @pytest.mark.parametrize(
