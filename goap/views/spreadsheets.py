@@ -6,6 +6,7 @@ import csv
 import io
 import re
 import tempfile
+import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -40,6 +41,7 @@ def as_workbook(tables: Mapping[str, list[Row]]) -> bytes:
         for name, rows in tables.items():
             _fill(book.create_sheet(name), rows)
         book.save(data)
+        _require_whole_sheets(data)
     except Exception as error:
         _discard(book)
         # openpyxl writes each sheet to a temporary file, with lxml if that is installed.
@@ -74,6 +76,15 @@ def _fill(sheet: Any, rows: list[Row]) -> None:
     sheet.append(header)
     for row in rows:
         sheet.append([_book_cell(sheet, column, value) for column, value in row.items()])
+
+
+def _require_whole_sheets(data: io.BytesIO) -> None:
+    """lxml says nothing when the last write to a file fails."""
+    with zipfile.ZipFile(data) as archive:
+        for name in archive.namelist():
+            is_sheet = name.startswith("xl/worksheets/sheet")
+            if is_sheet and not archive.read(name).endswith(b"worksheet>"):
+                raise OSError("a sheet was cut short")
 
 
 def _discard(book: Any) -> None:
