@@ -16,6 +16,7 @@ from goap.grounding.quantifiers import Bindings, required_atoms
 from goap.grounding.reachability import PlainFact, Reachability, ReachedAction
 from goap.grounding.task import ChangeKind, Flags, Ints, Kind, Lists, table
 from goap.model import expressions as ex
+from goap.model.aliasing import alias_guard
 from goap.model.errors import InputError
 from goap.model.limits import MAX_STEP_COST
 from goap.model.numbers import format_number
@@ -146,8 +147,8 @@ class Operators:
 
     def _add_rest(self, action: ReachedAction, first: int, rows: Ints) -> None:
         schema, instantiator = action.schema, self._instantiator
-        visible = len(self._reach.problem.actions[schema.name].parameters)
-        self.steps.add(first, schema.name, rows[:, :visible])
+        written = self._reach.problem.actions[schema.name]
+        self.steps.add(first, schema.name, rows[:, : len(written.parameters)])
         operators = range(first, first + len(rows))
         is_simple = not action.other_conditions and not action.other_effects
         if is_simple and isinstance(schema.cost, ex.Number):
@@ -164,8 +165,11 @@ class Operators:
             used = {name for source in sources for name in ex.free_variables(source)}
             return _by_columns(ground, {c: n for c, n in enumerate(names) if n in used}, objects)
 
+        # Of the action as written, since hoisting may have made two subscripts look alike.
+        guards = ex.conjuncts(alias_guard(self._reach.problem, written))
         conditions = [
-            cached(partial(instantiator.condition, part), part) for part in action.other_conditions
+            cached(partial(instantiator.condition, part), part)
+            for part in (*action.other_conditions, *guards)
         ]
         effects = [
             cached(partial(self._ground_effect, e), e.target, e.value, e.condition)

@@ -2,11 +2,12 @@
 
 import heapq
 from dataclasses import replace
+from itertools import combinations
 
-from goap.model.expressions import conjuncts
+from goap.model.expressions import conjuncts, free_variables
 from goap.model.frozen import FrozenDict
 from goap.verification.state import State, UndefinedError
-from goap.verification.transition import step_cost, successor
+from goap.verification.transition import step_cost, successor, writes_of
 
 
 class TooManyStatesError(Exception):
@@ -21,6 +22,7 @@ class StateSpace:
         self.states = []
         self.edges = []
         self.has_undefined = False
+        self.has_aliased = False
         self._numbers = {}
         self._limit = limit
         self._add(State(problem))
@@ -28,11 +30,15 @@ class StateSpace:
             for action in problem.actions.values():
                 for bindings in state.extend({}, action.parameters):
                     try:
-                        if state.evaluate(action.precondition, bindings):
-                            cost = step_cost(state, action, bindings)
-                            target = self._add(successor(state, action, bindings))
-                            if target is not None:
-                                self.edges.append((source, target, cost))
+                        if not state.evaluate(action.precondition, bindings):
+                            continue
+                        cost = step_cost(state, action, bindings)
+                        if conflicts_by_alias(state, action, bindings):
+                            self.has_aliased = True
+                            continue
+                        target = self._add(successor(state, action, bindings))
+                        if target is not None:
+                            self.edges.append((source, target, cost))
                     except UndefinedError:
                         self.has_undefined = True
 
@@ -76,6 +82,22 @@ class StateSpace:
         except UndefinedError:
             self.has_undefined = True
             return False
+
+
+def conflicts_by_alias(state, action, bindings):
+    """Whether two writes conflict that met through different subscripts, neither from a loop."""
+
+    def is_looped(effect, arg):
+        return set(free_variables(arg)) & set(dict(effect.parameters))
+
+    return any(
+        one != other and not is_looped(first, one) and not is_looped(second, other)
+        for (name, _), writes in writes_of(state, action, bindings).items()
+        if state.problem.state[name].type != "bool"
+        for (first, old), (second, new) in combinations(writes, 2)
+        if first.operation != second.operation or (first.operation == "=" and old != new)
+        for one, other in zip(first.target.args, second.target.args, strict=True)
+    )
 
 
 def starting_from(problem, state):

@@ -53,12 +53,20 @@ def cases(**features):
     return st.integers(0, 2**32).map(lambda seed: random_case(seed, **features))
 
 
-def random_case(seed, **features):
+def aliasing_cases(**features):
+    """In each, some step's effects conflict since two subscripts are one object."""
+    seeds = st.integers(0, 2**32)
+    return seeds.map(lambda seed: random_case(seed, [AliasWriter], **features))
+
+
+def random_case(seed, writers=None, **features):
     random = Random(seed)
     while True:
         # A written conflict or a constant division by zero is refused on loading.
         with suppress(TooManyStatesError, TooEasyError, goap.InputError):
-            return random.choice([Writer, Writer, ResourceWriter])(random, **features).case()
+            return random.choice(writers or [Writer, Writer, ResourceWriter])(
+                random, **features
+            ).case()
 
 
 class TooEasyError(Exception):
@@ -319,6 +327,37 @@ class ResourceWriter(Writer):
         chosen = self.random.sample(terms, self.pick(1, 2))
         total = " + ".join(f"{self.pick(1, 1, 2, -1)} * {term}" for term in chosen)
         return f"({total} {self.pick('>=', '>=', '>', '<=', '==')} {self.random.randint(0, 5)})"
+
+
+class AliasWriter(Writer):
+    """Several effects of an action on one table."""
+
+    actions = (1, 3)
+
+    def changing_names(self):
+        return [self.pick("stock", "stock", "at"), self.pick("p", "pos", "held")]
+
+    def case(self):
+        case = super().case()
+        if case.space.has_undefined or not case.space.has_aliased:
+            raise TooEasyError
+        return case
+
+    def action(self, name):
+        table = next(iter(self.changing))
+        (subscript,), kind = self.tables[table]
+        scope = {"o0": subscript, "o1": subscript}
+        effects = [self.effect(scope, 0)] if self.chance(0.5) else []
+        for variable in scope:
+            index = variable if self.chance(0.7) else self.object(subscript, scope, 0)
+            operation = self.pick("=", "+=", "-=") if kind == "int" else "="
+            effect = f"{table}[{index}] {operation} {self.expression(kind, scope, 0)}"
+            if self.chance(0.3):
+                inner = scope | {"v": "special"}
+                effect = {"for": {"v": "special"}, "if": self.condition(inner, 0), "do": effect}
+            effects.append(effect)
+        pre = [self.condition(scope, 0)] if self.chance(0.3) else []
+        self.say("action", name, params=scope, pre=pre, effect=effects, cost=self.pick(1, 2))
 
 
 def subscripted(name, args):

@@ -1,7 +1,7 @@
 """Preconditions that keep an action's effects from conflicting.
 
-In the library a step with conflicting effects is inapplicable. In goap it is an error, and one
-that goes unseen if the fluent does not matter to the goal.
+In the library any step with conflicting effects is inapplicable. In goap it is an error unless two
+arguments are one object, and an error that goes unseen if the fluent does not matter to the goal.
 """
 
 from __future__ import annotations
@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations_with_replacement, product
 
-from goap.integrations.unified_planning.formulas import Formulas, Scope, same_entry
+from goap.integrations.unified_planning.formulas import Formulas, Scope
 from goap.integrations.unified_planning.library import model
 from goap.integrations.unified_planning.vocabulary import Vocabulary
 from goap.model import expressions as ex
+from goap.model.aliasing import agreement
 from goap.model.errors import InputError
 from goap.model.expressions import Expression
-from goap.model.problem import Effect
 
 _MAX_CASES = 100_000
 
@@ -35,7 +35,7 @@ class Conflicts:
                 continue
             if first is second and _hits_each_entry_once(first):
                 continue
-            yield _agree(self._formulas.effect(first, scope), self._formulas.effect(second, scope))
+            yield agreement(*(self._formulas.effect(effect, scope) for effect in (first, second)))
             yield from map(ex.Not, self._conflicts_as_written(first, second, scope))
 
     def _conflicts_as_written(
@@ -78,14 +78,6 @@ class Conflicts:
             ex.Compare("==", ex.Variable(scope[its].name), ex.Object(self._vocabulary.argument(to)))
             for its, to in case.items()
         )
-
-
-def _agree(first: Effect, second: Effect) -> Expression:
-    clash = [same_entry(first.target, second.target), first.condition, second.condition]
-    if first.operation == second.operation:
-        clash.append(ex.Compare("!=", first.value, second.value))
-    body, parameters = ex.Not(ex.conjunction(clash)), first.parameters + second.parameters
-    return ex.Aggregate("all", parameters, body) if parameters else body
 
 
 def _hits_each_entry_once(effect: model.Effect) -> bool:

@@ -171,12 +171,6 @@ def negative(value: Expression) -> Expression:
     return ex.Arithmetic("-", (ex.Number(0), value))
 
 
-def same_entry(first: ex.Read, second: ex.Read) -> Expression:
-    """Of two reads of one table."""
-    pairs = zip(first.args, second.args, strict=True)
-    return ex.conjunction(ex.Compare("==", one, other) for one, other in pairs if one != other)
-
-
 def _variable(node: model.FNode, scope: Scope) -> ex.Variable:
     name = node.parameter() if node.is_parameter_exp() else node.variable()
     if name not in scope:

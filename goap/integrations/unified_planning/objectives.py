@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeAlias
 
-from goap.integrations.unified_planning.formulas import same_entry
 from goap.model import expressions as ex
+from goap.model.aliasing import same_entry
 from goap.model.expressions import Expression
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, simplest

@@ -13,6 +13,7 @@ from goap.formats.pddl.export.cases import Case, Cases, under
 from goap.formats.pddl.export.lowering import Lowering
 from goap.formats.pddl.export.workspace import Workspace
 from goap.model import expressions as ex
+from goap.model.aliasing import with_alias_guard
 from goap.model.errors import NOWHERE, InputError, Place
 from goap.model.expressions import FALSE, TRUE, Expression, Parameter
 from goap.model.frozen import FrozenDict
@@ -53,7 +54,7 @@ def compile_problem(problem: Problem) -> Compiled:
                 derived[name] = replace(definition, parameters=parameters, body=body)
     for name, action in problem.actions.items():
         with _writing(f"action {name!r}", action.expressions(), action.place):
-            actions[name] = _action(lower, action, has_costs)
+            actions[name] = _action(lower, with_alias_guard(problem, action), has_costs)
     for name, constraint in problem.constraints.items():
         with _writing(f"constraint {name!r}", [constraint.condition], constraint.place):
             condition = lower.condition(space.substitute(constraint.condition, {}))
