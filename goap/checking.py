@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from goap.model.digest import digest
 from goap.model.errors import InputError
-from goap.model.plan import Plan
+from goap.model.plan import Plan, Step, Timestamp, timestamps_of
 from goap.model.problem import Problem
 from goap.model.result import Result, Verdict
 from goap.model.shop import Shop
@@ -40,25 +41,54 @@ def verify(
         if saved is None:
             raise InputError("no request was saved with this plan")
         problem = amend(problem, saved)  # type: ignore[type-var]
+    if not isinstance(problem, Problem | Shop):
+        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
+    saved_digest = given.problem_digest if isinstance(given, Plan) else None
+    has_changed = saved_digest is not None and saved_digest != digest(problem)
     if isinstance(problem, Shop):
         verdict = check_shop(problem, given)[0]
-    elif isinstance(problem, Problem):
+    else:
         steps = as_steps(given)
-        if problem.has_durations:
-            from goap.verification.overlaps import verify_timed
-
-            verdict = verify_timed(problem, steps)
-        else:
-            verdict = verify_steps(problem, steps)
+        verdict = _verify_domain_plan(problem, given, steps, has_changed)
         if problem.amendment and verdict.valid:
             taken = (resolve(problem, step)[0].name for step in steps)
             verdict = replace(verdict, assumptions=problem.amendment.assumptions(taken))
+    return replace(verdict, problem_changed=has_changed)
+
+
+def _verify_domain_plan(
+    problem: Problem, given: object, steps: tuple[Step, ...], has_changed: bool
+) -> Verdict:
+    if problem.has_durations and any(map(_has_start, steps)):
+        from goap.verification.overlaps import verify_timed
+
+        return verify_timed(problem, steps)
+    timestamps = timestamps_of(given if isinstance(given, Plan) and given.steps == steps else steps)
+    if _is_sequence(timestamps) or _is_own_schedule(steps, has_changed):
+        verdict = verify_steps(problem, steps)
     else:
-        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
-    saved_digest = given.problem_digest if isinstance(given, Plan) else None
-    return replace(
-        verdict, problem_changed=saved_digest not in (None, saved_digest and digest(problem))
-    )
+        from goap.verification.happenings import verify_happenings
+
+        verdict = verify_happenings(problem, steps, timestamps)
+    last = given._reach_goal if isinstance(given, Plan) else None
+    if last and not verdict.valid and last.action.lower() in problem.actions:
+        return verify_steps(problem, (*steps, last))
+    return verdict
+
+
+def _has_start(step: Step) -> bool:
+    return step.to_dict().get("start") is not None
+
+
+def _is_sequence(timestamps: Sequence[Timestamp]) -> bool:
+    """Whether the times add nothing to the order of the lines."""
+    return all(a.time < b.time and a.place <= b.place for a, b in pairwise(timestamps))
+
+
+def _is_own_schedule(steps: Sequence[Step], has_changed: bool) -> bool:
+    """Whether goap timed the plan, for this problem with durations. Its order is then valid."""
+    written = [step.to_dict() for step in steps]
+    return all("after" in fields or (has_changed and "end" in fields) for fields in written)
 
 
 def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | None]:

@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from goap.formats.text import PathLike, as_path, is_folder, read_text
 from goap.model.digest import digest
-from goap.model.errors import InputError, Place, shorten
-from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, format_number, to_plain
-from goap.model.plan import Plan, Step, WrittenStep, parse_step
+from goap.model.plan import Plan, Step, timestamps_of
 from goap.model.problem import Problem
 from goap.model.schedule import Schedule, ScheduledStep
 from goap.model.shop import Shop
@@ -23,14 +22,10 @@ VERSION = 1
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _TEXT_SUFFIXES = (".plan", ".ipc", ".pddl", ".soln", ".txt")
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
 _DIGEST_COMMENT = re.compile(r"^; problem (sha256:[0-9a-f]{64})\s*$", re.MULTILINE)
 _REQUEST_COMMENT = re.compile(r'^; request (\{"text": .*\})\s*$', re.MULTILINE)
-# An optional number or time, the step, and an optional duration.
-_TEXT_STEP = re.compile(
-    rf'\s*(?:(?P<time>\d{{1,30}}(?:\.\d{{1,30}})?)\s*[:.)]\s*)?(?P<step>\((?:{_QUOTED}|[^()";])*\))'
-    r"(?:\s*\[(?P<length>\d{1,30}(?:\.\d{1,30})?)\])?"
-)
+# Fast Downward starts its lines with the time, as in `[t=0.01s]`.
+_JSON_START = re.compile(r"\s*(?:\{|\[(?!t=))")
 
 
 def is_text_plan(path: PathLike) -> bool:
@@ -40,7 +35,18 @@ def is_text_plan(path: PathLike) -> bool:
 def plan_as_text(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
     notes = [f"; cost = {format_number(cost)}", f"; problem {digest(problem)}"]
     notes += [f"; {key} {json.dumps(value)}" for key, value in _request(problem, plan).items()]
-    return "\n".join([*map(step_as_text, plan), *notes, ""])
+    lines = list(map(step_as_text, plan))
+    for index, time in enumerate(_times_of_happenings(problem, plan)):
+        lines[index] = f"{format_number(time)}: {lines[index]}"
+    return "\n".join([*lines, *notes, ""])
+
+
+def _times_of_happenings(problem: Problem | Shop, plan: Plan) -> list[Exact]:
+    """Kept unless the order of the steps says as much. A constraint need not hold within one."""
+    if isinstance(problem, Shop) or problem.has_durations:
+        return []
+    times = [timestamp.time for timestamp in timestamps_of(plan)]
+    return [] if times == sorted(set(times)) else times
 
 
 def step_as_text(step: Step) -> str:
@@ -50,13 +56,16 @@ def step_as_text(step: Step) -> str:
 
 
 def plan_as_json(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
+    steps = [step.to_dict() for step in plan]
+    for step, time in zip(steps, _times_of_happenings(problem, plan), strict=False):
+        step["start"] = to_plain(time)
     document = {
         "format": FORMAT,
         "version": VERSION,
         "problem": {"name": problem.name, "digest": digest(problem)},
         **_request(problem, plan),
         "cost": to_plain(cost),
-        "steps": [step.to_dict() for step in plan],
+        "steps": steps,
         **(plan.figures() if isinstance(plan, Schedule) else {}),
     }
     return json_text(document, ensure_ascii=False) + "\n"
@@ -80,8 +89,8 @@ def json_text(document: Mapping[str, Any], ensure_ascii: bool = True) -> str:
 
 
 def load_plan(path: PathLike) -> Plan:
-    """Read a saved plan, the output of `goap plan --json`, a JSON list of steps, IPC text, or a
-    shop's schedule in CSV or a workbook."""
+    """Read a saved plan, the output of `goap plan --json`, a JSON list of steps, another planner's
+    plan or whole output, or a shop's schedule in CSV or a workbook."""
     if is_folder(path):
         path = as_path(path) / "schedule.csv"
     if as_path(path).suffix.lower() in TABLE_SUFFIXES:
@@ -89,7 +98,7 @@ def load_plan(path: PathLike) -> Plan:
 
         return load_schedule(path)
     text, file = read_text(path), os.fspath(path)
-    if text.lstrip().startswith(("{", "[")):
+    if _JSON_START.match(text):
         from goap.formats.plan_json import read_json_plan
 
         return read_json_plan(text, file, FORMAT, VERSION)
@@ -99,31 +108,7 @@ def load_plan(path: PathLike) -> Plan:
         from goap.formats.plan_json import read_request
 
         amendment = read_request(request[1], file)
-    steps = tuple(_read_text_steps(text, file))
-    return Plan(steps, problem_digest=saved[1] if saved else None, amendment=amendment)
+    from goap.formats.planner_output import read_text_plan
 
-
-def _read_text_steps(text: str, file: str) -> Iterable[Step]:
-    latest = 0.0
-    for number, line in enumerate(text.split("\n"), 1):
-        position = 0
-        while match := _TEXT_STEP.match(line, position):
-            place = Place(file, number, match.start("step") + 1)
-            if match["time"]:
-                if float(match["time"]) < latest:
-                    raise InputError("this step is numbered lower than the one before it", place)
-                latest = float(match["time"])
-            step = parse_step(match["step"], place)
-            if match["time"] and match["length"]:
-                times = {"start": latest, "end": latest + float(match["length"])}
-                step = WrittenStep(
-                    step.action, step.args, fields=FrozenDict(step.to_dict() | times)
-                )
-            yield step
-            position = match.end()
-        rest = line[position:].lstrip()
-        if rest and not rest.startswith(";"):
-            place = Place(file, number, len(line) - len(rest) + 1)
-            raise InputError(
-                f"expected a step like (action arg ...), not {shorten(rest, 60)!r}", place
-            )
+    plan = read_text_plan(text, file)
+    return replace(plan, problem_digest=saved[1] if saved else None, amendment=amendment)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from goap.model.amendments import Amendment
 from goap.model.display import Displayed, Source
 from goap.model.errors import NOWHERE, InputError, Place, shorten
 from goap.model.frozen import FrozenDict, Listing
+from goap.model.numbers import Exact, to_exact
 
 _BARE_WORD = re.compile(r'[^\s()";]+')
 _WORD = re.compile(rf'"(?:[^"\\]|\\.)*"|{_BARE_WORD.pattern}')
@@ -48,6 +50,13 @@ class WrittenStep(Step):
         return dict(self.fields)
 
 
+class Timestamp(NamedTuple):
+    """When a step is taken, and where the plan says so."""
+
+    time: Exact
+    place: Place = NOWHERE
+
+
 @dataclass(frozen=True, slots=True)
 class Plan(Displayed, Listing[Step]):
     """A sequence of steps. The empty plan is a plan: the goal already holds."""
@@ -58,6 +67,10 @@ class Plan(Displayed, Listing[Step]):
     amendment: Amendment | None = field(default=None, compare=False, repr=False, kw_only=True)
     """For a plan read from a file, the request that it was made for."""
     _source: Source = field(default=Source(), compare=False, repr=False, kw_only=True)
+    _timestamps: tuple[Timestamp, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+    """One for each step, if it was read from text in which each has a time."""
+    _reach_goal: Step | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """FF's last step, which is left out since it is seldom an action of the domain."""
 
     def __post_init__(self) -> None:
         steps = (parse_step(step) if isinstance(step, str) else step for step in self.steps)
@@ -68,6 +81,23 @@ class Plan(Displayed, Listing[Step]):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.steps))
+
+
+def timestamps_of(steps: Sequence[Step]) -> Sequence[Timestamp]:
+    """One for each step of a domain's plan, or else none."""
+    if isinstance(steps, Plan) and 0 < len(steps._timestamps) == len(steps):
+        return steps._timestamps
+    timestamps = []
+    for step in steps:
+        fields = step.fields if isinstance(step, WrittenStep) else {}
+        # A shop's rows have a start too.
+        if "action" not in fields or "order" in fields:
+            return ()
+        try:
+            timestamps.append(Timestamp(to_exact(fields.get("start"))))
+        except ValueError:
+            return ()
+    return timestamps
 
 
 def parse_step(text: str, place: Place = NOWHERE) -> Step:

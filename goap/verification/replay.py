@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypeAlias
 
+from goap.model.aliasing import alias_guard
 from goap.model.errors import InputError, Place, shorten, unknown
-from goap.model.expressions import Expression, Value
+from goap.model.expressions import Expression, Not, Value
 from goap.model.frozen import FrozenDict
 from goap.model.numbers import Exact, simplest
-from goap.model.plan import Step, WrittenStep, parse_step
+from goap.model.plan import Step, WrittenStep, parse_step, timestamps_of
 from goap.model.problem import ActionSchema, Problem, SoftGoal
 from goap.model.rendering import render, render_value
 from goap.model.result import Failure, FailureKind, Verdict
@@ -25,7 +26,10 @@ _VALUES_IN_A_MESSAGE = 8
 
 
 def verify_steps(problem: Problem, steps: Iterable[Step]) -> Verdict:
-    replay = Replay(problem)
+    return verdict_of(Replay(problem), steps)
+
+
+def verdict_of(replay: Replay, steps: Iterable[Step]) -> Verdict:
     try:
         failure = replay.run(steps)
     except UndefinedError as error:
@@ -54,11 +58,14 @@ class Replay:
         """Worded only when it is needed, since that takes as long as a simple step."""
         if isinstance(self._moment, str):
             return self._moment
-        return f"{self._moment[0]} step {self.count} {self._moment[1]}"
+        return f"{self._moment[0]} {self.describe(self.count, self._moment[1])}"
 
     @moment.setter
     def moment(self, text: str) -> None:
         self._moment = text
+
+    def describe(self, number: int, step: Step) -> str:
+        return f"step {number} {step}"
 
     @property
     def cost(self) -> Exact:
@@ -67,9 +74,7 @@ class Replay:
     def run(self, steps: Iterable[Step], goal: Expression | None = None) -> Failure | None:
         """Check a whole plan. Raises `UndefinedError` where the problem itself is at fault."""
         try:
-            failure = self.check_constraints()
-            for step in steps:
-                failure = failure or self.take(step)
+            failure = self.check_constraints() or self.take_all(tuple(steps))
             if self.count:
                 self.moment = "at the end of the plan"
             self.missed = [] if failure else missed_in(self.state)
@@ -79,7 +84,10 @@ class Replay:
                 error.__cause__
             )
 
-    def take(self, step: Step) -> Failure | None:
+    def take_all(self, steps: Sequence[Step]) -> Failure | None:
+        return next(filter(None, map(self.take, steps)), None)
+
+    def take(self, step: Step, *, checks_constraints: bool = True) -> Failure | None:
         self.count += 1
         self._moment = "at", step
         try:
@@ -88,9 +96,19 @@ class Replay:
             return Failure(kind="step", step=self.count, message=f"{self.moment}: {error}")
         if failure := self.check(action.precondition, bindings, "precondition"):
             return failure
-        self.step_costs.append(step_cost(self.state, action, bindings))
-        was_legal, self.state = self._checked is self.state, successor(self.state, action, bindings)
+        cost = step_cost(self.state, action, bindings)
+        try:
+            after = successor(self.state, action, bindings)
+        except UndefinedError as error:
+            if not self.state.surely(Not(alias_guard(self.problem, action)), bindings):
+                raise
+            message = f"{self.moment}, the step is not allowed, since {error.reason}"
+            return Failure(kind="precondition", step=self.count, message=message, place=error.place)
+        self.step_costs.append(cost)
+        was_legal, self.state = self._checked is self.state, after
         self._moment = "after", step
+        if not checks_constraints:
+            return None
         return self.check_constraints(self.problem.exposed_to[action.name] if was_legal else None)
 
     def check_constraints(self, names: Iterable[str] | None = None) -> Failure | None:
@@ -181,9 +199,14 @@ def _folded(name: str) -> str:
 
 
 def as_steps(plan: Iterable[StepLike]) -> tuple[Step, ...]:
+    """In order of time, if each was written with a start."""
     if isinstance(plan, str | bytes | Mapping) or not isinstance(plan, Iterable):
         raise InputError(f"expected a plan or a list of steps, not {type(plan).__name__}")
-    return tuple(_as_step(item, Place(path=f"step {n}")) for n, item in enumerate(plan, 1))
+    steps = tuple(_as_step(item, Place(path=f"step {n}")) for n, item in enumerate(plan, 1))
+    if timestamps := timestamps_of(steps):
+        order = sorted(range(len(steps)), key=lambda index: timestamps[index].time)
+        return tuple(steps[index] for index in order)
+    return steps
 
 
 def _as_step(item: object, place: Place) -> Step:

@@ -70,7 +70,9 @@ def test_other_planners_spellings_are_read(read, content):
     ("content", "words"),
     [
         ("(go a)\n(go b", "plan:2:1: expected a step"),
-        ("2: (go a)\n1: (go b)", "plan:2:4: this step is numbered lower"),
+        ("2. (go a)\n1. (go b)", "plan:2:4: this step is numbered lower"),
+        ("2: (go a)\n(stop)\n1: (go b)", "plan:3:4: .* start every step with its time"),
+        ("1: (go a)\n(stop)\n1: (go b)", "plan:3:4: this step has the time of the one before"),
         ('{"steps": [}', "plan:1:12: not valid JSON"),
         ('{"steps": [], "steps": []}', "given twice"),
         ('{"version": 2}', "upgrade goap"),
