@@ -8,7 +8,7 @@ import keyword
 import os
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -33,6 +33,8 @@ class Bound:
     policy: Policy
     tools: Mapping[str, Bound] = field(default_factory=dict)
     checks: Mapping[str, Function] = field(default_factory=dict)
+    is_output_taken: bool = True
+    """By a later step, a check, an undo or a model. If not, it may return anything."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +109,21 @@ def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection
         except TypeError:
             reason = f"the sensor of {state!r} must take ({', '.join(subscripts)})"
             raise InputError(reason, place_of(function)) from None
+    taken = {name for bound in handlers.values() for name in bound.policy.outputs}
+    for action in problem.actions.values():
+        taken.update(action.model.outputs_of if action.model else ())
+    for name, bound in handlers.items():
+        is_taken = name in taken or _takes_own_output(bound.declaration)
+        handlers[name] = replace(bound, is_output_taken=is_taken)
     return Binding(handlers, sensors)
+
+
+def _takes_own_output(declaration: Declaration) -> bool:
+    return any(
+        parameter.name == "output" or parameter.kind is parameter.VAR_KEYWORD
+        for function in filter(None, (declaration.check, declaration.undo))
+        for parameter in inspect.signature(function).parameters.values()
+    )
 
 
 def python_name(name: str) -> str:

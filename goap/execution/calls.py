@@ -4,27 +4,32 @@ from __future__ import annotations
 
 import asyncio
 import inspect
-import json
+import logging
+import os
+import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+import traceback
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache
-from typing import Any, get_type_hints
+from typing import Any, cast, get_type_hints
 
-from pydantic import BaseModel, PydanticUserError, SecretStr, TypeAdapter, ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
 from goap.execution import handlers
-from goap.execution.binding import Function, python_name
-from goap.execution.events import Event
+from goap.execution.binding import Bound, Function, python_name
+from goap.execution.events import Event, is_a_fraction
 from goap.execution.handlers import Context
+from goap.execution.outputs import Typed, encode_or_describe, has_bytes, loss_in, restored
+from goap.execution.outputs import encode_output as encode_output
 from goap.model.errors import InputError, shorten
 
+_LOG = logging.getLogger("goap")
 _KINDS = {
     handlers.TransientError: "transient",
     handlers.BadArgumentsError: "bad_arguments",
@@ -34,7 +39,6 @@ _KINDS = {
 }
 _LONGEST_MESSAGE = 2000
 _LOOP_LOCK = threading.Lock()
-_LARGEST_OUTPUT_BYTES = 2**20
 
 
 def outcome_of(
@@ -44,16 +48,13 @@ def outcome_of(
     transient: tuple[type[Exception], ...] = (),
     timeout: float | None = None,
 ) -> Event:
-    """Has `output` and `secret`; or else `kind` and `message`."""
+    """Has `output`, `secret` and perhaps `output_types`; or else `kind` and `message`."""
     try:
         arguments = arguments_for(function, inputs, context)
     except (ValueError, TypeError, ArithmeticError) as error:
         return {"kind": "bad_arguments", "message": shorten(describe(error), _LONGEST_MESSAGE)}
     try:
         value = call(lambda: function(**arguments), timeout)
-        # The step has happened by now, so a bad output is an unknown error, and goes to a person.
-        adapter = _signature(function)[2].get("return")
-        outcome = encode_output(adapter.validate_python(value) if adapter else value)
     except _OutOfTimeError:
         note = "" if inspect.iscoroutinefunction(function) else ", and may still be running"
         outcome = {"kind": "timeout", "message": f"it did not return within {timeout} s{note}"}
@@ -62,7 +63,33 @@ def outcome_of(
         kind = next(known, "transient" if isinstance(error, transient) else "error")
         text = str(error) if isinstance(error, tuple(_KINDS)) else describe(error)
         outcome = {"kind": kind, "message": shorten(text or kind, _LONGEST_MESSAGE)}
+    else:
+        adapter = _signature(function)[2].get("return")
+        try:
+            outcome = encode_or_describe(adapter.validate_python(value) if adapter else value)
+        except Exception as error:
+            outcome = _refusal(str(error) if isinstance(error, InputError) else describe(error))
     return outcome | ({"spent": dict(context.spent)} if context.spent else {})
+
+
+def refusing_a_loss(bound: Bound, outcome: Event) -> Event:
+    """An output that cannot come back equal is an error, unless nothing takes it."""
+    if (reason := loss_in(outcome)) is None:
+        return outcome
+    if bound.is_output_taken:
+        return _refusal(reason) | ({"spent": outcome["spent"]} if "spent" in outcome else {})
+    name = getattr(bound.function, "__name__", "a handler")
+    _LOG.warning("the log keeps only a description of what %s returned: %s", name, reason)
+    return outcome
+
+
+def _refusal(reason: str) -> Event:
+    """The step has happened by now, so it is never tried again unless a person says so."""
+    message = (
+        f"it returned, so it most likely did, but its output cannot be kept ({reason})."
+        " Approve it with the output that later steps should get"
+    )
+    return {"kind": "error", "message": shorten(message, _LONGEST_MESSAGE)}
 
 
 def describe(error: BaseException) -> str:
@@ -91,9 +118,9 @@ def arguments_for(
 def call(function: Callable[[], Any], timeout: float | None = None) -> Any:
     """A thread cannot be stopped, so on a timeout a sync function is left to run on."""
     if timeout is None:
-        value = function()
+        value = _ending_forks(function)
         return _awaited(value, None) if inspect.isawaitable(value) else value
-    future = in_thread(function)
+    future = in_thread(lambda: _ending_forks(function))
     try:
         value = future.result(timeout)
     except TimeoutError:
@@ -101,6 +128,25 @@ def call(function: Callable[[], Any], timeout: float | None = None) -> Any:
             raise _OutOfTimeError from None
         value = future.result()
     return _awaited(value, timeout) if inspect.isawaitable(value) else value
+
+
+def _ending_forks(function: Callable[[], Any]) -> Any:
+    """A child that the function forks ends when it leaves it, or it would drive the run too."""
+    process, code = os.getpid(), 1
+    try:
+        value, code = function(), 0
+        return value
+    except BaseException as error:
+        if isinstance(error, SystemExit) and isinstance(error.code, int | None):
+            code = error.code or 0
+        elif os.getpid() != process:
+            traceback.print_exc()
+        raise
+    finally:
+        if os.getpid() != process:
+            with suppress(OSError, ValueError):
+                sys.stdout.flush()
+            os._exit(code)
 
 
 def in_thread(function: Callable[[], Any]) -> Future[Any]:
@@ -149,6 +195,10 @@ def _start_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
+# A forked child has the loop, but not the thread that runs it.
+os.register_at_fork(after_in_child=_start_loop.cache_clear)
+
+
 _Signature = tuple[frozenset[str], bool, dict[str, TypeAdapter[Any]]]
 
 
@@ -172,46 +222,27 @@ def _read_signature(function: Function) -> _Signature:
         # A type that pydantic does not know is left unchecked.
         with suppress(PydanticUserError):
             adapters[name] = TypeAdapter(hint)
+        if name not in adapters and name != "return" and is_dataclass(hint):
+            # It has a field such as an array. A dataclass alone takes no `config`.
+            with suppress(PydanticUserError):
+                config = ConfigDict(arbitrary_types_allowed=True)
+                adapters[name] = TypeAdapter(cast(Any, hint) | None, config=config)
     return frozenset(parameters), takes_all, adapters
 
 
 def _typed(value: Any, adapter: TypeAdapter[Any] | None) -> Any:
     """A number that is not whole is a `Decimal`, unless the parameter is annotated otherwise."""
-    if isinstance(value, dict) and value.keys() == {"exact"}:
-        exact = Fraction(value["exact"])
-        value = Decimal(exact.numerator) / exact.denominator
-    value = json.loads(json.dumps(value)) if isinstance(value, dict | list) else value
-    return adapter.validate_python(value) if adapter else value
-
-
-def encode_output(value: Any) -> Event:
-    secret: list[str] = []
-    output = to_jsonable_python(
-        _revealed(value, "output", secret),
-        fallback=repr,
-        bytes_mode="base64",
-        inf_nan_mode="strings",
-    )
-    if len(json.dumps(output)) > _LARGEST_OUTPUT_BYTES:
-        raise InputError("its output is over the limit of 1 MiB; return a reference to it")
-    return {"output": output, "secret": secret}
-
-
-def _revealed(value: Any, name: str, secret: list[str]) -> Any:
-    """Later steps need a `SecretStr`'s value, so the log keeps it and notes its field."""
-    if isinstance(value, SecretStr):
-        secret.append(name)
-        return value.get_secret_value()
-    if (members := _members(value)) is not None:
-        return {key: _revealed(item, str(key), secret) for key, item in members}
-    if isinstance(value, list | tuple):
-        return [_revealed(item, name, secret) for item in value]
-    return value
-
-
-def _members(value: Any) -> Iterator[tuple[Any, Any]] | None:
-    if isinstance(value, BaseModel):
-        return iter(value.model_dump(by_alias=True).items())
-    if is_dataclass(value) and not isinstance(value, type):
-        return ((its.name, getattr(value, its.name)) for its in fields(value))
-    return iter(value.items()) if isinstance(value, Mapping) else None
+    plain, types = value if isinstance(value, Typed) else (value, None)
+    if not types and is_a_fraction(plain):
+        exact = Fraction(plain["exact"])
+        plain = Decimal(exact.numerator) / exact.denominator
+    value = restored(plain, types)
+    if adapter is None:
+        return value
+    try:
+        return adapter.validate_python(value)
+    except ValidationError:
+        # Asked for as text, a date is what the log shows. Bytes there are base64, which is not.
+        if not types or has_bytes(types):
+            raise
+    return adapter.validate_python(restored(plain, None))

@@ -6,6 +6,7 @@ The log is a stored format: a later release may add types and fields, and change
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -48,6 +49,12 @@ def without_collecting() -> Iterator[None]:
 
 def encode(value: Value) -> Any:
     return {"exact": str(value)} if isinstance(value, Fraction) else value
+
+
+def is_a_fraction(value: Any) -> bool:
+    """As `encode` writes one, where it may also be any output of a handler's."""
+    text = value.get("exact") if isinstance(value, dict) and len(value) == 1 else None
+    return isinstance(text, str) and re.fullmatch(r"-?\d+(/[1-9]\d*)?", text) is not None
 
 
 def decode(value: Any) -> Any:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import logging
 import os
 import resource
 import signal
@@ -20,15 +21,19 @@ from dataclasses import asdict
 from typing import Any
 
 from goap.execution.binding import Bound, load_module
-from goap.execution.calls import outcome_of
+from goap.execution.calls import describe, outcome_of
 from goap.execution.events import Event
 from goap.execution.handlers import Context
+from goap.execution.outputs import Typed
+
+_LOG = logging.getLogger("goap")
 
 
 def outcome_in_a_process(bound: Bound, inputs: Mapping[str, Any], context: Context) -> Event:
     function, declaration = bound.function, bound.declaration
-    job = {"file": inspect.getfile(inspect.unwrap(function)), "name": function.__name__}
-    job |= {"inputs": inputs, "context": asdict(context), "memory": declaration.memory_limit}  # type: ignore[dict-item]
+    job: Event = {"file": inspect.getfile(inspect.unwrap(function)), "name": function.__name__}
+    job |= {"inputs": inputs, "context": asdict(context), "memory": declaration.memory_limit}
+    job["typed"] = [name for name, value in inputs.items() if isinstance(value, Typed)]
     with tempfile.TemporaryFile() as answer:
         with subprocess.Popen(
             [sys.executable, "-m", __name__, str(answer.fileno())],
@@ -54,6 +59,11 @@ def outcome_in_a_process(bound: Bound, inputs: Mapping[str, Any], context: Conte
             outcome: Event = json.load(answer)
         except ValueError:
             return {"kind": "error", "message": f"its process ended with code {process.returncode}"}
+    if refusal := outcome.pop("unlimited", None):
+        _LOG.warning(
+            "the handler %s ran without its memory limit of %s MiB, which this system refuses: %s",
+            *(function.__name__, declaration.memory_limit, refusal),
+        )
     return outcome
 
 
@@ -61,15 +71,25 @@ def _serve(descriptor: int) -> None:
     job = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_die_with_the_parent, daemon=True).start()
     function = getattr(load_module(job["file"]), job["name"])
-    if job["memory"] is not None:
-        size = int(job["memory"] * 2**20)
-        resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+    refusal = None if job["memory"] is None else _limit_memory(job["memory"])
+    inputs = job["inputs"] | {name: Typed(*job["inputs"][name]) for name in job["typed"]}
     transient = function.goap_handler.transient
-    outcome = outcome_of(function, job["inputs"], Context(**job["context"]), transient)
+    outcome = outcome_of(function, inputs, Context(**job["context"]), transient)
     with os.fdopen(descriptor, "w") as answer:
-        json.dump(outcome, answer)
+        json.dump(outcome | {"unlimited": refusal}, answer)
     sys.stdout.flush()
     os._exit(0)
+
+
+def _limit_memory(mebibytes: float) -> str | None:
+    """Why not, if the system refuses, as macOS does."""
+    try:
+        size, ceiling = int(mebibytes * 2**20), resource.getrlimit(resource.RLIMIT_DATA)[1]
+        size = size if ceiling == resource.RLIM_INFINITY else min(size, ceiling)
+        resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+    except (ValueError, OverflowError, OSError) as error:
+        return describe(error)
+    return None
 
 
 def _die_with_the_parent() -> None:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Self
 
-from goap.execution.events import Event
+from goap.execution.events import Event, is_a_fraction
 
 HIDDEN = "[secret]"
 _SHORTEST_SOUGHT = 4
 """A shorter value is hidden in its field only, since it would match ordinary words."""
 _VOCABULARY = ("type", "at", "status", "about", "kind", "cause", "secret")
 _HOLDERS = ("inputs", "output")
+_TYPES = ("output_types", "input_types")
+"""They may quote the keys of a secret."""
 _ROWS = ("values", "sets")
 
 
@@ -44,15 +46,11 @@ class Redactor:
     def redact(self, value: Any, is_held: bool = False) -> Any:
         if not self._names:
             return value
-        if isinstance(value, dict) and value.keys() == {"exact"}:
+        if is_a_fraction(value):
             return HIDDEN if value["exact"] in self._values else value
         if isinstance(value, dict):
             return {
-                self.redact(key) if "[" in key else key: item
-                if key in _VOCABULARY and not is_held
-                else HIDDEN
-                if key in self._names and (is_held or key == "output") and item is not None
-                else self.redact(item, is_held or key in _HOLDERS)
+                self.redact(key) if "[" in key else key: self._field(key, item, is_held)
                 for key, item in value.items()
             }
         if isinstance(value, list | tuple):
@@ -63,6 +61,14 @@ class Redactor:
         elif isinstance(value, int | float) and str(value) in self._values:
             return HIDDEN
         return value
+
+    def _field(self, key: str, item: Any, is_held: bool) -> Any:
+        if key in _VOCABULARY and not is_held:
+            return item
+        is_secret = key in self._names and (is_held or key == "output")
+        if (is_secret and item is not None) or (key in _TYPES and not is_held):
+            return HIDDEN
+        return self.redact(item, is_held or key in _HOLDERS)
 
     def _collect(self, value: Any, is_secret: bool) -> None:
         if isinstance(value, dict):

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from goap.execution import audit
-from goap.execution.events import Event, decode, without_collecting
+from goap.execution.events import Event, decode, is_a_fraction, without_collecting
 from goap.execution.history import History, RunStatus, StepStatus, Task
 from goap.execution.redaction import Redactor
 from goap.execution.summaries import Summary, summarise
@@ -161,4 +161,4 @@ def _plain(value: Any) -> Any:
 
 
 def _plain_input(value: Any) -> Any:
-    return _plain(decode(value)) if isinstance(value, dict) and value.keys() == {"exact"} else value
+    return _plain(decode(value)) if is_a_fraction(value) else value

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple, get_args
 
-from goap.execution.events import FROM_PEOPLE, Event, decode
+from goap.execution.audit import particulars
+from goap.execution.events import FROM_PEOPLE, Event
 from goap.execution.history import History, RunStatus
 from goap.execution.redaction import Redactor
 
@@ -47,10 +48,7 @@ def checked(summary: Summary) -> Summary:
     if not isinstance(began, str) or status not in _STATUSES:
         raise ValueError
     if question:
-        values = question.get("grounds", {}) | question.get("inputs", {})
-        for value in values.values():
-            if isinstance(value, dict) and value.keys() == {"exact"}:
-                decode(value)
+        particulars(question)
         if not isinstance(question["about"], str) or not isinstance(question["text"], str):
             raise ValueError
     return summary
