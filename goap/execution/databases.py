@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from goap.execution.errors import StoreError
+from goap.execution.errors import StoreError, UnreadableError
 from goap.execution.locks import attempts, file_lock
 from goap.model.errors import InputError, printable, shorten
 
@@ -29,7 +29,9 @@ COLUMNS = {
     " checksum BIGINT NOT NULL, PRIMARY KEY (run)",
 }
 _URL = re.compile(r"\s*(?P<kind>\w+)(?:\+\w+)?://(?P<rest>.*)", re.DOTALL)
-_LIBPQ_KEYWORD = re.compile(r"(?:^|\s)(?:host|hostaddr|port|dbname|user|password|service)\s*=")
+_LIBPQ_KEYWORD = re.compile(
+    r"(?i)(?:^|[\s;])(?:host|hostaddr|port|dbname|user|password|service)\s*="
+)
 
 
 class DuplicateError(Exception):
@@ -117,6 +119,8 @@ def database_at(location: str) -> Database:
 
 def failure(name: str, error: Exception) -> StoreError:
     cause = printable(shorten(str(error).strip().partition("\n")[0]))
+    if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+        return UnreadableError(f"the store {name} is damaged: {cause}")
     return StoreError(f"the store {name} failed: {cause}")
 
 

@@ -1,4 +1,4 @@
-"""Why a run could not be advanced. The run itself is unharmed, and can be resumed."""
+"""Why a run could not be read or advanced."""
 
 from goap.model.errors import GoapError
 
@@ -9,3 +9,7 @@ class StoreError(GoapError):
 
 class BusyError(StoreError):
     """Another process is advancing this run."""
+
+
+class UnreadableError(StoreError):
+    """What was read is damaged, or of a later version. Other runs may be sound."""

@@ -3,28 +3,39 @@
 from __future__ import annotations
 
 import json
+import logging
 from contextlib import suppress
 from functools import partial
 
+from goap.execution.errors import UnreadableError
 from goap.execution.events import without_collecting
 from goap.execution.history import History
 from goap.execution.run import Run
-from goap.execution.store import MALFORMED, Connection, Store, UnreadableError
+from goap.execution.store import MALFORMED, Connection, Store
 from goap.execution.summaries import Summary, checked, summarise, summarise_by_its_ends
 
+_LOG = logging.getLogger("goap")
 _READ_TOGETHER = 20
 
 
 def list_runs(store: Store) -> list[Run]:
     """Oldest first, and then those that cannot be read."""
     with store.connect() as log, without_collecting():
-        heads, lengths = log.heads(), log.lengths()
+        heads = log.heads()
+        try:
+            lengths = log.lengths()
+            found = {} if lengths.keys() <= heads.keys() else _by_their_ends(log, lengths)
+        except UnreadableError as error:
+            if not heads:
+                raise
+            # The table cannot be walked, but most logs can still be looked up.
+            _LOG.warning("%s; runs may be missing from the list", error)
+            lengths, found = dict.fromkeys(heads, 0), {}
         summaries = {
             run: head.summary
             for run, head in heads.items()
             if head.summary and head.length == lengths.get(run)
         }
-        found = {} if lengths.keys() <= heads.keys() else _by_their_ends(log, lengths)
         for run in [run for run in lengths if run not in summaries and run not in found]:
             try:
                 history = log.history(run)
@@ -72,6 +83,6 @@ class _Logs:
     def _read(self, log: Connection, position: int) -> History:
         run, length = self._runs[position]
         history = log.history(run, length)
-        if len(history.events) != length:
+        if not history.events or len(history.events) != length:
             raise log.damage(run, "its events cannot be found")
         return history

@@ -150,11 +150,12 @@ class _Encoder:
         self.secret: list[str] = []
         """Later steps need a `SecretStr`'s value, so the log keeps it and notes its field."""
         self.losses: list[str] = []
-        self._count = 0
+        self._size = 0
+        """No more than its JSON's so far. It ends a generator that would not end."""
 
     def encode(self, value: Any, field: str, depth: int) -> _Encoded:
-        self._count += 1
-        if self._count > _LARGEST_BYTES:
+        self._size += 1 + (len(value) if isinstance(value, str | bytes) else 0)
+        if self._size > _LARGEST_BYTES:
             raise InputError(_TOO_LARGE)
         if depth > 200:
             raise RecursionError

@@ -10,7 +10,7 @@ from typing import Any, Self
 from urllib.parse import parse_qs, quote, unquote
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from goap.execution.databases import (
     BUSY_SECONDS,
@@ -47,7 +47,7 @@ class Postgres(Database):
 
     @classmethod
     def at_keywords(cls, text: str) -> Self:
-        return cls(_parsed(text))
+        return cls(_parsed(text, {}))
 
     @classmethod
     def at_url(cls, text: str) -> Self:
@@ -58,12 +58,12 @@ class Postgres(Database):
         address, _, query = parts["rest"].partition("?")
         hosts, _, database = address.partition("/")
         if "@" in hosts:
-            raise InputError("in the store's URL, write an @ in the password as %40")
+            raise InputError("in a PostgreSQL URL, write an @ in the password as %40")
         given = {name: ",".join(values) for name, values in parse_qs(query).items()}
         if ":" in given.get("host", "") and re.search(r"^[^:]+:\d+(,|$)", given["host"]):
             hosts = given.pop("host")
         named = {name: unquote(parts[name]) for name in ("user", "password") if parts[name]}
-        return cls(_parsed(f"postgresql://{hosts}/{quote(unquote(database))}") | named | given)
+        return cls(_parsed(f"postgresql://{hosts}/{quote(unquote(database))}", named | given))
 
     @contextmanager
     def open(self, create: bool) -> Iterator[Session]:
@@ -138,10 +138,10 @@ class _Session(Session):
         return schema
 
 
-def _parsed(text: str) -> dict[str, Any]:
+def _parsed(text: str, more: dict[str, Any]) -> dict[str, Any]:
     try:
-        return conninfo_to_dict(text)
-    except (psycopg.Error, UnicodeError):
+        return conninfo_to_dict(make_conninfo(text, **more))
+    except (psycopg.Error, UnicodeError, TypeError):
         # libpq's message quotes the text, which may hold a password.
         raise InputError(
             "the store is not a valid PostgreSQL URL or `host=... dbname=...` string"

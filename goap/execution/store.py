@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from goap.execution.databases import EVENTS, HEADS, DuplicateError, Session, database_at
-from goap.execution.errors import BusyError, StoreError
+from goap.execution.errors import BusyError, StoreError, UnreadableError
 from goap.execution.events import VERSION, Event, without_collecting
 from goap.execution.history import History
 from goap.execution.run import Run
@@ -46,10 +46,6 @@ _PUT_HEAD = f"""
 
 class StaleError(Exception):
     """Someone else has appended since the log was read."""
-
-
-class UnreadableError(StoreError):
-    """One run's log is damaged, or of a later version. Other runs may be sound."""
 
 
 class Head(NamedTuple):

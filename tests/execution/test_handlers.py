@@ -138,6 +138,31 @@ def test_isolation_contains_hangs_leaks_and_crashes(file, handler, words):
     assert words in run_with(file, drive=handler).explanation
 
 
+WITHOUT_LIMITS = f"""
+import os
+import resource
+import goap
+
+def refuse(*arguments):
+    raise ValueError("current limit exceeds maximum limit")
+
+@goap.handler(isolated=True, memory_limit=600)
+def go():
+    return 7
+
+if os.getpid() != {os.getpid()}:
+    resource.setrlimit = refuse
+"""
+
+
+def test_an_isolated_handler_runs_with_a_warning_where_its_memory_limit_is_refused(file, caplog):
+    (module := file.with_name("without_limits.py")).write_text(WITHOUT_LIMITS)
+    task = goap.define(state={}, goal="there", actions=[goap.Action("go", effect="there")])
+    run = goap.Runner(module, file).start(task)
+    assert (run.status, run.steps[0].output) == ("done", 7)
+    assert "go ran without its memory limit of 600 MiB" in caplog.text
+
+
 def test_a_dry_run_calls_and_stores_nothing_and_shows_the_approvals(file):
     depot = Depot().sense("sent", lambda b: 1 / 0)
     run = depot.runner(file).start(problem("a", approval=True), dry_run=True)
