@@ -7,12 +7,12 @@ import pickle
 import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from goap.formats.loading import load
-from goap.formats.text import PathLike
+from goap.formats.text import PathLike, is_folder
 from goap.model.errors import GoapError, InputError
 from goap.model.problem import Problem
 from goap.model.result import Mode, Result
@@ -84,7 +84,8 @@ def solve_many(
     count = min(workers or cores(), len(cases)) or 1
     if executor is None and options.get("memory_limit") is None:
         options["memory_limit"] = default_mebibytes() / count
-    jobs = [partial(_solve_one, case, mode, options) for case in cases.values()]
+    folder = _working_folder()
+    jobs = [_Job(case, mode, options, folder) for case in cases.values()]
     with progress_bar(len(jobs), progress) as report:
         outcomes = Outcomes(len(jobs), report)
         if executor is None:
@@ -109,22 +110,49 @@ def _by_key(problems: Iterable[Case] | Mapping[Any, Case]) -> dict[Any, Case]:
     return dict(enumerate(problems))
 
 
-def _solve_one(case: Case, mode: Mode, options: dict[str, Any]) -> Result | BaseException:
-    """An error is returned, since Dask would log a raised one with all of its problem."""
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class _Job:
+    """One problem to solve, as it is sent to a worker."""
+
+    case: Case
+    mode: Mode
+    options: dict[str, Any]
+    folder: Path | None
+    """The caller's working folder. A worker's may be another."""
+    id: bytes = field(default_factory=lambda: os.urandom(16))
+    """Dask reuses the result of an equal call, though files and the clock have moved on."""
+
+    def __call__(self) -> Result | BaseException:
+        """An error is returned, since Dask would log a raised one with all of its problem."""
+        try:
+            problem = self._problem()
+            require_problem(problem)
+            return solve(problem, self.mode, **self.options)
+        except Exception as error:
+            return _sendable(error)
+        except SystemExit as error:
+            return GoapError(f"it called exit({error.code!r})")
+
+    def _problem(self) -> Any:
+        if isinstance(self.case, str | os.PathLike):
+            return load(self._located(self.case))
+        if isinstance(self.case, tuple) and len(self.case) == 2:
+            return load(*map(self._located, self.case))
+        return self.case() if callable(self.case) else self.case
+
+    def _located(self, path: Any) -> Any:
+        """A worker on a machine that lacks the caller's folder looks in its own."""
+        is_elsewhere = self.folder != _working_folder()
+        if self.folder and is_elsewhere and isinstance(path, str | os.PathLike):
+            return self.folder / path if is_folder(self.folder) else path
+        return path
+
+
+def _working_folder() -> Path | None:
     try:
-        problem: Any = case
-        if isinstance(case, str | os.PathLike):
-            problem = load(case)
-        elif isinstance(case, tuple) and len(case) == 2:
-            problem = load(*case)
-        elif callable(case):
-            problem = case()
-        require_problem(problem)
-        return solve(problem, mode, **options)
-    except Exception as error:
-        return _sendable(error)
-    except SystemExit as error:
-        return GoapError(f"it called exit({error.code!r})")
+        return Path.cwd()
+    except OSError:
+        return None
 
 
 def _sendable(error: Exception) -> Exception:

@@ -9,7 +9,7 @@ import goap
 from tests.conftest import missing
 from tests.support.files import ROOT
 from tests.support.snippets import blocks
-from tests.support.studies import essence, variation
+from tests.support.studies import essence, variation, write_errand
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +53,20 @@ def test_the_page_runs(client, monkeypatch):
     monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", client.scheduler.address)
     (code,) = blocks(ROOT / "docs" / "dask.md", "python")
     exec(code, {})
+
+
+def test_no_problem_is_answered_with_an_earlier_result(client, tmp_path, monkeypatch):
+    # Dask forgets a result at some time after its last future is gone, so these are kept.
+    futures, submit = [], client.submit
+
+    def submit_and_keep(*arguments, **options):
+        futures.append(submit(*arguments, **options))
+        return futures[-1]
+
+    monkeypatch.setattr(client, "submit", submit_and_keep)
+    monkeypatch.chdir(tmp_path)
+    for cost in 1, 2:
+        write_errand("domain.yaml", cost)
+        batch = goap.solve_many(["domain.yaml"] * 2, executor=client.get_executor())
+        assert [row["cost"] for row in batch.rows()] == [cost, cost]
+    assert len({future.key for future in futures}) == 4

@@ -11,7 +11,7 @@ import pytest
 
 import goap
 from tests.support.files import CASES, DATA, ROLLOUT, ROOT
-from tests.support.studies import essence, fail_unpicklably, rollout_with_budget
+from tests.support.studies import essence, fail_unpicklably, rollout_with_budget, write_errand
 
 
 @pytest.mark.parametrize("is_standard", [False, True])
@@ -119,3 +119,17 @@ def test_a_script_needs_no_main_guard_and_a_terminal_gets_a_bar(tmp_path):
         while b"3/3" not in shown:
             shown += terminal.read(4096)
         assert process.communicate()[0] == b"<Batch: 3 results, 0 errors>\n"
+
+
+def test_a_relative_path_counts_from_the_callers_folder_and_not_a_reused_workers(
+    tmp_path, monkeypatch
+):
+    costs = []
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        for name, cost in ("first", 1), ("second", 2), ("second", 3):
+            (tmp_path / name).mkdir(exist_ok=True)
+            monkeypatch.chdir(tmp_path / name)
+            write_errand("domain.yaml", cost)
+            batch = goap.solve_many(["domain.yaml", ("domain.yaml", None)], executor=pool)
+            costs += [row["cost"] for row in batch.rows()]
+    assert costs == [1, 1, 2, 2, 3, 3]

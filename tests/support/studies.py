@@ -1,5 +1,7 @@
 """Variations for batches, built by functions that a worker process can import."""
 
+from pathlib import Path
+
 import goap
 from tests.support.files import DATA, ROLLOUT
 from tests.support.random_domains import random_case
@@ -28,3 +30,7 @@ class OutOfStockError(Exception):
 
 def fail_unpicklably():
     raise OutOfStockError(3, "bolts")
+
+
+def write_errand(path, cost):
+    Path(path).write_text(f"actions:\n  go: {{effect: there, cost: {cost}}}\ngoal: there\n")
