@@ -83,9 +83,9 @@ class Conversation:
     ) -> None:
         self._step, self._inputs, self._tools = step, as_json(inputs), tools
         self._choices = {
-            name: field.choices or problem.types[field.type].objects
+            name: field.choices or problem.types[field.item_type].objects
             for name, field in step.output.items()
-            if field.choices or field.type not in _PLAIN_TYPES
+            if field.choices or field.item_type not in _PLAIN_TYPES
         }
         self._output = record({name: self._annotation(name) for name in step.output}, "output")
         self._calls = {
@@ -212,33 +212,34 @@ class Conversation:
     def _typed(self, value: Any) -> dict[str, Any]:
         output = checked(value, self._output)
         for name, field in self._step.output.items():
-            if name in self._choices and output[name] not in self._choices[name]:
-                raise ReplyError(unknown(name, output[name], self._choices[name]))
-            try:
-                _ = field.type in (INT, NUMBER) and to_exact(output[name])
-            except ValueError as error:
-                raise ReplyError(f"{name}: {error}") from None
+            for item in output[name] if field.is_list else [output[name]]:
+                if name in self._choices and item not in self._choices[name]:
+                    raise ReplyError(unknown(name, item, self._choices[name]))
+                try:
+                    _ = field.item_type in (INT, NUMBER) and to_exact(item)
+                except ValueError as error:
+                    raise ReplyError(f"{name}: {error}") from None
         return output
 
     def _annotation(self, name: str) -> Any:
+        field = self._step.output[name]
         if choices := self._choices.get(name):
-            return one_of(choices) if len(choices) <= MOST_CHOICES else str
-        return _PLAIN_TYPES[self._step.output[name].type]
+            item: Any = one_of(choices) if len(choices) <= MOST_CHOICES else str
+        else:
+            item = _PLAIN_TYPES[field.item_type]
+        return list[item] if field.is_list else item
+
+    def _described(self, name: str) -> str:
+        field = self._step.output[name]
+        item = shorten(" | ".join(self._choices.get(name, [field.item_type])), 2000)
+        return f"{name}: a list of {item}" if field.is_list else f"{name}: {item}"
 
     def _said(self, output: dict[str, Any]) -> str:
         act = {"output": output}
         return as_json({"thought": "", "act": act} if self._tools else act)
 
     def _brief(self) -> str:
-        fields = (
-            f"{name}: "
-            + (
-                shorten(" | ".join(self._choices[name]), 2000)
-                if name in self._choices
-                else its.type
-            )
-            for name, its in self._step.output.items()
-        )
+        fields = map(self._described, self._step.output)
         lines = [self._step.task, _DATA, f"The output has these fields. {'; '.join(fields)}"]
         if not self._tools:
             return "\n".join([*lines, 'Reply in JSON, as {"output": {...}}.'])

@@ -13,9 +13,18 @@ TEXT = "text"
 
 class Field(NamedTuple):
     type: str
-    """`text`, `bool`, `int`, `number`, or the name of a type."""
+    """`text`, `bool`, `int`, `number`, or the name of a type; in brackets for a list of them."""
     choices: tuple[str, ...] = ()
     """For text, the only values allowed."""
+
+    @property
+    def is_list(self) -> bool:
+        return self.type.startswith("[")
+
+    @property
+    def item_type(self) -> str:
+        """The type of a list's items, or else of the value itself."""
+        return self.type[1:-1] if self.is_list else self.type
 
 
 class Review(NamedTuple):

@@ -4,7 +4,9 @@ import pytest
 
 import goap
 from goap import ScriptedModel
+from goap.model.digest import digest
 from tests.support.files import ROOT
+from tests.support.model_server import says
 
 DESK = ROOT / "domains" / "support-desk"
 FINE = {"kind": "small", "note": "fine"}
@@ -272,3 +274,58 @@ def test_spelling_out_a_default_is_the_same_call(tmp_path):
 def test_an_approval_may_depend_on_text(tmp_path, to, status):
     replies = [{"tool": "pay", "arguments": {"to": to}}, {"ok": True}]
     assert paying(tmp_path, replies, "to != 'kim'")[0].status == status
+
+
+def listing(kind):
+    return claims(output={"kind": "size", "note": kind})
+
+
+@pytest.mark.parametrize(
+    ("kind", "right", "wrong"),
+    [
+        (["text"], ["milk", "eggs"], "text"),
+        (["text"], [], [7]),
+        (["int"], [1, 2], [1.5]),
+        (["number"], [1, 2.5], [1e300]),
+        (["bool"], [True, False], [1]),
+        (["size"], ["large", "small"], ["huge"]),
+        ([["red", "blue"]], ["blue"], "blue"),
+        (["text", "number"], "text", ["text"]),
+        (["noted"], "noted", ["noted"]),
+    ],
+)
+def test_one_type_in_brackets_is_a_list_and_other_words_are_choices(office, kind, right, wrong):
+    run = office.runner(FINE | {"note": wrong}, FINE | {"note": right}).start(listing(kind))
+    assert (run.status, run.steps[0].output["note"]) == ("done", right)
+    assert office.calls == [f"pay {right}"]
+    assert ("note: a list of" in office.model.prompts[0]) == isinstance(right, list)
+
+
+def test_a_list_is_an_array_in_the_schema(server, tmp_path):
+    model = server.model(says({"output": FINE | {"note": ["large"]}}))
+    assert goap.Runner(Office(None).functions, tmp_path / "db", model=model).start(
+        listing(["size"])
+    )
+    [sent] = server.schemas()
+    items = {"type": "string", "enum": ["small", "large", "fraud"]}
+    note = sent["schema"]["properties"]["output"]["properties"]["note"]
+    assert (note, sent["strict"]) == ({"type": "array", "items": items}, True)
+
+
+def test_a_list_has_a_digest_of_its_own_and_a_choice_keeps_its_digest():
+    kinds = "text", ["text"], ["int"], "size", ["size"], ["a", "b"], [["a", "b"]]
+    assert len({digest(listing(kind)) for kind in kinds}) == len(kinds)
+    assert digest(listing(["noted"])).startswith("sha256:b53df2b3d5105dd0")
+
+
+@pytest.mark.parametrize(
+    ("output", "words"),
+    [
+        ({"kind": ["size"]}, r"of type \[size\]"),
+        ({"kind": "size", "note": [["text"]]}, "a list of lists"),
+        ({"kind": "size", "note": ["string"]}, r"write \[text\]"),
+    ],
+)
+def test_a_list_that_cannot_be_had_is_refused(output, words):
+    with pytest.raises(goap.InputError, match=words):
+        claims(output=output)

@@ -13,6 +13,9 @@ from goap.model.frozen import FrozenDict
 from goap.model.open_steps import TEXT, Field, OpenStep, Review
 from goap.model.problem import BOOL, INT, NUMBER
 
+_FOREIGN_TYPES = {"str": TEXT, "string": TEXT, "boolean": BOOL, "integer": INT, "float": NUMBER}
+"""Alone in brackets, each would otherwise be a choice of that one word."""
+
 
 def compile_open_step(node: Node | None, scope: Scope, actions: Collection[str]) -> OpenStep | None:
     if node is None:
@@ -53,14 +56,29 @@ def _named(node: Node | None) -> list[tuple[str, Node]]:
 
 
 def _field(node: Node, scope: Scope) -> Field:
+    types = [TEXT, BOOL, INT, NUMBER, *scope.vocabulary.types]
     if isinstance(node, Items) and node.items:
+        first, *others = node.items
+        if not others and (isinstance(first, Items) or _names_a_type(first, types)):
+            item_field = _field(first, scope)
+            if item_field.is_list:
+                raise InputError("an output cannot be a list of lists", node.place)
+            return item_field._replace(type=f"[{item_field.type}]")
         return Field(TEXT, tuple(dict.fromkeys(name_of(item, "a choice") for item in node.items)))
     name = name_of(node, "a type, or a list of choices")
-    if name not in (choices := [TEXT, BOOL, INT, NUMBER, *scope.vocabulary.types]):
-        raise InputError(unknown("type", name, choices), node.place)
+    if name not in types:
+        raise InputError(unknown("type", name, types), node.place)
     if name in scope.vocabulary.types and not scope.vocabulary.types[name].objects:
         raise InputError(f"the type {name!r} has no objects to choose from", node.place)
     return Field(name)
+
+
+def _names_a_type(node: Node, types: Collection[str]) -> bool:
+    name = name_of(node, "a type, or a choice")
+    if name not in types and name in _FOREIGN_TYPES:
+        reason = f"there is no type {name!r}; for a list, write [{_FOREIGN_TYPES[name]}]"
+        raise InputError(reason, node.place)
+    return name in types
 
 
 def _sets(node: Pairs | None, output: dict[str, Field], scope: Scope) -> dict[str, Read]:
