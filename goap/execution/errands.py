@@ -25,6 +25,9 @@ class Errand:
         match event["type"]:
             case "model_called" | "tool_started":
                 self.call, self.trouble = event, None
+            case "model_replied" if event.get("cut_off_at"):
+                # The same move is made again, with more room to think.
+                self.call = None
             case "model_replied" if event["error"] is None:
                 self._conclude("Ask", event)
             case "tool_ended" if "kind" not in event:

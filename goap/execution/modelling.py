@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 from goap.execution.answers import Request, exhausted
@@ -33,17 +34,25 @@ class ModelWorld(World):
         return event if event["type"] == "asked" else event | {"step": task.number}
 
     def _quote(self, history: History, task: Task, prompt: Prompt) -> Event:
+        # From the log, so that a resumed run does not pay to learn it again.
+        cut_off_at = max(event.get("cut_off_at") or 0 for event in history.events)
+        left = _left(history, "tokens"), _left(history, "money")
+        prompt = self._model._with_room(prompt, *left, cut_off_at)
         tokens, money = self._model._estimate(prompt)
         spent = {"tokens": tokens, "money": money or 0}
         called = {"type": "model_called", "model": self._model.name, "purpose": prompt.purpose}
-        return exhausted(history, **spent) or called | {"spent": spent}
+        return exhausted(history, **spent) or called | {
+            "room_to_think": prompt.room_to_think,
+            "spent": spent,
+        }
 
     def _reply(self, history: History, task: Task, prompt: Prompt) -> Event:
         assert task.errand is not None
         assert task.errand.call is not None
         redact, counted = Redactor(history.events).redact, task.errand.call["spent"]
         messages = [its | {"content": redact(its["content"])} for its in prompt.messages]
-        reply = self._model._complete(prompt._replace(messages=messages))
+        room = task.errand.call.get("room_to_think", 0)
+        reply = self._model._complete(prompt._replace(messages=messages, room_to_think=room))
         actual = {"tokens": reply.tokens, "money": reply.money or 0}
         correction = {name: amount - counted[name] for name, amount in actual.items()}
         return {"type": "model_replied", **reply._asdict(), "spent": correction}
@@ -84,3 +93,8 @@ class ModelWorld(World):
         except UndefinedError as error:
             return f"leaves a constraint undefined: {error}"
         return f"is against the rules: {failure.message}" if failure else None
+
+
+def _left(history: History, name: str) -> float:
+    limit = history.budget[name]
+    return inf if limit is None else float(limit - history.spent[name])

@@ -20,9 +20,8 @@ from goap.execution.events import Event, decode, decode_entries, encode_entries
 from goap.execution.history import History, Task
 from goap.execution.rules import Belief, Rules
 from goap.formats.python import Builder
-from goap.llm.models import Reply
 from goap.llm.steps import Ask, Check, Conversation, End, Refer, Use
-from goap.llm.tab import TRIES, seconds_to_wait
+from goap.llm.tab import seconds_to_wait
 from goap.model.digest import open_step_digest
 from goap.model.errors import InputError
 from goap.model.expressions import Value
@@ -55,7 +54,7 @@ def carry_on(history: History, rules: Rules, task: Task) -> Event | Request | No
             return Request("pause", task)
     match move := _conversation(rules, task).next_move(errand.outcomes):
         case Ask(prompt):
-            return _ask_the_model(task, errand) or Request(
+            return _ask_the_model(history, task, errand) or Request(
                 "reply" if errand.call else "quote", (task, prompt)
             )
         case Use():
@@ -118,16 +117,16 @@ def _conversation(rules: Rules, task: Task) -> Conversation:
     return Conversation(rules.problem, step, inputs, tools)
 
 
-def _ask_the_model(task: Task, errand: Errand) -> Event | None:
+def _ask_the_model(history: History, task: Task, errand: Errand) -> Event | None:
     """What to do about a call that failed."""
     if errand.trouble is None:
         return None
-    wait = errand.trouble["retry_after"]
-    if wait is None or errand.failures >= TRIES:
+    wait = seconds_to_wait(errand.trouble["retry_after"], errand.failures)
+    if wait is None:
         return ask(
             "model", f"at {task.step}, {errand.trouble['error']}. Try again?", step=task.number
         )
-    return _wait(task, seconds_to_wait(Reply(retry_after=wait), errand.failures))
+    return exhausted(history, seconds=wait) or _wait(task, wait)
 
 
 def _wait(task: Task, delay: float) -> Event:

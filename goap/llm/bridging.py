@@ -13,7 +13,7 @@ from goap.formats.domain.conditions import parse_condition
 from goap.formats.requests.domains import PLACE, RULED_OUT, with_proposals
 from goap.llm.briefings import describe_problem
 from goap.llm.models import Model, resolve_model
-from goap.llm.schemas import ReplyError, as_json, one_of, parse, prompt_for, record
+from goap.llm.schemas import ReplyError, as_json, one_of, parse, prompt_for, record, room_after
 from goap.llm.tab import ATTEMPTS, Tab, total
 from goap.model import expressions as ex
 from goap.model.amendments import Amendment, Proposal
@@ -167,8 +167,10 @@ def _propose(finder: _Finder, gap: dict[str, str], tab: Tab) -> tuple[Proposal, 
     named = {word for condition in gap for word in re.findall(r"[\w-]+", condition)}
     turns = [f"{_BRIEF}\n\n{describe_problem(problem, named)}"]
     turns.append(f"Goal: {shorten(render(problem.goal), 600)}\nMissing: {as_json(list(gap))}")
+    room = 300 + 60 * len(gap)
     for _ in range(ATTEMPTS):
-        reply = tab.call(prompt_for("bridge", turns, shape, 300 + 60 * len(gap)))
+        reply = tab.call(prompt_for("bridge", turns, shape, room))
+        room = room_after(reply, room)
         try:
             steps = parse(reply, shape)["steps"]
             if not steps:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import threading
 from collections import deque
 from collections.abc import Mapping
 from importlib.util import find_spec
@@ -22,6 +23,8 @@ HOW_TO_SET_UP = (
     "key in the environment, or a local server's model with --api-base http://localhost:11434/v1"
 )
 NONE_OF_THESE = "none of these"
+CUT_OFF = "it was cut off at the limit of tokens; be brief"
+_CONNECTING = threading.Lock()
 
 Purpose: TypeAlias = Literal["translate", "choose", "confirm", "state", "step", "review", "bridge"]
 Message: TypeAlias = dict[str, str]
@@ -32,6 +35,9 @@ class Prompt(NamedTuple):
     messages: list[Message]
     schema: dict[str, Any]
     max_tokens: int
+    """For the answer."""
+    room_to_think: int = 0
+    """Further tokens, for what a thinking model writes first."""
 
     @property
     def tokens(self) -> int:
@@ -52,6 +58,8 @@ class Reply(NamedTuple):
     """Why there is no answer."""
     retry_after: float | None = None
     """With an error that may pass, the least seconds to wait."""
+    cut_off_at: int | None = None
+    """The limit of tokens at which it was still thinking, if a greater one may be tried."""
 
 
 class Model:
@@ -70,7 +78,7 @@ class Model:
         """
         Args:
             name: `PROVIDER/NAME`. With `api_base`, a bare name means an OpenAI-style server.
-            api_key: By default from the provider's usual environment variable.
+            api_key: By default from `GOAP_API_KEY`, or else the provider's usual variable.
             timeout: Seconds for each call.
             price: Money for a million tokens in, and for a million out. By default from litellm.
             options: Further arguments of `litellm.completion`, such as `max_tokens`.
@@ -101,6 +109,14 @@ class Model:
         """Raises `InputError` now, if it is going to."""
         self._connect()
 
+    def _with_room(self, prompt: Prompt, tokens: float, money: float, cut_off_at: int) -> Prompt:
+        """With the room that it needs to think, or as much as the `tokens` and `money` left allow.
+
+        Args:
+            cut_off_at: A limit that has proved too low, or 0.
+        """
+        return self._connect().with_room(prompt, tokens, money, cut_off_at)
+
     def _estimate(self, prompt: Prompt) -> tuple[int, float | None]:
         """The most tokens and money that the call should take."""
         return self._connect().estimate(prompt)
@@ -109,13 +125,14 @@ class Model:
         return self._connect().complete(prompt)
 
     def _connect(self) -> Provider:
-        if self._provider is None:
-            if find_spec("litellm") is None:
-                raise MissingExtraError(f"a language model needs litellm; {how_to_add('llm')}")
-            from goap.llm.provider import Provider
+        with _CONNECTING:
+            if self._provider is None:
+                if find_spec("litellm") is None:
+                    raise MissingExtraError(f"a language model needs litellm; {how_to_add('llm')}")
+                from goap.llm.provider import Provider
 
-            self._provider = Provider(self.name, *self._settings)
-        return self._provider
+                self._provider = Provider(self.name, *self._settings)
+            return self._provider
 
 
 class ScriptedModel(Model):
@@ -137,6 +154,9 @@ class ScriptedModel(Model):
 
     def _prepare(self) -> None:
         pass
+
+    def _with_room(self, prompt: Prompt, tokens: float, money: float, cut_off_at: int) -> Prompt:
+        return prompt
 
     def _estimate(self, prompt: Prompt) -> tuple[int, float | None]:
         return prompt.tokens + prompt.max_tokens, 0

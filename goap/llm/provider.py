@@ -3,39 +3,42 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
-import re
-import warnings
-from collections.abc import Iterator
-from contextlib import suppress
+import threading
+from functools import partial
+from math import inf
 from typing import Any
 
-from goap.llm.models import Prompt, Reply
+from goap.llm.adapting import LIMIT_NAMES, Adaptations
+from goap.llm.failures import LONGEST_WAIT_SECONDS, Failure
+from goap.llm.keys import own_key, stray_key_warning, without_keys, without_sent_keys
+from goap.llm.models import CUT_OFF, Prompt, Reply
+from goap.llm.reasoning import answer_in, was_thinking
 from goap.llm.schemas import is_strict
 from goap.model.errors import InputError, shorten
 
-# Or the import fetches a price list, and reads a `.env` file from any parent folder.
+# Or litellm fetches a price list and a list of Anthropic's headers, and reads a `.env` file from
+# any parent folder.
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
 os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
 
 import litellm
 
 litellm.suppress_debug_info = True
 
-_THINKING_TOKENS = 8000
-"""Reasoning models spend their allowance before they write anything."""
+_ROOM_TO_THINK, _MOST_ROOM_TO_THINK = 8000, 32_000
+"""Tokens. Thinking models spend their allowance before they write anything."""
 _LONGEST_REPLY = 200_000
-_OPTIONAL = ("temperature", "response_format")
-_NO_KEY = re.compile(r"api[_ ]?key|credentials", re.IGNORECASE)
-_SECRET_OPTION = re.compile(r"key|token|secret|password|credential", re.IGNORECASE)
-_NO_QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|billing")
-_LOOKS_SECRET = re.compile(
-    r"\bsk-[\w*-]{6,}|(?<=://)[^/\s@]+(?=@)|(?<=key=)[^&\s]+|(?<=Bearer )\S+"
-)
-_SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_LOG = logging.getLogger("goap.llm")
+_LEARNING = threading.Lock()
+"""Guards what providers remember. It is not their own, so that a `Model` can be pickled."""
 
 
 class Provider:
+    """A model at its server. Threads may share it: a call works from a copy of what is known."""
+
     def __init__(
         self,
         name: str,
@@ -48,104 +51,171 @@ class Provider:
         if api_base and name.partition("/")[0] not in litellm.provider_list:
             name = f"openai/{name}"
         try:
-            _, provider, *_ = litellm.get_llm_provider(name, api_base=api_base)
+            _, provider, _, self._usual_base = litellm.get_llm_provider(name)
         except Exception:
             hint = "write PROVIDER/NAME, or give a local server's address with --api-base"
             raise InputError(f"litellm knows no provider for the model {name!r}; {hint}") from None
-        self._name, self._api_key, self._timeout = name, api_key, timeout
+        self._name, self._timeout = name, timeout
+        self._api_base = options.get("base_url") or options.get("api_base") or api_base
+        api_key = options.get("api_key") or api_key or own_key(self._api_base)
+        self._options = {"api_base": api_base, "timeout": timeout} | options | {"api_key": api_key}
         # A local server wants no key, but OpenAI's client will not start without one.
-        if api_base and provider == "openai" and not os.environ.get("OPENAI_API_KEY"):
-            api_key = api_key or "none"
-        self._options = {"api_base": api_base, "api_key": api_key, "timeout": timeout} | options
+        self._is_keyless = (
+            api_base and provider == "openai" and not (api_key or os.environ.get("OPENAI_API_KEY"))
+        )
+        self._limit_name = next((key for key in LIMIT_NAMES if options.get(key)), LIMIT_NAMES[0])
         facts: Any = litellm.model_cost.get(name) or litellm.model_cost.get(name.partition("/")[2])
-        self._headroom = _THINKING_TOKENS if (facts or {}).get("supports_reasoning") else 0
         self._price = price and (price[0] / 1e6, price[1] / 1e6)
         if price is None and facts and facts.get("input_cost_per_token") is not None:
             self._price = facts["input_cost_per_token"], facts.get("output_cost_per_token", 0)
-        self._refused: set[str] = set()
+        self._room_to_think = _ROOM_TO_THINK if (facts or {}).get("supports_reasoning") else 0
+        self._adaptations = Adaptations()
+        self._warnings: set[str] = set()
+
+    def with_room(self, prompt: Prompt, tokens: float, money: float, cut_off_at: int) -> Prompt:
+        with _LEARNING:
+            room = self._room_to_think = max(self._room_to_think, _room_after(cut_off_at))
+        price_in, price_out = self._price or (0, 0)
+        payable = (money - prompt.tokens * price_in) / price_out if price_out else inf
+        # A run's budget must have something left.
+        limit = min(tokens - prompt.tokens, payable) - 1
+        # If no more is affordable than what failed, the budget is told what is needed.
+        if limit >= max(prompt.max_tokens, cut_off_at + 1):
+            room = int(min(room, limit - prompt.max_tokens))
+        return prompt._replace(room_to_think=room)
 
     def estimate(self, prompt: Prompt) -> tuple[int, float | None]:
-        return self._bill(prompt.tokens, self._max_tokens(prompt))
+        return self._bill(prompt.tokens, self._adaptations.limit(self._as_limited(prompt)))
 
     def complete(self, prompt: Prompt) -> Reply:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                response = litellm.completion(**self._arguments(prompt))
-            return self._read(prompt, response)
-        except Exception as error:
-            if not self._learn_what_is_refused(error):
-                return self._failure(prompt, error)
-        # Nothing was generated, so nothing was paid.
-        return self.complete(prompt)
+        prompt, adaptations = self._as_limited(prompt), self._adaptations
+        while True:
+            arguments, sent = self._arguments(prompt, adaptations), list[object]()
+            try:
+                response = litellm.completion(**arguments, logger_fn=partial(self._watch, sent))
+                self._remember(adaptations)
+                return self._read(prompt, response, adaptations, sent)
+            except Exception as error:
+                failure = _failure_of(error)
+                if failure.is_out_of_tokens:
+                    self._remember(adaptations)
+                    return self._cut_off(prompt, adaptations)
+                # Nothing was generated for a refused call, so nothing was paid.
+                if further := adaptations.after(failure, prompt, arguments):
+                    adaptations = further
+                    continue
+                # Changes that did not get a call past its refusal were wrong guesses.
+                if failure.may_pass:
+                    self._remember(adaptations)
+                return self._failed(prompt, error, failure)
 
-    def _max_tokens(self, prompt: Prompt) -> int:
-        return int(self._options.get("max_tokens") or prompt.max_tokens + self._headroom)
+    def _as_limited(self, prompt: Prompt) -> Prompt:
+        """A limit among the user's options is never raised."""
+        limit = self._options.get(self._limit_name)
+        return prompt._replace(max_tokens=int(limit), room_to_think=0) if limit else prompt
 
-    def _arguments(self, prompt: Prompt) -> dict[str, Any]:
+    def _arguments(self, prompt: Prompt, adaptations: Adaptations) -> dict[str, Any]:
         schema = {
             "name": prompt.purpose,
             "schema": prompt.schema,
             "strict": is_strict(prompt.schema),
         }
-        optional = {
-            "temperature": 0,
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
         first, *rest = prompt.messages
-        if "response_format" in self._refused:
+        if "response_format" in adaptations.left_out:
             shape = f"Reply with one JSON object of this schema: {json.dumps(prompt.schema)}"
             first = first | {"content": f"{first['content']}\n\n{shape}"}
-        return {
+        arguments = {
             "model": self._name,
             "messages": [_encodable(message) for message in (first, *rest)],
-            "max_tokens": self._max_tokens(prompt),
             # Retries are made where budgets see them.
             "max_retries": 0,
-            **{name: value for name, value in optional.items() if name not in self._refused},
+            "temperature": 0,
+            "response_format": {"type": "json_schema", "json_schema": schema},
             **self._options,
+            **({"api_key": "none"} if self._is_keyless else {}),
         }
+        for name in (*adaptations.left_out, *LIMIT_NAMES, "logger_fn"):
+            arguments.pop(name, None)
+        limit_name = LIMIT_NAMES[LIMIT_NAMES.index(self._limit_name) ^ adaptations.renames_limit]
+        return arguments | {limit_name: adaptations.limit(prompt)}
 
-    def _learn_what_is_refused(self, error: Exception) -> bool:
-        """litellm's tables of what a model takes are wrong for local models, so it is tried."""
-        if getattr(error, "status_code", None) not in (400, 422):
-            return False
-        text = str(error).replace("json_schema", "response_format")
-        named = {name for name in _OPTIONAL if name in text} - self._refused
-        self._refused |= named
-        return bool(named)
+    def _watch(self, sent: list[object], details: dict[str, Any]) -> None:
+        """litellm calls this before it sends. Only it knows which key it has picked."""
+        headers = (details.get("additional_args") or {}).get("headers") or {}
+        sent += [details.get("api_key"), *headers.values()]
+        if self._api_base and not (self._options["api_key"] or self._is_keyless):
+            self._warn(stray_key_warning(sent, self._api_base, self._usual_base))
+        if users_own := self._options.get("logger_fn"):
+            users_own(details)
 
-    def _read(self, prompt: Prompt, response: Any) -> Reply:
+    def _remember(self, adaptations: Adaptations) -> None:
+        with _LEARNING:
+            self._adaptations = self._adaptations.joined(adaptations)
+        for name in sorted(adaptations.left_out & self._options.keys()):
+            self._warn(f"{self._name} refuses the option {name!r}, so it is left out")
+        if adaptations.most_out < (self._options.get(self._limit_name) or 0):
+            self._warn(f"{self._name} refuses so great a {self._limit_name!r}, so it is lowered")
+
+    def _warn(self, warning: str | None) -> None:
+        with _LEARNING:
+            if warning is None or warning in self._warnings:
+                return
+            self._warnings.add(warning)
+        _LOG.warning("%s", warning)
+
+    def _read(
+        self, prompt: Prompt, response: Any, adaptations: Adaptations, sent: list[object]
+    ) -> Reply:
         choice = response.choices[0] if response.choices else None
-        text = (choice.message.content if choice else None) or ""
-        if choice and not text and choice.message.tool_calls:
-            text = choice.message.tool_calls[0].function.arguments or ""
-        usage = getattr(response, "usage", None)
+        message, ending = (choice.message, choice.finish_reason) if choice else (None, None)
+        content, reasoning = getattr(message, "content", None) or "", _reasoning_in(message)
+        if not content.strip() and getattr(message, "tool_calls", None):
+            content = choice.message.tool_calls[0].function.arguments or ""
+        limit, usage = adaptations.limit(prompt), getattr(response, "usage", None)
+        tokens_in, tokens_out, in_all = (
+            max(getattr(usage, f"{part}_tokens", 0) or 0, 0)
+            for part in ("prompt", "completion", "total")
+        )
+        # Gemini counts thinking only in the total.
+        tokens_out = max(tokens_out, in_all - tokens_in if tokens_in else 0)
+        # Some servers call any ending a stop.
+        is_cut_off = ending == "length" or (tokens_out >= limit and not answer_in(content, ""))
         # Unreported usage reads as none at all, and unknown is not free.
-        tokens_in = max(getattr(usage, "prompt_tokens", 0) or 0, 0) or prompt.tokens
-        tokens_out = max(getattr(usage, "completion_tokens", 0) or 0, 0) or len(text) // 3 + 1
+        likely_out = limit if is_cut_off else (len(content) + len(reasoning)) // 3 + 1
+        bill = self._bill(tokens_in or prompt.tokens, tokens_out or likely_out)
+        if is_cut_off and was_thinking(content, reasoning, limit):
+            return self._cut_off(prompt, adaptations)._replace(tokens=bill[0], money=bill[1])
+        text = content if is_cut_off else answer_in(content, reasoning if ending == "stop" else "")
         flaw = None
-        if choice and choice.finish_reason == "length":
-            flaw = "it was cut off at the limit of tokens; be brief"
+        if is_cut_off:
+            flaw = CUT_OFF
         elif len(text) > _LONGEST_REPLY:
             text, flaw = "", "it is far too long"
-        elif not text.strip():
+        elif not text:
             flaw = "it was empty, or a refusal"
-        return Reply(text[:_LONGEST_REPLY], *self._bill(tokens_in, tokens_out), flaw)
+        return Reply(without_sent_keys(text, self._options, sent)[:_LONGEST_REPLY], *bill, flaw)
 
-    def _failure(self, prompt: Prompt, error: Exception) -> Reply:
-        detail = shorten(" ".join(self._without_keys(str(error)).split()), 300)
-        status = getattr(error, "status_code", None) or 500
+    def _cut_off(self, prompt: Prompt, adaptations: Adaptations) -> Reply:
+        """While it was thinking. Its text is dropped, so that no draft is taken for the answer."""
+        limit = adaptations.limit(prompt)
+        roomier = self._as_limited(prompt._replace(room_to_think=_room_after(limit)))
+        cut_off_at = limit if adaptations.limit(roomier) > limit else None
+        return Reply("", *self._bill(prompt.tokens, limit), CUT_OFF, cut_off_at=cut_off_at)
+
+    def _failed(self, prompt: Prompt, error: Exception, failure: Failure) -> Reply:
+        detail = shorten(" ".join(without_keys(str(error), self._options).split()), 300)
         if isinstance(error, litellm.exceptions.Timeout):
             # It may have been answered, and billed, all the same.
             reason = f"{self._name} gave no answer within {self._timeout:g} s"
             return Reply("", *self.estimate(prompt), error=reason, retry_after=0)
-        if status in (401, 403) or (status == 500 and _NO_KEY.search(detail)):
-            return Reply(error=f"the key for {self._name} is missing or refused: {detail}")
-        if _NO_QUOTA.search(str(error)):
+        if failure.is_quota_spent:
             return Reply(error=f"the quota for {self._name} is spent: {detail}")
-        may_pass = status in (408, 409, 429) or status >= 500
-        wait = _retry_after(error) if may_pass else None
+        if failure.is_about_the_key:
+            return Reply(error=f"the key for {self._name} is missing or refused: {detail}")
+        wait = (failure.wait() or 0) if failure.may_pass else None
+        if wait and wait > LONGEST_WAIT_SECONDS:
+            reason = f"{self._name} takes no call for another {wait:,.0f} s: {detail}"
+            return Reply(error=reason, retry_after=wait)
         return Reply(error=f"the call to {self._name} failed: {detail}", retry_after=wait)
 
     def _bill(self, tokens_in: int, tokens_out: int) -> tuple[int, float | None]:
@@ -153,28 +223,30 @@ class Provider:
         money = tokens_in * price[0] + tokens_out * price[1] if price else None
         return tokens_in + tokens_out, money
 
-    def _without_keys(self, text: str) -> str:
-        keys = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
-        keys += _secrets_in(self._options)
-        for key in filter(None, [self._api_key, *(key for key in keys if len(key) >= 8)]):
-            text = text.replace(key, "[secret]")
-        return _LOOKS_SECRET.sub("[secret]", text)
+
+def _room_after(cut_off_at: int) -> int:
+    if not cut_off_at:
+        return 0
+    return _ROOM_TO_THINK if cut_off_at < _ROOM_TO_THINK else _MOST_ROOM_TO_THINK
 
 
-def _secrets_in(options: dict[str, Any], are_headers: bool = False) -> Iterator[str]:
-    for name, value in options.items():
-        if isinstance(value, dict):
-            yield from _secrets_in(value, "headers" in str(name))
-        elif isinstance(value, str) and (are_headers or _SECRET_OPTION.search(str(name))):
-            yield from (value, value.rpartition(" ")[2])
+def _reasoning_in(message: Any) -> str:
+    """Where litellm leaves it depends on the provider."""
+    extras = getattr(message, "provider_specific_fields", None) or {}
+    if extras.get("refusal") or getattr(message, "refusal", None):
+        return ""
+    fields = [getattr(message, name, None) for name in ("reasoning_content", "reasoning")]
+    return next((text for text in (*fields, extras.get("reasoning")) if text), "")
+
+
+def _failure_of(error: Exception) -> Failure:
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    return Failure(
+        getattr(error, "status_code", None) or 500,
+        f"{error} {getattr(error, 'body', None) or ''}",
+        {name.lower(): value for name, value in headers.items()},
+    )
 
 
 def _encodable(message: dict[str, str]) -> dict[str, str]:
     return message | {"content": message["content"].encode(errors="replace").decode()}
-
-
-def _retry_after(error: Exception) -> float:
-    headers = getattr(error, "litellm_response_headers", None) or {}
-    with suppress(TypeError, ValueError):
-        return max(0.0, float(headers.get("retry-after")))  # type: ignore[arg-type]
-    return 0

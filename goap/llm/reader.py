@@ -32,6 +32,7 @@ from goap.llm.schemas import (
     parse,
     prompt_for,
     record,
+    room_after,
 )
 from goap.llm.tab import ATTEMPTS, Tab
 from goap.model.errors import InputError, closest, shorten
@@ -213,6 +214,7 @@ class Reader:
         guess, room = picked, 200 + 2 * len(clause.text)
         for _ in range(attempts):
             reply = self._tab.call(prompt_for("state", turns, _ANSWER, room))
+            room = room_after(reply, room)
             try:
                 statements = self._statements_in(clause, json_in(reply), picked)
                 fault = self._objection(clause, statements)

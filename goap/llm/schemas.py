@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
-from goap.llm.models import Message, Prompt, Purpose, Reply
+from goap.llm.models import CUT_OFF, Message, Prompt, Purpose, Reply
 from goap.model.errors import shorten
 
 MOST_CHOICES = 250
@@ -47,6 +47,11 @@ def prompt_for(
         for number, text in enumerate(turns)
     ]
     return Prompt(purpose, messages, schema_of(shape), max_tokens)
+
+
+def room_after(reply: Reply, max_tokens: int) -> int:
+    """For the next attempt at an answer."""
+    return max_tokens * (4 if reply.flaw == CUT_OFF else 1)
 
 
 def schema_of(shape: type[BaseModel]) -> dict[str, Any]:

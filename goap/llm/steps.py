@@ -24,6 +24,7 @@ from goap.llm.schemas import (
     parse,
     prompt_for,
     record,
+    room_after,
     schema_of,
 )
 from goap.llm.tab import ATTEMPTS
@@ -161,7 +162,7 @@ class Conversation:
                 fault = result["fault"]
             except ReplyError as error:
                 fault = str(error)
-            faults, room = faults + 1, room * (4 if "cut off" in (reply.flaw or "") else 1)
+            faults, room = faults + 1, room_after(reply, room)
             if faults == ATTEMPTS:
                 return End(None, f"{faults} replies would not do; the last: {fault}")
             self._turns += [shorten(reply.text, 4000), f"No: {fault}. Answer again."]
