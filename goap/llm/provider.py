@@ -5,7 +5,10 @@ from __future__ import annotations
 import json
 import logging
 import os
+import re
 import threading
+import warnings
+from contextlib import suppress
 from functools import partial
 from math import inf
 from typing import Any
@@ -31,6 +34,7 @@ litellm.suppress_debug_info = True
 _ROOM_TO_THINK, _MOST_ROOM_TO_THINK = 8000, 32_000
 """Tokens. Thinking models spend their allowance before they write anything."""
 _LONGEST_REPLY = 200_000
+_READ_ONLY = re.compile(r".*`ReadOnly` qualifier")
 _LOG = logging.getLogger("goap.llm")
 _LEARNING = threading.Lock()
 """Guards what providers remember. It is not their own, so that a `Model` can be pickled."""
@@ -58,7 +62,8 @@ class Provider:
         self._name, self._timeout = name, timeout
         self._api_base = options.get("base_url") or options.get("api_base") or api_base
         api_key = options.get("api_key") or api_key or own_key(self._api_base)
-        self._options = {"api_base": api_base, "timeout": timeout} | options | {"api_key": api_key}
+        self._options: dict[str, Any] = {"api_base": api_base, "timeout": timeout, **options}
+        self._options["api_key"] = api_key
         # A local server wants no key, but OpenAI's client will not start without one.
         self._is_keyless = (
             api_base and provider == "openai" and not (api_key or os.environ.get("OPENAI_API_KEY"))
@@ -92,7 +97,7 @@ class Provider:
         while True:
             arguments, sent = self._arguments(prompt, adaptations), list[object]()
             try:
-                response = litellm.completion(**arguments, logger_fn=partial(self._watch, sent))
+                response = _completion(arguments | {"logger_fn": partial(self._watch, sent)}, sent)
                 self._remember(adaptations)
                 return self._read(prompt, response, adaptations, sent)
             except Exception as error:
@@ -169,8 +174,8 @@ class Provider:
         choice = response.choices[0] if response.choices else None
         message, ending = (choice.message, choice.finish_reason) if choice else (None, None)
         content, reasoning = getattr(message, "content", None) or "", _reasoning_in(message)
-        if not content.strip() and getattr(message, "tool_calls", None):
-            content = choice.message.tool_calls[0].function.arguments or ""
+        if not content.strip() and (tool_calls := getattr(message, "tool_calls", None)):
+            content = tool_calls[0].function.arguments or ""
         limit, usage = adaptations.limit(prompt), getattr(response, "usage", None)
         tokens_in, tokens_out, in_all = (
             max(getattr(usage, f"{part}_tokens", 0) or 0, 0)
@@ -222,6 +227,24 @@ class Provider:
         price = self._price
         money = tokens_in * price[0] + tokens_out * price[1] if price else None
         return tokens_in + tokens_out, money
+
+
+def _completion(arguments: dict[str, Any], sent: list[object]) -> Any:
+    try:
+        return litellm.completion(**arguments)
+    except Exception as error:
+        if sent or not _READ_ONLY.search(str(error)):
+            raise
+    # pydantic warns as litellm first loads a provider. litellm has a filter for that, but pytest
+    # and the like drop it and make warnings errors. So it is lent for this one call, which unlike
+    # `catch_warnings` undoes nothing that another thread does meanwhile.
+    filters: Any = warnings.filters
+    filters.insert(0, lent := ("ignore", _READ_ONLY, UserWarning, None, 0))
+    try:
+        return litellm.completion(**arguments)
+    finally:
+        with suppress(ValueError):
+            filters.remove(lent)
 
 
 def _room_after(cut_off_at: int) -> int:

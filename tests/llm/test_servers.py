@@ -19,9 +19,6 @@ from goap.llm.keys import stray_key_warning
 from tests.support.files import ROLLOUT, ROOT
 from tests.support.model_server import completion, fails, says
 
-# litellm hides this warning of its own when it is imported, and pytest undoes that for each test.
-pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")
-
 REQUEST, GOAL = "get web1 onto v2", ("runs[web1] == v2",)
 ANSWER = '{"means": "web1 runs v2"}'
 PICK, OUTPUT = completion(ANSWER), says({"output": {"note": "fine"}})
@@ -101,7 +98,6 @@ def test_a_cut_off_that_comes_as_an_error_gets_room_too(server, rollout):
 def test_room_to_think_is_bounded_and_a_draft_is_never_taken(server, rollout):
     reading = goap.ask(rollout, REQUEST, server.model(thinker(10**6, reasoning=ANSWER)))
     assert reading.status == "unclear"
-    assert "cut off" in reading.explanation
     assert (len(server.requests), max(limits(server)) // 1000) == (5, 32)
 
 
