@@ -6,6 +6,7 @@ arguments are a fault of the domain, and stay an error.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 
@@ -86,7 +87,7 @@ def _with_shared_loops(first: Effect, second: Effect) -> tuple[Effect, Effect]:
 
 
 def _renamed(effect: Effect, names: dict[str, str]) -> Effect:
-    values: dict[str, Expression] = {old: ex.Variable(new) for old, new in names.items()}
+    values = {old: ex.Variable(new) for old, new in names.items()}
     args = tuple(substitute(arg, values) for arg in effect.target.args)
     return replace(
         effect,
@@ -97,7 +98,7 @@ def _renamed(effect: Effect, names: dict[str, str]) -> Effect:
     )
 
 
-def substitute(expression: Expression, values: dict[str, Expression]) -> Expression:
+def substitute(expression: Expression, values: Mapping[str, Expression]) -> Expression:
     """With these in place of its free variables. No loop in it may bind a variable of theirs."""
     if isinstance(expression, ex.Variable):
         return values.get(expression.name, expression)

@@ -53,6 +53,9 @@ MISTAKES = [
     (task("(:action go :parameters (?x @?x))"), "'?x' is listed twice"),
     (task("(:action go :parameters (?x - @truk))"), "did you mean 'truck'?"),
     (task("(:action go) (:action @GO)"), "action 'go' is already defined on line 4"),
+    (task(declarations="(:types truck) (:functions (f) - @numbr)"), "did you mean 'number'?"),
+    (init("(= (@ready) 1)"), "'ready' is a predicate"),
+    (action(":precondition @(!= ?t ?c)"), "write (not (= ...))"),
     (task("(@:acton go)"), "did you mean ':action'?"),
     (task("@(:init)"), ":init belongs in the problem"),
     (task("(:requirements @:stirps)"), "did you mean ':strips'?"),
@@ -98,7 +101,31 @@ UNSUPPORTED = [
     (constraint("(forall (?x) @(within 3 (ready)))"), "(within)"),
     (constraint("@(at end (ready))"), "(at end)"),
     (action(":effect @(oneof (ready) (safe))"), "non-deterministic"),
-    (metric("@maximize (fuel)"), "(maximize)"),
+    (metric("maximize (fuel)", "@(increase (fuel) 1)"), "maximize is not supported for a metric"),
+    (task("(:requirements @:probabilistic-effects)"), "probabilistic outcomes"),
+    (task("(:requirements @:non-deterministic)"), "non-deterministic"),
+    (task("(:requirements @:hierarchy)"), "HDDL"),
+    (task("(:requirements @:multi-agent)"), "multi-agent"),
+    (task("(:requirements @:numeric-preconditions)"), "unknown or unsupported requirement"),
+    (task("@(:durative-actions fly)"), "durative actions"),
+    (task("@(:method m)"), "hierarchical"),
+    (task(declarations="(:predicates (p) @(:private (q)))"), "multi-agent"),
+    (task("(:action go @:agent ?a - truck)"), "multi-agent"),
+    (task("(:action go :parameters (?x - @number))"), "numeric parameters"),
+    (task("(:derived @(fuel) 3)"), "derived functions"),
+    (action("@:duration (= ?duration 1)"), "durative actions"),
+    (action("@:observe (ready)"), "sensing"),
+    (action(":precondition (< (@total-time) 5)"), "(total-time)"),
+    (action(":precondition (< (@sqrt (fuel)) 5)"), "mathematical functions"),
+    (action(":precondition (< (@^ (fuel) 2) 5)"), "mathematical functions"),
+    (action(":precondition (at ?t @(fuel))"), "object fluents"),
+    (action(":effect (increase (@reward) 1)"), "rewards"),
+    (action(":effect (increase (fuel) (* @#t 2))"), "continuous effects"),
+    (action(":effect @(probabilistic 0.5 (ready))"), "probabilistic"),
+    (init("@(or (ready) (safe))"), "uncertain facts"),
+    (init("@(at .5 (= (fuel) 1))"), "timed initial literals"),
+    (task(problem="(:goal @(eventually (ready)))"), "temporal logic"),
+    (task(problem="(:goal (ready)) @(:goal-reward 5)"), "rewards"),
     (metric("minimize @(* (fuel) (load))"), "non-linear metrics"),
     (metric("minimize @(is-violated p)"), "preferences"),
 ]
@@ -114,6 +141,7 @@ def test_the_message_has_the_place_and_the_cause(tmp_path, marked, cause):
     with pytest.raises(goap.InputError) as caught:
         goap.load(file)
     assert cause in caught.value.reason
+    assert "did you mean" not in caught.value.reason or (marked, cause) not in UNSUPPORTED
     assert str(caught.value.place) == f"{file}:{len(lines)}:{len(lines[-1]) + 1}"
 
 

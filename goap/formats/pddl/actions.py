@@ -13,7 +13,7 @@ from goap.formats.pddl.formulas import (
     read_number,
 )
 from goap.formats.pddl.syntax import Group, Node, flatten, name
-from goap.formats.pddl.unsupported import unsupported
+from goap.formats.pddl.unsupported import refuse_keyword
 from goap.model import expressions as ex
 from goap.model.errors import unknown
 from goap.model.expressions import Expression, Parameter
@@ -55,9 +55,8 @@ def _parts(section: Group) -> dict[str, Group]:
         if isinstance(node, Group) and parts:
             raise node.error(f"{next(reversed(parts))} takes one list; join several with (and ...)")
         key = node.as_word(" or ".join(_KEYS))
-        if key.text == ":vars":
-            raise unsupported(key, "PDDL 1.2 local variables", key.text)
         if key.text not in _KEYS:
+            refuse_keyword(key, key.text, _KEYS)
             raise key.error(unknown("keyword", key.text, _KEYS))
         if key.text in parts:
             raise key.error(f"{key.text} is given twice in this action")

@@ -7,7 +7,12 @@ from collections.abc import Sequence
 
 from goap.formats.pddl.brackets import unbalanced
 from goap.formats.pddl.syntax import Group, Node, Source, parse
-from goap.formats.pddl.unsupported import check_requirement, refuse_section
+from goap.formats.pddl.unsupported import (
+    check_requirement,
+    refuse_keyword,
+    refuse_private,
+    unsupported,
+)
 from goap.formats.text import PathLike, read_text
 from goap.model.errors import InputError, Place, unknown
 
@@ -28,6 +33,8 @@ class Definition:
         if self.node.head != "define" or not self.node.rest:
             raise node.unexpected(_FORM)
         title = self.node.items[1].as_group("(domain NAME) or (problem NAME)")
+        if title.head in ("addendum", "situation"):
+            raise unsupported(title, "PDDL 1.2 addenda and situations", title.head)
         if title.head not in _SECTIONS:
             raise title.unexpected("(domain NAME) or (problem NAME)")
         self.kind = title.head
@@ -47,13 +54,15 @@ class Definition:
     def _add(self, section: Group) -> None:
         key = section.head
         if key not in self._sections:
-            refuse_section(section)
             for kind, keys in _SECTIONS.items():
                 if key in keys:
                     raise section.error(f"{key} belongs in the {kind}, not in the {self.kind}")
             if not key:
                 raise section.unexpected("a section that starts with a keyword")
+            refuse_keyword(section, key, self._sections)
             raise section.items[0].error(unknown("section", key, self._sections))
+        if key in (":predicates", ":functions", ":constants", ":objects"):
+            refuse_private(section)
         earlier = self._sections[key]
         if earlier and key not in _REPEATABLE:
             raise section.error(f"{key} is given twice; it is also on line {earlier[0].place.line}")

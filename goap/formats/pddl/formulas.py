@@ -10,7 +10,7 @@ from functools import reduce
 from typing import Any
 
 from goap.formats.pddl.syntax import Group, Node, Word, flatten, items
-from goap.formats.pddl.unsupported import refuse_operator, unsupported
+from goap.formats.pddl.unsupported import refuse_function, refuse_operator, unsupported
 from goap.formats.pddl.vocabulary import Signature, Vocabulary, unused
 from goap.model import expressions as ex
 from goap.model.errors import Place, unknown
@@ -112,6 +112,8 @@ def read_atom(group: Group, scope: Scope, keywords: Sequence[str] = ()) -> ex.Re
         return _apply(vocabulary.predicates[head], group, group.rest, scope)
     if not head:
         raise group.unexpected("a predicate's name after '('")
+    if head in ("!=", "/=", "<>"):
+        raise group.error(f"PDDL has no {head!r}; write (not (= ...))")
     if head in _MISPLACED:
         raise group.error(f"{head!r} {_MISPLACED[head]}")
     if head in vocabulary.functions:
@@ -160,12 +162,10 @@ def read_fluent(node: Node, scope: Scope) -> ex.Read:
         return _apply(functions[word.text], node, args, scope)
     if isinstance(node, Group):
         refuse_operator(node)
-    if word.text in ("#t", "?duration"):
-        raise unsupported(word, "durations and continuous effects", word.text)
-    if word.text == "total-time":
-        raise word.error("total-time can be used only in the :metric")
     if word.text in scope.vocabulary.predicates:
         raise word.error(f"{word} is a predicate, but a number is needed here")
+    if word.text not in scope.vocabulary.types.objects and word.text not in scope.variables:
+        refuse_function(word, has_operands=bool(args))
     if _is_object(word, scope):
         raise word.error(f"{word} is an object, but a number is needed here")
     if not word.text[0].isalpha():
@@ -215,6 +215,8 @@ def _apply(signature: Signature, node: Node, args: Sequence[Node], scope: Scope)
 
 
 def _read_term(node: Node, scope: Scope) -> Expression:
+    if isinstance(node, Group) and node.head in scope.vocabulary.functions:
+        raise unsupported(node, "object fluents and other functions as arguments", node.head)
     word = node.as_word("an object or a variable")
     if word.text in scope.variables:
         return ex.Variable(scope.variables[word.text].name, place=word.place)

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from goap.formats.notes import note
 from goap.formats.pddl.actions import read_stored_atom
 from goap.formats.pddl.formulas import Scope, read_fluent, read_number
-from goap.formats.pddl.syntax import Group, Node, flatten
+from goap.formats.pddl.syntax import Group, Node, Word, flatten
+from goap.formats.pddl.unsupported import unsupported
+from goap.formats.pddl.vocabulary import TOTAL_COST
 from goap.model import expressions as ex
-from goap.model.numbers import fits, format_number
+from goap.model.errors import closest
+from goap.model.numbers import fits, format_number, is_decimal
 
 Entries: TypeAlias = dict[tuple[str, ...], ex.Value]
 
@@ -20,20 +24,41 @@ def read_initial_state(nodes: Sequence[Node], scope: Scope) -> dict[str, Entries
     signatures = [*vocabulary.predicates.values(), *vocabulary.functions.values()]
     tables: dict[str, Entries] = {signature.name: {} for signature in signatures}
     denied: list[tuple[Group, ex.Read]] = []
+    undeclared: dict[str, Word] = {}
     for node in flatten(_set_plain_atoms(nodes, scope, tables), "and"):
         group = node.as_group("a fact in brackets")
-        if group.head == "=":
+        if name := _undeclared_function(group, scope):
+            undeclared.setdefault(name.text, name)
+        elif group.head == "=":
             _set_number(group, scope, tables)
         elif group.head == "not":
             atom = group.operands(1, "(not ATOM)")[0].as_group("an atom")
             denied.append((group, read_stored_atom(atom, scope)))
+        elif group.head == "or":
+            raise unsupported(group, "uncertain facts", "or in :init")
         elif group.items:
             fact = read_stored_atom(group, scope)
             tables[fact.name][objects_of(fact)] = True
     for group, fact in denied:
         if objects_of(fact) in tables[fact.name]:
             raise group.error(f"{_written(fact)} is given as both true and false")
+    for name in undeclared.values():
+        match = closest(name.text, vocabulary.functions.keys() - {TOTAL_COST})
+        hint = f"; did you mean {match!r}?" if match else ""
+        note(f"the function {name} is not declared, so its values are ignored{hint}", name.place)
     return tables
+
+
+def _undeclared_function(group: Group, scope: Scope) -> Word | None:
+    """Its name, in `(= (NAME ...) NUMBER)`. A formula that reads it is an error of its own."""
+    if group.head != "=" or len(group.rest) != 2:
+        return None
+    (left, right), vocabulary = group.rest, scope.vocabulary
+    name = left.items[0] if isinstance(left, Group) and left.items else left
+    if not isinstance(name, Word) or name.text in vocabulary.functions:
+        return None
+    is_free = name.text[0].isalpha() and name.text not in vocabulary.predicates
+    return name if is_free and isinstance(right, Word) and is_decimal(right.text) else None
 
 
 def objects_of(ground: ex.Read) -> tuple[str, ...]:

@@ -6,39 +6,44 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
-from math import prod
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from goap.formats.pddl.formulas import Scope, calculate, read_number
 from goap.formats.pddl.initial import Entries, objects_of
 from goap.formats.pddl.syntax import Group
-from goap.formats.pddl.unsupported import unsupported
 from goap.formats.pddl.vocabulary import TOTAL_COST, Signature
 from goap.model import expressions as ex
-from goap.model.errors import InputError, unknown
+from goap.model.errors import InputError, Place, unknown
 from goap.model.expressions import Expression
-from goap.model.numbers import Exact, format_number, simplest
+from goap.model.numbers import Exact, simplest
 from goap.model.problem import ActionSchema, Effect
 from goap.model.rendering import render
 
 Weights: TypeAlias = dict[Expression, Exact]
 """A linear combination of ground fluents, with its constant term under `_ONE`."""
 
+_DIRECTIONS = {"minimize": 1, "maximize": -1}
 _ONE = ex.Number(1)
 _ZERO = ex.Number(0)
 # The space keeps it apart from every declared name.
 _STEPS = ex.Read("total time")
 
 
+class Metric(NamedTuple):
+    weights: Weights
+    """Of the expression to minimize, which is the opposite of one to maximize."""
+    is_maximized: bool
+    places: dict[str, Place]
+    """For each action, the effect to blame if it improves the metric."""
+
+
 def read_metric(
     section: Group, scope: Scope, actions: Sequence[ActionSchema], initial: Mapping[str, Entries]
-) -> Weights:
+) -> Metric:
     first, formula = section.operands(2, "(:metric minimize EXPRESSION)")
-    direction = first.as_word("minimize")
-    if direction.text == "maximize":
-        raise unsupported(direction, "metrics to be made as large as possible", "maximize")
-    if direction.text != "minimize":
-        raise direction.error(unknown("direction", direction.text, ["minimize"]))
+    direction = first.as_word(" or ".join(_DIRECTIONS))
+    if direction.text not in _DIRECTIONS:
+        raise direction.error(unknown("direction", direction.text, _DIRECTIONS))
     vocabulary = copy(scope.vocabulary)
     steps = Signature(_STEPS.name, (), section.place)
     vocabulary.functions = {"total-time": steps, **vocabulary.functions}
@@ -47,64 +52,52 @@ def read_metric(
     fixed = {name: entries for name, entries in initial.items() if name not in changing}
     weights = _linear(read_number(formula, Scope(vocabulary)), fixed)
     weights.pop(_ONE, None)
-    _refuse_gains(weights, actions, initial, vocabulary.functions[TOTAL_COST].name)
-    return weights
-
-
-def _refuse_gains(
-    weights: Weights, actions: Sequence[ActionSchema], initial: Mapping[str, Entries], total: str
-) -> None:
-    """A step that lowers the metric could lie anywhere, even past the goal, and undo a proof."""
-    effects = [effect for action in actions for effect in action.effects]
-    signed = {name for name, its in initial.items() if any(map(_is_negative, its.values()))}
-    while more := {e.target.name for e in effects if _sign(e.value, signed) != 1} - signed:
-        signed |= more
     for fluent, weight in weights.items():
-        for effect in effects if weight else ():
-            if _hits(effect, fluent) is None:
+        if weight and isinstance(fluent, ex.Read):
+            _refuse_untracked(fluent, actions, initial)
+    sign = _DIRECTIONS[direction.text]
+    weights = {fluent: sign * weight for fluent, weight in weights.items()}
+    return Metric(weights, sign < 0, {action.name: _blame(action, weights) for action in actions})
+
+
+def _blame(action: ActionSchema, weights: Weights) -> Place:
+    """The first effect on the metric that is not a plain number in the right direction."""
+    for effect in action.effects:
+        for fluent, weight in weights.items():
+            amount = effect.value if effect.operation == "+=" else None
+            is_harmless = isinstance(amount, ex.Number) and amount.value * weight >= 0
+            if weight and not is_harmless and _hits(effect, fluent) is not None:
+                return effect.place
+    return action.place
+
+
+def _refuse_untracked(
+    fluent: ex.Read, actions: Sequence[ActionSchema], initial: Mapping[str, Entries]
+) -> None:
+    """An assignment changes the metric by the new value less the old, if it is the only one."""
+    for action in actions:
+        effects = [effect for effect in action.effects if _hits(effect, fluent) is not None]
+        for effect in (effect for effect in effects if effect.operation == "="):
+            if objects_of(fluent) not in initial[fluent.name]:
+                cause = "which has no value in :init"
+            elif any(ex.Variable(name) not in effect.target.args for name, _ in effect.parameters):
+                cause = "once for each object"
+            elif sum(other.operation == "=" for other in effects) > 1:
+                cause = "as another effect of the action does"
+            else:
                 continue
-            # PDDL itself forbids a negative increase of total-cost.
-            is_trusted = effect.target.name == total and weight > 0
-            is_safe = _sign(effect.value, signed) * weight > 0 or effect.value == _ZERO
-            if effect.operation != "+=" or not (is_safe or is_trusted):
-                reason = (
-                    f"this effect may lower the metric, through {render(fluent)}; "
-                    "metrics that can fall are not supported"
-                )
-                raise InputError(reason, effect.place)
-
-
-def _is_negative(value: object) -> bool:
-    return isinstance(value, int | Fraction) and value < 0
-
-
-def _sign(formula: Expression, signed: set[str]) -> int:
-    """1 if it is never negative, -1 if never positive, and 0 if that is not evident."""
-    if isinstance(formula, ex.Number | ex.Truth):
-        return -1 if formula.value < 0 else 1
-    if not isinstance(formula, ex.Arithmetic):
-        return int(isinstance(formula, ex.Read) and formula.name not in signed)
-    signs = [_sign(operand, signed) for operand in formula.operands]
-    if formula.operator in "*/":
-        return prod(signs)
-    if formula.operator == "-":
-        signs = [-sign for sign in signs[1:]] + (signs[:1] if formula.operands[0] != _ZERO else [])
-    return signs[0] if len(set(signs)) == 1 else 0
+            reason = f"this effect may lower the metric or raise it: it assigns {render(fluent)}"
+            raise InputError(f"{reason}, {cause}; use increase or decrease", effect.place)
 
 
 def with_cost(action: ActionSchema, weights: Weights) -> ActionSchema:
     terms: list[Expression] = []
     for fluent, weight in weights.items():
-        for change in _changes(action, fluent):
+        for change in _changes(action, fluent, weight):
             factors = [change] if weight == 1 else [ex.Number(simplest(weight)), change]
             terms.append(calculate("*", factors, change.place))
     place = terms[-1].place if terms else action.place
-    cost = calculate("+", terms or [_ZERO], place)
-    if isinstance(cost, ex.Number) and cost.value < 0:
-        amount = format_number(cost.value)
-        reason = f"action {action.name!r} costs {amount}, and a cost may not be negative"
-        raise InputError(reason, place)
-    return replace(action, cost=cost)
+    return replace(action, cost=calculate("+", terms or [_ZERO], place))
 
 
 def _linear(formula: Expression, fixed: Mapping[str, Entries]) -> Weights:
@@ -136,7 +129,7 @@ def _linear(formula: Expression, fixed: Mapping[str, Entries]) -> Weights:
     return total
 
 
-def _changes(action: ActionSchema, fluent: Expression) -> Iterator[Expression]:
+def _changes(action: ActionSchema, fluent: Expression, weight: Exact) -> Iterator[Expression]:
     """Terms that add up to the action's change to one ground fluent."""
     if fluent == _STEPS:
         yield ex.Number(1, place=action.place)
@@ -144,12 +137,16 @@ def _changes(action: ActionSchema, fluent: Expression) -> Iterator[Expression]:
         test, place = _hits(effect, fluent), effect.place
         if test is None:
             continue
+        change = effect.value
+        # Without a weight the old value does not matter, and may be unset.
+        if effect.operation == "=" and weight:
+            change = ex.Arithmetic("-", (change, effect.target), place=place)
         if effect.parameters:
-            yield ex.Aggregate("sum", effect.parameters, effect.value, test, place=place)
+            yield ex.Aggregate("sum", effect.parameters, change, test, place=place)
         elif test == ex.TRUE:
-            yield effect.value
+            yield change
         else:
-            yield ex.Conditional(test, effect.value, _ZERO, place=effect.value.place)
+            yield ex.Conditional(test, change, _ZERO, place=change.place)
 
 
 def _hits(effect: Effect, fluent: Expression) -> Expression | None:

@@ -11,7 +11,7 @@ from goap.formats.pddl.formulas import Scope, read_condition
 from goap.formats.pddl.initial import Entries, read_initial_state
 from goap.formats.pddl.metric import read_metric, with_cost
 from goap.formats.pddl.syntax import Group, Node, flatten, items
-from goap.formats.pddl.unsupported import refuse_operator
+from goap.formats.pddl.unsupported import refuse_constraint, unsupported
 from goap.formats.pddl.vocabulary import TOTAL_COST, Vocabulary, unused
 from goap.formats.text import PathLike
 from goap.model import expressions as ex
@@ -49,10 +49,11 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     if not total_cost.types:
         initial[total_cost.name].setdefault((), 0)
     tallies = {total_cost.name}
+    metric = None
     for section in problem.sections(":metric"):
-        weights = read_metric(section, scope, actions, initial)
-        actions = [with_cost(action, weights) for action in actions]
-        tallies.update(fluent.name for fluent in weights if isinstance(fluent, ex.Read))
+        metric = read_metric(section, scope, actions, initial)
+        actions = [with_cost(action, metric.weights) for action in actions]
+        tallies.update(fluent.name for fluent in metric.weights if isinstance(fluent, ex.Read))
     # A running total in the state would make every path to a state look like a new state.
     conditions = [goal, *(c.condition for c in constraints), *(d.body for d in derived)]
     tallies -= _names_read(conditions, actions)
@@ -62,7 +63,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     ]
 
     tables = _tables(vocabulary, initial, actions)
-    return Problem(
+    loaded = Problem(
         name=problem.name,
         types=vocabulary.types.to_model(),
         state=FrozenDict({name: table for name, table in tables.items() if name not in tallies}),
@@ -73,6 +74,12 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
         ignore_case=True,
         skips_undefined=True,
     )
+    costs = [action.cost for action in actions]
+    if metric and not all(isinstance(cost, ex.Number) and cost.value >= 0 for cost in costs):
+        from goap.formats.pddl.negative_costs import refuse_negative_costs
+
+        refuse_negative_costs(loaded, metric)
+    return loaded
 
 
 def _read_actions(sections: Sequence[Group], scope: Scope) -> list[ActionSchema]:
@@ -107,7 +114,7 @@ def _read_invariants(nodes: Sequence[Node], scope: Scope) -> Iterator[Expression
                     ex.Aggregate("all", parameters, part, place=group.place) if parameters else part
                 )
         elif group.items:
-            refuse_operator(group)
+            refuse_constraint(group)
             raise group.unexpected("(always CONDITION)")
 
 
@@ -118,6 +125,8 @@ def _read_derived(sections: Sequence[Group], scope: Scope) -> list[Derived]:
         first, body = section.operands(2, "(:derived (PREDICATE VARIABLES) CONDITION)")
         head = first.as_group("a predicate and its variables in brackets")
         if head.head not in predicates:
+            if head.head in scope.vocabulary.functions:
+                raise unsupported(head, "derived functions", head.head)
             raise head.error(unknown("predicate", head.head, predicates))
         signature = predicates[head.head]
         # Merging the rules puts each body inside an `or` and an `and`.

@@ -14,6 +14,7 @@ from goap.model.frozen import FrozenDict
 from goap.model.problem import ANY_OBJECT, NUMBER, Type, is_object_type
 
 TOTAL_COST = "total-cost"
+_NUMBER_TYPES = (NUMBER, "numeric", "int", "integer", "float", "double", "real")
 _CONNECTIVES = ("and", "or", "not", "imply", "forall", "exists", "when", "=")
 
 
@@ -72,6 +73,11 @@ class Types:
             }
         return union
 
+    def check_declared(self, words: Sequence[Word], others: Sequence[str]) -> None:
+        for word in words:
+            if word.text not in self._names and word.text not in others:
+                raise word.error(unknown("type", word.text, [*others, *self._names]))
+
     def members(self, type_name: str) -> dict[str, None]:
         return self._members[type_name]
 
@@ -104,6 +110,8 @@ class Types:
 
     def _look_up(self, word: Word) -> str:
         if word.text not in self._names:
+            if word.text in _NUMBER_TYPES:
+                raise unsupported(word, "numeric parameters", f"- {word.text}")
             raise word.error(unknown("type", word.text, self._names))
         return self._names[word.text]
 
@@ -130,7 +138,8 @@ class Vocabulary:
             self._declare(node.as_group("a predicate such as (at ?x)"), self.predicates)
         for node, result in typed_list(domain.contents(":functions")):
             function = node.as_group("a function such as (fuel ?x)")
-            if any(word.text not in (NUMBER, "int", "integer", "float", "real") for word in result):
+            if any(word.text not in _NUMBER_TYPES for word in result):
+                self.types.check_declared(result, _NUMBER_TYPES)
                 raise unsupported(node, "object fluents", f"{function} - {result[0].text}")
             self._declare(function, self.functions)
         if TOTAL_COST not in self.functions:
