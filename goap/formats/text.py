@@ -57,7 +57,8 @@ def decode(
     if found is None or "\0" in (text := str(found)):
         tried = _label(encoding or _USUAL_CODE_PAGE)
         tried = "" if encoding == "utf_8" else f" or {tried}"
-        raise InputError(f"this is not a text file in UTF-8{tried}; {advice}", place)
+        cause = "" if found is None else ", since it has NUL characters"
+        raise InputError(f"this is not a text file in UTF-8{tried}{cause}; {advice}", place)
     if encoding is None and found.encoding != "utf_8":
         read_as = f"this is not UTF-8, and was read as {_label(found.encoding)}"
         note(f"{read_as}; if names look wrong, {advice}", place)

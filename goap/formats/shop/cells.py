@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -40,7 +41,7 @@ _AMOUNT = re.compile(
 
 
 class Names:
-    """Finds a known name, in another case or with other line ends too if only one fits."""
+    """Finds a known name, or else the only one that differs in case, width or line ends."""
 
     def __init__(self, kind: str, names: Iterable[str]) -> None:
         self.kind = kind
@@ -82,7 +83,14 @@ class CellReader:
                 if (column in _NUMBER_COLUMNS or "minutes" in column)
                 and not isinstance(cell.text, Native)
             )
-        anywhere = detect_decimal_mark((text for its in numbers.values() for text in its), "")
+        # Files with one delimiter come from one program, and so share a decimal mark.
+        shared = {
+            delimiter: detect_decimal_mark(
+                (text for source in numbers if source[1] == delimiter for text in numbers[source]),
+                "",
+            )
+            for _, delimiter in numbers
+        }
         self._timed_serials = {
             (record.table, column)
             for record in records
@@ -90,7 +98,7 @@ class CellReader:
             if column in _TIME_COLUMNS and dates.is_serial(cell.text) and not cell.text.isdigit()
         }
         self._marks = {
-            source: decimal_mark or detect_decimal_mark(texts, source[1]) or anywhere
+            source: decimal_mark or detect_decimal_mark(texts, source[1]) or shared[source[1]]
             for source, texts in numbers.items()
         }
 
@@ -187,7 +195,7 @@ class CellReader:
 
 
 def _fold(name: str) -> str:
-    return with_line_feeds(name.casefold())
+    return with_line_feeds(unicodedata.normalize("NFKC", name).casefold())
 
 
 def _whole_if_near(minutes: Exact, error: Exact) -> Exact:

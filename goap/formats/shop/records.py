@@ -118,6 +118,8 @@ def table_named(name: str, place: Place) -> str | None:
 
 def read_sheet(table: str, sheet: Sheet) -> list[Record]:
     if not sheet.rows:
+        if sheet.delimiter:
+            note("this file is empty", Place(sheet.file))
         return []
     required = TABLES[table].required
     tops = sheet.rows[: headings.MOST_TITLE_ROWS]

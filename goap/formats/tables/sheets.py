@@ -20,6 +20,8 @@ from goap.model.errors import InputError, Place
 _DELIMITERS = "\t;|,"
 """Rarest in ordinary text first, which settles a tie."""
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?![^\r\n])', re.IGNORECASE)
+_FENCE = re.compile(r"```\w*")
+"""What Markdown leaves around a table that was copied from it."""
 _SAMPLE_CHARACTERS = 20_000
 _SAMPLE_ROWS = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
@@ -130,7 +132,7 @@ def _rows(text: str, delimiter: str, file: str) -> list[Row]:
             cells = [cell.strip() for cell in written]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells:
+            if cells and not (len(cells) == 1 and _FENCE.fullmatch(cells[0])):
                 rows.append(Row(line, cells))
             line = reader.line_num + 1
     except csv.Error as error:

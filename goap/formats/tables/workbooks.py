@@ -28,7 +28,8 @@ _TOO_MANY_CELLS = f"a sheet has over the limit of {MAX_WORKBOOK_CELLS:,} cells"
 _TRUE = ("1", "true")
 _UNCALCULATED = Unreadable(
     "#UNCALCULATED",
-    "this formula has no saved value; open the workbook, recalculate it and save it",
+    "this formula has no saved value; open the workbook, recalculate it "
+    "(in LibreOffice, with Ctrl+Shift+F9) and save it",
 )
 
 
@@ -87,6 +88,7 @@ class _Parser(WorkSheetParser):
     def __init__(self, source: Any, sheet: Any, awaits_calculation: bool) -> None:
         super().__init__(source, sheet._shared_strings, data_only=True)
         self._sheet, self._awaits_calculation = sheet, awaits_calculation
+        self.results: list[object] = []
 
     def parse_cell(self, element: Any) -> Any:
         cell = ReadOnlyCell(self._sheet, **super().parse_cell(element))
@@ -96,6 +98,7 @@ class _Parser(WorkSheetParser):
             is_placeholder = cell.data_type == "n" and cell.value == 0 and self._awaits_calculation
             if is_missing or is_placeholder:
                 return cell.column, _UNCALCULATED
+            self.results.append(cell.value)
         return cell.column, cell_text(cell, self._sheet.parent.epoch)
 
 
@@ -120,6 +123,9 @@ def _sheet(name: str, sheet: Any, awaits_calculation: bool) -> Sheet:
         if count > MAX_WORKBOOK_CELLS:
             raise InputError(_TOO_MANY_CELLS, Place(name))
         _spread(merged, covered)
+    # LibreOffice keeps another writer's placeholders, and drops the sign that they are such.
+    if len(parser.results) > 1 and all(result == 0 for result in parser.results):
+        note("every formula gives 0; if that is wrong, recalculate the workbook", Place(name))
     if rows:
         _note_hidden(parser, sheet.sheet_state, rows, Place(name))
     return Sheet(name, rows, "", sheet.parent.epoch)

@@ -32,6 +32,7 @@ SET_UP = "resource,set_up_for\npress,\nfiller,{}\n"
         ({"orders": DUE.format(5, 5), "settings": OBJECTIVE.format("tardiness")}, "no `due`: 'B'"),
         ({"settings": OBJECTIVE.format("changeover_time")}, "there are no changeovers"),
         ({"settings": OBJECTIVE.format("makespan,flow_time")}, "no heading are not read"),
+        ({"downtime": ""}, "downtime.csv: this file is empty"),
         ({"downtime": "resource,from,to\nfiller,5,5\n"}, "is ignored: 'filler'"),
         ({"settings": "start,2027-01-04\n",
           "downtime": "resource,from,to\nfiller,2026-01-05,2026-01-06\n"}, "is ignored: 'filler'"),

@@ -51,6 +51,8 @@ def load(folder_of):
          "day,Monday to Thursday,8,4:30 pm\nDay,Fr,0.333333,16.30\n"},
         {"routings": CLEAN["routings"].replace("Gehäuse,20", "GEHÄUSE,20")},
         {"settings": "Start;4 Jan 2027 8:00\nObjective;Weighted tardiness\n"},
+        {"resources": f"```csv\n{CLEAN['resources']}```\n"},
+        {"shifts": "calendar,days,from,to\n\uff44\uff41\uff59,Mon-Fri,08:00,16:30\n"},
         {"downtime": "resource,from,to\n", "changeovers": "", "notes": "anything"},
     ],
 )  # fmt: skip
@@ -79,6 +81,7 @@ def test_a_shop_reads_the_same_however_it_was_saved(load, tables):
           "settings": CLEAN["settings"] + "timezone,Europe/Berlin\n"}, "or 2027-10-31 02:30+01"),
         ({"orders": "order;product;quantity\nSO-1;Gehäuse;1.200\n", "routings":
           "product;step;machine;minutes_per_unit\nGehäuse;1;mill;2\n"}, "`decimal"),
+        ({"orders": "order;product;quantity\nSO-1;Gehäuse;1.200\n"}, "`decimal"),
         ({"orders": CLEAN["orders"].replace("due", "dedline")}, "meant as 'deadline'"),
         ({"orders": CLEAN["orders"].replace("quantity", "amount")}, "no column 'quantity'"),
         ({"orders": CLEAN["orders"].replace("SO-2", "SO-1")}, "row 3 (SO-1), order: this order is"),

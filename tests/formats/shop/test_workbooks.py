@@ -126,6 +126,12 @@ def test_a_calculated_formula_gives_its_value(book, load, minutes_of, minutes, e
     assert minutes_of(load(book, (SAVED, f"</f><v>{minutes}</v>"), *edits)) == minutes
 
 
+def test_formulas_that_all_give_0_are_noted(book, load):
+    book["routings"]["B2"] = book["routings"]["D2"] = "=1"
+    (note,) = load(book, (SAVED, "</f><v>0</v>"), AS_EXCEL).notes
+    assert "[routings]: every formula gives 0" in note
+
+
 def test_a_formula_may_give_no_text(book, load):
     book["orders"]["D2"] = '=""'
     assert deadlines(load(book, ("><f>", ' t="str"><f>'), AS_EXCEL)) == [None]
