@@ -24,6 +24,7 @@ def names_in(shop, schedule):
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(NAMES, NAMES, NAMES, NAMES)
+@example("a;\n;\n;", "a", "1", "a")
 @example("a\rb", "a\r\nb", "''a", "'=a")
 @example("a\uffffb", "_x000D_", "\x01", "#N/A")
 def test_any_names_come_back(tmp_path_factory, order, product, step, machine):

@@ -37,7 +37,9 @@ def load_table(path: PathLike, table: str) -> list[Record]:
         raise InputError("save this workbook as .xlsx, or its sheet as CSV", Place(file))
     if not file.lower().endswith((".xlsx", ".xlsm")):
         # Line ends stay as they are, since a quoted name may have any.
-        sheet = parse_csv(decode(read_bytes(path), Place(file)), file)
+        text = decode(read_bytes(path), Place(file))
+        # Under the header that we write, no names can make another delimiter seem likelier.
+        sheet = parse_csv(text, file, "," if text.startswith("order,step,") else None)
         rows = [row._replace(cells=list(map(unguard, row.cells))) for row in sheet.rows]
         return records.read_sheet(table, replace(sheet, rows=rows))
     from goap.formats.tables.workbooks import read_workbook
