@@ -6,19 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from goap.model import expressions as ex
 from goap.model.expressions import Expression, Value
 from goap.model.numbers import Exact, format_number, simplest
 from goap.model.plan import Step
 from goap.model.problem import Problem
+from goap.verification.dependence import Dependence, Tracer
 from goap.verification.replay import resolve
 from goap.verification.state import Bindings, Entry, State, UndefinedError
 from goap.verification.transition import step_cost, successor, writes_of
 
 FINEST_DURATION = Fraction(1, 1000)
-
-_Pattern = tuple[str | None, tuple[str | None, ...] | None]
-"""A name and its subscripts, with `None` for any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +55,13 @@ class Footprints:
         self._problem = problem
         self._start = state = State(problem)
         self.of: list[Footprint] = []
+        preconditions: list[tuple[Expression, Bindings, set[Entry]]] = []
         for step in steps:
             action, bindings = resolve(problem, step)
-            tracer = _Tracer(problem, state.changes, loops=state.loops)
+            tracer = Tracer(problem, state.changes, loops=state.loops)
             tracer.evaluate(action.precondition, bindings)
+            preconditions.append((action.precondition, bindings, tracer.reads))
+            tracer = Tracer(problem, state.changes, loops=state.loops)
             step_cost(tracer, action, bindings)
             duration = tracer.number(action.duration, bindings) if action.duration else 0
             if action.duration and (duration < 0 or duration % FINEST_DURATION):
@@ -87,20 +87,21 @@ class Footprints:
             self.of.append(footprint)
             state = after
 
-    def invariants(self) -> Iterator[Invariant]:
-        by_name: dict[str | None, list[tuple[int, Entry]]] = {None: []}
+        self._writers: dict[Entry, list[int]] = {}
         for number, footprint in enumerate(self.of):
             for entry in (*footprint.assigns, *footprint.increases):
-                by_name.setdefault(entry[0], []).append((number, entry))
-                by_name[None].append((number, entry))
+                self._writers.setdefault(entry, []).append(number)
+        self._dependence = Dependence(problem, self._writers, state.loops)
+        for footprint, (condition, bindings, reads) in zip(self.of, preconditions, strict=True):
+            # It may have read `patched[n]` only to find that `n` is no master.
+            if not reads.isdisjoint(self._writers):
+                footprint.reads.update(reads & self._dependence.of(condition, bindings))
+
+    def invariants(self) -> Iterator[Invariant]:
         for name, constraint in self._problem.constraints.items():
-            for condition, bindings in self._parts(constraint.condition, {}):
-                writers = {
-                    number
-                    for table, wanted in self._may_read(condition, bindings, set())
-                    for number, (_, args) in by_name.get(table, ())
-                    if all(w in (None, a) for w, a in zip(wanted or (), args, strict=False))
-                }
+            for condition, bindings in self._dependence.conjuncts(constraint.condition):
+                entries = self._dependence.of(condition, bindings)
+                writers = {number for entry in entries for number in self._writers[entry]}
                 if len(writers) > 1:
                     yield Invariant(name, condition, bindings, sorted(writers))
 
@@ -118,51 +119,3 @@ class Footprints:
             return bool(state.evaluate(invariant.condition, invariant.bindings))
         except UndefinedError:
             return False
-
-    def _parts(
-        self, whole: Expression, bindings: Bindings
-    ) -> Iterator[tuple[Expression, Bindings]]:
-        for part in ex.conjuncts(whole):
-            if isinstance(part, ex.Aggregate) and part.aggregator == "all":
-                body = (
-                    part.body if part.where == ex.TRUE else ex.Or((ex.Not(part.where), part.body))
-                )
-                for case in self._start.cases(part, bindings):
-                    yield from self._parts(body, case)
-            else:
-                yield part, bindings
-
-    def _may_read(
-        self, whole: Expression, bindings: Bindings, seen: set[str]
-    ) -> Iterator[_Pattern]:
-        # A loop's variable may hide a bound one of the same name.
-        loops = (part for part in ex.walk(whole) if isinstance(part, ex.Aggregate))
-        hidden = {parameter.name for loop in loops for parameter in loop.parameters}
-        for part in ex.walk(whole):
-            if isinstance(part, ex.Callback):
-                yield None, None
-            elif isinstance(part, ex.Read) and part.name in self._problem.state:
-                yield part.name, tuple(_known(arg, bindings, hidden) for arg in part.args)
-            elif isinstance(part, ex.Read) and part.name not in seen:
-                seen.add(part.name)
-                yield from self._may_read(self._problem.derived[part.name].body, {}, seen)
-
-
-def _known(argument: Expression, bindings: Bindings, hidden: set[str]) -> str | None:
-    if isinstance(argument, ex.Variable) and argument.name not in hidden:
-        return bindings.get(argument.name)
-    return argument.name if isinstance(argument, ex.Object) else None
-
-
-class _Tracer(State):
-    """Where every entry that a step read has the same value, the step does the same."""
-
-    reads: set[Entry]
-
-    def __init__(self, *arguments: object, **options: object) -> None:
-        super().__init__(*arguments, **options)  # type: ignore[arg-type]
-        self.reads = set()
-
-    def stored(self, name: str, args: tuple[str, ...]) -> Value | None:
-        self.reads.add((name, args))
-        return super().stored(name, args)
