@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from goap.model.bookkeeping import is_hidden
+
 
 class Place(NamedTuple):
     """Where something was written. Lines and columns count from 1; 0 means unknown."""
@@ -60,19 +62,29 @@ class InternalError(GoapError):
     """The search and the verifier disagree, so no answer is given."""
 
 
-def closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The known name that `name` is most likely a misspelling of."""
+def closest(name: str, known: Iterable[str], cutoff: float | None = None) -> str | None:
+    """The known name that `name` is likely a misspelling of.
+
+    With a `cutoff`, any name that is so alike by `difflib`'s ratio will do, even one of the same
+    series. That suits a reader that must not pass over what it might have misread.
+    """
     from difflib import get_close_matches
 
+    from goap.model.spelling import slips
+
+    if cutoff is None:
+        counts = {other: n for other in known if (n := slips(name, other)) is not None}
+        fewest = min(counts.values(), default=0)
+        known = [other for other, count in counts.items() if count == fewest]
     by_folded = {candidate.casefold(): candidate for candidate in known}
     # Matching is quadratic in the length, and nothing this long is a slip of the finger.
-    matches = get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=cutoff)
+    matches = get_close_matches(name.casefold()[:100], by_folded, n=1, cutoff=cutoff or 0)
     return by_folded[matches[0]] if matches else None
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The reason to give for an unknown name, with a suggestion or else the few choices."""
-    choices = list(dict.fromkeys(known))
+    choices = [choice for choice in dict.fromkeys(known) if not is_hidden(choice)]
     reason = f"unknown {kind} {shorten(name, 80)!r}"
     if (match := closest(name, choices)) is not None:
         return f"{reason}; did you mean {match!r}?"

@@ -8,6 +8,8 @@ from itertools import islice, product
 from math import prod
 
 from goap.model import expressions as ex
+from goap.model.bookkeeping import hidden as hidden
+from goap.model.bookkeeping import is_hidden as is_hidden
 from goap.model.expressions import Expression, Value
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Step
@@ -25,17 +27,7 @@ from goap.model.rendering import render_value
 
 ANY = "*"
 """In a pattern, which is a step that may stand for many."""
-_HIDDEN = "\0"
-"""Starts the names of bookkeeping. No file can have it, so they clash with none."""
 _MOST_ANSWERS = 256
-
-
-def hidden(name: str) -> str:
-    return _HIDDEN + name
-
-
-def is_hidden(name: str) -> bool:
-    return name.startswith(_HIDDEN)
 
 
 def starting_from(problem: Problem, values: Mapping[tuple[str, tuple[str, ...]], Value]) -> Problem:

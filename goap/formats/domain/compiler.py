@@ -18,6 +18,7 @@ from goap.formats.domain.open_steps import compile_open_step
 from goap.formats.domain.outline import Outline, StateOutline, merge
 from goap.formats.domain.scope import Scope
 from goap.formats.domain.timing import compile_duration, compile_holdings, read_capacities
+from goap.formats.domain.unsupported import lacking_feature
 from goap.formats.domain.vocabulary import Signature, Vocabulary
 from goap.model.errors import InputError, NoGoalError, Place, unknown
 from goap.model.expressions import Expression, Number
@@ -36,7 +37,8 @@ from goap.model.problem import (
     StateTable,
 )
 
-_OTHER_TYPE_NAMES = {"float": NUMBER, "decimal": NUMBER, "real": NUMBER, "integer": INT}
+_OTHER_TYPE_NAMES = dict.fromkeys(["float", "decimal", "real", "numeric"], NUMBER)
+_OTHER_TYPE_NAMES |= {"integer": INT, "boolean": BOOL}
 
 
 def compile_problem(documents: Sequence[Document], default_name: str, place: Place) -> Problem:
@@ -92,6 +94,8 @@ def _signature(name: str, declaration: StateOutline, vocabulary: Vocabulary) -> 
         reason = f"`state` gives the type of {name!r}; its value, {node.text}, belongs in `init`"
     elif value_type in _OTHER_TYPE_NAMES:
         reason = f"unknown type {value_type!r}; did you mean {_OTHER_TYPE_NAMES[value_type]!r}?"
+    elif feature := lacking_feature(value_type.partition("[")[0]):
+        reason = f"there is no type {value_type!r}: {feature}"
     else:
         reason = unknown("type", value_type, choices)
     raise InputError(reason, node.place)

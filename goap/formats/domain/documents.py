@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 from goap.formats.domain.nodes import Node, Pairs, Scalar, describe, expected
+from goap.formats.domain.unsupported import lacking_feature
 from goap.model.errors import InputError, closest, unknown
 
 FORMAT_VERSION = 1
@@ -20,6 +21,12 @@ _OTHER_WORDS = {
     "preconditions": "pre",
     "requires": "pre",
     "post": "effect",
+    "eff": "effect",
+    "desc": "description",
+    "variables": "state",
+    "fluents": "state",
+    "predicates": "state",
+    "invariants": "constraints",
     "when": "if",
     "then": "do",
     "forall": "for",
@@ -45,6 +52,8 @@ def _key(shape: str, description: str, *, required: bool = False, alias: str | N
 
 class Section:
     keys: ClassVar[dict[str, Key]] = {}
+    is_of_a_domain: ClassVar[bool] = False
+    """Whether it describes the world, so that a strange key may ask for a feature that we lack."""
     given: frozenset[str] = frozenset()
     """The keys that were written, even if with no value."""
 
@@ -98,10 +107,13 @@ class Section:
         written, value = node.by_key[key]
         if key not in cls.keys:
             meant = _OTHER_WORDS.get(key)
-            if meant in known or (meant := closest(key, known)):
+            if cls.is_of_a_domain and (feature := lacking_feature(key)):
+                reason = f"{key!r} in {what}: {feature}"
+            elif meant in known or (meant := closest(key, known)):
                 reason = f"unknown key {key!r} in {what}; did you mean {meant!r}?"
             else:
-                reason = unknown("key", key, known).replace(";", f" in {what};", 1)
+                subject, semicolon, choices = unknown("key", key, known).partition("; expected")
+                reason = f"{subject} in {what}{semicolon}{choices}"
             return InputError(reason, written.place)
         wanted = {"Pairs": "a mapping", "Scalar": "one value"}.get(context["class"], "given")
         return InputError(f"{key!r} must be {wanted}, not {describe(value)}", value.place)
@@ -132,6 +144,7 @@ class Described(Section):
 class Document(Described):
     """A planning domain, a problem for one, or both."""
 
+    is_of_a_domain = True
     json_schema: Scalar | None = _key("text", "The schema, for editors.", alias="$schema")
     version: Scalar | None = _key("version", "The version of the file format.")
     name: Scalar | None = _key("text", "The problem's name. By default, the file's.")
@@ -161,6 +174,7 @@ class Document(Described):
 class TypeSection(Described):
     """A type, in full."""
 
+    is_of_a_domain = True
     extends: Node | None = _key("names", "The type or types that hold all of this one's objects.")
     objects: Node | None = _key("members", "The objects: a list, or a column of a CSV file.")
 
@@ -168,12 +182,14 @@ class TypeSection(Described):
 class StateSection(Described):
     """A name in the state, in full."""
 
+    is_of_a_domain = True
     type: Node = _key("value_type", "`bool`, `int`, `number` or a type.", required=True)
 
 
 class DerivedSection(Described):
     """A derived value, in full."""
 
+    is_of_a_domain = True
     params: Pairs | None = _key("parameters", "Each subscript's name and type.")
     value: Node = _key("conditions", "An expression, or conditions that all hold.", required=True)
 
@@ -181,6 +197,7 @@ class DerivedSection(Described):
 class ActionSection(Described):
     """A step that a plan may take, once for each choice of objects for its parameters."""
 
+    is_of_a_domain = True
     params: Pairs | None = _key("parameters", "Each parameter's name and type.")
     pre: Node | None = _key("conditions", "What must hold before the action.")
     effect: Node | None = _key("effects", "What changes. All effects read the state before.")
@@ -221,6 +238,7 @@ class ReviewSection(Section):
 class BlockSection(Section):
     """Effects that repeat over objects, or that happen only under a condition."""
 
+    is_of_a_domain = True
     loop: Pairs | None = _key("parameters", "Each variable's name and type.", alias="for")
     test: Node | None = _key("conditions", "What must hold before the action.", alias="if")
     do: Node = _key("effects", "The effects.", required=True)
@@ -229,12 +247,14 @@ class BlockSection(Section):
 class ConstraintSection(Described):
     """A constraint, in full."""
 
+    is_of_a_domain = True
     always: Node = _key("conditions", "What must hold in every state.", required=True)
 
 
 class SoftGoalSection(Described):
     """A goal that a plan may do without, at a price."""
 
+    is_of_a_domain = True
     goal: Node = _key("conditions", "What should hold at the end.", required=True)
     worth: Scalar = _key("amount", "What it adds to the cost if it does not.", required=True)
 
@@ -242,6 +262,7 @@ class SoftGoalSection(Described):
 class PropertySection(Described):
     """A claim about the domain. It has one of always, at_end, no_dead_ends, or first with then."""
 
+    is_of_a_domain = True
     always: Node | None = _key("conditions", "What holds in every state that steps can reach.")
     at_end: Node | None = _key("conditions", "What holds at the end of every plan.")
     loop: Pairs | None = _key("parameters", "Variables for `first` and `then`.", alias="for")

@@ -13,6 +13,7 @@ from goap.formats.domain.keys import split_key
 from goap.formats.domain.nodes import Grid, Node, Scalar, pairs_of
 from goap.formats.domain.outline import Outline
 from goap.formats.domain.typos import anagrams, slip_of
+from goap.formats.domain.unsupported import lacking_feature
 from goap.formats.domain.usage import Source, survey
 from goap.formats.domain.vocabulary import Signature, Vocabulary
 from goap.model.errors import InputError, Place, unknown
@@ -97,6 +98,7 @@ class _Inference:
         if not suspects:
             return
         only_in_effects = [name for name in suspects if not self._names[name].is_in_init]
+        self._refuse_lacking_features(only_in_effects)
         scrambled = anagrams(only_in_effects, self._names) if only_in_effects else {}
         used = [name for name in self._names if name in read]
         unlisted = [name for name in used if not self._names[name].is_in_init]
@@ -111,6 +113,16 @@ class _Inference:
                     "If not, give both an initial value"
                 )
                 raise InputError(reason, self._names[name].place)
+
+    def _refuse_lacking_features(self, unread: list[str]) -> None:
+        """`at_end: done` and `{probability: 0.5, effect: done}` must not pass for new state."""
+        for name in unread:
+            entry = self._names[name]
+            holds_an_effect = any(source.kind == "text" for source in entry.values)
+            is_timed = name in ("at_start", "at_end") and holds_an_effect
+            if is_timed or (name == "probability" and "effect" in unread):
+                reason = f"{name!r}: {lacking_feature(name)}"
+                raise InputError(f"{reason}. If it is state, give it an initial value", entry.place)
 
     def _settle_kinds(self) -> None:
         for entry in self._names.values():

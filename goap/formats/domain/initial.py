@@ -23,6 +23,7 @@ from goap.formats.domain.nodes import (
 )
 from goap.formats.domain.scope import no_value
 from goap.formats.domain.translation import wrong_arity
+from goap.formats.domain.unsupported import lacking_feature
 from goap.formats.domain.vocabulary import Signature, Vocabulary
 from goap.model.errors import InputError, Place, unknown
 from goap.model.expressions import Value
@@ -196,7 +197,10 @@ class _Reader:
         return value
 
     def _not_a(self, wanted: str, scalar: Scalar) -> InputError:
-        return InputError(f"{self._name!r} must be {wanted}, not {describe(scalar)}", scalar.place)
+        reason = f"{self._name!r} must be {wanted}, not {describe(scalar)}"
+        if scalar.text.casefold() in ("unknown", "?"):
+            reason += f": {lacking_feature('unknown')}"
+        return InputError(reason, scalar.place)
 
     def _read_grid(self, node: Node, subscripts: list[Scalar]) -> None:
         types = self._signature.subscripts[len(subscripts) :]

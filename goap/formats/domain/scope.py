@@ -12,8 +12,9 @@ from goap.formats.domain.nodes import Node, Pairs, Scalar, expected, name_of, pa
 from goap.formats.domain.syntax import QUOTED, USE_DOUBLE_EQUALS, Syntax, is_variable_name, parse
 from goap.formats.domain.translation import Translator, Variables, read
 from goap.formats.domain.typecheck import Typed
+from goap.formats.domain.unsupported import lacking_feature
 from goap.formats.domain.vocabulary import Vocabulary
-from goap.model.errors import InputError, shorten, unknown
+from goap.model.errors import InputError, closest, shorten, unknown
 from goap.model.expressions import Parameter
 from goap.model.numbers import is_decimal
 from goap.model.problem import ANY_OBJECT, is_object_type
@@ -31,6 +32,8 @@ def no_value(name: str, node: Node) -> InputError:
             "use false, 0, or a name such as 'nothing'"
         )
         return InputError(reason, node.place)
+    if feature := lacking_feature(name):
+        return InputError(f"{name!r}: {feature}", node.place)
     return expected(f"one value for {name!r}", node)
 
 
@@ -119,7 +122,10 @@ class Scope:
         raise InputError(reason(), scalar.place)
 
     def _unknown_state(self, name: str) -> str:
-        return unknown("name", name, [*self.vocabulary.signatures, *self.variables])
+        known = [*self.vocabulary.signatures, *self.variables]
+        if closest(name, known) is None and (feature := lacking_feature(name)):
+            return f"{name!r} is no name in the state, and {feature}"
+        return unknown("name", name, known)
 
     def _missing_quotes(self, scalar: Scalar) -> InputError | None:
         unquoted = re.sub(f"(?s){QUOTED}|['\"].*", lambda match: " " * len(match[0]), scalar.text)

@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from goap.formats.domain.nodes import Scalar
+from goap.formats.domain.unsupported import lacking_feature
 from goap.model.errors import InputError, Place, shorten
 
 TRUTHS = {"true": True, "True": True, "false": False, "False": False}
@@ -26,7 +27,7 @@ _TOKEN = re.compile(
     # A number may not touch a name, or the masks of `v1` and `.2` would pass for one name.
     rf"|(?<![\w.])(?P<number>(?>{_NUMBER}))(?!{_LETTER})"
     rf"|(?P<name>{_LETTER}+)"
-    r"|(?P<foreign>&&|\|\||\*\*|!(?!=)|[^-+*/%<>=!()\[\]{},:.\s])"
+    r"|(?P<foreign>&&|\|\||\*\*|<[-=]>|[-=<>]>|<<|!(?!=)|[^-+*/%<>=!()\[\]{},:.\s])"
 )
 _SPACE = re.compile(r"\s")
 _ESCAPE = re.compile(r"\\([\\'\"])")
@@ -35,7 +36,18 @@ _INSTEAD = {
     **dict.fromkeys(["&&", "&", "AND"], "write `and`"),
     **dict.fromkeys(["||", "|", "OR"], "write `or`"),
     **dict.fromkeys(["!", "~", "NOT"], "write `not`"),
-    **dict.fromkeys(["**", "^"], "multiply instead"),
+    **dict.fromkeys(["**", "^"], "powers are not supported, so multiply instead"),
+    **dict.fromkeys(["<<", ">>"], "shifts are not supported, so multiply or divide instead"),
+    **dict.fromkeys(["->", "implies"], "write an implication as `not a or b`"),
+    **dict.fromkeys(["<->", "<=>", "iff"], "write `==`"),
+    **dict.fromkeys(["<>", "xor"], "write `!=`"),
+    "=>": "write `>=`, or an implication as `not a or b`",
+    **{
+        word: str(lacking_feature(word))
+        for word in ("maximize", "maximise", "minimize", "minimise", "eventually", "until")
+    },
+    "mod": "write `%`",
+    "div": "write `//`",
     **dict.fromkeys("\u2018\u2019\u201c\u201d", "use straight quotes"),
     **dict.fromkeys("\u2013\u2014\u2212", "write `-`"),
     "\u2264": "write `<=`",
@@ -44,7 +56,7 @@ _INSTEAD = {
     "is": "write `==`",
     ";": "write each item as its own entry in a list",
     "#": "put comments outside the expression",
-    "?": "write a parameter as its bare name",
+    "?": "write a parameter as its bare name, and a choice as `a if test else b`",
 }
 USE_DOUBLE_EQUALS = "`=` sets a value, and only in an effect; to compare, write `==`"
 

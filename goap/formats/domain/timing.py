@@ -23,7 +23,8 @@ def compile_duration(node: Node | None, scope: Scope) -> Expression | None:
     if node is None:
         return None
     if not isinstance(node, Scalar):
-        raise expected("a number or an expression as the duration", node)
+        error = expected("a number or an expression as the duration", node)
+        raise InputError(f"{error.reason}; ranges of durations are not supported", node.place)
     duration = typecheck.number(scope.expression(node))
     if isinstance(duration, ex.Number) and duration.value < 0:
         raise InputError("a duration may not be negative", node.place)

@@ -11,6 +11,7 @@ from goap.formats.domain import typecheck
 from goap.formats.domain.nodes import TOO_DEEP
 from goap.formats.domain.syntax import TRUTHS, Atom, Syntax, is_variable_name, subscripts_of
 from goap.formats.domain.typecheck import Typed
+from goap.formats.domain.unsupported import lacking_function
 from goap.formats.domain.vocabulary import Vocabulary
 from goap.model import expressions as ex
 from goap.model.errors import InputError, Place, unknown
@@ -50,6 +51,11 @@ _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.Attribute: "`.` has no meaning in an expression; write `fuel[truck]`, or quote the name",
     ast.Tuple: "a comma has no meaning here; join conditions with `and`, or write a list",
     ast.List: "a list can only follow `in`",
+    ast.ListComp: "lists as values are not supported; use all(...), any(...) or sum(...)",
+    ast.Set: "sets as values are not supported; use a table, such as `in_bag[item]`",
+    ast.SetComp: "sets as values are not supported; use all(...), any(...) or sum(...)",
+    ast.Dict: "mappings as values are not supported; use a table, such as `price[item]`",
+    ast.BinOp: "this operator is not supported; there are +, -, *, /, // and %",
     ast.Slice: "`:` has no meaning in an expression",
     ast.GeneratorExp: "`for` needs all(...), any(...), sum(...), min(...) or max(...) around it",
 }
@@ -246,10 +252,15 @@ class Translator:
 
     def _call(self, node: ast.Call, place: Place) -> Typed:
         functions = list(_AGGREGATORS | _FUNCTIONS)
+        if isinstance(node.func, ast.Attribute):
+            reason = f"modules and methods are not supported; there are {', '.join(functions)}"
+            raise InputError(reason, place)
         name = self._name(node.func, f"one of the functions {', '.join(functions)}")
         if name not in functions:
             if name in self._vocabulary.signatures:
                 raise InputError(f"subscripts go in square brackets: {name}[...]", place)
+            if feature := lacking_function(name):
+                raise InputError(f"there is no function {name!r}: {feature}", place)
             raise InputError(unknown("function", name, functions), place)
         if node.keywords:
             raise InputError(f"{name}(...) takes no `=`; to compare, write `==`", place)

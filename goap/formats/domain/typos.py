@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterable
 from os.path import commonprefix
 
-_LABELS = re.compile(r"\d+|(?<![^\W_])[^\W_](?![^\W_])|(?<=[a-z])[A-Z]$")
 _SHORTEST = 3
 
 
@@ -38,14 +37,9 @@ def _words(name: str) -> list[str]:
     return sorted(re.split(r"[\W_]+", name))
 
 
-def _are_siblings(one: str, other: str) -> bool:
-    """Names of one series, such as `key1` and `key2` or `room_a` and `room_b`, or too short."""
-    if max(len(one), len(other)) < _SHORTEST:
-        return True
-    return _LABELS.sub("", one) == _LABELS.sub("", other)
-
-
 def _is_slip(one: str, other: str) -> bool:
+    from goap.model.spelling import slips
+
     left, right = one.casefold(), other.casefold()
     if left == right:
         return True
@@ -53,4 +47,11 @@ def _is_slip(one: str, other: str) -> bool:
     left, right = left[start:], right[start:]
     is_swap = left[:2] == right[:2][::-1] and left[2:] == right[2:]
     is_edit = left[1:] == right[1:] or left[1:] == right or left == right[1:]
-    return (is_swap or is_edit) and not _are_siblings(one, other)
+    return (is_swap or is_edit) and not _are_siblings(one, other) and slips(one, other) is not None
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Names of one series, or too short to tell."""
+    from goap.model.spelling import are_siblings
+
+    return max(len(one), len(other)) < _SHORTEST or are_siblings(one, other)

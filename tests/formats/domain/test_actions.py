@@ -52,7 +52,7 @@ def test_what_effects_do(world, effect, after):
         ("effect: [count = 1, count += 1]", "conflict"),
         ("effect: [done, not done]", "conflict"),
         ("effect: {at: shpo}", "did you mean 'shop'"),
-        ("effect: {at: web-2}", "did you mean 'web-1'"),
+        ("effect: {at: web-2}", "unknown place 'web-2'; expected one of"),
         ("effect: {has ax: true}", "did you mean 'has axe'"),
         ("effect: {done: }", "needs a value"),
         ("effect: {for: {p: place}, do: done}", "already a parameter"),

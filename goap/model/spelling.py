@@ -1,0 +1,74 @@
+"""Tells a misspelling from a name that is only alike, such as `web3` and `web1`."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from difflib import SequenceMatcher
+from os.path import commonprefix
+
+_WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+_ENDINGS = ("s", "es", "ed", "ing")
+_LONGEST = 100
+"""Comparing is quadratic in the length, and nothing this long is a slip of the finger."""
+_ONE_SLIP, _FIRST_LETTER, _TWO_SLIPS = 4, 6, 7
+"""The length from which each is likelier than another word: `wood` is no slip for `food`."""
+
+
+def slips(written: str, meant: str) -> int | None:
+    """How many it takes, or `None` if the one is not likely a misspelling of the other.
+
+    Case, accents and separators count as none.
+    """
+    if max(len(written), len(meant)) > _LONGEST:
+        return None
+    ours, theirs = _words(written), _words(meant)
+    one, other = "".join(ours), "".join(theirs)
+    if not one or not other:
+        return None
+    if one in (other, "".join(_words(meant.rpartition("/")[2]))):
+        return 0
+    if abs(len(one) - len(other)) > 3 or are_siblings(written, meant):
+        return None
+    length = max(len(one), len(other))
+    # Only the words that differ are compared, so `has_wood` is as far from `has_food`.
+    while len(ours) > 1 and len(theirs) > 1 and (ours[0] == theirs[0] or ours[-1] == theirs[-1]):
+        rest = slice(1, None) if ours[0] == theirs[0] else slice(-1)
+        ours, theirs = ours[rest], theirs[rest]
+    short, long = sorted(["".join(ours), "".join(theirs)], key=len)
+    if _is_one_slip(short, long, length) or _is_inflection(short, long):
+        return 1
+    # Opposites differ at the start: `increase` and `decrease`, `maximize` and `minimize`.
+    if len(long) < _TWO_SLIPS or short[:2] != long[:2]:
+        return None
+    shared = sum(block.size for block in SequenceMatcher(None, short, long).get_matching_blocks())
+    return 2 if len(short) + len(long) - 2 * shared <= 2 else None
+
+
+def are_siblings(one: str, other: str) -> bool:
+    """Names of one series, such as `key1` and `key2` or `room_a` and `room_b`."""
+    stems = [[w for w in _words(name) if len(w) > 1 and not w.isdigit()] for name in (one, other)]
+    numbers = [[w for w in _words(name) if w.isdigit()] for name in (one, other)]
+    return stems[0] == stems[1] or (all(numbers) and numbers[0] != numbers[1])
+
+
+def _words(name: str) -> list[str]:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return [word.casefold().lstrip("0") or "0" for word in _WORD.findall(plain)]
+
+
+def _is_one_slip(short: str, long: str, length_of_name: int) -> bool:
+    """Two letters swapped, or one doubled, added, left out or mistyped."""
+    start = len(commonprefix([short, long]))  # noqa: RUF071 (letters, not a path)
+    left, right = short[start:], long[start:]
+    if left[:2] == right[:2][::-1] and left[2:] == right[2:]:
+        return length_of_name > 2
+    if left == right[1:] and start and long[start - 1] == right[0]:
+        return True
+    is_long_enough = length_of_name >= _ONE_SLIP if start else len(long) >= _FIRST_LETTER
+    return is_long_enough and right[1:] in (left, left[1:])
+
+
+def _is_inflection(short: str, long: str) -> bool:
+    forms = [short + ending for ending in _ENDINGS] + [short.removesuffix("y") + "ies"]
+    return len(short) > 2 and long in forms
