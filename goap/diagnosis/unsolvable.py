@@ -11,7 +11,7 @@ from goap.grounding.task import Task
 from goap.model.errors import shorten
 from goap.model.expressions import walk
 from goap.model.problem import Problem
-from goap.model.rendering import render
+from goap.model.rendering import render, render_entry
 from goap.model.soft_goals import with_hard_goals_only
 from goap.model.variants import is_hidden
 from goap.runtime.meter import Meter
@@ -21,7 +21,7 @@ from goap.search.greedy import Greedy
 from goap.search.hmax import HMax
 from goap.search.space import Space
 from goap.verification.replay import Replay
-from goap.verification.state import State, UndefinedError
+from goap.verification.state import Entry, State, UndefinedError
 
 _PROBE_WORK = 30_000_000
 """About a tenth of a second for each look at the problem without some constraint."""
@@ -68,6 +68,13 @@ def explain_unsolvable(
         return f"{reason} without breaking {named}"
     named = _some([_constraint(problem, names[i]) for i in suspects])
     return f"{reason}; steps were ruled out by {named}"
+
+
+def name_shortage(numbers: list[Entry]) -> str:
+    """To follow the reason, where these were the only numbers that the proof looked at."""
+    named = _some([f"`{render_entry(*entry)}`" for entry in numbers])
+    subject = "the numbers in the way are" if len(numbers) > 1 else "the number in the way is"
+    return f"; {subject} {named}" if numbers else ""
 
 
 def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bool | None:

@@ -15,7 +15,7 @@ from goap.grounding.catalogue import Catalogue
 from goap.grounding.consequences import consequences
 from goap.grounding.costs import CostUnits, choose_units
 from goap.grounding.encoding import Encoder
-from goap.grounding.graph import FALSE, TRUE, GraphTooLargeError, Sum, add
+from goap.grounding.graph import FALSE, TRUE, Graph, GraphTooLargeError, Sum, add
 from goap.grounding.implications import find_implications
 from goap.grounding.instantiation import Instantiator
 from goap.grounding.layout import Layout
@@ -94,6 +94,20 @@ class Grounded:
         return tuple(step for step in steps if not is_hidden(step.action))
 
 
+class Instance(NamedTuple):
+    """A problem with every parameter bound, before anything is pruned or packed."""
+
+    tables: Tables
+    variables: Variables
+    graph: Graph
+    operators: Operators
+    goal_parts: list[GoalPart]
+    goal: int
+    constraints: list[int]
+    callbacks: list[tuple[ex.Callback, Bindings]]
+    skips_undefined: bool
+
+
 def ground(
     problem: Problem,
     meter: Meter,
@@ -104,7 +118,8 @@ def ground(
 ) -> Grounded:
     """Fractions with `cost_denominator` are summed exactly even if no cost is seen to need it."""
     try:
-        return _ground(problem, meter, skips_undefined, cost_denominator, sees_constraints)
+        instance = instantiate(problem, meter, skips_undefined)
+        return assemble(instance, meter, cost_denominator, sees_constraints)
     except GraphTooLargeError:
         raise InputError(
             f"the problem is too large: its expressions expand past the limit of "
@@ -114,9 +129,7 @@ def ground(
         raise InputError("an expression is nested too deeply to be ground") from None
 
 
-def _ground(
-    problem: Problem, meter: Meter, skips_undefined: bool, denominator: int, sees_constraints: bool
-) -> Grounded:
+def instantiate(problem: Problem, meter: Meter, skips_undefined: bool) -> Instance:
     tables = Tables(problem)
     reach = Reachability(Catalogue(tables, meter), meter)
     variables = Variables(reach.catalogue)
@@ -127,7 +140,17 @@ def _ground(
     goal = graph.all_of(part.node for part in goal_parts)
     constraints = [instantiator.condition(c.condition, {}) for c in problem.constraints.values()]
     instantiator.finish()
+    calls = instantiator.callbacks
+    return Instance(
+        tables, variables, graph, operators, goal_parts, goal, constraints, calls, skips_undefined
+    )
 
+
+def assemble(
+    instance: Instance, meter: Meter, denominator: int = 1, sees_constraints: bool = True
+) -> Grounded:
+    tables, variables, graph, operators, goal_parts, goal, constraints, calls, _ = instance
+    problem, skips_undefined = tables.problem, instance.skips_undefined
     # The parts are roots too, since a false one folds the whole goal away.
     roots = [*(part.node for part in goal_parts), *constraints]
     pruned = prune(operators, variables, graph, roots, meter, keep_fallible=skips_undefined)
@@ -149,7 +172,7 @@ def _ground(
     further = consequences(goal, graph, numerics.scales)
     relaxation = builder.build([part.node for part in goal_parts], further, ticks, implied)
     meter.check()
-    callbacks = CallbackRunner(problem, instantiator.callbacks, layout)
+    callbacks = CallbackRunner(problem, calls, layout)
     task = Task(
         initial=layout.initial,
         fact_word=layout.fact_word,

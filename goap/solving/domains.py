@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from goap.diagnosis.unsolvable import explain_unsolvable
+from goap.diagnosis.unsolvable import explain_unsolvable, name_shortage
 from goap.grounding import Grounded, ground
 from goap.grounding.graph import UNDEFINED
 from goap.model.errors import InputError
@@ -82,17 +82,20 @@ class DomainSolver:
         self._grounding_seconds = self._grounding_seconds or meter.elapsed
         portfolio.run()
 
-        if ledger.best is None and portfolio.exhausted is not None:
+        exhausted, shortage = portfolio.exhausted, portfolio.shortage
+        if ledger.best is None and (proof := shortage or exhausted) is not None:
             if self._skipped:
                 raise self._skipped
-            path = portfolio.exhausted.path_to_undefined_goal()
+            path = None if exhausted is None else exhausted.path_to_undefined_goal()
             if path is not None and self._options.undefined_goal != "false":
                 ledger.report_undefined(grounded, path, overflow=False)
             # The proof stands even if a limit cuts its explanation short.
             self._why_unsolvable = "no sequence of steps reaches the goal"
             if self._options.explains:
-                blocked = portfolio.exhausted.blocked
-                self._why_unsolvable = explain_unsolvable(problem, grounded, blocked, meter)
+                scarce = name_shortage(shortage.numbers) if shortage else ""
+                self._why_unsolvable += scarce
+                reason = explain_unsolvable(problem, grounded, proof.blocked, meter)
+                self._why_unsolvable = reason + scarce
         return grounded
 
     def _watchdog(self) -> None:

@@ -5,8 +5,11 @@ Rounds are measured in work and not in time, so the same task always gives the s
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from goap.grounding import Grounded
 from goap.grounding.symmetry import Symmetries
+from goap.model.soft_goals import with_hard_goals_only
 from goap.runtime.meter import Meter
 from goap.search.base import Search
 from goap.search.hmax import HMax
@@ -15,6 +18,9 @@ from goap.solving.lanes import Lane, News, run_in_turn, run_together
 from goap.solving.ledger import Ledger
 from goap.solving.options import Options
 from goap.solving.provers import Provers
+
+if TYPE_CHECKING:
+    from goap.solving.shortages import Shortage, ShortageProver
 
 WORK_BEFORE_SYMMETRY, WORK_BEFORE_THREADS = 6_000_000, 30_000_000
 SHORTEST_TURN, _LONGEST_TURN = 2_000_000, 150_000_000
@@ -25,6 +31,9 @@ _HEAD_START_ESTIMATES = 2000
 """One A* estimate can cost hundreds of greedy ones, so it waits this long for a first plan."""
 _PROVING_BEFORE_A_PLAN, _PROVING_AFTER_A_PLAN = 0.25, 2.0
 """The work that A* gets for each unit of the greedy searches'."""
+WORK_BEFORE_SHORTAGES = 8_000_000
+_EARLY_SHORTAGES, _LATER_SHORTAGES = 16_000_000, 0.08
+"""Until a plan is found, they get up to the first, and that share of the searches' work."""
 
 
 class UndefinedGoalError(Exception):
@@ -43,6 +52,9 @@ class Portfolio:
         self._may_use_threads = not grounded.callbacks.calls and options.max_expansions is None
         self.exhausted: Search | None = None
         """The search that ran out of states, which proves that no better plan exists."""
+        self.shortage: Shortage | None = None
+        """A proof that there is no plan, from some of the numbers alone."""
+        self._shortages: ShortageProver | None = None
 
     def run(self) -> None:
         ledger, meter = self._ledger, self._meter
@@ -57,10 +69,24 @@ class Portfolio:
             self._look_for_symmetry()
             turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
             self._run_round(self._lanes_for_a_round(max(turn, SHORTEST_TURN)))
+            if meter.work >= WORK_BEFORE_SHORTAGES and not self._is_over():
+                self._look_for_shortage(min(meter.work // 2, _EARLY_SHORTAGES))
 
     def _is_over(self) -> bool:
         has_enough = self._options.mode == "fast" and self._ledger.best is not None
-        return has_enough or self.exhausted is not None or self._ledger.is_optimal
+        is_proven = self.exhausted is not None or self.shortage is not None
+        return has_enough or is_proven or self._ledger.is_optimal
+
+    def _look_for_shortage(self, early_work: int) -> None:
+        if self._ledger.best is not None or not self._grounded.layout.number_word:
+            self._shortages = None
+            return
+        if self._shortages is None:
+            from goap.solving.shortages import ShortageProver
+
+            problem = with_hard_goals_only(self._ledger.problem)
+            self._shortages = ShortageProver(problem, self._grounded, self._meter, self._options)
+        self.shortage = self._shortages.run(early_work + int(_LATER_SHORTAGES * self._meter.work))
 
     def _look_for_symmetry(self) -> None:
         if self._has_looked or self._meter.work < WORK_BEFORE_SYMMETRY:
@@ -111,6 +137,11 @@ class Portfolio:
         if is_strict and (path := search.path_to_undefined_goal()) is not None:
             raise UndefinedGoalError(grounded.steps(path))
         if lane.undefined is not None:
+            if lane.undefined.args[1]:
+                # A number that doubles overflows before the shortages have had a turn.
+                self._look_for_shortage(_EARLY_SHORTAGES)
+                if self.shortage is not None:
+                    return True
             ledger.report_undefined(grounded, *lane.undefined.args)
         operators, lane.found = lane.found, None
         if operators is not None:
