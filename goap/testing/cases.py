@@ -63,4 +63,5 @@ def _hold(
         examine = partial(
             examiners.always if claim.kind == "always" else examiners.at_end, claim.condition
         )
-    return properties.hold(problem, examine, ranges, prober, seed, claim.is_about_plans)
+    is_about_plans, conditions = claim.is_about_plans, [claim.condition]
+    return properties.hold(problem, examine, ranges, prober, seed, is_about_plans, conditions)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
@@ -43,8 +43,9 @@ def check_always(
     """
     __tracebackhide__ = True
     require_domain(problem, "check_always")
-    claim = partial(examiners.always, _condition(problem, condition))
-    return _ensure(_hold(problem, claim, ranges, time_limit, seed))
+    wanted = _condition(problem, condition)
+    claim = partial(examiners.always, wanted)
+    return _ensure(_hold(problem, claim, ranges, time_limit, seed, conditions=[wanted]))
 
 
 def check_order(
@@ -95,13 +96,14 @@ def check_plans(
             judge = partial(schedules.breaks, _condition(schedules.as_state(problem), predicate))
         return _ensure(_hold_shop(problem, judge, ranges, time_limit, seed))
     examine = examiners.best_plan if best_only else examiners.every_plan
+    conditions = [] if callable(predicate) else [_condition(problem, predicate)]
     if callable(predicate):
         claim = partial(examine, lambda start, steps: _fault(predicate, Trace(start, steps)))
     elif best_only:
-        claim = partial(examine, partial(examiners.false_after, _condition(problem, predicate)))
+        claim = partial(examine, partial(examiners.false_after, conditions[0]))
     else:
-        claim = partial(examiners.at_end, _condition(problem, predicate))
-    return _ensure(_hold(problem, claim, ranges, time_limit, seed, True))
+        claim = partial(examiners.at_end, conditions[0])
+    return _ensure(_hold(problem, claim, ranges, time_limit, seed, True, conditions))
 
 
 def check_no_dead_ends(
@@ -142,9 +144,12 @@ def _hold(
     seconds: float | None,
     seed: int,
     is_about_plans: bool = False,
+    conditions: Sequence[Expression] = (),
 ) -> Outcome:
     within = varying.ranges_of(problem, ranges)
-    return properties.hold(problem, claim, within, Prober(seconds), seed, is_about_plans)
+    return properties.hold(
+        problem, claim, within, Prober(seconds), seed, is_about_plans, conditions
+    )
 
 
 def _hold_shop(

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 
 from goap.explaining.probing import Prober
-from goap.formats.domain.ranges import Range, Varied, every_start, extreme_starts
+from goap.formats.domain.ranges import Range, Varied, every_start
+from goap.model.expressions import Expression
 from goap.model.problem import Problem
 from goap.model.variants import has_every_answer, starting_from, with_every_answer
 from goap.runtime.meter import LimitError
 from goap.testing import varying
+from goap.testing.edges import Edges
 from goap.testing.examiners import Effort, Examiner, Found
 from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample, shortened
@@ -19,7 +20,7 @@ from goap.testing.trace import Trace
 from goap.verification.replay import Replay
 
 _WALKS, _SAMPLED_STARTS, _MOST_STARTS = 100, 25, 64
-_SHARE_OF_A_VARIATION = 0.04
+_SHARE_OF_A_VARIATION, _SHARE_OF_THE_EDGES = 0.04, 0.8
 
 
 def hold(
@@ -29,13 +30,18 @@ def hold(
     prober: Prober,
     seed: int,
     is_about_plans: bool = False,
+    conditions: Sequence[Expression] = (),
 ) -> Outcome:
-    """A claim that holds only because nothing can happen has failed."""
+    """A claim that holds only because nothing can happen has failed.
+
+    `conditions` are the claim's own, for their thresholds.
+    """
     if failure := Replay(problem).check_constraints():
         return Outcome("failed", f"no state is reachable: {failure.message}")
     if is_about_plans and prober.solve(problem, "fast", 1 / 4).status == "unsolvable":
         return Outcome("failed", "there is no plan at all", Trace(problem))
-    return _Trial(with_every_answer(problem), examine, prober, seed, is_about_plans).run(ranges)
+    trial = _Trial(with_every_answer(problem), examine, prober, seed, is_about_plans)
+    return trial.run(ranges, conditions)
 
 
 class _Trial:
@@ -47,7 +53,7 @@ class _Trial:
         self._found: dict[frozenset[object], Found | None] = {}
         """By start. `None` where the claim does not apply."""
 
-    def run(self, ranges: Sequence[Range]) -> Outcome:
+    def run(self, ranges: Sequence[Range], conditions: Sequence[Expression]) -> Outcome:
         problem, own = self._problem, Found()
         with suppress(LimitError):
             prober = self._prober.part(0.6) if ranges else self._prober
@@ -58,7 +64,11 @@ class _Trial:
             return Outcome("undecided", "the time limit came before it could be tried")
         self._found[frozenset()] = own
         every = every_start(problem, ranges, _MOST_STARTS)
-        if (start := self._failing_start(ranges, every)) is not None:
+        if every is None:
+            start = self._failing_start(ranges, conditions)
+        else:
+            start = next((one for one in every if self._prober.left and self._fails(one)), None)
+        if start is not None:
             entries = shortened(
                 tuple(start.items()), lambda its: self._fails(dict(its)), self._prober
             )
@@ -82,13 +92,15 @@ class _Trial:
         text += f"; it holds from {others} more within the ranges" if has_ranges else ""
         return Outcome("sampled", "; ".join(filter(None, [text, *remarks])))
 
-    def _failing_start(self, ranges: Sequence[Range], every: list[Varied] | None) -> Varied | None:
-        first = islice(extreme_starts(self._problem, ranges), _MOST_STARTS)
-        for start in first if every is None else every:
-            if self._prober.left and self._fails(start):
-                return start
-        if every is not None:
-            return None
+    def _failing_start(
+        self, ranges: Sequence[Range], conditions: Sequence[Expression]
+    ) -> Varied | None:
+        check = self._prober.part(_SHARE_OF_THE_EDGES).check
+        with suppress(LimitError):
+            for start in Edges(self._problem, ranges, conditions, check).starts():
+                check()
+                if self._fails(start):
+                    return start
         drawn = varying.starts(self._problem, ranges)
         return sample(
             drawn,

@@ -50,7 +50,7 @@ def hold(shop: Shop, judge: Judge, ranges: ShopRanges, prober: Prober, seed: int
     found = failure(())
     if found is None and ranges:
         found = sample(disturbances(shop, ranges), failure, _VARIATIONS, prober, seed)
-    for change in islice(extremes(shop, ranges), _EXTREMES):
+    for change in (one for end in (1, 0) for one in islice(extremes(shop, ranges, end), _EXTREMES)):
         if found is None and prober.left:
             found = failure((change,))
     if found is not None:

@@ -109,12 +109,13 @@ def disturbances(shop: Shop, ranges: ShopRanges) -> st.SearchStrategy[tuple[Dist
     return some.map(tuple)
 
 
-def extremes(shop: Shop, ranges: ShopRanges) -> Iterator[Disturbance]:
-    """The greatest of each kind, to one order or resource after another."""
+def extremes(shop: Shop, ranges: ShopRanges, end: int) -> Iterator[Disturbance]:
+    """The least (0) or the greatest (1) of each kind, to one order or resource after another."""
     for order, resource in zip_longest(shop.jobs, shop.resources):
-        for kind, (_, most) in ranges.items():
-            if (subject := resource if kind == "breakdown" else order) is not None:
-                yield Disturbance(kind, subject, most)
+        for kind, ends in ranges.items():
+            subject = resource if kind == "breakdown" else order
+            if subject is not None and ends[end] != (1 if kind == "duration" else 0):
+                yield Disturbance(kind, subject, ends[end])
 
 
 def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
