@@ -9,11 +9,10 @@ from dataclasses import replace
 from goap.grounding import GoalPart, Grounded, ground
 from goap.grounding.task import Task
 from goap.model.errors import shorten
-from goap.model.expressions import walk
 from goap.model.problem import Problem
 from goap.model.rendering import render, render_entry
 from goap.model.soft_goals import with_hard_goals_only
-from goap.model.variants import is_hidden
+from goap.model.variants import is_bookkeeping
 from goap.runtime.meter import Meter
 from goap.search.base import UndefinedStepError
 from goap.search.ff import FastForward
@@ -92,8 +91,7 @@ def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bo
 
 def _own(parts: list[GoalPart]) -> list[GoalPart]:
     """Without those that stand for soft goals."""
-    names = ([getattr(it, "name", "") for it in walk(part.condition)] for part in parts)
-    return [part for part, its in zip(parts, names, strict=True) if not any(map(is_hidden, its))]
+    return [part for part in parts if not is_bookkeeping(part.condition)]
 
 
 def _goals(parts: list[GoalPart]) -> str:

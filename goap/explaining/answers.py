@@ -9,7 +9,6 @@ from goap.model.display import Displayed
 from goap.model.errors import shorten
 from goap.model.plan import Plan, Step
 from goap.model.result import Status
-from goap.model.variants import is_hidden
 
 _MOST_NAMED = 8
 
@@ -44,7 +43,7 @@ class Conflict:
     """Proven: no conflict has fewer members."""
 
     def __str__(self) -> str:
-        named = listed([str(its) for its in self.members if not is_hidden(its.name)])
+        named = listed([str(member) for member in self.members])
         if not self.is_minimal:
             return f"{named} (some may be needless: not every search could be finished)"
         return named if self.is_smallest else f"{named} (not proven smallest)"
@@ -147,20 +146,22 @@ class Explanation(Displayed):
 CUT_SHORT = "the time limit came, so there may be more to say"
 
 
-def chain_as_text(chain: tuple[Missing, ...]) -> str:
+def chain_as_text(chain: tuple[Missing, ...], is_needed: bool = False) -> str:
+    """With `is_needed`, it goes on from the words "a step needs"."""
     conditions = [its.condition for its in chain]
     text = ""
     for number, missing in enumerate(chain):
-        text += "it" if is_hidden(missing.condition) else f"`{shorten(missing.condition, 120)}`"
+        text += f"`{shorten(missing.condition, 120)}`"
+        is_subject = number == 0 and not is_needed
         if missing.step:
-            joint = " takes" if number == 0 else ", which takes"
+            joint = " takes" if is_subject else ", which takes"
             text += f"{joint} {missing.step}, which needs "
         elif missing.condition in conditions[:number]:
             text += ": a circle"
         else:
             text += (
                 " is provided by no possible step"
-                if number == 0
+                if is_subject
                 else ", which no possible step provides"
             )
     return text.removesuffix(", which needs ")

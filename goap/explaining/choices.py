@@ -8,9 +8,8 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, SupportsFloat
 
-from goap.explaining.answers import Explanation, chain_as_text
 from goap.explaining.probing import Prober
-from goap.explaining.reasons import why_no_plan
+from goap.explaining.reasons import obstacle_to_step
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.domain.patterns import read_pattern
 from goap.model import expressions as ex
@@ -23,7 +22,6 @@ from goap.model.problem import Effect, Problem
 from goap.model.result import Result, Status
 from goap.model.variants import (
     hidden,
-    is_hidden,
     noting,
     seeking,
     starting_from,
@@ -223,14 +221,9 @@ def _as_own(problem: Problem, result: Result) -> Result:
 
 
 def _obstacle(forced: Problem, prober: Prober) -> str:
-    answer = why_no_plan(forced, Explanation(status="unsolvable", summary=""), prober, False)
-    if answer.chain[1:]:
-        return chain_as_text(answer.chain)
-    if answer.conflict is None:
+    if (obstacle := obstacle_to_step(forced, prober)) is None:
         return "the time limit came before the reason was found"
-    if all(is_hidden(member.name) for member in answer.conflict.members):
-        return "no sequence of steps makes it possible"
-    return f"it conflicts with {answer.conflict}"
+    return obstacle or "no sequence of steps makes it possible"
 
 
 def _unlike(problem: Problem, earlier: list[Counter[Step]], detours: bool) -> Problem:

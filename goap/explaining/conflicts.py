@@ -18,7 +18,7 @@ from goap.model import expressions as ex
 from goap.model.frozen import FrozenDict
 from goap.model.problem import Problem
 from goap.model.rendering import render
-from goap.model.variants import is_hidden, seeking, without_constraints
+from goap.model.variants import is_bookkeeping, seeking, without_constraints
 from goap.runtime.meter import LimitError
 
 Chosen = frozenset[int]
@@ -40,7 +40,7 @@ def demands_of(problem: Problem, prober: Prober) -> list[Demand]:
     grounded = ground(problem, prober.meter(), skips_undefined=problem.skips_undefined)
     goals = dict.fromkeys(ex.bind(part.condition, part.bindings) for part in grounded.goal_parts)
     for goal in goals:
-        text = goal.name if isinstance(goal, ex.Read) and is_hidden(goal.name) else render(goal)
+        text = render(goal)
         demands.append(Demand(Member("goal", text, text), goal))
     return demands
 
@@ -68,7 +68,8 @@ def find_conflict(problem: Problem, demands: list[Demand], prober: Prober) -> Co
             chosen, is_smallest = smallest, True
     except LimitError:
         pass
-    members = [demands[number].member for number in sorted(chosen)]
+    chosen_demands = (demands[number] for number in sorted(chosen))
+    members = [demand.member for demand in chosen_demands if not is_bookkeeping(demand.condition)]
     members.sort(key=lambda member: member.kind != "goal")
     is_minimal = is_smallest or all(finder.is_solvable(chosen - {n}) for n in chosen)
     return Conflict(tuple(members), is_minimal, is_smallest)

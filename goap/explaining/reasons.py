@@ -10,12 +10,13 @@ from typing import Any
 from goap.checking import as_plan, check_shop, verify
 from goap.diagnosis.needs import Need, trace
 from goap.diagnosis.report import report
-from goap.explaining.answers import Explanation, Link, Missing
+from goap.explaining.answers import Explanation, Link, Missing, chain_as_text
 from goap.explaining.conflicts import demands_of, find_conflict
 from goap.explaining.fixes import find_fixes
 from goap.explaining.links import Linker
 from goap.explaining.probing import Prober
 from goap.model.errors import InputError
+from goap.model.expressions import conjuncts
 from goap.model.plan import Plan
 from goap.model.problem import Problem
 from goap.model.rendering import render
@@ -79,6 +80,20 @@ def why_no_plan(
         fixes = find_fixes(problem, demands, conflict, needs, prober) if with_fixes else ()
         answer = replace(answer, conflict=conflict, fixes=fixes)
     return replace(answer, is_complete=answer.conflict is not None and prober.left > 0)
+
+
+def obstacle_to_step(variant: Problem, prober: Prober) -> str | None:
+    """Why no plan raises the flag of `noting`: empty if nothing is to blame, `None` if untold."""
+    answer = why_no_plan(variant, Explanation(status="unsolvable", summary=""), prober, False)
+    if answer.chain[1:]:
+        first, *rest = answer.chain
+        flag, *_ = conjuncts(variant.goal)
+        if first.condition == render(flag):
+            return f"{first.step} needs {chain_as_text(tuple(rest), is_needed=True)}"
+        return chain_as_text(answer.chain)
+    if answer.conflict is None:
+        return None
+    return f"it conflicts with {answer.conflict}" if answer.conflict.members else ""
 
 
 def _chain(lacking: list[Need]) -> tuple[Missing, ...]:

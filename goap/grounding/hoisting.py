@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from goap.grounding.tables import Tables, is_plain
 from goap.model import expressions as ex
+from goap.model.bookkeeping import hidden
 from goap.model.expressions import Expression, Parameter
 from goap.model.problem import ActionSchema, is_object_type
 
@@ -96,8 +97,7 @@ class _Hoister:
             if self.copies > 1 and copies > _MAX_COPIES:
                 return
             self.copies = copies
-        # No name that a user can write contains a NUL.
-        variable = ex.Variable(f"\0{len(self.parameters)}")
+        variable = ex.Variable(hidden(str(len(self.parameters))))
         self.parameters.append(Parameter(variable.name, table.type))
         self.definitions.append(ex.Compare("==", read, variable))
         self.stand_ins[read] = variable

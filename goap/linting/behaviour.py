@@ -8,9 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import islice, pairwise
 
 from goap.diagnosis.exploring import Explorer
-from goap.explaining.answers import Explanation, chain_as_text
 from goap.explaining.probing import Prober
-from goap.explaining.reasons import why_no_plan
+from goap.explaining.reasons import obstacle_to_step
 from goap.formats.domain.claims import Claims
 from goap.formats.domain.ranges import every_start, extreme_starts
 from goap.linting.findings import Finding
@@ -74,7 +73,8 @@ class Searcher:
                 continue
             variants = [seeking(*noting(start, Step(name))) for start in self._starts]
             if self._none_is_solvable(variants, f"whether `{name}` can fire"):
-                message = f"`{name}` can never fire{self._obstacle(variants[0])}"
+                obstacle = obstacle_to_step(variants[0], self._prober.part(0.1))
+                message = f"`{name}` can never fire" + (f": {obstacle}" if obstacle else "")
                 yield Finding("never-fires", name, message, action.place)
 
     def _always_true(self) -> Iterator[Finding]:
@@ -139,17 +139,6 @@ class Searcher:
         elif not self._has_every_start:
             self.undecided.append(f"{question}: not from any of the {len(variants)} starts tried")
         return is_proven and self._has_every_start
-
-    def _obstacle(self, variant: Problem) -> str:
-        blank = Explanation(status="unsolvable", summary="")
-        answer = why_no_plan(variant, blank, self._prober.part(0.1), with_fixes=False)
-        if answer.chain[1:]:
-            return ": " + chain_as_text(answer.chain).removeprefix("it takes ").replace(
-                ", which", "", 1
-            )
-        if answer.conflict and answer.conflict.members[1:]:
-            return f": it conflicts with {answer.conflict}"
-        return ""
 
 
 def _cycle(free: dict[int, dict[int, Step]]) -> list[Step]:

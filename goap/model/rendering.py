@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+from goap.model.bookkeeping import unmarked
 from goap.model.expressions import (
     TRUE,
     Aggregate,
@@ -34,6 +35,7 @@ _CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _ATOM = range(8)
 
 
 def render_name(name: str) -> str:
+    name = unmarked(name)
     return name if name.isidentifier() and name not in RESERVED_WORDS else repr(name)
 
 

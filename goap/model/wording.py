@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from goap.model import expressions as ex
+from goap.model.bookkeeping import unmarked
 from goap.model.expressions import Expression
 from goap.model.problem import BOOL, Problem, is_object_type
 from goap.model.rendering import render, render_value
@@ -30,7 +31,9 @@ Names = Mapping[str, str]
 
 
 def spoken(name: str) -> str:
-    return " ".join(re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", name).lower().split()) or name
+    return (
+        " ".join(re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", unmarked(name)).lower().split()) or name
+    )
 
 
 class Wording:
