@@ -43,8 +43,8 @@ def thresholds_near(
     check: Callable[[], None],
 ) -> Iterator[list[list[Threshold]]]:
     """For each state, nearest first, those of each condition. A state must have some new value."""
-    rules = [*problem.constraints.values(), *problem.soft_goals.values()]
-    conditions = [*claims, *(rule.condition for rule in rules), problem.goal]
+    conditions = [*claims, *(rule.condition for rule in problem.constraints.values()), problem.goal]
+    conditions += (wish.condition for wish in problem.soft_goals.values())
     points = [_Point(State(problem, watchdog=check), {entry: {entry: 1} for entry in varied})]
     seen: set[object] = set()
     for point in points:

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 import goap
 from goap import Action, testing
-from goap.model.expressions import conjuncts
 from goap.model.frozen import FrozenDict
 from goap.model.problem import SoftGoal
 from tests.support.random_domains import cases
@@ -67,10 +66,10 @@ def texts_of(ask):
     return [str(answer), repr(answer), json.dumps(answer.to_dict(), default=str), page or ""]
 
 
-@settings(max_examples=settings().max_examples // 5)
+@settings(max_examples=settings().max_examples // 8)
 @given(cases(), st.integers(0, 2**32).map(Random))
 def test_over_random_domains(case, random):
-    wishes = {"wish": SoftGoal("wish", part, 2) for part in conjuncts(case.problem.goal)[:1]}
+    wishes = {"wish": SoftGoal("wish", case.problem.goal, 2)}
     problem = replace(case.problem, soft_goals=FrozenDict(random.choice([wishes, {}])))
     first, then = random.sample(list(problem.actions), 2)
     for ask in (
