@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from goap.grounding import ground
-from goap.model.expressions import TRUE, Value
+from goap.model.aliasing import alias_guard
+from goap.model.expressions import TRUE, Not, Value
 from goap.model.numbers import Exact
 from goap.model.plan import Step
 from goap.model.problem import ActionSchema, Problem
@@ -77,7 +78,8 @@ class Explorer:
                     if target is not None:
                         yield Move(step, cost, target)
             except UndefinedError as error:
-                if not self.problem.skips_undefined:
+                is_barred = state.surely(Not(alias_guard(self.problem, action)), bindings)
+                if not is_barred and not self.problem.skips_undefined:
                     path = " ".join(map(str, (*self.path_to(number), step)))
                     raise UndefinedError(f"{error.reason} (at {path})", error.place) from None
 

@@ -68,6 +68,14 @@ def test_walking_in_python_meets_the_states_of_exhaustive_search(case):
         assert outcome.status == ("proved" if is_safe else "failed")
 
 
+def test_walking_passes_over_a_step_that_conflicts_for_equal_arguments():
+    builder = goap.Builder("jugs").type("jug", ["x", "y"]).state("level[jug]", "int")
+    effects = ["level[a] = 0", "level[b] += level[a]"]
+    builder.action("pour", params={"a": "jug", "b": "jug"}, effect=effects)
+    problem = builder.init({"level": 1}).goal("level[y] == 2").build()
+    assert testing.check_no_dead_ends(problem).status == "proved"
+
+
 def test_order_is_by_object(rollout):
     each = {"for_each": {"r": "replica"}}
     assert testing.check_order(rollout, "(drain r)", "(upgrade r)", **each).status == "proved"
