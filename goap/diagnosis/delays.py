@@ -14,9 +14,13 @@ CLOSED = "closed hours"
 
 
 class Wait(NamedTuple):
+    """What one step waited for before it started."""
+
     ready: int
     earlier: Booking | None
     """The step of its own job, or of one that it follows, that made it ready."""
+    freed: int
+    """When it was ready and all its resources had come free."""
     resource: str | None = None
     """The last of its resources to come free, if that was after it was ready."""
     holder: Booking | None = None
@@ -50,24 +54,15 @@ class Delays:
         holders: Counter[tuple[str, str]] = Counter()
         booking: Booking | None = self._last[job]
         while booking is not None and booking.key.job == job:
-            wait, names = self._wait(booking), booking.option.resources
-            gap = max(0, booking.start - wait.ready)
-            could_work = self._checked.hours.open_minutes(names, wait.ready, booking.start)
+            wait = self._wait(booking)
+            queued, closed = self._split(booking, wait)
             paused = booking.end - booking.start - sum(end - s for s, end in booking.segments)
-            causes[CLOSED] += paused + gap - could_work
+            causes[CLOSED] += paused + closed
             if wait.resource and wait.holder:
-                # A night that passes in a queue is the queue's doing.
-                queued = could_work
-                if 0 < could_work < gap:
-                    windows = self._checked.hours.windows(names, wait.ready, booking.start)
-                    queued = booking.start - next(windows)[0]
-                causes[CLOSED] -= queued - could_work
                 causes[wait.resource] += queued
                 holders[wait.resource, wait.holder.key.job] += queued
-            elif not booking.option.pausable:
-                causes[CLOSED] += could_work
             if wait.earlier and wait.earlier.key.job != job:
-                causes["an earlier order"] += max(0, wait.ready - self._shop.jobs[job].release)
+                causes["an earlier order"] += wait.ready - self._released(booking.key)
                 holders["an earlier order", wait.earlier.key.job] += 1
             booking = wait.earlier
         cause, minutes = causes.most_common(1)[0]
@@ -91,18 +86,44 @@ class Delays:
             booking = wait.holder if wait.holder not in (None, booking) else wait.earlier
         return path
 
+    def _split(self, booking: Booking, wait: Wait) -> tuple[int, int]:
+        """The minutes before its start that it spent in a queue, and those that closed hours took.
+
+        Idle time in which it could have started, as before a place that it keeps, is neither.
+        """
+        option, hours = booking.option, self._checked.hours
+        if not booking.segments or booking.start <= wait.ready:
+            return 0, 0
+        first = next(hours.windows(option.resources, wait.ready, booking.start), None)
+        opens = first[0] if first else booking.start
+        freed = max(opens, wait.freed)
+        # It could next have started where a window holds all that may not pause.
+        unbroken = 1 if option.pausable else option.minutes
+        windows = hours.windows(option.resources, freed, booking.start + unbroken)
+        fits = next((start for start, end in windows if end - start >= unbroken), booking.start)
+        if wait.freed > opens:
+            # A night that passes in a queue is the queue's doing.
+            return fits - opens, opens - wait.ready
+        return 0, fits - wait.ready
+
+    def _released(self, key: Key) -> int:
+        """Nothing holds a step up before it is in the shop, or before the start of its pin."""
+        shop = self._shop
+        added = shop.situation.added.get(key, 0) if shop.situation else 0
+        return max(0, shop.jobs[key.job].release, added, shop.operations[key].pin.start or 0)
+
     def _wait(self, booking: Booking) -> Wait:
-        ready, earlier = self._shop.jobs[booking.key.job].release, None
+        ready, earlier = self._released(booking.key), None
         for key, lag in self._shop.operations[booking.key].after:
             other = self._checked.bookings[key]
             if other.done + lag >= ready:
                 ready, earlier = other.done + lag, other
-        wait, latest = Wait(ready, earlier), ready
+        wait = Wait(ready, earlier, ready)
         for name in booking.option.resources if booking.segments else ():
             index = bisect_right(self._times[name], booking.start)
             time, _, holder = self._freed[name][index - 1] if index else (0, 0, booking)
             if name == booking.option.machine and booking.changeover:
                 time = booking.changeover[-1][1]
-            if time > latest:
-                wait, latest = Wait(ready, earlier, name, holder), time
+            if time > wait.freed:
+                wait = Wait(ready, earlier, time, name, holder)
         return wait

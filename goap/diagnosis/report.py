@@ -67,6 +67,7 @@ class _Reporter:
             critical=is_critical,
             status=None if begun is None else "running" if begun.remaining else "done",
             as_of=self._moment(situation.now if situation else None),
+            added=self._moment(situation.added.get(key) if situation else None),
         )
 
     def _set_up_before(self, booking: Booking) -> tuple[str | None, list[Interval]]:

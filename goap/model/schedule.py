@@ -43,6 +43,8 @@ class ScheduledStep(Step):
     status: Literal["done", "running"] | None = None
     as_of: Time | None = None
     """After rescheduling: whether it had begun by then."""
+    added: Time | None = None
+    """The time of the rescheduling that it joined the schedule in, if it was not in the first."""
     after: tuple[int, ...] | None = None
     """In a domain's plan, the steps that must be over first, counting from 1."""
 
@@ -50,7 +52,7 @@ class ScheduledStep(Step):
         if self.after is not None:
             times = {"start": self.start, "end": self.end, "resources": format_crew(self.crew)}
             return {"step": self.step, **Step.row(self), **times, "after": self.after}
-        past = {} if self.as_of is None else {"status": self.status, "as_of": self.as_of}
+        past = {"status": self.status, "as_of": self.as_of, "added": self.added}
         return {
             "order": self.job,
             "step": self.step,
@@ -66,7 +68,7 @@ class ScheduledStep(Step):
             "changeover_minutes": self.changeover_minutes,
             "changeover_from": self.changeover_from,
             "critical": self.critical,
-            **past,
+            **({} if self.as_of is None else past),
         }
 
     def to_dict(self) -> dict[str, Any]:

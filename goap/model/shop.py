@@ -13,7 +13,7 @@ from goap.model.amendments import Amendment
 from goap.model.clock import Clock
 from goap.model.display import Displayed
 from goap.model.frozen import FrozenDict
-from goap.model.numbers import Exact
+from goap.model.numbers import Exact, simplest
 from goap.model.problem import Origin
 
 Measure: TypeAlias = Literal["makespan", "tardiness", "late_orders", "flow_time", "changeover_time"]
@@ -154,13 +154,16 @@ class Situation:
     planned: FrozenDict[Key, Slot]
     frozen: frozenset[Key] = frozenset()
     promised: Exact = 0
-    """The earlier schedule's cost. Only what goes beyond it counts."""
+    """The earlier schedule's objective, from which a loss or a gain is measured."""
     move_cost: Exact = 0
+    counts_gains: bool = True
+    """If not, doing better than was promised is worth nothing, and so no move."""
+    added: FrozenDict[Key, int] = field(default_factory=FrozenDict)
+    """When each step that the first schedule lacked was first scheduled."""
 
-    @property
-    def seeks_gains(self) -> bool:
-        """Where moves are free, the objective also decides among schedules that lose nothing."""
-        return not self.move_cost
+    def cost(self, objective: Exact, moves: int) -> Exact:
+        loss = objective - self.promised
+        return simplest((loss if self.counts_gains else max(0, loss)) + self.move_cost * moves)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

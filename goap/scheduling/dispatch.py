@@ -35,6 +35,26 @@ class Rules:
         """What has lost its place, or is new, goes last."""
         return self._ordered([NEVER if fixed == NONE else fixed for fixed in self._fixed])
 
+    def left_shifts(self) -> Iterator[list[int]]:
+        """Options with which steps keep their machines and give up their planned starts.
+
+        A gain often needs a whole chain of steps to move, which local search, moving one at a time
+        and paying for each, does not find. First all steps, then those of late orders alone.
+        """
+        task = self._task
+        shifted, finishes = [NONE] * len(task.operations), [0] * len(task.jobs)
+        for number, option in enumerate(task.options):
+            if option.stay == number:
+                job = task.operations[option.operation].job
+                finishes[job] = max(finishes[job], option.fixed + option.duration + option.wait)
+            elif option.stay != NONE:
+                shifted[option.operation] = number
+        if max(shifted, default=NONE) != NONE:
+            yield shifted
+            is_late = [finish > job.due for finish, job in zip(finishes, task.jobs, strict=True)]
+            pairs = zip(shifted, task.operations, strict=True)
+            yield [option if is_late[row.job] else NONE for option, row in pairs]
+
     def all(self, able_to_stay: Callable[[list[int]], list[int]]) -> Iterator[list[int]]:
         task, jobs = self._task, self._task.jobs
         if any(row.is_planned for row in task.operations):

@@ -50,7 +50,7 @@ class Encoded:
         operations, links, finished = self._encode_operations()
         resources, changeovers = self._encode_resources()
         self._check_span(operations, links)
-        weights, ranks, promised, self._cost_scale = scale_objective(shop)
+        weights, ranks, promised, self._cost_scale, self._cost_offset = scale_objective(shop)
         self.task = ShopTask(
             operations=operations,
             options=self._options,
@@ -73,7 +73,7 @@ class Encoded:
         return any(row.first_option == row.end_option for row in self.task.operations)
 
     def cost(self, first_rank: int) -> Exact:
-        return simplest(Fraction(first_rank, self._cost_scale))
+        return simplest(Fraction(first_rank, self._cost_scale) + self._cost_offset)
 
     def slots(
         self, options: Sequence[int], starts: Sequence[int], changeover_starts: Sequence[int]

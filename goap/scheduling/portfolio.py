@@ -59,11 +59,13 @@ class ShopSearch:
         self.best = Solution(self._plant)
         self._first_order, self._first_options = list[int](), list[int]()
         placer = Placer(self._plant, new_meter())
-        for order in self._rules.all(placer.able_to_stay):
-            placer.place_all(order)
+        starts = [(order, list[int]()) for order in self._rules.all(placer.able_to_stay)]
+        starts += ((self._rules.as_planned(), options) for options in self._rules.left_shifts())
+        for order, options in starts:
+            placer.place_all(order, options)
             if placer.solution.beats(self.best):
                 self.best.copy_from(placer.solution)
-                self._first_order = order
+                self._first_order, self._first_options = order, options
         self.needs_longer_horizon: bool = self.best.overruns
         if not task.operations:
             self.is_settled, self.lower_bound = True, self.best.ranks[0]

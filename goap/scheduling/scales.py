@@ -20,6 +20,8 @@ class ScaledObjective(NamedTuple):
     promised: int
     scale: int
     """The search's first rank for each unit of the shop's cost."""
+    offset: Exact
+    """The shop's cost where the search's first rank is 0, as it never is below."""
 
 
 def scale_objective(shop: Shop) -> ScaledObjective:
@@ -33,9 +35,12 @@ def scale_objective(shop: Shop) -> ScaledObjective:
         [Fraction(rank.get(name, 0), per_weight if name == "tardiness" else 1) for name in MEASURES]
         for rank in shop.objective
     ]
-    promised = situation.promised if situation else 0
+    promised: Exact = 0
+    offset: Exact = 0
     if situation:
-        sums = [[*sums[0], situation.move_cost], *(sums if situation.seeks_gains else ())]
+        sums = [[*sums[0], situation.move_cost], *(() if situation.move_cost else sums)]
+        offset = situation.cost(0, 0)
+        promised = 0 if situation.counts_gains else situation.promised
     scales = [lcm(promised.denominator, *(term.denominator for term in terms)) for terms in sums]
     ranks = [
         [int(term * scale) for term in [*terms, 0][: len(MEASURES) + 1]]
@@ -49,4 +54,4 @@ def scale_objective(shop: Shop) -> ScaledObjective:
                 "overflow: the weights of the orders and of the objective are too large, or have "
                 "too many decimal places, to add exactly; round them"
             )
-    return ScaledObjective(weights, ranks, int(promised * scales[0]), scales[0])
+    return ScaledObjective(weights, ranks, int(promised * scales[0]), scales[0], offset)

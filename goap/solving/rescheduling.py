@@ -15,7 +15,9 @@ from goap.formats.shop.cells import CellReader
 from goap.formats.shop.schedules import load_table, read_slots
 from goap.formats.shop.situation import situate
 from goap.formats.text import PathLike
+from goap.model.digest import digest
 from goap.model.errors import InputError, Place, unknown
+from goap.model.plan import Plan
 from goap.model.result import Result
 from goap.model.shop import Key, Shop
 from goap.runtime.meter import Meter
@@ -41,6 +43,7 @@ def reschedule(
     """Repair an earlier schedule, moving as little as is worth it.
 
     The result's cost is what is lost against that schedule, plus `move_cost` for each step moved.
+    A gain counts as a negative loss, unless the shop is known not to have changed.
 
     Args:
         shop: As it is now, with any breakdown as downtime and any rush order among its orders.
@@ -61,7 +64,8 @@ def reschedule(
     else:
         listed = enumerate(records.rows_of(actuals, "actuals"), 1)
         rows = [records.read_mapping("actuals", n, row, Place()) for n, row in listed]
-    earlier = read_slots(shop, as_plan(previous))
+    previous = as_plan(previous)
+    earlier = read_slots(shop, previous)
     if not any(row.slot.key in shop.operations for row in earlier):
         raise InputError("the previous schedule has none of this shop's steps")
 
@@ -71,6 +75,9 @@ def reschedule(
     minute = read_now(shop, now)
     price = None if move_cost is None else reader.number(record, "move_cost")
     situation = situate(shop, earlier, max(minute, 0), rows, price)
+    # With no news, a better schedule was there to be had before, and people work from this one.
+    has_news = bool(rows) or not _was_made_for(shop, previous)
+    situation = replace(situation, counts_gains=has_news or not situation.move_cost)
     shop = replace(shop, situation=situation)
     frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
     result = solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
@@ -85,10 +92,20 @@ def read_now(shop: Shop, now: str | int | date | datetime) -> int:
     return minute
 
 
+def _was_made_for(shop: Shop, schedule: object) -> bool:
+    """False also where the schedule does not say which shop it was made for."""
+    if not isinstance(schedule, Plan):
+        return False
+    source = schedule._source.problem
+    return digest(shop) == (digest(source) if isinstance(source, Shop) else schedule.problem_digest)
+
+
 def _remarks(shop: Shop, now: int) -> Iterator[str]:
-    """What has gone wrong already, and no new schedule can mend."""
+    """What the search was not asked to do, and what no new schedule can mend."""
     assert shop.situation is not None
     begun, hours = shop.situation.begun, Hours(shop)
+    if not shop.situation.counts_gains and shop.situation.promised:
+        yield "the shop has not changed, so gains do not count unless moves cost 0"
     if now < 0:
         yield "`now` is before the shop's start"
     if all(key in begun and not begun[key].remaining for key in shop.operations):

@@ -42,7 +42,7 @@ class ShopSolver:
         self._accepted: list[int] | None = None
         self._announced: list[int] | None = None
         self._due_date_cost: Exact | None = None
-        self._lower_bound: Exact = 0
+        self._lower_bound: Exact = shop.situation.cost(0, 0) if shop.situation else 0
         self._is_proven = False
         self._impossible: Shop | None = None
         self._missed: list[str] = []
@@ -225,8 +225,8 @@ class ShopSolver:
         else:
             status = "feasible"
             explanation = f"{STOPS[stopped_by]} before a schedule was proven best"
-        if cost is not None and cost < (self._due_date_cost or 0):
-            explanation += f"; going by due date costs {format_number(self._due_date_cost or 0)}"
+        if cost is not None and self._due_date_cost is not None and cost < self._due_date_cost:
+            explanation += f"; going by due date costs {format_number(self._due_date_cost)}"
         plan = report(checked) if checked else None
         return Result(
             status=status,

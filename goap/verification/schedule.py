@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goap.model.errors import unknown
-from goap.model.numbers import Exact, simplest
+from goap.model.numbers import Exact
 from goap.model.schedule import format_crew
 from goap.model.shop import Begun, Key, Measure, Operation, Option, Shop, Slot
 from goap.verification.bookings import (
@@ -85,9 +85,9 @@ class _Checker:
         measures = measure(shop, finishes, changeover_time)
         ranks, moved = [weigh(rank, measures) for rank in shop.objective], self._moved(bookings)
         if shop.situation:
-            loss = max(0, ranks[0] - shop.situation.promised)
-            cost = simplest(loss + shop.situation.move_cost * len(moved))
-            ranks = [cost, *(ranks if shop.situation.seeks_gains else ())]
+            cost = shop.situation.cost(ranks[0], len(moved))
+            # Moves are priced in units of the first rank, so later ranks pay only for free ones.
+            ranks = [cost, *(() if shop.situation.move_cost else ranks)]
         return Checked(shop, self._hours, bookings, finishes, measures, moved, ranks)
 
     def _operation(self, number: int, slot: Slot) -> Operation:

@@ -1,5 +1,6 @@
 """Every claim about a shop, on random ones, against trying everything."""
 
+import copy
 from random import Random
 from unittest.mock import patch
 
@@ -38,6 +39,8 @@ def ranks_by_a_star_alone(shop):
     encoded = next(encodings(shop))
     if encoded.is_hopeless:
         return None
+    if not encoded.task.operations:
+        return check_schedule(shop, encoded.slots([], [], [])).ranks
     prover = Prover(Solution(Plant(encoded.task)), Meter(60), find_groups(encoded.task))
     prover.run(2**60, 2**60)
     if not prover.best.is_feasible:
@@ -103,7 +106,15 @@ def test_the_fast_paths_for_the_makespan_match_a_star(seed, kept):
 @given(st.integers(0, 2**32))
 def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
     writer, random = ShopWriter(seed), Random(seed)
-    first = goap.solve(writer.shop(), "fast", threads=1)
+    earlier = writer.shop()
+    if random.random() < 0.5:
+        # The good news will be that this breakdown is called off, and this order cancelled.
+        gloomy, start = copy.deepcopy(writer.builder), random.randint(0, 6)
+        gloomy.downtime(random.choice(writer.machines), writer.time(start), writer.time(start + 4))
+        earlier = gloomy.order(
+            "cancelled", [(writer.machines[0], 2)], release=writer.time(6)
+        ).build()
+    first = goap.solve(earlier, "fast", threads=1)
     if not first:
         return
     now, freeze = random.randint(0, 6), random.choice([0, 0, 2, 5])
@@ -129,7 +140,7 @@ def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
     if not result:
         return
     assert result.cost == to_plain(ranks[0])
-    again = goap.reschedule(shop, result.rows(), writer.time(now + random.randint(0, 4)), threads=1)
+    again = goap.reschedule(shop, result, writer.time(now + random.randint(0, 4)), threads=1)
     assert (again.status, again.rows("changes")) == ("optimal", [])
     before = {(step.job, step.step): step for step in first.plan}
     for step in result.plan:

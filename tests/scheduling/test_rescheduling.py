@@ -102,6 +102,93 @@ def test_a_finished_changeover_is_remembered_when_another_order_uses_it():
     assert third.measures["changeover_time"] == 30
 
 
+def mill(*orders, **settings):
+    builder = goap.ShopBuilder(objective="tardiness", **settings)
+    for name in orders:
+        builder.order(name, [("mill", 60)], due=settings.get("start", 0))
+    return builder
+
+
+@pytest.mark.parametrize("form", [lambda result: result, lambda result: result.rows()])
+def test_lifted_downtime_is_used_where_that_is_worth_the_move(form):
+    before = form(goap.solve(mill("A").downtime("mill", 0, 5000).build()))
+    after = goap.reschedule(mill("A").build(), before, now=10)
+    assert (after.status, times(after)) == ("optimal", {"A": (10, 70)})
+    assert after.cost == after.lower_bound == 70 - 5060 + 30
+    kept = goap.reschedule(mill("A").build(), before, now=10, move_cost=4990)
+    assert (kept.status, kept.cost, changes(kept)) == ("optimal", 0, {})
+
+
+def test_a_cancelled_order_makes_room():
+    shop = goap.ShopBuilder(objective="tardiness").order("B", [("mill", 10)], due=25, release=10)
+    without = shop.build()
+    before = goap.solve(shop.order("A", [("mill", 50)], deadline=60, release=10).build())
+    after = goap.reschedule(without, before, now=5)
+    assert (times(after), changes(after)) == ({"B": (10, 20)}, {"B": "moved", "A": "removed"})
+    assert after.cost == -45 + 5
+
+
+def test_an_added_shift_is_worked():
+    def shop(days):
+        builder = mill("A", start="2027-01-09 08:00").shift("week", days, "08:00", "16:00")
+        return builder.resource("mill", calendar="week").build()
+
+    after = goap.reschedule(shop("Mon-Sat"), goap.solve(shop("Mon-Fri")), now="2027-01-09 09:00")
+    assert after.plan[0].start == datetime(2027, 1, 9, 9)
+
+
+def test_work_that_is_done_early_lets_the_rest_move_up():
+    shop = mill("A", "B").precedence("B", "A").build()
+    actuals = [{"order": "A", "step": 1, "status": "done", "end": 10}]
+    assert times(goap.reschedule(shop, goap.solve(shop), 10, actuals=actuals))["B"] == (10, 70)
+
+
+def test_a_long_queue_moves_up_in_the_first_schedule():
+    """No step gains by moving alone, since only the last one ends the makespan."""
+    shop = goap.ShopBuilder().order("A", [("mill", 10)] * 200)
+    lifted = shop.build()
+    before = goap.solve(shop.downtime("mill", 0, 5000).build(), "fast")
+    assert goap.reschedule(lifted, before, now=0, mode="fast").measures["makespan"] == 2000
+
+
+@pytest.mark.parametrize("name", ["last.json", "last.xlsx"])
+def test_with_no_news_a_poor_schedule_stays_unless_moves_are_free(tmp_path, name):
+    shop = mill("A").build()
+    goap.save_plan(
+        shop, [{"order": "A", "step": 1, "machine": "mill", "start": 500}], tmp_path / name
+    )
+    kept = goap.reschedule(shop, tmp_path / name, now=0)
+    assert (kept.status, kept.cost, changes(kept)) == ("optimal", 0, {})
+    assert "the shop has not changed" in kept.explanation
+    assert goap.reschedule(shop, tmp_path / name, now=0, move_cost=0).cost == -500
+
+
+def held_up(result):
+    return {r["order"]: (r["held_up_by"], r["held_up_minutes"]) for r in result.rows("orders")}
+
+
+def test_an_order_is_held_up_only_from_when_it_was_added(tmp_path):
+    shop = mill("A", "B").precedence("B", "A")
+    first = goap.solve(shop.build())
+    rushed = shop.order("rush", [("mill", 5)]).order("next", [("saw", 5)])
+    rushed = rushed.precedence("next", "B").build()
+    second = goap.reschedule(rushed, first, now=100)
+    expected = {"A": (None, 0), "B": ("an earlier order", 60)}
+    expected |= {"rush": ("mill", 20), "next": ("an earlier order", 20)}
+    assert held_up(second) == expected
+    goap.save_plan(rushed, second, tmp_path / "second.csv")
+    assert held_up(goap.reschedule(rushed, tmp_path / "second.csv", now=122)) == expected
+
+
+def test_waiting_for_a_pin_or_a_kept_place_is_nobody_s_doing():
+    assert held_up(goap.solve(mill("A", "B").pin("B", 1, start=500).build()))["B"] == (None, 0)
+    rows = [
+        {"order": o, "step": 1, "machine": "mill", "start": t} for o, t in [("A", 0), ("B", 500)]
+    ]
+    kept = goap.reschedule(mill("A", "B").build(), rows, now=0, move_cost=1000)
+    assert held_up(kept)["B"] == ("mill", 60)
+
+
 def test_what_cannot_be_mended_is_said():
     shop = goap.ShopBuilder().step("A", 1, ("oven", 10), pausable=False).order("A", deadline=20)
     plan = goap.solve(shop.build())

@@ -107,8 +107,9 @@ class _Search:
             moves = sum(
                 is_moved(planned[s.key], s) for s, _ in placed if s.key in planned.keys() - begun
             )
-            cost = max(0, ranks[0] - self.situation.promised) + moves * self.situation.move_cost
-            ranks = [cost, *(ranks if self.situation.seeks_gains else ())]
+            loss, price = ranks[0] - self.situation.promised, self.situation.move_cost
+            loss = loss if self.situation.counts_gains else max(0, loss)
+            ranks = [loss + moves * price, *(() if price else ranks)]
         return ranks
 
     def with_changeovers(self, placed):

@@ -45,7 +45,7 @@ TABLES = SHOP_TABLES | {
         (
             *("machine", "end", "unit", "crew", "product", "minutes"),
             *("changeover_start", "changeover_end", "changeover_minutes"),
-            *("changeover_from", "status", "as_of"),
+            *("changeover_from", "status", "as_of", "added"),
         ),
     ),
     "arguments": Columns(("now", "freeze", "move_cost")),

@@ -28,6 +28,7 @@ class WrittenSlot(NamedTuple):
     minutes: int | None
     changeover_minutes: int
     as_of: int | None
+    added: int | None
 
 
 def load_table(path: PathLike, table: str) -> list[Record]:
@@ -85,8 +86,8 @@ def read_slots(shop: Shop, schedule: Any) -> list[WrittenSlot]:
         )
         minutes = reader.minutes(record, "minutes") if "minutes" in record else None
         changeover = reader.minutes(record, "changeover_minutes", 0)
-        as_of = reader.time(record, "as_of", "at")
-        slots.append(WrittenSlot(slot, record, minutes, changeover, as_of))
+        as_of, added = (reader.time(record, column, "at") for column in ("as_of", "added"))
+        slots.append(WrittenSlot(slot, record, minutes, changeover, as_of, added))
     return slots
 
 

@@ -71,6 +71,7 @@ class _Situator:
             planned=FrozenDict({key: row.slot for key, row in self._rows.items()}),
             promised=self._promised(),
             move_cost=self._usual_move_cost() if move_cost is None else move_cost,
+            added=self._added(),
         )
 
     def stated(self) -> Situation:
@@ -86,10 +87,20 @@ class _Situator:
                 raise row.record.error("status", "this does not go with its start, end and `as_of`")
             left = self._hours.open_minutes(option.resources, self._now, slot.end)
             self._begun[key] = Begun(slot._replace(end=None) if left else slot, option, left)
-        set_ups = FrozenDict(self._set_ups({}))
         return Situation(
-            now=self._now, begun=FrozenDict(self._begun), set_ups=set_ups, planned=FrozenDict()
+            now=self._now,
+            begun=FrozenDict(self._begun),
+            set_ups=FrozenDict(self._set_ups({})),
+            planned=FrozenDict(),
+            added=self._added(),
         )
+
+    def _added(self) -> FrozenDict[Key, int]:
+        earlier = {key: row.added for key, row in self._rows.items() if row.added is not None}
+        new = {key: self._now for key in self._shop.operations if key not in self._rows}
+        # What is reported to have begun was in the shop by then.
+        new |= {key: self._begun[key].slot.start for key in new.keys() & self._begun}
+        return FrozenDict(earlier | new)
 
     def _option(self, slot: Slot) -> Option | None:
         operation = self._shop.operations.get(slot.key)
@@ -254,7 +265,7 @@ class _Situator:
     def _promised(self) -> Exact:
         finishes: dict[str, int] = {}
         changeover_time = 0
-        for key, (slot, _, minutes, changeover, _) in self._rows.items():
+        for key, (slot, _, minutes, changeover, *_) in self._rows.items():
             option = self._option(slot)
             if option is None:
                 continue
