@@ -143,6 +143,10 @@ def show(
 def resume(
     id: Id,
     handlers: Annotated[str, _HANDLERS],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="If they have moved.", show_default=False),
+    ] = None,
     store: Store = None,
     as_json: AsJson = False,
     model: requests.ModelName = None,
@@ -151,7 +155,13 @@ def resume(
     """Carry on after a crash or an answer. Exits as `goap run` does."""
     with reporting_errors(as_json, _NO_RUN):
         llm = requests.model_of(model, api_base)
-    _steer(lambda runner: runner.get(id), handlers, store, as_json, llm)
+        problem = None
+        if files:
+            if len(files) > 2:
+                raise InputError("give a domain file, and at most one problem file")
+            origin = goap.Runner(store=store).get(id)._history.settings["origin"] or {}
+            problem = goap.load(*files, goal=origin.get("goal"))
+    _steer(lambda runner: runner.get(id), handlers, store, as_json, llm, problem)
 
 
 @runs.command()
@@ -163,6 +173,14 @@ def approve(
     output: Annotated[
         str, typer.Option(metavar="JSON", help="Of a step that did happen.", show_default=False)
     ] = "null",
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Keep records under a new name; may be repeated."),
+    ] = None,
+    drop: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Forget records that no longer fit; may be repeated."),
+    ] = None,
     store: Store = None,
     handlers: Handlers = None,
     as_json: AsJson = False,
@@ -174,7 +192,9 @@ def approve(
             value = json.loads(output)
         except ValueError as error:
             raise InputError(f"--output is not JSON: {error}") from None
-        return runner.approve(id, by=by, why=why, question=question, output=value)
+        return runner.approve(
+            id, by=by, why=why, question=question, output=value, rename=_renames(rename), drop=drop
+        )
 
     _steer(tell, handlers, store, as_json)
 
@@ -278,6 +298,7 @@ def _steer(
     store: str | None,
     as_json: bool,
     model: "goap.Model | None" = None,
+    problem: "goap.Problem | goap.Shop | None" = None,
 ) -> NoReturn:
     with reporting_errors(as_json, _NO_RUN), display.keeping_json_whole(as_json):
         earlier: list[dict[str, Any]] = []
@@ -285,7 +306,7 @@ def _steer(
         result = tell(runner)
         if handlers is not None:
             earlier += () if as_json else result.events
-            result = runner.resume(result.id)
+            result = runner.resume(result.id, problem)
     _finish(result, as_json, has_advanced=handlers is not None)
 
 
@@ -319,6 +340,17 @@ def _runner(
             display.print_progress(line)
 
     return goap.Runner(handlers, store, model=model, on_event=None if as_json else narrate)
+
+
+def _renames(texts: list[str] | None) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for text in texts or ():
+        old, _, new = map(str.strip, text.partition("="))
+        if not old or not new:
+            raise InputError(f"expected --rename OLD=NEW, such as balance=funds, not {text!r}")
+        if renames.setdefault(old, new) != new:
+            raise InputError(f"{old!r} is renamed twice")
+    return renames
 
 
 def _limits(texts: list[str]) -> dict[str, Any]:

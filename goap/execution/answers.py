@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+from goap.execution import edits
 from goap.execution.events import Event
 from goap.execution.history import History, Task
 from goap.execution.rules import Policy, Rules
+from goap.model.digest import outline
 from goap.model.numbers import to_plain
 
 LONGEST_BACKOFF_SECONDS = 300
@@ -65,7 +67,20 @@ def exhausted(history: History, **wanted: Any) -> Event | None:
 
 
 def changed_domain(history: History, rules: Rules) -> Event | None:
-    if rules.digest == history.digest or history.ending:
+    """A run never goes on while it has a record that the domain has no place for."""
+    is_approved = rules.digest == history.digest
+    if history.ending or (is_approved and rules.fitted_edit == history.edits):
         return None
-    text = "the domain has changed since the run began; go on with the new one?"
-    return ask("domain", text, digest=rules.digest)
+    lost = rules.misfits(history) if history.edits or not is_approved else []
+    if is_approved and not lost:
+        rules.fitted_edit = history.edits
+        return None
+    parts = [list(part) for part in outline(rules.source)]
+    return ask(
+        "domain",
+        edits.describe(history.outline, parts, lost),
+        digest=rules.digest,
+        outline=parts,
+        actions=edits.action_names(rules.problem),
+        lost=[record.row() for record in lost],
+    )

@@ -66,7 +66,9 @@ class Narrator:
             case "asked":
                 return f"waiting: {event['text']}{particulars(event)}"
             case "answered":
-                return f"{'yes' if event['yes'] else 'no'} from {who}"
+                orders = [f"; {old} is now {new}" for old, new in event.get("rename", {}).items()]
+                orders += (f"; {name} is dropped" for name in event.get("drop", ()))
+                return f"{'yes' if event['yes'] else 'no'} from {who}{''.join(orders)}"
             case "undo_ended":
                 return (
                     f"undoing {step} failed: {event['error']}"

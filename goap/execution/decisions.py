@@ -52,9 +52,6 @@ def decide(history: History, rules: Rules) -> Event | Request:
         return ask("goal", f"is this what you asked for: {'; '.join(request['readback'])}?")
     if history.replan:
         return _replan(history, rules)
-    if history.is_going_in_circles:
-        reason = f"the same state and plan have come round again: {history.plans[-1]['reason']}"
-        return {"type": "failing", "reason": reason}
     if history.is_surprised:
         flaw = rules.flaw_in(history, [task.step for task in history.queue])
         return _replanning("assumption", flaw) if flaw else {"type": "plan_holds"}

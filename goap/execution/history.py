@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from goap.execution.errands import ABOUT_ERRANDS, Errand
 from goap.execution.events import Event, decode, decode_entries
+from goap.execution.migration import Migration, Record
 from goap.model.budgets import BUDGETS
 from goap.model.errors import GoapError
 from goap.model.expressions import Value
@@ -59,6 +60,13 @@ class History:
         self.events: list[Event] = []
         self.settings: Event = {}
         self.digest = ""
+        self.outline: list[Any] | None = None
+        self.edits = 0
+        """How many changes of the domain people have approved."""
+        self.is_edited = False
+        """One of them has come since the last plan."""
+        self.written_off: set[int] = set()
+        """Steps of which the domain has lost track, with a person's consent or at no loss."""
         self.goal: str | None = None
         self.budget: dict[str, float | None] = {}
         self.spent: dict[str, Any] = dict.fromkeys(BUDGETS, 0)
@@ -79,7 +87,6 @@ class History:
         self.needs_a_search = False
         """The rest of the plan may still verify, but has steps that now serve nothing."""
         self.is_goal_confirmed = False
-        self.is_going_in_circles = False
         self.is_blind = False
         """A sensor or check is broken, and nobody has said to try it again."""
         self.unconfirmed: dict[Step, Task] = {}
@@ -91,7 +98,8 @@ class History:
         self.question: Event | None = None
         self.ending: Event | None = None
         self.ended: Event | None = None
-        self._fingerprints: set[str] = set()
+        self.fingerprints: Counter[str] = Counter()
+        """How often each state has come with each plan."""
         for event in events:
             self.apply(event)
 
@@ -116,9 +124,15 @@ class History:
 
     def _on_started(self, event: Event) -> None:
         self.settings, self.digest, self.budget = event, event["digest"], dict(event["budget"])
+        self.outline = event.get("outline")
 
     def _on_resumed(self, event: Event) -> None:
         self.observed = None
+        if "origin" in event:
+            self.settings = self.settings | {"origin": event["origin"]}
+        if self.question and self.question["about"] == "domain":
+            # It is about files that have changed again since.
+            self.question = None
         for task in self.active.values():
             if task.errand:
                 task.errand.interrupt()
@@ -144,9 +158,9 @@ class History:
     def _on_planned(self, event: Event) -> None:
         self.spent["replans"] += bool(self.plans)
         self.plans.append(event)
-        is_repeat = event["fingerprint"] in self._fingerprints
-        self.is_going_in_circles = is_repeat and event["cause"] in ("assumption", "check", "output")
-        self._fingerprints.add(event["fingerprint"])
+        self.fingerprints[event["fingerprint"]] += 1
+        self.state.update(decode_entries(event.get("assumed", ())))
+        self.written_off.update(event.get("written_off", ()))
         kept = {row["number"] for row in event["steps"]}
         self.is_plan_approved &= kept <= {task.number for task in self.queue}
         for task in self.queue:
@@ -161,7 +175,10 @@ class History:
             task.cost, task.after, task.holds = decode(row["cost"]), row["after"], row["holds"]
             self.queue.append(task)
         self.queued_cost = sum(task.cost for task in self.queue)
+        if "delay" in event:
+            self.queue[0].delay = event["delay"]
         self.replan, self.is_surprised, self.needs_a_search = None, False, False
+        self.is_edited = False
 
     def _on_asked(self, event: Event) -> None:
         self.question, self.is_blind = event, event["about"] == "sensor"
@@ -191,11 +208,18 @@ class History:
         elif question["about"] == "plan":
             self.is_plan_approved = True
         elif question["about"] == "domain":
-            # A step of the same name may now do something else.
-            self.digest, self.approvals, self.is_plan_approved = question["digest"], {}, False
-            self.replan = {"cause": "domain", "reason": "the domain has changed"}
+            self._take_the_new_domain(question, event)
         elif question["about"] == "budget":
             self.budget[question["budget"]] = question["proposed"]
+
+    def _take_the_new_domain(self, question: Event, answer: Event) -> None:
+        Migration.of(answer).apply(self, map(Record.read, question.get("lost", ())))
+        # A step of the same name may now do something else.
+        self.digest, self.approvals, self.is_plan_approved = question["digest"], {}, False
+        self.outline, self.edits, self.is_edited = question.get("outline"), self.edits + 1, True
+        if "actions" in question:
+            self.settings = self.settings | {"actions": question["actions"]}
+        self.replan = {"cause": "domain", "reason": "the domain has changed"}
 
     def _answer_for_step(self, task: Task, question: Event, answer: Event, who: str) -> None:
         is_yes = answer["yes"] is True

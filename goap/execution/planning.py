@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from goap.execution.answers import backoff
 from goap.execution.events import Event, encode
 from goap.execution.history import History, Task
 from goap.execution.rules import Rules
@@ -23,6 +24,7 @@ from goap.verification.replay import Replay
 
 _MOST_DROPPED = 20
 """Leading steps that the world may have made needless."""
+_MOST_DOUBLINGS = 3
 
 
 def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = None) -> Event:
@@ -38,9 +40,7 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
         if kept is not None:
             return _planned(history, rules, problem, [task.step for task in kept], kept)
         if given is not None:
-            if flaw := _flaw(history, rules, list(given)):
-                return {"type": "failing", "reason": f"the given plan is not valid: {flaw}"}
-            return _planned(history, rules, problem, given, [])
+            return take_plan(history, rules, given)
         result = _solve(history, problem)
         if result.plan is not None:
             return _planned(history, rules, problem, result.plan, [])
@@ -56,24 +56,22 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
     return {"type": "failing", "reason": f"{context}{result.explanation}{hint}"}
 
 
+def take_plan(history: History, rules: Rules, steps: Sequence[Step]) -> Event:
+    """One that was made elsewhere, if it verifies."""
+    if flaw := _flaw(history, rules, list(steps)):
+        return {"type": "failing", "reason": f"the given plan is not valid: {flaw}"}
+    return _planned(history, rules, as_it_stands(history, rules), steps, [])
+
+
 def as_it_stands(history: History, rules: Rules) -> Problem:
     """The problem from the run's present state, with only the steps that it may take."""
-    problem, allowed, known = rules.problem, rules.actions(history), {}
-    for (name, args), value in history.state.items():
-        # A changed domain may have dropped the name, or the objects.
-        types = problem.state[name].subscripts if name in problem.state else None
-        if (
-            types is not None
-            and len(types) == len(args)
-            and all(arg in problem.members[t] for arg, t in zip(args, types, strict=True))
-        ):
-            known[name, args] = value
+    problem, allowed = rules.problem, rules.actions(history)
     actions = {
         name: _without(action, sorted(s.args for s in history.banned if s.action == name))
         for name, action in problem.actions.items()
         if name in allowed
     }
-    now = starting_from(problem, known)
+    now = starting_from(problem, history.state)
     return replace(now, actions=FrozenDict(actions), goal=rules.goal(history))
 
 
@@ -136,6 +134,12 @@ def _planned(
         rows.append(row | {"cost": encode(cost), "after": after, "holds": holds})
     state = sorted((entry, str(value)) for entry, value in _news(problem))
     identity = repr([state, history.goal, [(row["action"], row["args"]) for row in rows]])
+    fingerprint = hashlib.sha256(identity.encode()).hexdigest()
+    pause = {}
+    if steps and history.replan["cause"] == "check" and history.fingerprints[fingerprint]:
+        # The same again, so the world may only be slow to show what was done.
+        repeats = min(history.fingerprints[fingerprint], _MOST_DOUBLINGS)
+        pause = {"delay": backoff(rules.policies[steps[0].action], repeats)}
     return {
         "type": "planned",
         "cause": history.replan["cause"],
@@ -145,7 +149,8 @@ def _planned(
             (problem.amendment or Amendment()).assumptions(s.action for s in steps)
         ),
         "hidden": sorted(_secret_arguments(rules, steps)),
-        "fingerprint": hashlib.sha256(identity.encode()).hexdigest(),
+        "fingerprint": fingerprint,
+        **pause,
     }
 
 

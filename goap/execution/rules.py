@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from goap.execution import edits, shops
 from goap.execution.events import Event, encode, encode_entries
 from goap.execution.history import History, Task
+from goap.execution.migration import Record
 from goap.formats.domain.conditions import parse_condition
 from goap.llm.steps import Tool
 from goap.model import expressions as ex
@@ -18,6 +20,7 @@ from goap.model.numbers import to_plain
 from goap.model.plan import Step
 from goap.model.problem import ActionSchema, Problem
 from goap.model.rendering import render, render_entry
+from goap.model.shop import Shop
 from goap.verification.replay import Replay, resolve
 from goap.verification.state import Entry, State, UndefinedError
 from goap.verification.transition import changes_of, writes_of
@@ -87,9 +90,18 @@ class Belief(State):
 
 class Rules:
     def __init__(
-        self, problem: Problem, digest: str, policies: Mapping[str, Policy], sensed: frozenset[str]
+        self,
+        source: Problem | Shop,
+        problem: Problem,
+        digest: str,
+        policies: Mapping[str, Policy],
+        sensed: frozenset[str],
     ) -> None:
-        self.problem, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
+        """`problem` is `source`, or for a shop the one that counts its steps off."""
+        self.source, self.problem, self.digest = source, problem, digest
+        self.policies, self.sensed = policies, sensed
+        self.fitted_edit: int | None = None
+        """The last edit after which all records were found to fit. Later ones are made to."""
         # A table that no action changes may still change in the world.
         is_open = any(policy.is_open for policy in policies.values())
         self.loops: Any = _NoCache() if sensed or is_open else {}
@@ -100,6 +112,12 @@ class Rules:
         if text is not None and text not in self._goals:
             self._goals[text] = parse_condition(self.problem, text, Place(path="goal"))
         return self.problem.goal if text is None else self._goals[text]
+
+    def misfits(self, history: History) -> list[Record]:
+        if isinstance(self.source, Shop):
+            return shops.misfits(self.source, history)
+        uses_outputs = any(policy.outputs for policy in self.policies.values())
+        return edits.misfits(history, self.problem, uses_outputs)
 
     def secrets(self) -> Event:
         """Fields for an event, from which `Redactor` learns what to hide."""

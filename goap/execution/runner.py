@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from goap.execution import steering
@@ -99,13 +99,17 @@ class Runner:
             return self._advance(agent, log, History(), started)
 
     def resume(self, id: str, problem: Problem | Shop | None = None) -> Run:
-        """Carry on after a crash or an answer. A problem that came from files is read again."""
+        """Carry on after a crash or an answer. A problem that came from files is read again.
+
+        If those files are gone and `problem` came from others, they take their place.
+        """
         with self._store.connect() as log, log.holding(checked_id(id)), log.blaming_damage(id):
             history = _history(log, id)
-            if history.ended or history.question:
+            if history.ended or (history.question and not _is_outdated(history, problem)):
                 return Run(id, history)
-            agent = self._equipment.agent(id, Subject.of_run(history, problem), history.settings)
-            return self._advance(agent, log, history, {"type": "resumed"})
+            subject = Subject.of_run(history, problem)
+            agent = self._equipment.agent(id, subject, history.settings)
+            return self._advance(agent, log, history, subject.resumption(history))
 
     def get(self, id: str) -> Run:
         with self._store.connect() as log:
@@ -123,14 +127,18 @@ class Runner:
         why: str = "",
         question: int | None = None,
         output: Any = None,
+        rename: Mapping[str, str] | None = None,
+        drop: Iterable[str] | None = None,
     ) -> Run:
         """Say yes to what the run asks.
 
         Args:
             question: Only if it still asks the one with this number.
             output: For a step that is said to have happened, what later steps get from it.
+            rename: For an edited domain, the new name of each one that the run has records under.
+            drop: Likewise, the names whose records are to be forgotten.
         """
-        return self._tell(id, steering.answer(True, output), by, why, question)
+        return self._tell(id, steering.approval(output, rename, drop), by, why, question)
 
     def reject(
         self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
@@ -212,6 +220,7 @@ class Runner:
             while True:
                 history = _history(log, id)
                 question = steering.admit(id, history, event, question)
+                steering.refuse_to_lose_records(history, event)
                 if check:
                     check(history)
                 try:
@@ -226,6 +235,15 @@ def _history(log: Connection, run: str) -> History:
     if not history.events:
         raise InputError(unknown("run", run, log.lengths()))
     return history
+
+
+def _is_outdated(history: History, problem: Problem | Shop | None) -> bool:
+    """Whether the run asks about an edit of its domain that has since been undone or altered."""
+    question = history.question or {}
+    can_look = problem is not None or history.settings["origin"] is not None
+    if question.get("about") != "domain" or not can_look:
+        return False
+    return bool(Subject.of_run(history, problem).digest != question["digest"])
 
 
 def _append(log: Connection, run: str, history: History, event: Event) -> None:

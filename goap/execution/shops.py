@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from goap.execution.edits import recorded_values
+from goap.execution.history import History
+from goap.execution.migration import Record
 from goap.formats.python import Builder
 from goap.model.frozen import FrozenDict
 from goap.model.plan import Plan
 from goap.model.problem import Problem
 from goap.model.schedule import Schedule
-from goap.model.shop import Key, Shop
+from goap.model.shop import Key, Link, Operation, Shop
 
 NO_MACHINE = "-"
 
@@ -30,6 +33,55 @@ def as_problem(shop: Shop) -> Problem:
     problem = builder.init({"open": keys, "left": len(keys)}).goal("left == 0").build()
     capacities = {name: resource.capacity for name, resource in shop.resources.items()}
     return replace(problem, resources=FrozenDict(capacities))
+
+
+def misfits(shop: Shop, history: History) -> list[Record]:
+    """Finished steps that have left the shop, if it has new ones that may be the same renamed.
+
+    Otherwise nothing could be done twice, and the log remembers them in case they come back.
+    """
+    known = {Key(*task.step.args[:2]) for task in history.tasks}
+    new = shop.operations.keys() - known
+    with_new_steps = {key.job for key in new}
+    has_new_job = not with_new_steps <= {key.job for key in known}
+    retired = {history.tasks[number - 1].step.args[:2] for number in history.written_off}
+    return [
+        record
+        for record in recorded_values(history)
+        if (record.name, record.value) == ("open", False)
+        if record.args not in shop.operations and record.args not in retired
+        if record.args[0] in with_new_steps or (has_new_job and record.args[0] not in shop.jobs)
+    ]
+
+
+def finished(history: History) -> set[Key]:
+    entries = history.state.items()
+    return {Key(*args) for (name, args), is_open in entries if name == "open" and not is_open}
+
+
+def remainder(shop: Shop, history: History) -> Shop:
+    """The work that is left, on machines that are set up for what they last made."""
+    done, operations = finished(history), dict[Key, Operation]()
+    behind: dict[Key, list[Link]] = {}
+    for key, operation in shop.operations.items():
+        # What follows a finished step still follows whatever an edit has put before that.
+        links = [link for own in operation.after for link in behind.get(own.key, [own])]
+        if key in done:
+            behind[key] = list(dict.fromkeys(links))
+        else:
+            operations[key] = operation._replace(after=tuple(dict.fromkeys(links)))
+    resources = dict(shop.resources)
+    for task in history.done_by_action.get("process", ()):
+        job, _, machine = task.step.args
+        if job in shop.jobs and machine in resources:
+            resources[machine] = resources[machine]._replace(set_up_for=shop.jobs[job].product)
+    jobs = {key.job: shop.jobs[key.job] for key in operations}
+    return replace(
+        shop,
+        jobs=FrozenDict(jobs),
+        operations=FrozenDict(operations),
+        resources=FrozenDict(resources),
+    )
 
 
 def as_plan(shop: Shop, schedule: Schedule) -> Plan:

@@ -4,21 +4,38 @@ from __future__ import annotations
 
 import getpass
 import os
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from goap.execution.calls import encode_output
 from goap.execution.decisions import wind_up
+from goap.execution.edits import how_to_keep, listed, recorded_values
 from goap.execution.events import Event
 from goap.execution.history import History
+from goap.execution.migration import Migration, Record
+from goap.execution.redaction import Redactor
 from goap.execution.run import Run
 from goap.model.budgets import check_limits
 from goap.model.errors import InputError, unknown
+from goap.model.rendering import render_entry
 
 _TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
 
 
 def answer(is_yes: bool, output: Any = None) -> Event:
     return {"type": "answered", "yes": is_yes} | ({} if output is None else encode_output(output))
+
+
+def approval(
+    output: Any, rename: Mapping[str, str] | None, drop: Iterable[str] | str | None
+) -> Event:
+    dropped = [drop] if isinstance(drop, str) else list(drop or ())
+    renamed = dict(rename) if isinstance(rename, Mapping) else {}
+    names = [*dropped, *renamed, *renamed.values()]
+    if (rename and not renamed) or not all(isinstance(name, str) and name for name in names):
+        raise InputError('expected names, as in rename={"balance": "funds"} and drop=["paid"]')
+    migration = {"rename": renamed, "drop": dropped} if names else {}
+    return answer(True, output) | migration
 
 
 def new_budget(limits: dict[str, float | None]) -> Event:
@@ -64,7 +81,40 @@ def admit(run: str, history: History, event: Event, question: int | None) -> int
         raise InputError(f"run {run!r} now asks question {asked['number']}: {asked['text']}")
     if "output" in event and asked["about"] not in _TAKING_OUTPUT:
         raise InputError(f"this question takes no output: {asked['text']}")
+    if "rename" in event:
+        _check_migration(history, Migration.of(event))
     return int(asked["number"])
+
+
+def refuse_to_lose_records(history: History, answer: Event) -> None:
+    """The run would only ask again, and a program that always says yes would never end."""
+    if answer["type"] == "answered" and answer["yes"]:
+        migration = Migration.of(answer)
+        if left := [record for record in _lost(history) if migration.of_record(record) == record]:
+            reason = f"going on would lose {listed(left)}. {how_to_keep(left)}"
+            raise InputError(Redactor(history.events).redact(reason))
+
+
+def _lost(history: History) -> list[Record]:
+    return [Record.read(row) for row in (history.question or {}).get("lost", ())]
+
+
+def _check_migration(history: History, migration: Migration) -> None:
+    lost, hide = _lost(history), Redactor(history.events).redact
+    if not lost:
+        raise InputError("this question lists nothing to rename or to drop")
+    known = dict.fromkeys(name for record in lost for name in record.names)
+    for name in [*migration.rename, *migration.drop]:
+        if name not in known:
+            raise InputError(hide(f"among what would be lost, {unknown('name', name, known)}"))
+        if name in migration.rename and name in migration.drop:
+            raise InputError(f"{name!r} is both renamed and dropped")
+    sources = {record[1:3]: record[1:3] for record in {*recorded_values(history)} - {*lost}}
+    for record in (record for record in lost if record.kind == "value"):
+        new = migration.of_record(record)
+        if new and sources.setdefault(new[1:3], record[1:3]) != record[1:3]:
+            entry = render_entry(new.name, new.args)
+            raise InputError(hide(f"{entry} would have two recorded values; drop one of them"))
 
 
 def end_at_once(history: History) -> Event | None:

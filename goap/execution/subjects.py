@@ -2,55 +2,59 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 from goap.checking import check_shop
 from goap.diagnosis.report import report
 from goap.execution import shops
+from goap.execution.answers import ask
 from goap.execution.binding import Binding
-from goap.execution.events import Event
+from goap.execution.edits import action_names
+from goap.execution.events import Event, encode_entries
 from goap.execution.history import History
-from goap.execution.planning import make_plan
+from goap.execution.planning import make_plan, take_plan
 from goap.execution.rules import Rules
 from goap.formats.domain.conditions import parse_condition
 from goap.formats.loading import load
 from goap.formats.requests.amending import amend
 from goap.model.amendments import Amendment
-from goap.model.digest import digest
+from goap.model.digest import digest, outline
 from goap.model.errors import InputError, Place
+from goap.model.expressions import Value
 from goap.model.plan import Plan, Step
 from goap.model.problem import Problem
 from goap.model.schedule import Schedule
 from goap.model.shop import Shop
 from goap.solving.solver import solve
 from goap.verification.replay import as_steps, resolve
+from goap.verification.state import Entry
 
 
 class Subject:
     def __init__(self, source: Problem | Shop) -> None:
         if not isinstance(source, Problem | Shop):
             raise InputError(f"expected a problem, not {type(source).__name__}; see goap.load")
-        self._source, self._digest = source, digest(source)
+        self._source, self.digest = source, digest(source)
         self.problem = shops.as_problem(source) if isinstance(source, Shop) else source
 
     @classmethod
     def of_run(cls, history: History, given: Problem | Shop | None) -> Subject:
-        origin = history.settings["origin"]
-        if given is None and origin is None:
-            raise InputError("this run's problem was made in Python; pass it to carry on")
-        source: Any = load(*origin["files"], goal=origin["goal"]) if given is None else given
+        source: Any = _load_again(history.settings["origin"]) if given is None else given
         if (request := history.settings["request"]) and getattr(source, "amendment", True) is None:
             source = amend(source, Amendment.from_dict(request))
         return cls(source)
 
     def describe(self) -> Event:
-        origin, amendment = self._source.origin, self._source.amendment
+        amendment = self._source.amendment
         calls = amendment.calls if amendment else ()
         return {
             "problem": self._source.name,
-            "digest": self._digest,
-            "origin": origin and {"files": list(origin.files), "goal": origin.goal},
+            "digest": self.digest,
+            "outline": [list(part) for part in outline(self._source)],
+            "origin": self._origin(),
             "actions": self.names(),
             "request": amendment and amendment.to_dict(),
             "calls": list(calls),
@@ -60,16 +64,21 @@ class Subject:
             },
         }
 
+    def resumption(self, history: History) -> Event:
+        origin = history.settings["origin"]
+        has_moved = origin and self._source.origin and not all(map(_find, origin["files"]))
+        return {"type": "resumed"} | ({"origin": self._origin()} if has_moved else {})
+
+    def _origin(self) -> Event | None:
+        origin = self._source.origin
+        return origin and {"files": list(origin.files), "goal": origin.goal}
+
     def names(self) -> list[str]:
-        """Of what can be allowed or disabled: actions, and the tools of open steps."""
-        steps = filter(None, (action.model for action in self.problem.actions.values()))
-        return list(
-            dict.fromkeys([*self.problem.actions, *(name for its in steps for name in its.tools)])
-        )
+        return action_names(self.problem)
 
     def rules(self, binding: Binding) -> Rules:
         policies = {name: bound.policy for name, bound in binding.handlers.items()}
-        return Rules(self.problem, self._digest, policies, frozenset(binding.sensors))
+        return Rules(self._source, self.problem, self.digest, policies, frozenset(binding.sensors))
 
     def check_goal(self, goal: str) -> None:
         if isinstance(self._source, Shop):
@@ -87,6 +96,8 @@ class Subject:
         if not isinstance(self._source, Shop):
             steps = None if given is None else [Step(name, tuple(args)) for name, *args in given]
             return make_plan(history, rules, steps)
+        if history.is_edited:
+            return self._reschedule(self._source, history, rules)
         if history.plans:
             # Only a schedule keeps a shop's rules, so there is no planning around a step.
             return make_plan(history, rules, [task.step for task in history.queue])
@@ -98,9 +109,47 @@ class Subject:
         plan: Plan = shops.as_plan(self._source, self._schedule(given))
         return make_plan(history, rules, plan)
 
+    def _reschedule(self, shop: Shop, history: History, rules: Rules) -> Event:
+        rest, plan = shops.remainder(shop, history), Plan(())
+        if rest.operations:
+            result = solve(rest, time_limit=history.settings["planning_seconds"])
+            if result.stats.stopped_by == "interrupt":
+                raise KeyboardInterrupt
+            if not isinstance(result.plan, Schedule):
+                # Failing would undo the work so far, for what may be a slip in an edit.
+                return ask("planning", f"with the edited shop, {result.explanation}; try again?")
+            plan = shops.as_plan(rest, result.plan)
+        left: dict[Entry, Value] = {("left", ()): len(rest.operations)}
+        recounted = copy(history)
+        recounted.state = history.state | left
+        event = take_plan(recounted, rules, plan)
+        done = history.done_by_action.get("process", ())
+        gone = [task.number for task in done if task.step.args[:2] not in shop.operations]
+        return event | {"assumed": encode_entries(left), "written_off": gone}
+
     def _schedule(self, rows: Iterable[Any]) -> Schedule:
         assert isinstance(self._source, Shop)
         verdict, checked = check_shop(self._source, rows)
         if checked is None:
             raise InputError(f"the schedule is not valid: {verdict.explanation}")
         return report(checked)
+
+
+def _load_again(origin: Event | None) -> Problem | Shop:
+    if origin is None:
+        raise InputError("this run's problem was made in Python; pass it to carry on")
+    files = []
+    for file in origin["files"]:
+        if (found := _find(file)) is None:
+            advice = (
+                "say where it is now, with `goap runs resume ID FILE` or by passing the problem"
+            )
+            raise InputError(f"the run's file {file!r} is gone; {advice}")
+        files.append(found)
+    source: Problem | Shop = load(*files, goal=origin["goal"])
+    return source
+
+
+def _find(file: str) -> str | None:
+    """A path may lead through a folder that is gone, as `scratch/../domain.yaml` does."""
+    return next(filter(os.path.lexists, [file, os.path.normpath(file)]), None)

@@ -9,7 +9,7 @@ from goap.execution.events import FROM_PEOPLE, Event
 from goap.execution.history import History, RunStatus
 from goap.execution.redaction import Redactor
 
-_SHOWN_OF_A_QUESTION = "about", "text", "step", "tool", "inputs", "grounds"
+_SHOWN_OF_A_QUESTION = "about", "text", "step", "tool", "inputs", "grounds", "lost"
 _STATUSES = get_args(RunStatus)
 _UNDER_WAY = "it is under way, or its process has ended"
 

@@ -8,15 +8,69 @@ descriptions, file names and the order of declarations are left out.
 from __future__ import annotations
 
 import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 from goap.model import expressions as ex
 from goap.model.open_steps import OpenStep
-from goap.model.problem import ActionSchema, Problem, StateTable
+from goap.model.problem import ANY_OBJECT, ActionSchema, Problem, StateTable
 from goap.model.shop import Shop
+
+Part: TypeAlias = tuple[str, str, str]
+"""Its kind, its name and its fingerprint."""
+
+_KINDS = {
+    "derived": "derived value",
+    "actions": "action",
+    "constraints": "constraint",
+    "resources": "resource",
+    "soft_goals": "soft goal",
+}
+_MOST_OUTLINED_OBJECTS = 1000
+"""Beyond that only their types are, since an outline goes into each run's log."""
 
 
 def digest(problem: Problem | Shop) -> str:
     return _hash(_shop(problem) if isinstance(problem, Shop) else _problem(problem))
+
+
+def outline(problem: Problem | Shop) -> list[Part]:
+    """A short fingerprint of each part, from which a run can say later what was edited."""
+    parts = _parts_of_shop(problem) if isinstance(problem, Shop) else _parts_of_problem(problem)
+    return [(kind, name, _hash(canonical)[-8:]) for kind, name, canonical in parts]
+
+
+def _parts_of_problem(problem: Problem) -> Iterator[tuple[str, str, object]]:
+    whole: dict[str, Any] = _problem(problem)
+    for name, objects in whole["types"].items():
+        if name != ANY_OBJECT:
+            yield "type", name, objects
+    if len(whole["types"][ANY_OBJECT]) <= _MOST_OUTLINED_OBJECTS:
+        yield from (("object", name, None) for name in whole["types"][ANY_OBJECT])
+    for name, table in whole["state"].items():
+        yield "state", name, table[:2]
+        yield "init", name, table[2:]
+    for section, kind in _KINDS.items():
+        yield from ((kind, name, part) for name, part in whole.get(section, {}).items())
+    yield "the goal", "", whole["goal"]
+
+
+def _parts_of_shop(shop: Shop) -> Iterator[tuple[str, str, object]]:
+    whole: dict[str, Any] = _shop(shop)
+    routings, precedences = defaultdict(list), defaultdict(list)
+    for key, operation in sorted(shop.operations.items()):
+        own = sorted(link for link in operation.after if link.key.job == key.job)
+        routings[key.job].append([key, sorted(map(repr, operation.options)), own, operation.pin])
+        precedences[key.job] += ([key, link] for link in sorted({*operation.after} - {*own}))
+    for name, job in whole["jobs"].items():
+        yield "order", name, [job, routings[name]]
+        if precedences[name]:
+            yield "the precedence of order", name, precedences[name]
+    yield from (("resource", name, part) for name, part in whole["resources"].items())
+    yield "the start", "", whole["clock"]
+    yield "the table of changeovers", "", whole["changeovers"]
+    yield "the objective", "", whole["objective"]
 
 
 def open_step_digest(step: OpenStep) -> str:

@@ -59,11 +59,19 @@ def test_a_handlers_word_is_not_enough_and_the_step_is_not_repeated(store):
     assert "(pack a) is done: assumed packed[a] = true" in run.export()
 
 
-def test_the_same_state_and_plan_again_stop_the_run(store):
-    depot = Depot(drive={"idempotent": True, "check": lambda b, output: False})
+def test_a_step_that_never_shows_its_effect_is_repeated_until_the_budget_ends(store):
+    depot = Depot(drive={"idempotent": True, "check": lambda b, output: False, "backoff": 0.001})
+    run = depot.runner(store).start(problem("a"), budget=goap.Budget(replans=6))
+    assert (run.question["about"], depot.calls.count("drive a")) == ("budget", 7)
+    delays = [event.get("delay") for event in run.events if event["type"] == "planned"]
+    assert delays == [None, None, 0.001, 0.002, 0.004, 0.004, 0.004]
+
+
+def test_a_sensor_that_lags_does_not_fail_the_run(store):
+    depot = Depot(drive={"idempotent": True})
+    depot.sense("sent", lambda b: depot.effects["drive a"] > 2)
     run = depot.runner(store).start(problem("a"))
-    assert (run.status, depot.calls.count("drive a")) == ("failed", 2)
-    assert "come round again" in run.explanation
+    assert (run.status, depot.calls) == ("done", ["pack a", *["drive a"] * 3])
 
 
 def test_a_constraint_is_checked_against_the_world_before_each_step(store):
@@ -301,3 +309,15 @@ def test_the_first_plan_may_be_a_result_or_a_file(tmp_path):
     for plan in file, goap.solve(problem("a", van_ready=False)):
         assert depot.runner(tmp_path / "runs.db").start(task, plan=plan)
     assert depot.calls == ["pack a", "post a"] * 2
+
+
+def test_a_draft_that_is_rejected_again_and_again_is_revised_within_the_budget(tmp_path):
+    critique = {"task": "Good?", "output": {"ok": "bool"}, "sets": {"ok": "approved"}}
+    actions = [
+        goap.Action("revise", pre="not fresh", effect="fresh"),
+        goap.Action("critique", pre="fresh", effect=["approved", "not fresh"], model=critique),
+    ]
+    model = goap.ScriptedModel(*[{"ok": False}] * 4, {"ok": True})
+    runner = goap.Runner({"revise": lambda: None}, tmp_path / "runs.db", model=model)
+    run = runner.start(goap.define(state={}, goal="approved", actions=actions))
+    assert (run.status, run.spent["replans"]) == ("done", 4)

@@ -20,7 +20,7 @@ class Problems:
             raise InputError("problems is a list of problems, or a function of a run's id")
         self._make = source if callable(source) else None
         listed = () if callable(source) else source
-        self._listed = {Subject(problem).describe()["digest"]: problem for problem in listed}
+        self._listed = {Subject(problem).digest: problem for problem in listed}
 
     def subject(self, run: str, history: History) -> Subject:
         settings = history.settings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -121,9 +121,11 @@ class Runner:
         why: str = "",
         question: int | None = None,
         output: Any = None,
+        rename: Mapping[str, str] | None = None,
+        drop: Iterable[str] | None = None,
     ) -> Run:
         """Say yes to what the run asks; with `question`, only if it is still that one."""
-        return await self._tell(id, steering.answer(True, output), by, why, question)
+        return await self._tell(id, steering.approval(output, rename, drop), by, why, question)
 
     async def reject(
         self, id: str, *, by: str | None = None, why: str = "", question: int | None = None

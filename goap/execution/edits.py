@@ -1,0 +1,110 @@
+"""Compares a run with its edited domain: what has changed, and which of its records do not fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import TypeAlias
+
+from goap.execution.events import decode_entries
+from goap.execution.history import History
+from goap.execution.migration import Record
+from goap.model.expressions import Value
+from goap.model.problem import BOOL, INT, NUMBER, Problem
+
+Outline: TypeAlias = Sequence[Sequence[str]]
+
+_MOST_CHANGES = 30
+_MOST_RECORDS = 200
+"""In a question's text. Its field `lost` has them all."""
+
+
+def describe(old: Outline | None, new: Outline, lost: Sequence[Record]) -> str:
+    """`old` is `None` in a log that has no outline."""
+    changes = [] if old is None else list(_changes(old, new))
+    text = "the domain has changed" + (f" ({_some(changes, _MOST_CHANGES)})" if changes else "")
+    if not lost:
+        return f"{text}; go on with the new one?"
+    text += f", and has no place for what the run has recorded: {listed(lost)}"
+    return f"{text}. {how_to_keep(lost)}"
+
+
+def listed(lost: Sequence[Record]) -> str:
+    return _some([str(record) for record in lost], _MOST_RECORDS)
+
+
+def how_to_keep(lost: Sequence[Record]) -> str:
+    return (
+        f"To go on, approve with --rename OLD=NEW or --drop NAME for {'each' if lost[1:] else 'it'}"
+        " (in Python, `rename` and `drop`); or undo the edit and resume"
+    )
+
+
+def misfits(history: History, problem: Problem, uses_outputs: bool) -> list[Record]:
+    """All that going on with this problem would lose."""
+    records = [r for r in recorded_values(history) if not _holds(problem, r.name, r.args, r.value)]
+    kept = {task.number for task in (*history.undoable, *history.unconfirmed.values())}
+    for task in history.tasks:
+        is_under_way = task.number in history.active
+        has_output = uses_outputs and task.outcome.get("output") is not None
+        is_needed = task.number in kept or (is_under_way and task.started["has_undo"])
+        is_needed |= has_output and (is_under_way or task.status == "done")
+        is_lost = is_needed and not _allows(problem, task.step.action, task.step.args)
+        if is_lost and task.number not in history.written_off:
+            records.append(Record("step", task.step.action, task.step.args, task.number))
+    bans = (step for step in history.banned if not _allows(problem, step.action, step.args))
+    records += sorted(Record("ban", step.action, step.args) for step in bans)
+    names = action_names(problem)
+    records += (Record("disabled", name) for name in sorted(history.disabled.difference(names)))
+    records += (Record("allowed", n) for n in history.settings["allow"] or () if n not in names)
+    return records
+
+
+def recorded_values(history: History) -> list[Record]:
+    """The state, and the effects that steps under way will have if they turn out to be done."""
+    pairs = list(history.state.items())
+    for task in history.active.values():
+        pairs += decode_entries([*task.started["sets"], *task.outcome.get("sets", ())]).items()
+    return list(dict.fromkeys(Record("value", *entry, value) for entry, value in pairs))
+
+
+def action_names(problem: Problem) -> list[str]:
+    """Of what can be allowed or disabled: actions, and the tools of open steps."""
+    steps = filter(None, (action.model for action in problem.actions.values()))
+    return list(dict.fromkeys([*problem.actions, *(name for step in steps for name in step.tools)]))
+
+
+def _holds(problem: Problem, name: str, args: tuple[str, ...], value: Value) -> bool:
+    table = problem.state.get(name)
+    if table is None or not _are_members(problem, args, table.subscripts):
+        return False
+    if isinstance(value, bool):
+        return table.type == BOOL
+    if isinstance(value, str):
+        return value in problem.members.get(table.type, ())
+    return table.type == NUMBER or (table.type == INT and Fraction(value).denominator == 1)
+
+
+def _allows(problem: Problem, name: str, args: tuple[str, ...]) -> bool:
+    action = problem.actions.get(name)
+    return action is not None and _are_members(problem, args, [p.type for p in action.parameters])
+
+
+def _are_members(problem: Problem, args: Sequence[str], types: Sequence[str]) -> bool:
+    pairs = zip(args, types, strict=False)
+    return len(args) == len(types) and all(arg in problem.members[kind] for arg, kind in pairs)
+
+
+def _changes(old: Outline, new: Outline) -> Iterator[str]:
+    before, after = ({(kind, name): mark for kind, name, mark in parts} for parts in (old, new))
+    for kind, name in before | after:
+        was, now = before.get((kind, name)), after.get((kind, name))
+        # A name's initial values come and go with it.
+        if was != now and (kind != "init" or None not in (was, now)):
+            what = f"the initial value of {name}" if kind == "init" else f"{kind} {name}".strip()
+            yield f"{what} {'is new' if was is None else 'is gone' if now is None else 'differs'}"
+
+
+def _some(texts: list[str], most: int) -> str:
+    more = [f"and {len(texts) - most} more"] if len(texts) > most else []
+    return "; ".join(texts[:most] + more)
