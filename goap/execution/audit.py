@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
-from goap.execution.events import Event, decode, decode_entries
+from goap.execution.events import Event, decode, decode_entries, is_a_fraction
 from goap.model.errors import printable
 from goap.model.plan import Step
 from goap.model.rendering import render_entry, render_value
@@ -113,7 +113,7 @@ def particulars(question: Event) -> str:
 
 
 def _json(value: object) -> str:
-    if isinstance(value, dict) and value.keys() == {"exact"}:
+    if is_a_fraction(value):
         return render_value(decode(value))
     return json.dumps(value, ensure_ascii=False)
 

@@ -26,7 +26,6 @@ from goap.execution.binding import Bound, Function, python_name
 from goap.execution.events import Event, is_a_fraction
 from goap.execution.handlers import Context
 from goap.execution.outputs import Typed, encode_or_describe, has_bytes, loss_in, restored
-from goap.execution.outputs import encode_output as encode_output
 from goap.model.errors import InputError, shorten
 
 _LOG = logging.getLogger("goap")

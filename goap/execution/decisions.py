@@ -200,6 +200,7 @@ def _start(history: History, rules: Rules, task: Task) -> Event | Request:
         "idempotent": policy.idempotent,
         "has_undo": policy.has_undo,
         **({"open": forecast.open} if forecast.open else {}),
+        **({"input_types": forecast.input_types} if forecast.input_types else {}),
     }
 
 

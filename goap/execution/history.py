@@ -237,6 +237,7 @@ class History:
                 self._bar(task.step, "check", question["reason"])
         elif is_yes:
             task.phase, task.outcome = "returned", {"output": answer.get("output")}
+            task.outcome["output_types"] = answer.get("output_types")
         elif question["about"] in ("refusal", "manual"):
             self._conclude(task, "failed")
             self._bar(task.step, "refused", f"{task.step} was refused: {task.outcome['message']}")

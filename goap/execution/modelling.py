@@ -14,7 +14,7 @@ from goap.execution.history import History, Task
 from goap.execution.open_steps import entries_set
 from goap.execution.redaction import Redactor
 from goap.execution.rules import Belief, Rules
-from goap.execution.world import World, outcome_of_bound, trouble
+from goap.execution.world import World, inputs_of, outcome_of_bound, trouble
 from goap.llm.models import Model, Prompt
 from goap.llm.steps import Use
 from goap.model.errors import shorten
@@ -62,7 +62,7 @@ class ModelWorld(World):
         bound = self._binding.handlers[task.step.action].tools[use.tool]
         context = self._context(history, task, f"-{len(task.errand.outcomes)}")
         context = replace(context, attempt=task.errand.failures + 1)
-        given = {name: task.started["inputs"].get(name) for name in bound.policy.parameters}
+        given = {name: inputs_of(task).get(name) for name in bound.policy.parameters}
         outcome = outcome_of_bound(bound, use.arguments | given, context)
         return {"type": "tool_ended", "tool": use.tool, **outcome}
 
@@ -70,9 +70,7 @@ class ModelWorld(World):
         context, fault = self._context(history, task), None
         for name, check in self._binding.handlers[task.step.action].checks.items():
             try:
-                arguments = arguments_for(
-                    check, {**task.started["inputs"], "output": output}, context
-                )
+                arguments = arguments_for(check, {**inputs_of(task), "output": output}, context)
                 verdict = call(lambda: check(**arguments))  # noqa: B023
                 if not isinstance(verdict, str) and verdict not in (True, False):
                     raise ValueError(f"it gave {verdict!r:.60}, not true, false or a complaint")

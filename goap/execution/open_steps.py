@@ -16,7 +16,7 @@ from goap.execution.answers import (
     step_failed,
 )
 from goap.execution.errands import Errand
-from goap.execution.events import Event, decode, decode_entries, encode_entries
+from goap.execution.events import Event, decode, decode_entries, encode_entries, is_a_fraction
 from goap.execution.history import History, Task
 from goap.execution.rules import Belief, Rules
 from goap.formats.python import Builder
@@ -188,5 +188,4 @@ def _finish(history: History, rules: Rules, task: Task, output: dict[str, Any]) 
 
 
 def _plain(value: Any) -> Any:
-    is_fraction = isinstance(value, dict) and value.keys() == {"exact"}
-    return to_plain(decode(value)) if is_fraction else value
+    return to_plain(decode(value)) if is_a_fraction(value) else value

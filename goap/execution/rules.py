@@ -65,6 +65,7 @@ class Forecast(NamedTuple):
     sets: list[list[Any]]
     increases: list[list[Any]]
     open: Event | None
+    input_types: Event
 
 
 class Belief(State):
@@ -170,7 +171,8 @@ class Rules:
             "observed": [render_entry(*entry) for entry in seen if entry[0] in self.sensed],
         }
         sets, added = encode_entries(changes), encode_entries(increases)
-        return Forecast(inputs, *approval, allowed_by, sets, added, brief)
+        types = self.input_types(history.done_by_action, task.step)
+        return Forecast(inputs, *approval, allowed_by, sets, added, brief, types)
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         return self.flaw_in(history, [], sense)
@@ -204,17 +206,26 @@ class Rules:
         for name, expression in policy.expressions.items():
             inputs[name] = encode(state.evaluate(expression, bindings))
         for name in policy.outputs:
-            inputs[name] = self._output(done.get(name, []), name, bindings)
+            inputs[name] = self._outcome(done.get(name, []), name, bindings).get("output")
         return inputs
 
-    def _output(self, done: list[Task], action: str, bindings: Mapping[str, str]) -> Any:
+    def input_types(self, done: Mapping[str, list[Task]], step: Step) -> Event:
+        """Of the outputs among its inputs that are more than plain JSON."""
+        types = {}
+        for name in self.policies[step.action].outputs:
+            outcome = self._outcome(done.get(name, []), name, resolve(self.problem, step)[1])
+            if outcome.get("output_types"):
+                types[name] = outcome["output_types"]
+        return types
+
+    def _outcome(self, done: list[Task], action: str, bindings: Mapping[str, str]) -> Event:
         """Of the latest such step that agrees on the parameters that have the same names."""
         names = [parameter.name for parameter in self.problem.actions[action].parameters]
         for task in reversed(done):
             pairs = zip(names, task.step.args, strict=False)
             if all(bindings.get(name, arg) == arg for name, arg in pairs):
-                return task.outcome["output"]
-        return None
+                return task.outcome
+        return {}
 
 
 def _approval(

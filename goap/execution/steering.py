@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from goap.execution.calls import encode_output
 from goap.execution.decisions import wind_up
 from goap.execution.edits import how_to_keep, listed, recorded_values
 from goap.execution.events import Event
 from goap.execution.history import History
 from goap.execution.migration import Migration, Record
+from goap.execution.outputs import encode_output
 from goap.execution.redaction import Redactor
 from goap.execution.run import Run
 from goap.model.budgets import check_limits

@@ -8,10 +8,11 @@ from typing import Any
 
 from goap.execution.answers import Request
 from goap.execution.binding import Binding, Bound
-from goap.execution.calls import arguments_for, call, describe, outcome_of
+from goap.execution.calls import arguments_for, call, describe, outcome_of, refusing_a_loss
 from goap.execution.events import Event, decode_entries, encode_entries
 from goap.execution.handlers import Context
 from goap.execution.history import History, Task
+from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Belief, Rules
 from goap.model.errors import shorten, unknown
 from goap.model.expressions import Value
@@ -34,7 +35,7 @@ class World:
 
     def perform(self, history: History, task: Task) -> Event:
         bound, context = self._binding.handlers[task.step.action], self._context(history, task)
-        outcome = outcome_of_bound(bound, task.started["inputs"], context)
+        outcome = outcome_of_bound(bound, inputs_of(task), context)
         kind = "step_raised" if "kind" in outcome else "step_returned"
         return {"type": kind, "step": task.number, **outcome}
 
@@ -124,12 +125,19 @@ def outcome_of_bound(bound: Bound, inputs: Event, context: Context) -> Event:
     if declaration.isolated:
         from goap.execution.isolation import outcome_in_a_process
 
-        return outcome_in_a_process(bound, inputs, context)
-    return outcome_of(bound.function, inputs, context, declaration.transient, declaration.timeout)
+        outcome = outcome_in_a_process(bound, inputs, context)
+    else:
+        transient, timeout = declaration.transient, declaration.timeout
+        outcome = outcome_of(bound.function, inputs, context, transient, timeout)
+    return refusing_a_loss(bound, outcome)
+
+
+def inputs_of(task: Task) -> dict[str, Any]:
+    return with_types(task.started["inputs"], task.started.get("input_types", {}))
 
 
 def _with_output(task: Task) -> dict[str, Any]:
-    return {**task.started["inputs"], "output": task.outcome.get("output")}
+    return inputs_of(task) | own_output(task.outcome)
 
 
 def sensed_value(value: Any, name: str, problem: Problem) -> Value:

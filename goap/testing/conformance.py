@@ -18,6 +18,7 @@ from goap.execution.binding import Binding, bind, functions_of, load_module, pyt
 from goap.execution.calls import arguments_for, call, describe
 from goap.execution.handlers import Context
 from goap.execution.history import Task
+from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Rules
 from goap.execution.world import outcome_of_bound, sensed_value
 from goap.explaining.probing import Prober
@@ -156,7 +157,9 @@ class _Rehearsal:
         after: State,
     ) -> str | None:
         step, bound, key = task.step, binding.handlers[task.step.action], uuid4().hex
-        inputs = self._rules.inputs(done, step, before)
+        inputs = with_types(
+            self._rules.inputs(done, step, before), self._rules.input_types(done, step)
+        )
         for attempt in count(1):
             context = Context("test", task.number, attempt, key)
             task.outcome = outcome_of_bound(bound, inputs, context)
@@ -175,9 +178,7 @@ class _Rehearsal:
             return f"after {step}, {fault}"
         if check := bound.declaration.check:
             try:
-                arguments = arguments_for(
-                    check, inputs | {"output": task.outcome["output"]}, context
-                )
+                arguments = arguments_for(check, inputs | own_output(task.outcome), context)
                 if not call(lambda: check(**arguments), bound.declaration.timeout):
                     return f"{step} does not pass its check"
             except Exception as error:

@@ -7,7 +7,9 @@ import subprocess
 import sys
 import zlib
 from dataclasses import replace
+from datetime import date
 
+import numpy as np
 import pytest
 from temporalio.api.common.v1 import Payload
 from temporalio.client import WorkflowHistory
@@ -377,3 +379,19 @@ async def test_a_run_that_outgrows_its_workflow_fails_and_is_undone(monkeypatch)
         run = await site.run(counter(20))
     assert (run.status, run.explanation) == ("failed", "the run is too long for one workflow")
     assert calls == [1] * 5 + [-1] * 5
+
+
+@in_a_loop
+async def test_outputs_come_back_equal_or_are_refused():
+    value, received = {"pdf": b"%PDF\xff", 7: ({date(2030, 1, 2)}, np.False_)}, []
+    handlers = {
+        "pack": lambda b: value if b == "a" else object(),
+        "drive": lambda pack: received.append(pack),
+        "post": lambda: None,
+    }
+    site, task = await Site.open(), problem("ab")
+    async with site.worker(handlers, task):
+        run = await site.run(task)
+        assert "its output cannot be kept" in run.explanation
+        assert await site.answer(run, output={b"\xfe"})
+    assert sorted(received, key=len) == [{b"\xfe"}, value]
