@@ -30,7 +30,7 @@ TOPICS = {
     "TransientError RefusedError UnavailableError BadArgumentsError",
 }
 BUILT_BY_USERS = "Action Budget Builder Model Plan Planner Runner ScriptedModel ShopBuilder Step"
-ONLY = {"Problem": ["name", "description"], "Shop": ["name", "notes"]}
+ONLY = {"Problem": ["name", "description", "notes"], "Shop": ["name", "notes"]}
 INTERNAL = {"amendment", "figures", "row", "scheduled", "tables"}
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from goap.checking import as_plan, check_shop, verify
 from goap.formats.plans import TABLE_SUFFIXES, is_text_plan, plan_as_json, plan_as_text
 from goap.formats.text import PathLike, as_path, write_bytes, write_text
+from goap.model.digest import digest
 from goap.model.errors import InputError
 from goap.model.plan import Plan
 from goap.model.problem import Problem
@@ -100,12 +101,12 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Resu
         blocks += contents.search_blocks(result) if result else ()
         write_text(path, gantt_page(checked, schedule, markup.STYLE, markup.fragment(blocks)))
     elif suffix in (".csv", ".xlsx") or is_folder(path):
-        _save_tables(schedule, path)
+        _save_tables(shop, schedule, path)
     else:
         write_text(path, plan_as_json(shop, schedule, verdict.exact_cost))
 
 
-def _save_tables(schedule: Schedule, path: PathLike) -> None:
+def _save_tables(shop: Shop, schedule: Schedule, path: PathLike) -> None:
     from goap.views.spreadsheets import as_csv, as_workbook
 
     tables = {name: rows for name, table in SHEETS.items() if (rows := schedule.rows(table))}
@@ -121,4 +122,4 @@ def _save_tables(schedule: Schedule, path: PathLike) -> None:
         write_bytes(path, as_csv(tables["schedule"]))
     else:
         summary = [{"measure": name, "value": value} for name, value in schedule.measures.items()]
-        write_bytes(path, as_workbook(tables | {"summary": summary}))
+        write_bytes(path, as_workbook(tables | {"summary": summary}, digest(shop)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
@@ -47,8 +48,8 @@ def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Ite
     except typer.Exit:
         raise
     except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as `head` does.
+        _discard_output()
         raise typer.Exit(141) from None
     except InputError as error:
         fail(Exit.BAD_INPUT, str(error), error.place)
@@ -61,11 +62,19 @@ def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Ite
     except MemoryError:
         fail(Exit.LIMIT, "out of memory")
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            _discard_output()
+            fail(Exit.BAD_INPUT, f"cannot write the output: {os.strerror(error.errno).lower()}")
         if isinstance(error, InternalError) or not isinstance(error, GoapError):
             import traceback
 
             traceback.print_exc()
         fail(Exit.BUG, str(error))
+
+
+def _discard_output() -> None:
+    """Or Python would try to write it, and complain, again when it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def failure_json(

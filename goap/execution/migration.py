@@ -139,9 +139,11 @@ def _move_step(history: History, old: Record, new: Record | None) -> None:
     if new is None:
         history.written_off.add(task.number)
         return
-    if history.unconfirmed.get(task.step) is task:
-        history.unconfirmed[Step(new.name, new.args)] = history.unconfirmed.pop(task.step)
-    task.step = Step(new.name, new.args)
+    step = Step(new.name, new.args)
+    history.unconfirmed = {
+        step if other is task else key: other for key, other in history.unconfirmed.items()
+    }
+    task.step = step
     if task.status == "done" and new.name != old.name:
         history.done_by_action[old.name].remove(task)
         insort(history.done_by_action.setdefault(new.name, []), task, key=attrgetter("number"))

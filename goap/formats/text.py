@@ -188,7 +188,7 @@ def _cause(error: Exception) -> str:
 
 def _suggestion(file: Path) -> str:
     try:
-        match = closest(file.name, (entry.name for entry in list_folder(file.parent)), 0.75)
+        match = closest(file.name, (entry.name for entry in list_folder(file.parent)))
     except InputError:
         return ""
     return f"; did you mean {match!r}?" if match and match != file.name else ""

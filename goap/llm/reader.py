@@ -136,7 +136,7 @@ class Reader:
         mentions = dialect.mentions_in(text)
         rest = blanked(text, mentions)
         for name in dialect.lexicon.strangers_in(rest):
-            near = closest(name, dialect.lexicon.objects)
+            near = closest(name, dialect.lexicon.objects, 0.6)
             raise DoubtError(
                 "unclear", f"there is no {name!r}; which is meant? The nearest is {near!r}."
             )

@@ -58,7 +58,7 @@ def _parts_of_problem(problem: Problem) -> Iterator[tuple[str, str, object]]:
 
 def _parts_of_shop(shop: Shop) -> Iterator[tuple[str, str, object]]:
     whole: dict[str, Any] = _shop(shop)
-    routings, precedences = defaultdict(list), defaultdict(list)
+    routings, precedences = (defaultdict[str, list[object]](list) for _ in range(2))
     for key, operation in sorted(shop.operations.items()):
         own = sorted(link for link in operation.after if link.key.job == key.job)
         routings[key.job].append([key, sorted(map(repr, operation.options)), own, operation.pin])

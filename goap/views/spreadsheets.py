@@ -33,10 +33,12 @@ def as_csv(rows: list[Row]) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def as_workbook(tables: Mapping[str, list[Row]]) -> bytes:
+def as_workbook(tables: Mapping[str, list[Row]], identifier: str | None = None) -> bytes:
+    """`identifier` goes into the document's properties."""
     from openpyxl import Workbook
 
     book, data = Workbook(write_only=True), io.BytesIO()
+    book.properties.identifier = identifier
     try:
         for name, rows in tables.items():
             _fill(book.create_sheet(name), rows)

@@ -1,10 +1,12 @@
 import json
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
 import goap
-from tests.support.files import CASES, DATA, ROLLOUT, ROLLOUT_PLAN, ROOT, run
+from tests.support.files import CASES, COMMAND, DATA, ROLLOUT, ROLLOUT_PLAN, ROOT, run
 
 
 def test_json_output_has_the_promised_fields():
@@ -128,3 +130,11 @@ def test_names_reach_any_terminal_as_text(tmp_path):
 def test_schema_and_version():
     assert "actions" in json.loads(run("schema").stdout)["properties"]
     assert run("--version").stdout == f"goap {goap.__version__}\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_behind_the_output_is_a_plain_message():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "plan", ROLLOUT], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode == 2
+    assert done.stderr.decode().endswith("cannot write the output: no space left on device\n")

@@ -225,3 +225,9 @@ def test_the_command_repairs_a_saved_spreadsheet(tmp_path):
     (change,) = json.loads(run("plan", shop, *repair, "--json").stdout)["changes"]
     assert datetime.fromisoformat(change["end"]) == datetime(2027, 1, 11, 9, 30)
     assert run("plan", shop, "--previous", saved).returncode == 2
+
+
+def test_an_actual_that_is_not_used_is_mentioned(plan, caplog):
+    actuals = [{"order": "A", "step": 1, "status": "done", "remaining_minutes": 4}]
+    goap.reschedule(line().build(), plan, now=15, actuals=actuals)
+    assert "the remaining_minutes of a step that is done is not used" in caplog.text

@@ -35,6 +35,8 @@ class Metric(NamedTuple):
     is_maximized: bool
     places: dict[str, Place]
     """For each action, the effect to blame if it improves the metric."""
+    is_action_costs: bool
+    """It minimizes `total-cost` and nothing else."""
 
 
 def read_metric(
@@ -57,7 +59,9 @@ def read_metric(
             _refuse_untracked(fluent, actions, initial)
     sign = _DIRECTIONS[direction.text]
     weights = {fluent: sign * weight for fluent, weight in weights.items()}
-    return Metric(weights, sign < 0, {action.name: _blame(action, weights) for action in actions})
+    places = {action.name: _blame(action, weights) for action in actions}
+    total_cost = ex.Read(vocabulary.functions[TOTAL_COST].name)
+    return Metric(weights, sign < 0, places, weights.keys() == {total_cost} and sign > 0)
 
 
 def _blame(action: ActionSchema, weights: Weights) -> Place:

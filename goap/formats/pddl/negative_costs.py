@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from goap.formats.notes import note
 from goap.formats.pddl.metric import Metric
 from goap.formats.pddl.signs import SignProver
 from goap.model import expressions as ex
@@ -59,6 +60,11 @@ def refuse_negative_costs(problem: Problem, metric: Metric) -> None:
         if not varying:
             return
         name, cost = varying[0].name, varying[0].cost
+        if metric.is_action_costs:
+            # PDDL defines action costs as not negative, so only a counterexample refuses them.
+            doubt = f"the cost of {name!r}, `{shorten(render(cost))}`, could not be proven"
+            note(f"{doubt} never to be negative; `optimal` rests on that", metric.places[name])
+            return
         reason = (
             f"action {name!r} may {verb} the metric, and {rule}; if its cost "
             f"`{shorten(render(cost))}` is never negative, say so in its precondition"

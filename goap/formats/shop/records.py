@@ -290,7 +290,7 @@ def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
             continue
         words = re.findall(r"[a-z]+", cell.text.lower())
         telling = (column for column in absent if column in _TELLING_WORDS and column in words)
-        if meant := closest(headings.plain(cell.text), absent, 0.8) or next(telling, None):
+        if meant := closest(headings.plain(cell.text), absent) or next(telling, None):
             raise InputError(
                 f"is the column {cell.text!r} of {table} meant as {meant!r}? Head it so, or "
                 f"add an empty column {meant!r}",

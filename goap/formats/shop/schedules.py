@@ -21,6 +21,8 @@ from goap.model.plan import Plan, WrittenStep
 from goap.model.schedule import ScheduledStep
 from goap.model.shop import Key, Shop, Slot
 
+_WORKBOOKS = ".xlsx", ".xlsm"
+
 
 class WrittenSlot(NamedTuple):
     slot: Slot
@@ -36,7 +38,7 @@ def load_table(path: PathLike, table: str) -> list[Record]:
     file = os.fspath(path)
     if file.lower().endswith((".xls", ".ods", ".numbers")):
         raise InputError("save this workbook as .xlsx, or its sheet as CSV", Place(file))
-    if not file.lower().endswith((".xlsx", ".xlsm")):
+    if not file.lower().endswith(_WORKBOOKS):
         # Line ends stay as they are, since a quoted name may have any.
         text = decode(read_bytes(path), Place(file))
         # Under the header that we write, no names can make another delimiter seem likelier.
@@ -53,11 +55,14 @@ def load_table(path: PathLike, table: str) -> list[Record]:
 
 def load_schedule(path: PathLike) -> Plan:
     """Its cells stay as they are written, since only the shop says what they mean."""
+    rows, identifier = load_table(path, "schedule"), ""
+    if os.fspath(path).lower().endswith(_WORKBOOKS):
+        from goap.formats.tables.workbooks import identifier_of
+
+        identifier = identifier_of(path) or ""
     return Plan(
-        tuple(
-            WrittenStep("process", fields=FrozenDict({"record": record}))
-            for record in load_table(path, "schedule")
-        )
+        tuple(WrittenStep("process", fields=FrozenDict({"record": record})) for record in rows),
+        problem_digest=identifier if identifier.startswith("sha256:") else None,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from statistics import median_low
 
+from goap.formats.notes import note
 from goap.formats.shop.cells import CellReader, Names, step_name
 from goap.formats.shop.records import Record
 from goap.formats.shop.schedules import WrittenSlot
@@ -23,6 +24,11 @@ _OTHER_WORDS = {
     "complete": "done",
     "started": "running",
     "not started": "waiting",
+}
+_UNUSED = {
+    "done": ["remaining_minutes"],
+    "running": ["end"],
+    "waiting": ["machine", "unit", "start", "end", "remaining_minutes"],
 }
 
 
@@ -122,6 +128,8 @@ class _Situator:
             stated[key] = record
             word = _OTHER_WORDS.get(record.text("status").lower())
             status = _STATUSES.require(record, "status", word)
+            for column in (column for column in _UNUSED[status] if column in record):
+                note(f"the {column} of a step that is {status} is not used", record.place)
             if status != "waiting":
                 self._begun[key] = self._read_begun(key, record, status, reader, machines)
         return stated

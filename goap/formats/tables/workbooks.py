@@ -15,6 +15,7 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.xml.constants import ARC_CORE
 from openpyxl.xml.functions import fromstring
 
 from goap.formats.notes import listed, note
@@ -56,6 +57,15 @@ def read_workbook(path: PathLike, is_wanted: Callable[[str], object]) -> dict[st
         # A damaged archive surfaces as whatever its XML happens to trip.
         reason = f"this is not an .xlsx workbook, or it is damaged or has a password ({error})"
         raise InputError(reason, Place(file)) from None
+
+
+def identifier_of(path: PathLike) -> str | None:
+    """From the document's properties, of a workbook that `read_workbook` has read."""
+    reader = ExcelReader(io.BytesIO(read_bytes(path)), read_only=True)
+    if ARC_CORE not in reader.valid_files:
+        return None
+    identifier: str | None = fromstring(reader.archive.read(ARC_CORE)).findtext("{*}identifier")
+    return identifier
 
 
 def _refuse_if_too_large(archive: zipfile.ZipFile, place: Place) -> None:
