@@ -264,9 +264,11 @@ def _reasoning_in(message: Any) -> str:
 
 def _failure_of(error: Exception) -> Failure:
     headers = getattr(error, "litellm_response_headers", None) or {}
+    # Older releases of litellm leave the body on the error that they replace.
+    bodies = (getattr(each, "body", None) for each in (error.__context__, error))
     return Failure(
         getattr(error, "status_code", None) or 500,
-        f"{error} {getattr(error, 'body', None) or ''}",
+        f"{error} {next(filter(None, bodies), '')}",
         {name.lower(): value for name, value in headers.items()},
     )
 

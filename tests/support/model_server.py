@@ -12,7 +12,8 @@ def completion(content, finish_reason="stop", **message):
     choice = {"index": 0, "finish_reason": finish_reason}
     choice["message"] = {"role": "assistant", "content": content, **message}
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-    return 200, {"id": "1", "object": "chat.completion", "choices": [choice], "usage": usage}
+    body = {"id": "1", "object": "chat.completion", "service_tier": "default"}
+    return 200, body | {"choices": [choice], "usage": usage}
 
 
 def says(value):
