@@ -45,4 +45,6 @@ def solve(shop: goap.Shop, seconds: float, workers: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(solve(goap.load(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]))))
+    shop = goap.load(sys.argv[1])
+    assert isinstance(shop, goap.Shop)
+    print(json.dumps(solve(shop, float(sys.argv[2]), int(sys.argv[3]))))

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import goap
-from goap.model import limits
+from goap.core import limits
 
 ROOT = Path(__file__).parents[1]
 DOMAINS = ROOT / "domains"

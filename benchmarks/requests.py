@@ -18,10 +18,12 @@ from typing import Any, NamedTuple
 import yaml
 
 import goap
-from goap.formats.requests.domains import read_wish
+from goap.io.text import PathLike
 from goap.llm.samples import may_differ
-from goap.model import expressions as ex
-from goap.model.rendering import render
+from goap.planning.formats.loading import load_problem
+from goap.planning.formats.requests import read_wish
+from goap.planning.model import expressions as ex
+from goap.planning.model.rendering import render
 
 ROOT = Path(__file__).parents[1]
 COLOURS = "red blue orange yellow white magenta black cyan green violet silver gold"
@@ -46,8 +48,8 @@ def planbench(is_tuning: bool) -> Iterator[Case]:
         # Evenly spread, since later tasks have more blocks.
         for row in rows[:: max(len(rows) // REPORTED, 1)][:REPORTED]:
             file.write_text(row["problem"])
-            goal = render(goap.load(folder / "domain.pddl", file).goal)
-            problem = goap.load(folder / "domain.pddl", file, goal="true")
+            paths: list[PathLike] = [folder / "domain.pddl", file]
+            goal, problem = render(load_problem(paths, None).goal), load_problem(paths, "true")
             words = {name: BLOCKS[name] for name in problem.types["object"].objects}
             yield Case(problem, row["goal_text"], goal, words)
 

@@ -14,11 +14,11 @@ from statistics import median
 
 import goap
 from benchmarks import flat_task
-from goap.grounding import ground
-from goap.model.result import Mode
-from goap.runtime.meter import Meter
-from goap.search.space import Space
-from goap.search.uniform import UniformCost
+from goap.core.result import SolveMode
+from goap.core.runtime.meter import Meter
+from goap.planning.grounding import ground
+from goap.planning.search.space import StateSpace
+from goap.planning.search.uniform_cost import UniformCost
 
 DOMAINS = Path(__file__).parents[1] / "domains"
 SECONDS, STATES = 10, 10_000_000
@@ -53,7 +53,7 @@ def production_line(batches: int) -> goap.Problem:
     return builder.build()
 
 
-TASKS: list[tuple[Callable[[int], goap.Problem], int, Mode, int]] = [
+TASKS: list[tuple[Callable[[int], goap.Problem], int, SolveMode, int]] = [
     (rolling_upgrade, 50, "auto", 1),
     (rolling_upgrade, 500, "fast", 1),
     (refunds, 7, "auto", 1),
@@ -100,7 +100,7 @@ def bytes_for_a_state() -> tuple[int, float]:
     builder.init({"near": near, "on": dict(zip(cells, [0, 2, 1, *range(3, 16)], strict=True))})
     meter = Meter(math.inf)
     task = ground(builder.goal([f"on[c{n}] == {n}" for n in range(16)]).build(), meter).task
-    before, search = _resident_bytes(), UniformCost(Space(task, meter))
+    before, search = _resident_bytes(), UniformCost(StateSpace(task, meter))
     while search.state_count < STATES:
         search.run(1_000_000)
     return task.initial.nbytes, (_resident_bytes() - before) / search.state_count

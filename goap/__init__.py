@@ -7,14 +7,15 @@ The names in `__all__` are the public interface, with those of `goap.testing` an
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from goap.checking import verify
-from goap.model.callbacks import StateView
-from goap.model.errors import GoapError, InputError, InternalError, ModelError, Place
-from goap.model.plan import Plan, Step
-from goap.model.problem import Problem
-from goap.model.result import Failure, Progress, Result, Stats, Verdict
-from goap.model.schedule import Schedule, ScheduledStep
-from goap.model.shop import Shop
+from goap.api.verifying import verify
+from goap.core.display import Renderer, show_with
+from goap.core.errors import GoapError, InputError, InternalError, ModelError, Place
+from goap.core.plan import Plan, Step
+from goap.core.result import Failure, Progress, Result, Stats, Verdict
+from goap.core.schedule import Schedule, ScheduledStep
+from goap.planning.model.callbacks import StateView
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 
 __version__ = "0.1.0"
 
@@ -86,16 +87,16 @@ __all__ = [
 
 # Importing numpy and pydantic takes longer than most solves, so each waits until it is needed.
 _LAZY = {
-    "Action": "goap.formats.python",
-    "Builder": "goap.formats.python",
-    "ShopBuilder": "goap.formats.shop.builder",
-    "define": "goap.formats.python",
-    "load": "goap.formats.loading",
-    "load_plan": "goap.formats.plans",
-    "reschedule": "goap.solving.rescheduling",
-    "save_plan": "goap.saving",
+    "Action": "goap.planning.formats.builder",
+    "Builder": "goap.planning.formats.builder",
+    "ShopBuilder": "goap.scheduling.formats.builder",
+    "define": "goap.planning.formats.builder",
+    "load": "goap.api.loading",
+    "load_plan": "goap.api.plans",
+    "reschedule": "goap.api.rescheduling",
+    "save_plan": "goap.views.saving",
     "BadArgumentsError": "goap.execution.handlers",
-    "Budget": "goap.model.budgets",
+    "Budget": "goap.core.budgets",
     "BusyError": "goap.execution.errors",
     "Context": "goap.execution.handlers",
     "Divergence": "goap.execution.replay",
@@ -114,26 +115,44 @@ _LAZY = {
     "bridge": "goap.llm.bridging",
     "handler": "goap.execution.handlers",
     "sensor": "goap.execution.handlers",
-    "solve": "goap.solving",
-    "solve_async": "goap.solving.awaiting",
-    "solve_many": "goap.solving.batches",
-    "Batch": "goap.solving.batches",
-    "Planner": "goap.solving.prepared",
-    "to_pddl": "goap.formats.pddl.writer",
-    "Alternatives": "goap.explaining.choices",
-    "Contrast": "goap.explaining.choices",
-    "RankedGoal": "goap.explaining.choices",
-    "alternatives": "goap.explaining.choices",
-    "rank_goals": "goap.explaining.choices",
-    "why_not": "goap.explaining.choices",
-    "Explanation": "goap.explaining.answers",
-    "explain": "goap.explaining.reasons",
-    "check": "goap.linting",
-    "Finding": "goap.linting",
-    "Findings": "goap.linting",
+    "solve": "goap.api.solving",
+    "solve_async": "goap.api.awaiting",
+    "solve_many": "goap.api.batches",
+    "Batch": "goap.api.batches",
+    "Planner": "goap.planning.solving.planner",
+    "to_pddl": "goap.planning.formats.pddl.writer",
+    "Alternatives": "goap.planning.explain.choices",
+    "Contrast": "goap.planning.explain.choices",
+    "RankedGoal": "goap.planning.explain.choices",
+    "alternatives": "goap.planning.explain.choices",
+    "rank_goals": "goap.planning.explain.choices",
+    "why_not": "goap.planning.explain.choices",
+    "Explanation": "goap.core.explanation",
+    "explain": "goap.api.explaining",
+    "check": "goap.testing.lints",
+    "Finding": "goap.testing.lints",
+    "Findings": "goap.testing.lints",
 }
 
+
+def _notebook() -> Renderer:
+    from goap.views import notebook
+
+    return notebook
+
+
+show_with(_notebook)
+
 if TYPE_CHECKING:
+    from goap.api.awaiting import solve_async
+    from goap.api.batches import Batch, solve_many
+    from goap.api.explaining import explain
+    from goap.api.loading import load
+    from goap.api.plans import load_plan
+    from goap.api.rescheduling import reschedule
+    from goap.api.solving import solve
+    from goap.core.budgets import Budget
+    from goap.core.explanation import Explanation
     from goap.execution.errors import BusyError, StoreError
     from goap.execution.handlers import (
         BadArgumentsError,
@@ -147,8 +166,10 @@ if TYPE_CHECKING:
     from goap.execution.replay import Divergence
     from goap.execution.run import Run, RunStep
     from goap.execution.runner import Runner
-    from goap.explaining.answers import Explanation
-    from goap.explaining.choices import (
+    from goap.llm.asking import Reading, ask
+    from goap.llm.bridging import Bridge, bridge
+    from goap.llm.models import Model, ScriptedModel
+    from goap.planning.explain.choices import (
         Alternatives,
         Contrast,
         RankedGoal,
@@ -156,23 +177,12 @@ if TYPE_CHECKING:
         rank_goals,
         why_not,
     )
-    from goap.explaining.reasons import explain
-    from goap.formats.loading import load
-    from goap.formats.pddl.writer import to_pddl
-    from goap.formats.plans import load_plan
-    from goap.formats.python import Action, Builder, define
-    from goap.formats.shop.builder import ShopBuilder
-    from goap.linting import Finding, Findings, check
-    from goap.llm.asking import Reading, ask
-    from goap.llm.bridging import Bridge, bridge
-    from goap.llm.models import Model, ScriptedModel
-    from goap.model.budgets import Budget
-    from goap.saving import save_plan
-    from goap.solving import solve
-    from goap.solving.awaiting import solve_async
-    from goap.solving.batches import Batch, solve_many
-    from goap.solving.prepared import Planner
-    from goap.solving.rescheduling import reschedule
+    from goap.planning.formats.builder import Action, Builder, define
+    from goap.planning.formats.pddl.writer import to_pddl
+    from goap.planning.solving.planner import Planner
+    from goap.scheduling.formats.builder import ShopBuilder
+    from goap.testing.lints import Finding, Findings, check
+    from goap.views.saving import save_plan
 else:
 
     def __getattr__(name: str) -> object:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from goap.model.errors import InputError
+from goap.core.errors import InputError
 
 if TYPE_CHECKING:
     from goap.testing.cases import Case
@@ -34,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if file_path.suffix not in (".yaml", ".yml", ".json"):
         return None
-    from goap.formats.text import read_text
+    from goap.io.text import read_text
 
     try:
         text = read_text(file_path, _LARGEST_BYTES)

@@ -8,8 +8,8 @@ import typer
 
 import goap
 from goap.cli import display
-from goap.formats.text import noting_files_read
-from goap.model.errors import InputError
+from goap.core.errors import InputError
+from goap.io.text import noting_files_read
 
 DomainFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A domain file, or a shop.", show_default=False)

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import goap
+from goap.api.loading import load_with_or_without_goal
 from goap.cli import display
 from goap.cli.arguments import AsJson, DomainFile, ProblemFile
 from goap.cli.exits import Exit, reporting_errors
-from goap.formats.loading import load_with_or_without_goal
 
 _EXITS = {"passed": Exit.OK, "failed": Exit.NO, "unknown": Exit.LIMIT}
 

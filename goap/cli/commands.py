@@ -12,8 +12,8 @@ from goap.cli import checks, display, planning, requests, serving, starting
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, check_output, load
 from goap.cli.exits import Exit, failure_json, reporting_errors
 from goap.cli.runs import run, runs
-from goap.formats.text import write_text
-from goap.model.errors import InputError
+from goap.core.errors import InputError
+from goap.io.text import write_text
 
 
 class _Commands(TyperGroup):
@@ -129,7 +129,7 @@ def export(
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of domain files, for completion in an editor."""
-    from goap.formats.domain.schema import json_schema
+    from goap.planning.formats.domain.schema import json_schema
 
     with reporting_errors():
         print(json.dumps(json_schema(), indent=2))

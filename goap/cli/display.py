@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
-from goap.formats.plans import json_text, step_as_text
-from goap.model.errors import printable
-from goap.model.numbers import format_number
-from goap.model.result import Progress, Result, Verdict
-from goap.model.schedule import format_cell
-from goap.solving.watching import describe
+from goap.api.plans import json_text, step_as_text
+from goap.core.errors import printable
+from goap.core.numbers import format_number
+from goap.core.progress import describe
+from goap.core.result import Progress, Result, Verdict
+from goap.core.schedule import format_cell
 
 if TYPE_CHECKING:
     from rich.console import Console

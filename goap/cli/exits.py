@@ -12,11 +12,11 @@ from typing import NoReturn, TypeAlias
 
 import typer
 
+from goap.api.documents import QUESTIONS
 from goap.cli.display import print_error, print_json
+from goap.core.errors import NOWHERE, GoapError, InputError, InternalError, ModelError, Place
+from goap.core.result import Stats
 from goap.execution.errors import BusyError, StoreError
-from goap.explaining.documents import QUESTIONS
-from goap.model.errors import NOWHERE, GoapError, InputError, InternalError, ModelError, Place
-from goap.model.result import Stats
 
 Fields: TypeAlias = dict[str, object]
 

@@ -16,9 +16,9 @@ import goap
 from goap.cli import display, questions, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, check_output
 from goap.cli.exits import Exit, reporting_errors
-from goap.formats.text import write_text
-from goap.model.errors import InputError
-from goap.model.result import Result
+from goap.core.errors import InputError
+from goap.core.result import Result
+from goap.io.text import write_text
 
 
 class ModeChoice(StrEnum):
@@ -121,8 +121,8 @@ def plan(
     """
     started = context.obj or time.monotonic()
     with reporting_errors(as_json):
-        from goap.saving import check_format
-        from goap.solving.solver import default_seconds
+        from goap.api.sides import side_of
+        from goap.views.saving import check_format
 
         problem, inputs = requests.load_for(domain_file, problem_file, goal, ask)
         if save_actions and not bridge:
@@ -132,7 +132,7 @@ def plan(
         for output in outputs or ():
             check_format(problem, output)
             check_output(Path(output), [*inputs, *map(Path, filter(None, [actuals]))])
-        seconds = default_seconds(problem) if time_limit is None else time_limit
+        seconds = side_of(problem).DEFAULT_SECONDS if time_limit is None else time_limit
         seconds -= time.monotonic() - started
         fields, proposed = {}, None
         if ask is not None or bridge:
@@ -185,7 +185,7 @@ def _as_date(shop: Any, now: str | None) -> Any:
     """When rescheduling, `tomorrow` counts from `--now`."""
     if now is None or not isinstance(shop, goap.Shop) or shop.clock.start is None:
         return None
-    from goap.solving.rescheduling import read_now
+    from goap.api.rescheduling import read_now
 
     return shop.clock.moment(read_now(shop, now))
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import goap
+from goap.api.documents import UNASKED_SECONDS, with_answers
 from goap.cli import display
-from goap.explaining.documents import UNASKED_SECONDS, with_answers
-from goap.model.errors import Place
-from goap.model.result import Result
+from goap.core.errors import Place
+from goap.core.result import Result
 
 _PANEL = "Explaining"
 Why = Annotated[
@@ -34,8 +34,8 @@ def check(problem: Any, why_not: str | None, plans: int | None) -> None:
     """Before a long search, not after it."""
     if why_not is None and plans is None:
         return
-    from goap.formats.domain.patterns import read_pattern
-    from goap.solving.solver import require_domain
+    from goap.planning.formats.domain.patterns import read_pattern
+    from goap.planning.side import require_domain
 
     require_domain(problem, "--plans" if why_not is None else "--why-not")
     if why_not is not None:

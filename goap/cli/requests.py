@@ -10,7 +10,7 @@ import goap
 from goap.cli import display
 from goap.cli.arguments import load
 from goap.cli.exits import Exit, Fields, failure_json
-from goap.model.errors import InputError, NoGoalError
+from goap.core.errors import InputError, NoGoalError
 
 if TYPE_CHECKING:
     from datetime import datetime

@@ -11,7 +11,7 @@ import goap
 from goap.cli import display, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile
 from goap.cli.exits import Exit, Fields, reporting_errors
-from goap.model.errors import InputError
+from goap.core.errors import InputError
 
 if TYPE_CHECKING:
     from goap.execution.run import Run
@@ -354,7 +354,7 @@ def _renames(texts: list[str] | None) -> dict[str, str]:
 
 
 def _limits(texts: list[str]) -> dict[str, Any]:
-    from goap.model.budgets import check_limits
+    from goap.core.budgets import check_limits
 
     limits: dict[str, object] = {}
     for text in texts:

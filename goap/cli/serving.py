@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from goap.cli.exits import reporting_errors
-from goap.formats.text import is_folder
-from goap.model.errors import InputError
+from goap.core.errors import InputError
+from goap.io.text import is_folder
 
 _LONGEST_SECONDS = 24 * 3600
 

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 import typer
 
 from goap.cli.exits import reporting_errors
-from goap.formats.text import write_bytes
-from goap.model.errors import InputError, printable
-from goap.model.schedule import Row
+from goap.core.errors import InputError, printable
+from goap.core.schedule import Row
+from goap.io.text import write_bytes
 
 
 def init(

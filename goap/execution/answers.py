@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+from goap.api.sides import outline
+from goap.core.numbers import to_plain
 from goap.execution import edits
 from goap.execution.events import Event
 from goap.execution.history import History, Task
 from goap.execution.rules import Policy, Rules
-from goap.model.digest import outline
-from goap.model.numbers import to_plain
 
 LONGEST_BACKOFF_SECONDS = 300
 DENIALS = {"transient": "step", "bad_arguments": "step", "unavailable": "action"}

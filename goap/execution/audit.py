@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
+from goap.core.errors import printable
+from goap.core.plan import Step
+from goap.core.rendering import render_entry, render_value
 from goap.execution.events import Event, decode, decode_entries, is_a_fraction
-from goap.model.errors import printable
-from goap.model.plan import Step
-from goap.model.rendering import render_entry, render_value
 
 
 class Narrator:

@@ -13,15 +13,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from goap.core.errors import InputError, Place, closest, unknown
 from goap.execution.handlers import Declaration, ManualError
 from goap.execution.rules import Policy
-from goap.formats.domain.nodes import Scalar
-from goap.formats.domain.scope import Scope
-from goap.formats.domain.vocabulary import Vocabulary
-from goap.formats.text import read_bytes
-from goap.model.errors import InputError, Place, closest, unknown
-from goap.model.expressions import Read, walk
-from goap.model.problem import ActionSchema, Problem
+from goap.io.documents.nodes import Scalar
+from goap.io.text import read_bytes
+from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.vocabulary import Vocabulary
+from goap.planning.model.expressions import Read, walk
+from goap.planning.model.problem import ActionSchema, Problem
 
 Function = Callable[..., Any]
 

@@ -21,12 +21,12 @@ from typing import Any, cast, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
+from goap.core.errors import InputError, shorten
 from goap.execution import handlers
 from goap.execution.binding import Bound, Function, python_name
 from goap.execution.events import Event, is_a_fraction
 from goap.execution.handlers import Context
 from goap.execution.outputs import Typed, encode_or_describe, has_bytes, loss_in, restored
-from goap.model.errors import InputError, shorten
 
 _LOG = logging.getLogger("goap")
 _KINDS = {

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from goap.core.errors import InputError, printable, shorten
 from goap.execution.errors import StoreError, UnreadableError
 from goap.execution.locks import attempts, file_lock
-from goap.model.errors import InputError, printable, shorten
 
 BUSY_SECONDS = 5
 EVENTS, HEADS = "goap_events", "goap_heads"
@@ -105,7 +105,7 @@ def database_at(location: str) -> Database:
     url = _URL.fullmatch(location)
     kind = url["kind"] if url else None
     if kind in ("postgresql", "postgres") or (not url and _is_for_libpq(location)):
-        from goap.model.extras import needing
+        from goap.core.extras import needing
 
         with needing("postgres", "a PostgreSQL store"):
             from goap.execution.postgres import Postgres

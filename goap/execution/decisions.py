@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from goap.core.numbers import simplest, to_plain
+from goap.core.rendering import render_entry, render_value
 from goap.execution.answers import (
     DENIALS,
     Request,
@@ -22,8 +24,6 @@ from goap.execution.events import Event, decode_entries, encode
 from goap.execution.history import History, Task, approval_key
 from goap.execution.open_steps import carry_on
 from goap.execution.rules import Forecast, Rules
-from goap.model.numbers import simplest, to_plain
-from goap.model.rendering import render_entry, render_value
 
 
 def decide(history: History, rules: Rules) -> Event | Request:

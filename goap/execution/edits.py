@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
+from goap.core.numbers import Value
 from goap.execution.events import decode_entries
 from goap.execution.history import History
 from goap.execution.migration import Record
-from goap.model.expressions import Value
-from goap.model.problem import BOOL, INT, NUMBER, Problem
+from goap.planning.model.problem import BOOL, INT, NUMBER, Problem
 
 Outline: TypeAlias = Sequence[Sequence[str]]
 

@@ -1,6 +1,6 @@
 """Why a run could not be read or advanced."""
 
-from goap.model.errors import GoapError
+from goap.core.errors import GoapError
 
 
 class StoreError(GoapError):

@@ -13,9 +13,8 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from goap.model.expressions import Value
-from goap.model.numbers import simplest
-from goap.verification.state import Entry
+from goap.core.numbers import Value, simplest
+from goap.planning.validate.state import Entry
 
 VERSION = 1
 

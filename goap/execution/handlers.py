@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, TypeVar
 
-from goap.model.errors import InputError
+from goap.core.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,15 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from goap.execution.errands import ABOUT_ERRANDS, Errand
+from goap.core.budgets import BUDGETS
+from goap.core.errors import GoapError
+from goap.core.numbers import Exact, Value
+from goap.core.plan import Step
 from goap.execution.events import Event, decode, decode_entries
 from goap.execution.migration import Migration, Record
-from goap.model.budgets import BUDGETS
-from goap.model.errors import GoapError
-from goap.model.expressions import Value
-from goap.model.numbers import Exact
-from goap.model.plan import Step
-from goap.verification.state import Entry
+from goap.execution.model_step_state import ABOUT_ERRANDS, ModelStepState
+from goap.planning.validate.state import Entry
 
 RunStatus: TypeAlias = Literal["planning", "executing", "waiting", "done", "failed", "cancelled"]
 StepStatus: TypeAlias = Literal["pending", "running", "done", "failed", "skipped", "blocked"]
@@ -51,7 +50,7 @@ class Task:
     """Its latest call was a plain repeat."""
     replaces: tuple[Task, int] | None = None
     """The unconfirmed step that it repeats, and where that stood among the undoable ones."""
-    errand: Errand | None = None
+    errand: ModelStepState | None = None
     undo: Literal["calling", "done", "failed"] | None = None
 
 
@@ -295,7 +294,7 @@ class History:
         self.spent["tool_calls"] += 1
         task.status, task.phase, task.attempts = "running", "calling", task.attempts + 1
         if "open" in event:
-            task.phase, task.errand = "open", Errand()
+            task.phase, task.errand = "open", ModelStepState()
         self.observed = None
 
     def _on_call_withdrawn(self, event: Event) -> None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from goap.core.plan import Step
+from goap.core.rendering import render_entry, render_value
 from goap.execution.events import Event, decode, decode_entries, encode, encode_entries
-from goap.model.plan import Step
-from goap.model.rendering import render_entry, render_value
 
 if TYPE_CHECKING:
     from goap.execution.history import History

@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
+from goap.core.errors import shorten
 from goap.execution.answers import Request, exhausted
 from goap.execution.binding import Binding
 from goap.execution.calls import arguments_for, call
@@ -17,9 +18,8 @@ from goap.execution.rules import Belief, Rules
 from goap.execution.world import World, inputs_of, outcome_of_bound, trouble
 from goap.llm.models import Model, Prompt
 from goap.llm.steps import Use
-from goap.model.errors import shorten
-from goap.verification.replay import Replay
-from goap.verification.state import UndefinedError
+from goap.planning.validate.replay import Replay
+from goap.planning.validate.state import UndefinedError
 
 
 class ModelWorld(World):

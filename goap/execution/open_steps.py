@@ -6,6 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from goap.core.errors import InputError
+from goap.core.numbers import Value, to_exact, to_plain
+from goap.core.rendering import render_entry, render_value
 from goap.execution.answers import (
     DENIALS,
     Request,
@@ -15,19 +18,15 @@ from goap.execution.answers import (
     exhausted,
     step_failed,
 )
-from goap.execution.errands import Errand
 from goap.execution.events import Event, decode, decode_entries, encode_entries, is_a_fraction
 from goap.execution.history import History, Task
+from goap.execution.model_step_state import ModelStepState
 from goap.execution.rules import Belief, Rules
-from goap.formats.python import Builder
+from goap.llm.client import seconds_to_wait
 from goap.llm.steps import Ask, Check, Conversation, End, Refer, Use
-from goap.llm.tab import seconds_to_wait
-from goap.model.digest import open_step_digest
-from goap.model.errors import InputError
-from goap.model.expressions import Value
-from goap.model.numbers import to_exact, to_plain
-from goap.model.rendering import render_entry, render_value
-from goap.verification.state import Entry, State
+from goap.planning.formats.builder import Builder
+from goap.planning.model.digest import open_step_digest
+from goap.planning.validate.state import Entry, State
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
@@ -117,7 +116,7 @@ def _conversation(rules: Rules, task: Task) -> Conversation:
     return Conversation(rules.problem, step, inputs, tools)
 
 
-def _ask_the_model(history: History, task: Task, errand: Errand) -> Event | None:
+def _ask_the_model(history: History, task: Task, errand: ModelStepState) -> Event | None:
     """What to do about a call that failed."""
     if errand.trouble is None:
         return None

@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
-from goap.checking import as_plan
+from goap.api.verifying import as_plan
+from goap.core.budgets import Budget
+from goap.core.errors import InputError, unknown
+from goap.core.result import Result
 from goap.execution.events import Event
 from goap.execution.subjects import Subject
-from goap.model.budgets import Budget
-from goap.model.errors import InputError, unknown
-from goap.model.problem import Problem
-from goap.model.result import Result
-from goap.model.shop import Shop
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 
 GivenPlan: TypeAlias = Iterable[Any] | Result | os.PathLike[str]
 

@@ -30,8 +30,8 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, SecretBytes, SecretStr, TypeAdapter, networks
 from pydantic_core import to_jsonable_python
 
+from goap.core.errors import InputError
 from goap.execution.events import Event
-from goap.model.errors import InputError
 
 _LARGEST_BYTES = 2**20
 _TOO_LARGE = "it is over the limit of 1 MiB; return a reference to it"

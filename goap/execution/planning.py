@@ -6,21 +6,21 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from goap.api.solving import solve
+from goap.core.amendments import Amendment
+from goap.core.errors import InputError
+from goap.core.frozen import FrozenDict
+from goap.core.plan import Plan, Step
+from goap.core.result import Result
+from goap.core.schedule import ScheduledStep
 from goap.execution.answers import backoff
 from goap.execution.events import Event, encode
 from goap.execution.history import History, Task
 from goap.execution.rules import Rules
-from goap.model import expressions as ex
-from goap.model.amendments import Amendment
-from goap.model.errors import InputError
-from goap.model.frozen import FrozenDict
-from goap.model.plan import Plan, Step
-from goap.model.problem import ActionSchema, Problem
-from goap.model.result import Result
-from goap.model.schedule import ScheduledStep
-from goap.model.variants import counting_steps, starting_from, takes
-from goap.solving.solver import solve
-from goap.verification.replay import Replay
+from goap.planning.compilations.variants import counting_steps, starting_from, takes
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import ActionSchema, Problem
+from goap.planning.validate.replay import Replay
 
 _MOST_DROPPED = 20
 """Leading steps that the world may have made needless."""

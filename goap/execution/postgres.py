@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, quote, unquote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from goap.core.errors import InputError
 from goap.execution.databases import (
     BUSY_SECONDS,
     COLUMNS,
@@ -23,7 +24,6 @@ from goap.execution.databases import (
 )
 from goap.execution.errors import StoreError
 from goap.execution.locks import attempts, private
-from goap.model.errors import InputError
 
 _GRACE_SECONDS = 0.5
 """For the server to notice that the last holder has just died."""

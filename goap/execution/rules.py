@@ -6,24 +6,25 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from goap.core.errors import InputError, Place
+from goap.core.numbers import Value, to_plain
+from goap.core.plan import Step
+from goap.core.rendering import render_entry
 from goap.execution import edits, shops
 from goap.execution.events import Event, encode, encode_entries
 from goap.execution.history import History, Task
 from goap.execution.migration import Record
-from goap.formats.domain.conditions import parse_condition
 from goap.llm.steps import Tool
-from goap.model import expressions as ex
-from goap.model.digest import open_step_digest
-from goap.model.errors import InputError, Place
-from goap.model.expressions import Expression, Value
-from goap.model.numbers import to_plain
-from goap.model.plan import Step
-from goap.model.problem import ActionSchema, Problem
-from goap.model.rendering import render, render_entry
-from goap.model.shop import Shop
-from goap.verification.replay import Replay, resolve
-from goap.verification.state import Entry, State, UndefinedError
-from goap.verification.transition import changes_of, writes_of
+from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.model import expressions as ex
+from goap.planning.model.digest import open_step_digest
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import ActionSchema, Problem
+from goap.planning.model.rendering import render
+from goap.planning.validate.replay import Replay, resolve
+from goap.planning.validate.state import Entry, State, UndefinedError
+from goap.planning.validate.transition import changes_of, writes_of
+from goap.scheduling.model.shop import Shop
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

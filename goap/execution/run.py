@@ -8,15 +8,15 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from goap.core.display import Displayed
+from goap.core.errors import InputError, unknown
+from goap.core.numbers import to_plain
+from goap.core.rendering import render_entry
 from goap.execution import audit
 from goap.execution.events import Event, decode, is_a_fraction, without_collecting
 from goap.execution.history import History, RunStatus, StepStatus, Task
 from goap.execution.redaction import Redactor
 from goap.execution.summaries import Summary, summarise
-from goap.model.display import Displayed
-from goap.model.errors import InputError, unknown
-from goap.model.numbers import to_plain
-from goap.model.rendering import render_entry
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

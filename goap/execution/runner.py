@@ -5,27 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from goap.core.budgets import Budget
+from goap.core.errors import InputError, unknown
 from goap.execution import steering
 from goap.execution.agent import Agent
 from goap.execution.driver import Driver, Log
-from goap.execution.equipment import Equipment
 from goap.execution.errors import BusyError
 from goap.execution.events import Event, stamped
 from goap.execution.history import History
 from goap.execution.listing import list_runs
 from goap.execution.opening import GivenPlan, checked_id, new_id, opening
+from goap.execution.registry import HandlerRegistry
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
 from goap.execution.simulation import MemoryLog
 from goap.execution.store import Connection, StaleError, Store
 from goap.execution.subjects import Subject
 from goap.execution.summaries import summarise
-from goap.formats.text import PathLike
+from goap.io.text import PathLike
 from goap.llm.models import Model
-from goap.model.budgets import Budget
-from goap.model.errors import InputError, unknown
-from goap.model.problem import Problem
-from goap.model.shop import Shop
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 
 
 class Runner:
@@ -48,7 +48,7 @@ class Runner:
             model: For open steps. By default `GOAP_MODEL`, or else the one that the run began with.
             on_event: Called with each event of a run that this runner advances, once it is stored.
         """
-        self._equipment = Equipment(handlers, model)
+        self._equipment = HandlerRegistry(handlers, model)
         self._store = Store(store)
         self._on_event = on_event
 

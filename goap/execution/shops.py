@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from goap.core.frozen import FrozenDict
+from goap.core.plan import Plan
+from goap.core.schedule import Schedule
 from goap.execution.edits import recorded_values
 from goap.execution.history import History
 from goap.execution.migration import Record
-from goap.formats.python import Builder
-from goap.model.frozen import FrozenDict
-from goap.model.plan import Plan
-from goap.model.problem import Problem
-from goap.model.schedule import Schedule
-from goap.model.shop import Key, Link, Operation, Shop
+from goap.planning.formats.builder import Builder
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Operation, OperationId, Precedence, Shop
 
 NO_MACHINE = "-"
 
@@ -40,7 +40,7 @@ def misfits(shop: Shop, history: History) -> list[Record]:
 
     Otherwise nothing could be done twice, and the log remembers them in case they come back.
     """
-    known = {Key(*task.step.args[:2]) for task in history.tasks}
+    known = {OperationId(*task.step.args[:2]) for task in history.tasks}
     new = shop.operations.keys() - known
     with_new_steps = {key.job for key in new}
     has_new_job = not with_new_steps <= {key.job for key in known}
@@ -54,15 +54,17 @@ def misfits(shop: Shop, history: History) -> list[Record]:
     ]
 
 
-def finished(history: History) -> set[Key]:
+def finished(history: History) -> set[OperationId]:
     entries = history.state.items()
-    return {Key(*args) for (name, args), is_open in entries if name == "open" and not is_open}
+    return {
+        OperationId(*args) for (name, args), is_open in entries if name == "open" and not is_open
+    }
 
 
 def remainder(shop: Shop, history: History) -> Shop:
     """The work that is left, on machines that are set up for what they last made."""
-    done, operations = finished(history), dict[Key, Operation]()
-    behind: dict[Key, list[Link]] = {}
+    done, operations = finished(history), dict[OperationId, Operation]()
+    behind: dict[OperationId, list[Precedence]] = {}
     for key, operation in shop.operations.items():
         # What follows a finished step still follows whatever an edit has put before that.
         links = [link for own in operation.after for link in behind.get(own.key, [own])]
@@ -87,14 +89,14 @@ def remainder(shop: Shop, history: History) -> Shop:
 def as_plan(shop: Shop, schedule: Schedule) -> Plan:
     """Each step waits for those that it follows in the shop, and holds its machine and crew."""
     steps = schedule.scheduled
-    numbers = {Key(*step.args[:2]): number for number, step in enumerate(steps, 1)}
+    numbers = {OperationId(*step.args[:2]): number for number, step in enumerate(steps, 1)}
     return Plan(
         tuple(
             replace(
                 step,
                 args=(*step.args, NO_MACHINE)[:3],
                 after=tuple(
-                    numbers[link.key] for link in shop.operations[Key(*step.args[:2])].after
+                    numbers[link.key] for link in shop.operations[OperationId(*step.args[:2])].after
                 ),
                 crew=(*step.crew, *((machine, 1) for machine in step.args[2:])),
             )

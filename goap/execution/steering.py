@@ -7,6 +7,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from goap.core.budgets import check_limits
+from goap.core.errors import InputError, unknown
+from goap.core.rendering import render_entry
 from goap.execution.decisions import wind_up
 from goap.execution.edits import how_to_keep, listed, recorded_values
 from goap.execution.events import Event
@@ -15,9 +18,6 @@ from goap.execution.migration import Migration, Record
 from goap.execution.outputs import encode_output
 from goap.execution.redaction import Redactor
 from goap.execution.run import Run
-from goap.model.budgets import check_limits
-from goap.model.errors import InputError, unknown
-from goap.model.rendering import render_entry
 
 _TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
 

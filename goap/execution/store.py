@@ -16,13 +16,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from goap.core.errors import GoapError, InputError
 from goap.execution.databases import EVENTS, HEADS, DuplicateError, Session, database_at
 from goap.execution.errors import BusyError, StoreError, UnreadableError
 from goap.execution.events import VERSION, Event, without_collecting
 from goap.execution.history import History
 from goap.execution.run import Run
 from goap.execution.summaries import Summary, checked, summarise
-from goap.model.errors import GoapError, InputError
 
 DEFAULT_STORE = "goap-runs.db"
 MALFORMED = LookupError, TypeError, ValueError, AttributeError, ArithmeticError, AssertionError

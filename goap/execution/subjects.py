@@ -7,8 +7,14 @@ from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
-from goap.checking import check_shop
-from goap.diagnosis.report import report
+from goap.api.loading import load
+from goap.api.sides import amend, digest, outline
+from goap.api.solving import solve
+from goap.core.amendments import Amendment
+from goap.core.errors import InputError, Place
+from goap.core.numbers import Value
+from goap.core.plan import Plan, Step
+from goap.core.schedule import Schedule
 from goap.execution import shops
 from goap.execution.answers import ask
 from goap.execution.binding import Binding
@@ -17,20 +23,13 @@ from goap.execution.events import Event, encode_entries
 from goap.execution.history import History
 from goap.execution.planning import make_plan, take_plan
 from goap.execution.rules import Rules
-from goap.formats.domain.conditions import parse_condition
-from goap.formats.loading import load
-from goap.formats.requests.amending import amend
-from goap.model.amendments import Amendment
-from goap.model.digest import digest, outline
-from goap.model.errors import InputError, Place
-from goap.model.expressions import Value
-from goap.model.plan import Plan, Step
-from goap.model.problem import Problem
-from goap.model.schedule import Schedule
-from goap.model.shop import Shop
-from goap.solving.solver import solve
-from goap.verification.replay import as_steps, resolve
-from goap.verification.state import Entry
+from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.model.problem import Problem
+from goap.planning.validate.replay import as_steps, resolve
+from goap.planning.validate.state import Entry
+from goap.scheduling.explain.report import report
+from goap.scheduling.model.shop import Shop
+from goap.scheduling.solving.checking import check_shop
 
 
 class Subject:

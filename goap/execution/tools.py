@@ -10,14 +10,14 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic import PydanticUserError
 
+from goap.core.errors import InputError, unknown
 from goap.execution.binding import Bound, Function, bind_one, place_of, python_name
 from goap.execution.handlers import Declaration
 from goap.execution.open_steps import needs_approval
 from goap.execution.rules import Offer, Policy
 from goap.llm.schemas import record, schema_of
 from goap.llm.steps import Tool
-from goap.model.errors import InputError, unknown
-from goap.model.problem import ActionSchema, Problem
+from goap.planning.model.problem import ActionSchema, Problem
 
 
 def bind_open(

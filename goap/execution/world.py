@@ -6,6 +6,9 @@ import time
 from itertools import product
 from typing import Any
 
+from goap.core.errors import shorten, unknown
+from goap.core.numbers import Value, to_exact
+from goap.core.rendering import render_entry
 from goap.execution.answers import Request
 from goap.execution.binding import Binding, Bound
 from goap.execution.calls import arguments_for, call, describe, outcome_of, refusing_a_loss
@@ -14,12 +17,8 @@ from goap.execution.handlers import Context
 from goap.execution.history import History, Task
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Belief, Rules
-from goap.model.errors import shorten, unknown
-from goap.model.expressions import Value
-from goap.model.numbers import to_exact
-from goap.model.problem import BOOL, INT, Problem, is_object_type
-from goap.model.rendering import render_entry
-from goap.verification.state import Entry
+from goap.planning.model.problem import BOOL, INT, Problem, is_object_type
+from goap.planning.validate.state import Entry
 
 
 class _SensorError(BaseException):

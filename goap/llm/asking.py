@@ -13,20 +13,18 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from goap.formats.requests.amending import amend
-from goap.formats.requests.domains import LooseningError
-from goap.formats.text import PathLike, as_path, write_text
-from goap.llm.dialect import Dialect, Statement
+from goap.api.sides import amend, digest
+from goap.core.amendments import Amendment, LooseningError
+from goap.core.budgets import Budget
+from goap.core.errors import InputError, unknown
+from goap.core.frozen import FrozenDict
+from goap.io.text import PathLike, as_path, write_text
+from goap.llm.client import BudgetedClient, total
+from goap.llm.grammar import RequestGrammar, Statement
 from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
 from goap.llm.reader import DoubtError, Reader
-from goap.llm.tab import Tab, total
-from goap.model.amendments import Amendment
-from goap.model.budgets import Budget
-from goap.model.digest import digest
-from goap.model.errors import InputError, unknown
-from goap.model.frozen import FrozenDict
-from goap.model.problem import ANY_OBJECT, Problem
-from goap.model.shop import Shop
+from goap.planning.model.problem import ANY_OBJECT, Problem
+from goap.scheduling.model.shop import Shop
 
 LONGEST_REQUEST, MOST_CLAUSES = 4000, 40
 _CACHE_VERSION = 1
@@ -90,7 +88,7 @@ def ask(
     if not isinstance(request, str) or not 0 < len(request.strip()) <= LONGEST_REQUEST:
         raise InputError(f"a request is text of 1 to {LONGEST_REQUEST:,} characters")
     known = _words(problem, words or {})
-    dialect, tab = _dialect(problem, known, now), Tab(resolve_model(model), budget)
+    dialect, tab = _dialect(problem, known, now), BudgetedClient(resolve_model(model), budget)
     try:
         statements = _as_statements(dialect, request, tab.model)
         read_by = tab.model.name if tab.model and statements is None else None
@@ -140,24 +138,26 @@ def _words(problem: Problem | Shop, given: Mapping[str, Any]) -> dict[str, tuple
 
 def _dialect(
     problem: Problem | Shop, words: dict[str, tuple[str, ...]], now: datetime | None
-) -> Dialect:
+) -> RequestGrammar:
     if now is not None and not (
         isinstance(problem, Shop) and problem.clock.start and isinstance(now, datetime)
     ):
         raise InputError("`now` is a datetime, and only for a shop with a `start`")
     if isinstance(problem, Shop):
-        from goap.llm.shop_dialect import ShopDialect
+        from goap.llm.shop_grammar import ShopGrammar
 
         zone = problem.clock.zone
-        return ShopDialect(
+        return ShopGrammar(
             problem, words, now.astimezone(zone) if now and now.tzinfo and zone else now
         )
-    from goap.llm.domain_dialect import DomainDialect
+    from goap.llm.domain_grammar import DomainGrammar
 
-    return DomainDialect(replace(problem, words=FrozenDict(words)))
+    return DomainGrammar(replace(problem, words=FrozenDict(words)))
 
 
-def _as_statements(dialect: Dialect, request: str, model: Model | None) -> list[Statement] | None:
+def _as_statements(
+    dialect: RequestGrammar, request: str, model: Model | None
+) -> list[Statement] | None:
     with suppress(InputError):
         return [dialect.read(request)]
     try:
@@ -171,7 +171,7 @@ def _as_statements(dialect: Dialect, request: str, model: Model | None) -> list[
         raise InputError(f"{cause}To read a request in words, {HOW_TO_SET_UP}") from None
 
 
-def _read(dialect: Dialect, request: str, tab: Tab) -> list[Statement]:
+def _read(dialect: RequestGrammar, request: str, tab: BudgetedClient) -> list[Statement]:
     # Full-width letters, digits and punctuation become the usual ones.
     text = unicodedata.normalize("NFKC", request).strip()
     reader, statements = Reader(dialect, text, tab), dict[str, Statement]()
@@ -198,7 +198,7 @@ def _cache_file(folder: PathLike, key: object) -> Path:
     return as_path(folder) / f"{name}.json"
 
 
-def _cached(file: Path, dialect: Dialect) -> list[Statement] | None:
+def _cached(file: Path, dialect: RequestGrammar) -> list[Statement] | None:
     """Whatever is wrong with an entry, it is only a miss."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         stored = json.loads(file.read_bytes())

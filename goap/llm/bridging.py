@@ -8,23 +8,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from goap.diagnosis.needs import assignment_of, trace
-from goap.formats.domain.conditions import parse_condition
-from goap.formats.requests.domains import PLACE, RULED_OUT, with_proposals
+from goap.api.solving import solve
+from goap.core.amendments import PLACE, Amendment, Proposal
+from goap.core.budgets import Budget
+from goap.core.errors import InputError, shorten
+from goap.core.frozen import FrozenDict
+from goap.core.result import Result
+from goap.core.runtime.meter import LimitError, Meter
 from goap.llm.briefings import describe_problem
+from goap.llm.client import ATTEMPTS, BudgetedClient, total
 from goap.llm.models import Model, resolve_model
 from goap.llm.schemas import ReplyError, as_json, one_of, parse, prompt_for, record, room_after
-from goap.llm.tab import ATTEMPTS, Tab, total
-from goap.model import expressions as ex
-from goap.model.amendments import Amendment, Proposal
-from goap.model.budgets import Budget
-from goap.model.errors import InputError, shorten
-from goap.model.frozen import FrozenDict
-from goap.model.problem import Problem
-from goap.model.rendering import render
-from goap.model.result import Result
-from goap.runtime.meter import LimitError, Meter
-from goap.solving.solver import solve
+from goap.planning.explain.needs import assignment_of, trace
+from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.formats.requests import RULED_OUT, with_proposals
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import Problem
+from goap.planning.model.rendering import render
 
 _MOST_GAPS, _MOST_STEPS, _GREATEST_COST = 30, 30, 10**6
 _BRIEF = """A planner cannot reach its goal, since no action provides some things that are needed. \
@@ -90,7 +90,7 @@ def bridge(
     if earlier.proposals:
         raise InputError("this problem has been bridged already; bridge the original")
     finder = _Finder(problem, time.monotonic() + time_limit)
-    tab, gap = Tab(resolve_model(model), budget, earlier.calls), dict[str, str]()
+    tab, gap = BudgetedClient(resolve_model(model), budget, earlier.calls), dict[str, str]()
     status: Any = "not needed"
     explanation = "the domain's own actions reach the goal"
     try:
@@ -159,7 +159,7 @@ def _is_in_a_circle(need: Any) -> bool:
     return False
 
 
-def _propose(finder: _Finder, gap: dict[str, str], tab: Tab) -> tuple[Proposal, ...]:
+def _propose(finder: _Finder, gap: dict[str, str], tab: BudgetedClient) -> tuple[Proposal, ...]:
     problem = finder.problem
     fields = {"name": str, "description": str, "achieves": one_of(gap), "needs": list[str]}
     step: Any = record(fields | {"cost": int}, "step")

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from goap.core.errors import shorten
+from goap.core.rendering import render_name
 from goap.llm.menus import subscripts_of
-from goap.model.errors import shorten
-from goap.model.problem import ANY_OBJECT, Problem
-from goap.model.rendering import render, render_name
+from goap.planning.model.problem import ANY_OBJECT, Problem
+from goap.planning.model.rendering import render
 
 _MOST_OBJECTS, _MOST_LINES = 30, 60
 

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from goap.core.numbers import Exact, format_number, parse_decimal, simplest
 from goap.llm.english import FILLERS, NUMBERS, SCALES, Token, stem, stems_of, tokens_of
-from goap.model.numbers import Exact, format_number, parse_decimal, simplest
 
 _LONGEST_NAME = 12
 """In tokens."""

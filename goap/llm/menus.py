@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from goap.model.plan import Step
-from goap.model.problem import BOOL, Problem, is_object_type
-from goap.model.rendering import render_name
-from goap.model.variants import ANY
+from goap.core.plan import Step
+from goap.core.rendering import render_name
+from goap.planning.compilations.variants import ANY
+from goap.planning.model.problem import BOOL, Problem, is_object_type
 
 _MOST_GUESSED = 12
 """A value that the clause does not name is offered only from a type this small."""

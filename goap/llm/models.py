@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from goap.model.errors import InputError
-from goap.model.extras import MissingExtraError, how_to_add
+from goap.core.errors import InputError
+from goap.core.extras import MissingExtraError, how_to_add
 
 if TYPE_CHECKING:
     from goap.llm.provider import Provider

@@ -13,13 +13,13 @@ from functools import partial
 from math import inf
 from typing import Any
 
+from goap.core.errors import InputError, shorten
 from goap.llm.adapting import LIMIT_NAMES, Adaptations
 from goap.llm.failures import LONGEST_WAIT_SECONDS, Failure
 from goap.llm.keys import own_key, stray_key_warning, without_keys, without_sent_keys
 from goap.llm.models import CUT_OFF, Prompt, Reply
 from goap.llm.reasoning import answer_in, was_thinking
 from goap.llm.schemas import is_strict
-from goap.model.errors import InputError, shorten
 
 # Or litellm fetches a price list and a list of Anthropic's headers, and reads a `.env` file from
 # any parent folder.

@@ -17,10 +17,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
-from goap.formats.requests.domains import LooseningError
+from goap.core.amendments import LooseningError
+from goap.core.errors import InputError, closest, shorten
 from goap.llm.clauses import Clause, split
-from goap.llm.dialect import Dialect, Example, Statement
+from goap.llm.client import ATTEMPTS, BudgetedClient
 from goap.llm.english import UNMISTAKABLE, cues_of, tokens_of
+from goap.llm.grammar import Example, RequestGrammar, Statement
 from goap.llm.mentions import Mention, blanked
 from goap.llm.models import NONE_OF_THESE, Purpose
 from goap.llm.schemas import (
@@ -34,8 +36,6 @@ from goap.llm.schemas import (
     record,
     room_after,
 )
-from goap.llm.tab import ATTEMPTS, Tab
-from goap.model.errors import InputError, closest, shorten
 
 _MOST_OPTIONS, _MOST_TRIED, _MOST_RIVALS, _LONGEST_OPTION = 120, 5000, 8, 300
 _MOST_STATEMENTS = 50
@@ -79,7 +79,7 @@ class _GaveUpError(DoubtError):
 
 
 class Reader:
-    def __init__(self, dialect: Dialect, request: str, tab: Tab) -> None:
+    def __init__(self, dialect: RequestGrammar, request: str, tab: BudgetedClient) -> None:
         self._dialect, self._request, self._tab = dialect, request, tab
         self._in_request = {term for its in dialect.mentions_in(request) for term in its.terms}
         self._mentioned: list[Mention] = []

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from random import Random
 
-from goap.model import expressions as ex
-from goap.model.expressions import Expression, Value
-from goap.model.problem import BOOL, INT, Problem, is_object_type
-from goap.verification.state import Entry, State, UndefinedError
+from goap.core.numbers import Value
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import BOOL, INT, Problem, is_object_type
+from goap.planning.validate.state import Entry, State, UndefinedError
 
 _STATES = 400
 _MOST_READS = 200_000

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from goap.core.errors import shorten
 from goap.llm.models import CUT_OFF, Message, Prompt, Purpose, Reply
-from goap.model.errors import shorten
 
 MOST_CHOICES = 250
 """In a schema. OpenAI takes 1,000, but limits their total length once there are more than this."""

@@ -13,6 +13,9 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Field
 
+from goap.core.errors import shorten, unknown
+from goap.core.numbers import to_exact
+from goap.llm.client import ATTEMPTS
 from goap.llm.models import Prompt, Reply
 from goap.llm.schemas import (
     MOST_CHOICES,
@@ -27,11 +30,8 @@ from goap.llm.schemas import (
     room_after,
     schema_of,
 )
-from goap.llm.tab import ATTEMPTS
-from goap.model.errors import shorten, unknown
-from goap.model.numbers import to_exact
-from goap.model.open_steps import TEXT, OpenStep
-from goap.model.problem import BOOL, INT, NUMBER, Problem
+from goap.planning.model.open_steps import TEXT, OpenStep
+from goap.planning.model.problem import BOOL, INT, NUMBER, Problem
 
 _PLAIN_TYPES = {TEXT: str, BOOL: bool, INT: int, NUMBER: float}
 _LONGEST_OBSERVATION = 20_000

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
-from goap.explaining.probing import Prober
-from goap.formats.domain.claims import Property, Scenario, claims_of
-from goap.formats.domain.ranges import Range
-from goap.model.errors import InputError, Place
-from goap.model.problem import Problem
+from goap.core.errors import InputError, Place
+from goap.planning.explain.probing import Prober
+from goap.planning.formats.domain.claims import Property, Scenario, claims_of
+from goap.planning.formats.domain.ranges import Range
+from goap.planning.model.problem import Problem
 from goap.testing import examiners, properties, scenarios
 from goap.testing.outcomes import Outcome
 

@@ -7,17 +7,18 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
-from goap.explaining.probing import Prober
-from goap.formats.domain.claims import read_order
-from goap.formats.domain.conditions import parse_condition
-from goap.formats.domain.nodes import Pairs, Scalar
-from goap.model.callbacks import StateView
-from goap.model.errors import InputError, Place
-from goap.model.expressions import Callback, Expression
-from goap.model.problem import Problem
-from goap.model.result import Result
-from goap.model.shop import Shop
-from goap.solving.solver import require_domain, require_problem
+from goap.api.sides import side_of
+from goap.core.errors import InputError, Place
+from goap.core.result import Result
+from goap.io.documents.nodes import Pairs, Scalar
+from goap.planning.explain.probing import Prober
+from goap.planning.formats.domain.claims import read_order
+from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.model.callbacks import StateView
+from goap.planning.model.expressions import Callback, Expression
+from goap.planning.model.problem import Problem
+from goap.planning.side import require_domain
+from goap.scheduling.model.shop import Shop
 from goap.testing import examiners, properties, schedules, varying
 from goap.testing.outcomes import Outcome, PropertyError
 from goap.testing.trace import Trace
@@ -89,7 +90,7 @@ def check_plans(
     `Trace`, or a shop's `Result`.
     """
     __tracebackhide__ = True
-    require_problem(problem)
+    side_of(problem)
     if isinstance(problem, Shop):
         judge: schedules.Judge = partial(_schedule_fault, predicate)
         if not callable(predicate):
@@ -115,7 +116,7 @@ def check_no_dead_ends(
 ) -> Outcome:
     """From every reachable state the goal can be reached. A shop's variations have schedules."""
     __tracebackhide__ = True
-    require_problem(problem)
+    side_of(problem)
     if isinstance(problem, Shop):
         return _ensure(_hold_shop(problem, schedules.has_a_schedule, ranges, time_limit, seed))
     return _ensure(_hold(problem, examiners.no_dead_ends, ranges, time_limit, seed, True))

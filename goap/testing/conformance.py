@@ -13,7 +13,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 from uuid import uuid4
 
-from goap.diagnosis.exploring import Explorer
+from goap.core.errors import InputError
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Value
+from goap.core.rendering import render_entry, render_value
+from goap.core.runtime.meter import LimitError
 from goap.execution.binding import Binding, bind, functions_of, load_module, python_name
 from goap.execution.calls import arguments_for, call, describe
 from goap.execution.handlers import Context
@@ -21,23 +25,20 @@ from goap.execution.history import Task
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Rules
 from goap.execution.world import outcome_of_bound, sensed_value
-from goap.explaining.probing import Prober
-from goap.formats.domain.ranges import differences
-from goap.model.errors import InputError
-from goap.model.expressions import TRUE, Value
-from goap.model.frozen import FrozenDict
-from goap.model.problem import Problem
-from goap.model.rendering import render_entry, render_value
-from goap.model.variants import seeking, starting_from
-from goap.runtime.meter import LimitError
+from goap.planning.compilations.variants import seeking, starting_from
+from goap.planning.explain.probing import Prober
+from goap.planning.explain.state_space import Explorer
+from goap.planning.formats.domain.ranges import differences
+from goap.planning.model.expressions import TRUE
+from goap.planning.model.problem import Problem
+from goap.planning.validate.course import Course
+from goap.planning.validate.replay import Replay, verify_steps
+from goap.planning.validate.state import Entry, State
 from goap.testing.examiners import Steps
 from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
 from goap.testing.trace import Trace
-from goap.verification.course import Course
-from goap.verification.replay import Replay, verify_steps
-from goap.verification.state import Entry, State
 
 Handlers: TypeAlias = str | os.PathLike[str] | Callable[[], object]
 

@@ -8,13 +8,13 @@ from heapq import heappop, heappush
 from itertools import chain, count
 from math import ceil, floor
 
-from goap.formats.domain.ranges import Range, Varied, differences, extreme_starts
-from goap.model.expressions import Expression
-from goap.model.numbers import Exact, fits, simplest
-from goap.model.problem import INT, Problem
-from goap.model.variants import starting_from
+from goap.core.numbers import Exact, fits, simplest
+from goap.planning.compilations.variants import starting_from
+from goap.planning.formats.domain.ranges import Range, Varied, differences, extreme_starts
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import INT, Problem
+from goap.planning.validate.state import Entry
 from goap.testing.thresholds import Threshold, thresholds_near
-from goap.verification.state import Entry
 
 _STATES_FROM_ITS_OWN, _STATES_FROM_ANOTHER = 60, 12
 _MOST_FURTHER = 200

@@ -10,31 +10,31 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from goap.diagnosis.exploring import Explorer
-from goap.explaining.probing import Prober
-from goap.formats.domain.claims import Order
-from goap.model import expressions as ex
-from goap.model.errors import InputError
-from goap.model.frozen import FrozenDict
-from goap.model.plan import Step
-from goap.model.problem import ActionSchema, Effect, Problem
-from goap.model.variants import (
+from goap.core.bookkeeping import hidden
+from goap.core.errors import InputError
+from goap.core.frozen import FrozenDict
+from goap.core.plan import Step
+from goap.core.runtime.meter import LimitError
+from goap.planning.compilations.variants import (
     ANY,
     counting_steps,
     forms_of,
-    hidden,
     noting,
     seeking,
     starting_from,
     with_effect,
     with_state,
 )
-from goap.runtime.meter import LimitError
-from goap.solving.portfolio import UndefinedGoalError
+from goap.planning.explain.probing import Prober
+from goap.planning.explain.state_space import Explorer
+from goap.planning.formats.domain.claims import Order
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import ActionSchema, Effect, Problem
+from goap.planning.solving.portfolio import UndefinedGoalError
+from goap.planning.validate.replay import Replay, describe_false, verify_steps
+from goap.planning.validate.state import State, UndefinedError
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
-from goap.verification.replay import Replay, describe_false, verify_steps
-from goap.verification.state import State, UndefinedError
 
 Steps: TypeAlias = tuple[Step, ...]
 

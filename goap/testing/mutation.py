@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from goap.model import expressions as ex
-from goap.model.frozen import FrozenDict
-from goap.model.problem import Problem
-from goap.model.rendering import render
-from goap.model.variants import without_constraints
+from goap.core.frozen import FrozenDict
+from goap.planning.compilations.variants import without_constraints
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import Problem
+from goap.planning.model.rendering import render
 from goap.testing.cases import Case, cases_of
 from goap.testing.outcomes import Mutant
 

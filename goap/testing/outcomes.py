@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field
 from textwrap import indent
 from typing import Any, Literal, TypeAlias
 
-from goap.model.display import Displayed
-from goap.model.errors import NOWHERE, Place
-from goap.model.shop import Shop
+from goap.core.display import Displayed
+from goap.core.errors import NOWHERE, Place
+from goap.scheduling.model.shop import Shop
 from goap.testing.trace import Trace
 
 Standing: TypeAlias = Literal["proved", "sampled", "passed", "failed", "undecided"]

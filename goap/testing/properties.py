@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from goap.explaining.probing import Prober
-from goap.formats.domain.ranges import Range, Varied, every_start
-from goap.model.expressions import Expression
-from goap.model.problem import Problem
-from goap.model.variants import has_every_answer, starting_from, with_every_answer
-from goap.runtime.meter import LimitError
+from goap.core.runtime.meter import LimitError
+from goap.planning.compilations.variants import has_every_answer, starting_from, with_every_answer
+from goap.planning.explain.probing import Prober
+from goap.planning.formats.domain.ranges import Range, Varied, every_start
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import Problem
+from goap.planning.validate.replay import Replay
 from goap.testing import varying
 from goap.testing.edges import Edges
 from goap.testing.examiners import Effort, Examiner, Found
 from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample, shortened
 from goap.testing.trace import Trace
-from goap.verification.replay import Replay
 
 _WALKS, _SAMPLED_STARTS, _MOST_STARTS = 100, 25, 64
 _SHARE_OF_A_VARIATION, _SHARE_OF_THE_EDGES = 0.04, 0.8

@@ -12,8 +12,8 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import Flaky, Unsatisfiable
 from hypothesis.strategies import SearchStrategy
 
-from goap.explaining.probing import Prober
-from goap.runtime.meter import LimitError
+from goap.core.runtime.meter import LimitError
+from goap.planning.explain.probing import Prober
 
 Example = TypeVar("Example")
 Fault = TypeVar("Fault")

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from goap.explaining.probing import Prober
-from goap.formats.domain.claims import Scenario
-from goap.model.expressions import TRUE
-from goap.model.numbers import Exact, format_number
-from goap.model.plan import Step
-from goap.model.result import Result
-from goap.model.variants import seeking, with_every_answer
+from goap.core.numbers import Exact, format_number
+from goap.core.plan import Step
+from goap.core.result import Result
+from goap.planning.compilations.variants import seeking, with_every_answer
+from goap.planning.explain.probing import Prober
+from goap.planning.formats.domain.claims import Scenario
+from goap.planning.model.expressions import TRUE
+from goap.planning.validate.replay import verify_steps
 from goap.testing.outcomes import Outcome
 from goap.testing.trace import Trace
-from goap.verification.replay import verify_steps
 
 
 def play(scenario: Scenario, prober: Prober, taken: set[str]) -> Outcome:

@@ -6,20 +6,22 @@ from collections.abc import Callable
 from itertools import islice
 from typing import TypeAlias
 
-from goap.checking import check_shop
-from goap.explaining.probing import Prober
-from goap.model import expressions as ex
-from goap.model.display import Source
-from goap.model.frozen import FrozenDict
-from goap.model.problem import ANY_OBJECT, BOOL, INT, NUMBER, Problem, StateTable, Type
-from goap.model.result import Result
-from goap.model.shop import MEASURES, Shop
-from goap.solving.solver import with_source
+from goap.core.display import Source
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Value
+from goap.core.progress import with_source
+from goap.core.result import Result
+from goap.planning.explain.probing import Prober
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import ANY_OBJECT, BOOL, INT, NUMBER, Problem, StateTable, Type
+from goap.scheduling.model.shop import MEASURES, Shop
+from goap.scheduling.solving.checking import check_shop
+from goap.scheduling.solving.solver import solve_within
+from goap.scheduling.validate.schedule import Checked
 from goap.testing.examiners import false_after
 from goap.testing.outcomes import Outcome
 from goap.testing.sampling import sample
 from goap.testing.varying import Disturbance, ShopRanges, disturbances, disturbed, extremes
-from goap.verification.schedule import Checked
 
 Judge: TypeAlias = Callable[[Shop, Result], str | None]
 """What is wrong with a result, if anything."""
@@ -34,7 +36,7 @@ def hold(shop: Shop, judge: Judge, ranges: ShopRanges, prober: Prober, seed: int
 
     def failure(changes: tuple[Disturbance, ...]) -> Outcome | None:
         varied = disturbed(shop, changes)
-        result = with_source(prober.solve(varied, "fast", 1 / 2), Source(varied))
+        result = with_source(solve_within(varied, prober, "fast", 1 / 2), Source(varied))
         if result.status == "unknown":
             return None
         tried[changes] = bool(result)
@@ -82,7 +84,7 @@ def as_state(shop: Shop, checked: Checked | None = None) -> Problem:
     }
     objects[ANY_OBJECT] = tuple(dict.fromkeys(name for its in objects.values() for name in its))
     pair = "order", "resource"
-    shapes: dict[str, tuple[tuple[str, ...], str, ex.Value | None]] = {
+    shapes: dict[str, tuple[tuple[str, ...], str, Value | None]] = {
         **dict.fromkeys(MEASURES, ((), NUMBER, 0)),
         **dict.fromkeys(_OF_AN_ORDER, (("order",), INT, None)),
         "weight": (("order",), NUMBER, None),
@@ -102,14 +104,14 @@ def as_state(shop: Shop, checked: Checked | None = None) -> Problem:
     )
 
 
-def _values(checked: Checked) -> dict[str, dict[tuple[str, ...], ex.Value]]:
-    values: dict[str, dict[tuple[str, ...], ex.Value]] = {}
+def _values(checked: Checked) -> dict[str, dict[tuple[str, ...], Value]]:
+    values: dict[str, dict[tuple[str, ...], Value]] = {}
 
     def put(
         name: str,
         args: tuple[str, ...],
-        value: ex.Value | None,
-        pick: Callable[..., ex.Value] = max,
+        value: Value | None,
+        pick: Callable[..., Value] = max,
     ) -> None:
         table = values.setdefault(name, {})
         if value is not None:

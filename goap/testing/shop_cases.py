@@ -6,10 +6,13 @@ import os
 from functools import partial
 from pathlib import Path
 
-from goap.explaining.probing import Prober
-from goap.formats.domain.claims import condition_of, property_section
-from goap.formats.domain.documents import ShopScenarioSection, ShopTestsSection, check_version
-from goap.formats.domain.nodes import (
+from goap.api.loading import load
+from goap.api.solving import solve
+from goap.core.errors import InputError
+from goap.core.limits import MAX_YAML_BYTES
+from goap.core.numbers import Exact, format_number
+from goap.core.result import Progress
+from goap.io.documents.nodes import (
     Node,
     Pairs,
     Scalar,
@@ -20,18 +23,19 @@ from goap.formats.domain.nodes import (
     path_of,
     truth_of,
 )
-from goap.formats.domain.parsing import parse_document
-from goap.formats.domain.scope import Scope
-from goap.formats.domain.vocabulary import Vocabulary
-from goap.formats.loading import load
-from goap.formats.requests.shops import read_change, with_changes
-from goap.formats.text import PathLike, read_text
-from goap.model.errors import InputError
-from goap.model.limits import MAX_YAML_BYTES
-from goap.model.numbers import Exact, format_number
-from goap.model.result import Progress
-from goap.model.shop import Shop
-from goap.solving.solver import solve
+from goap.io.documents.parsing import parse_document
+from goap.io.text import PathLike, read_text
+from goap.planning.explain.probing import Prober
+from goap.planning.formats.domain.claims import condition_of, property_section
+from goap.planning.formats.domain.documents import (
+    ShopScenarioSection,
+    ShopTestsSection,
+    check_version,
+)
+from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.vocabulary import Vocabulary
+from goap.scheduling.formats.requests import read_change, with_changes
+from goap.scheduling.model.shop import Shop
 from goap.testing import schedules
 from goap.testing.cases import Case
 from goap.testing.outcomes import Outcome

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from goap.pages.blocks import Block, Text, table_of
-from goap.pages.contents import blocks_of
 from goap.testing.outcomes import Outcome, Report
 from goap.testing.trace import Trace
+from goap.views.blocks import Block, Text, table_of
+from goap.views.contents import blocks_of
 
 
 @blocks_of.register

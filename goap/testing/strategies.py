@@ -10,21 +10,23 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from goap.diagnosis.exploring import Explorer
-from goap.formats.shop.builder import ShopBuilder
-from goap.model import expressions as ex
-from goap.model.callbacks import StateView
-from goap.model.errors import InputError
-from goap.model.plan import Step
-from goap.model.problem import Problem
-from goap.model.shop import Shop
-from goap.model.variants import seeking, starting_from, with_every_answer
-from goap.runtime.meter import Meter
-from goap.solving.solver import require_domain, require_problem
+from goap.api.sides import side_of
+from goap.core.errors import InputError
+from goap.core.numbers import Value
+from goap.core.plan import Step
+from goap.core.runtime.meter import Meter
+from goap.planning.compilations.variants import seeking, starting_from, with_every_answer
+from goap.planning.explain.state_space import Explorer
+from goap.planning.model import expressions as ex
+from goap.planning.model.callbacks import StateView
+from goap.planning.model.problem import Problem
+from goap.planning.side import require_domain
+from goap.planning.validate.replay import Replay
+from goap.planning.validate.state import Entry
+from goap.scheduling.formats.builder import ShopBuilder
+from goap.scheduling.model.shop import Shop
 from goap.testing import varying
 from goap.testing.trace import Trace
-from goap.verification.replay import Replay
-from goap.verification.state import Entry
 
 Subject = TypeVar("Subject", Problem, Shop)
 
@@ -46,7 +48,7 @@ def solvable_goals(problem: Problem, *, max_steps: int = 30) -> st.SearchStrateg
     """The problem with another goal: a few of the things that some trace changes."""
     explorer = _explorer(problem, "solvable_goals", with_answers=False)
 
-    def with_goal(parts: list[tuple[Entry, ex.Value]]) -> Problem:
+    def with_goal(parts: list[tuple[Entry, Value]]) -> Problem:
         return replace(seeking(problem, ex.conjunction(starmap(_equality, parts))), origin=None)
 
     def goals(drawn: Sequence[int]) -> st.SearchStrategy[Problem]:
@@ -68,7 +70,7 @@ def variations(
 
     A shop's ranges are `duration`, `release` and `breakdown`. A variation may have no plan.
     """
-    require_problem(problem)
+    side_of(problem)
     if isinstance(problem, Shop):
         within = varying.read_shop_ranges(varying.pairs_in(ranges or {}, "ranges"))
         if within:
@@ -130,7 +132,7 @@ def _explorer(problem: Problem, caller: str, with_answers: bool = True) -> Explo
     return Explorer(with_every_answer(problem) if with_answers else problem, Meter(math.inf))
 
 
-def _equality(entry: Entry, value: ex.Value) -> ex.Expression:
+def _equality(entry: Entry, value: Value) -> ex.Expression:
     read = ex.Read(entry[0], tuple(map(ex.Object, entry[1])))
     if isinstance(value, bool):
         return read if value else ex.Not(read)

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from goap.formats.loading import load_with_or_without_goal
-from goap.formats.text import PathLike
-from goap.model.errors import NOWHERE, InputError, Place
-from goap.model.problem import Problem
-from goap.solving.solver import require_problem
+from goap.api.loading import load_with_or_without_goal
+from goap.api.sides import side_of
+from goap.core.errors import NOWHERE, InputError, Place
+from goap.io.text import PathLike
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 from goap.testing import mutation
 from goap.testing.cases import Case, cases_of
 from goap.testing.outcomes import Outcome, Report
@@ -33,7 +34,7 @@ class Suite(NamedTuple):
 
 
 def run(
-    problem: Problem | PathLike,
+    problem: Problem | Shop | PathLike,
     *,
     handlers: Handlers | None = None,
     mutate: bool = False,
@@ -75,13 +76,13 @@ def run(
     return Report(tuple(outcomes), suite.uncovered(), tuple(mutants))
 
 
-def suite_of(source: Problem | PathLike, seed: int) -> Suite:
+def suite_of(source: Problem | Shop | PathLike, seed: int) -> Suite:
     problem = source
     if isinstance(source, str | os.PathLike):
         if root := shop_tests_in(source):
             return Suite(None, shop_cases(root, seed), set())
         problem = load_with_or_without_goal(source)
-    require_problem(problem)
+    side_of(problem)
     if not isinstance(problem, Problem):
         reason = f"a shop's tests are in a file of their own, such as {IN_A_FOLDER} in its folder"
         raise InputError(reason, _place(source))

@@ -11,12 +11,12 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from goap.model import expressions as ex
-from goap.model.expressions import Expression
-from goap.model.numbers import Exact
-from goap.model.problem import INT, NUMBER, ActionSchema, Problem
-from goap.verification.state import Bindings, Entry, State, UndefinedError
-from goap.verification.transition import changes_of
+from goap.core.numbers import Exact
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import INT, NUMBER, ActionSchema, Problem
+from goap.planning.validate.state import Bindings, Entry, State, UndefinedError
+from goap.planning.validate.transition import changes_of
 
 Slopes: TypeAlias = dict[Entry, Exact]
 """How much a number moves with each entry of the start."""

@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from goap.model.callbacks import StateView
-from goap.model.display import Displayed
-from goap.model.errors import InputError
-from goap.model.expressions import TRUE, Value
-from goap.model.frozen import Listing
-from goap.model.numbers import to_plain
-from goap.model.plan import Step
-from goap.model.problem import Problem
-from goap.model.rendering import render_entry, render_value
-from goap.model.result import Verdict
-from goap.model.variants import seeking, starting_from, with_every_answer
-from goap.solving.solver import require_domain
-from goap.verification.course import Course
-from goap.verification.replay import verify_steps
-from goap.verification.state import Entry
+from goap.core.display import Displayed
+from goap.core.errors import InputError
+from goap.core.frozen import Listing
+from goap.core.numbers import Value, to_plain
+from goap.core.plan import Step
+from goap.core.rendering import render_entry, render_value
+from goap.core.result import Verdict
+from goap.planning.compilations.variants import seeking, starting_from, with_every_answer
+from goap.planning.model.callbacks import StateView
+from goap.planning.model.expressions import TRUE
+from goap.planning.model.problem import Problem
+from goap.planning.side import require_domain
+from goap.planning.validate.course import Course
+from goap.planning.validate.replay import verify_steps
+from goap.planning.validate.state import Entry
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,15 +11,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from hypothesis import strategies as st
 
-from goap.formats.domain.nodes import Pair, Pairs, Scalar, amount_of, expected, items_of, pairs_of
-from goap.formats.domain.python_nodes import to_node
-from goap.formats.domain.ranges import Range, Varied, differences, read_ranges
-from goap.model.errors import InputError, Place, unknown
-from goap.model.expressions import Value
-from goap.model.frozen import FrozenDict
-from goap.model.numbers import Exact, format_number, simplest
-from goap.model.problem import INT, Problem
-from goap.model.shop import Shop
+from goap.core.errors import InputError, Place, unknown
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Exact, Value, format_number, simplest
+from goap.io.documents.nodes import Pair, Pairs, Scalar, amount_of, expected, items_of, pairs_of
+from goap.io.documents.python_nodes import to_node
+from goap.planning.formats.domain.ranges import Range, Varied, differences, read_ranges
+from goap.planning.model.problem import INT, Problem
+from goap.scheduling.model.shop import Shop
 
 Ranges: TypeAlias = Mapping[Any, Iterable[Any]]
 ShopRanges: TypeAlias = dict[str, tuple[Exact, Exact]]

@@ -1,1 +1,1 @@
-"""Pictures and spreadsheets of results. Users' text stays text in all of them."""
+"""Results as people see them: in a notebook, as a page, and as sheets."""

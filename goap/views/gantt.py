@@ -11,11 +11,11 @@ from importlib.resources import files
 from itertools import pairwise
 from string import Template
 
-from goap.model.clock import DAY_MINUTES, Clock
-from goap.model.schedule import Row, Schedule, format_crew
-from goap.model.shop import Interval, Key
-from goap.verification.bookings import Booking
-from goap.verification.schedule import Checked
+from goap.core.clock import DAY_MINUTES, Clock
+from goap.core.schedule import Row, Schedule, format_crew
+from goap.scheduling.model.shop import Interval, OperationId
+from goap.scheduling.validate.bookings import Booking
+from goap.scheduling.validate.schedule import Checked
 
 _MOST_TICKS = 16
 _TICK_MINUTES = (
@@ -60,7 +60,9 @@ class _Chart:
         self._checked, self._schedule, self._shop = checked, schedule, checked.shop
         self._text = checked.shop.clock.text
         self._numbers = {name: number for number, name in enumerate(self._shop.jobs)}
-        self._critical = {Key(*step.args[:2]) for step in schedule.scheduled if step.critical}
+        self._critical = {
+            OperationId(*step.args[:2]) for step in schedule.scheduled if step.critical
+        }
         self._crew_work: dict[str, list[tuple[int, int, int]]] = {}
         for booking in checked.bookings.values():
             changing = booking.rule.crew if booking.rule else ()

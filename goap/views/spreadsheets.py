@@ -12,10 +12,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from goap.formats.tables.escapes import FORMULA_STARTS, escape, guard
-from goap.model.clock import format_moment, is_repeated
-from goap.model.errors import InputError, shorten
-from goap.model.schedule import Row
+from goap.core.clock import format_moment, is_repeated
+from goap.core.errors import InputError, shorten
+from goap.core.schedule import Row
+from goap.io.tables.escapes import FORMULA_STARTS, escape, guard
 
 _WIDEST_COLUMN = 40
 _LONGEST_CELL = 32_767

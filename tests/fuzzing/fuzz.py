@@ -146,7 +146,7 @@ def seeds(target):
 
 
 def reader(target, scratch):
-    from goap.formats.text import reading_only
+    from goap.io.text import reading_only
 
     samples = TARGETS[target]
     for number, sample in enumerate(samples):

@@ -20,7 +20,7 @@ from typer.testing import CliRunner
 
 import goap
 from goap.cli.commands import app
-from goap.formats.text import reading_only
+from goap.io.text import reading_only
 from tests.support.files import CASES, COMMAND, DATA, ROLLOUT, ROLLOUT_PLAN, ROOT
 from tests.support.snippets import blocks
 

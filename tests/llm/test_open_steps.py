@@ -4,7 +4,7 @@ import pytest
 
 import goap
 from goap import ScriptedModel
-from goap.model.digest import digest
+from goap.api.sides import digest
 from tests.support.files import ROOT
 from tests.support.model_server import says
 

@@ -8,19 +8,19 @@ from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
 import goap
-from goap.checking import check_shop
-from goap.diagnosis.collisions import Collisions
-from goap.formats.shop.schedules import read_slots
-from goap.model.numbers import to_plain
-from goap.runtime.meter import Meter
-from goap.scheduling.cpsat import CpSat
-from goap.scheduling.engine import Solution
-from goap.scheduling.groups import find_groups
-from goap.scheduling.horizon import encodings
-from goap.scheduling.plant import Plant
-from goap.scheduling.prover import Prover
-from goap.solving import rescheduling
-from goap.verification.schedule import check_schedule
+from goap.api import rescheduling
+from goap.core.numbers import to_plain
+from goap.core.runtime.meter import Meter
+from goap.scheduling.encoding.engine import Solution
+from goap.scheduling.encoding.horizon import encodings
+from goap.scheduling.encoding.problem_data import ProblemData
+from goap.scheduling.encoding.resource_constraints import find_groups
+from goap.scheduling.exact.branch_and_bound import BranchAndBound
+from goap.scheduling.exact.cpsat import CpSat
+from goap.scheduling.explain.conflicts import ConflictFinder
+from goap.scheduling.formats.schedules import read_slots
+from goap.scheduling.solving.checking import check_shop
+from goap.scheduling.validate.schedule import check_schedule
 from tests.support.exhaustive_schedules import better_schedule
 from tests.support.random_shops import FEATURES, ShopWriter, shops
 
@@ -41,7 +41,9 @@ def ranks_by_a_star_alone(shop):
         return None
     if not encoded.task.operations:
         return check_schedule(shop, encoded.slots([], [], [])).ranks
-    prover = Prover(Solution(Plant(encoded.task)), Meter(60), find_groups(encoded.task))
+    prover = BranchAndBound(
+        Solution(ProblemData(encoded.task)), Meter(60), find_groups(encoded.task)
+    )
     prover.run(2**60, 2**60)
     if not prover.best.is_feasible:
         return None
@@ -76,7 +78,7 @@ def test_the_bound_never_exceeds_the_optimum(shop, steps, mode):
 
 @given(shops(6))
 def test_a_part_is_called_impossible_only_if_the_whole_is(shop):
-    if Collisions(lambda: Meter(60)).impossible_part(shop):
+    if ConflictFinder(lambda: Meter(60)).impossible_part(shop):
         assert ranks_by_a_star_alone(shop) is None
 
 

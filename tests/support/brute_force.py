@@ -4,10 +4,10 @@ import heapq
 from dataclasses import replace
 from itertools import combinations
 
-from goap.model.expressions import conjuncts, free_variables
-from goap.model.frozen import FrozenDict
-from goap.verification.state import State, UndefinedError
-from goap.verification.transition import step_cost, successor, writes_of
+from goap.core.frozen import FrozenDict
+from goap.planning.model.expressions import conjuncts, free_variables
+from goap.planning.validate.state import State, UndefinedError
+from goap.planning.validate.transition import step_cost, successor, writes_of
 
 
 class TooManyStatesError(Exception):

@@ -4,11 +4,11 @@ from itertools import product
 
 from hypothesis import assume
 
-from goap.model.shop import Slot
-from goap.verification.bookings import BrokenRuleError, measure, weigh
-from goap.verification.changeovers import Changeovers
-from goap.verification.hours import Hours
-from goap.verification.schedule import check_schedule, is_moved
+from goap.scheduling.model.shop import Slot
+from goap.scheduling.validate.bookings import BrokenRuleError, measure, weigh
+from goap.scheduling.validate.changeovers import Changeovers
+from goap.scheduling.validate.hours import Hours
+from goap.scheduling.validate.schedule import check_schedule, is_moved
 
 MOST_WORK = 10_000
 """The few shops that would take seconds are put back."""

@@ -9,7 +9,7 @@ from random import Random
 from hypothesis import strategies as st
 
 import goap
-from goap.verification.state import UndefinedError
+from goap.planning.validate.state import UndefinedError
 from tests.support.brute_force import StateSpace, TooManyStatesError
 
 OBJECTS = {"thing": ["a", "b", "s"], "special": ["s"], "spot": ["x", "y", "z"]}

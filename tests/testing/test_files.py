@@ -8,7 +8,7 @@ import yaml
 
 import goap
 from goap import testing
-from goap.formats.domain.schema import json_schema
+from goap.planning.formats.domain.schema import json_schema
 from tests.support.files import DATA, ROLLOUT, ROLLOUT_PLAN, run
 
 SAMPLES = DATA / "formats" / "version-1"

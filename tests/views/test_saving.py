@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import goap
-from goap.formats.shop.schedules import read_slots
+from goap.scheduling.formats.schedules import read_slots
 
 PIECES = [
     *"\r\n\t '\"=+-@,;|\0\x01\x1a\x85\xa0\ufeff\uffff\ud800<&é",

@@ -7,11 +7,11 @@ import time
 from typing import Any
 
 import goap
-from goap.explaining.documents import UNASKED_SECONDS, with_answers
-from goap.formats.notes import collecting_notes
-from goap.formats.text import reading_only
+from goap.api.documents import UNASKED_SECONDS, with_answers
+from goap.core.errors import InputError, Place
 from goap.integrations.mcp.caps import Caps
-from goap.model.errors import InputError, Place
+from goap.io.notes import collecting_notes
+from goap.io.text import reading_only
 
 _SEARCH_SHARE = 0.5
 """Of the memory. The rest is for the interpreter, the problem and the answer."""
@@ -105,7 +105,7 @@ def _explain(problem: Any, call: _Call) -> dict[str, Any]:
     if (step or count) and isinstance(problem, goap.Shop):
         raise InputError("`why_not` and `plans` are about actions, so they are not for a shop")
     if step:
-        from goap.formats.domain.patterns import read_pattern
+        from goap.planning.formats.domain.patterns import read_pattern
 
         # Before a long search, not after it.
         read_pattern(problem, step, Place(path="why_not"))

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from goap.core.errors import InputError, Place, unknown
+from goap.core.result import SolveMode
 from goap.integrations.mcp import guides
-from goap.model.errors import InputError, Place, unknown
-from goap.model.result import Mode
 
 _FILE = "relative to the server's folder."
 _MODE = "auto: ever better answers, then a proof. optimal: the proof first. fast: the first found."
@@ -41,7 +41,7 @@ class _OfAProblem(Arguments):
 class Plan(_OfAProblem):
     file: str = Field("", description=f"The path of a YAML, JSON or PDDL domain, {_FILE}")
     text: str = Field("", description=guides.DOMAIN)
-    mode: Mode = Field("auto", description=_MODE)
+    mode: SolveMode = Field("auto", description=_MODE)
     time_limit: Seconds = 10
 
 
@@ -71,7 +71,7 @@ class Schedule(Arguments):
         "", description=f"The path of a folder of CSV files, a workbook, YAML or JSON, {_FILE}"
     )
     text: str = Field("", description=guides.SHOP)
-    mode: Mode = Field("auto", description=_MODE)
+    mode: SolveMode = Field("auto", description=_MODE)
     time_limit: Seconds = 10
 
 

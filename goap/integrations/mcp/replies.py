@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections import Counter
 from typing import Any, NamedTuple
 
-from goap.model.errors import NOWHERE, Place, shorten
+from goap.core.errors import NOWHERE, Place, shorten
 
 _LONGEST_TEXT = 1000
 _ESSENTIALS = ("job", "step", "machine", "unit", "start", "end")

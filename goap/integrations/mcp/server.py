@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 import goap
-from goap.formats.text import list_folder
+from goap.core.errors import InputError, printable, shorten, unknown
+from goap.core.extras import needing
 from goap.integrations.mcp import arguments, guides
 from goap.integrations.mcp.caps import Caps
 from goap.integrations.mcp.replies import as_text, failure
-from goap.model.errors import InputError, printable, shorten, unknown
-from goap.model.extras import needing
+from goap.io.text import list_folder
 
 with needing("mcp", "goap mcp"):
     from mcp import MCPError, types

@@ -11,10 +11,10 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
+from goap.core.errors import InputError
 from goap.integrations.mcp.answers import answer
 from goap.integrations.mcp.caps import Caps
 from goap.integrations.mcp.replies import Reply, failure, fitted
-from goap.model.errors import InputError
 
 
 def _main() -> None:

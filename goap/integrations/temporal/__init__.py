@@ -1,6 +1,6 @@
 """Runs as Temporal workflows. A `Runner` starts and steers them, and `Worker`s advance them."""
 
-from goap.model.extras import needing
+from goap.core.extras import needing
 
 with needing("temporal", "running on Temporal"):
     from goap.integrations.temporal.runner import Runner

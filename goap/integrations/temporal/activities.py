@@ -17,16 +17,16 @@ from temporalio.client import WorkflowHandle
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
+from goap.core.errors import GoapError, shorten
 from goap.execution.agent import Agent
 from goap.execution.calls import describe, in_thread
-from goap.execution.equipment import Equipment
 from goap.execution.events import Event
 from goap.execution.history import History
+from goap.execution.registry import HandlerRegistry
 from goap.integrations.temporal import messages
 from goap.integrations.temporal.calling import prepare_call, seconds_waited
 from goap.integrations.temporal.deciding import decide_ahead
 from goap.integrations.temporal.problems import Problems
-from goap.model.errors import GoapError, shorten
 
 _Result = TypeVar("_Result")
 _MOST_RUNS_KEPT = 256
@@ -49,7 +49,7 @@ class _Kept:
 
 
 class Activities:
-    def __init__(self, equipment: Equipment, problems: Problems) -> None:
+    def __init__(self, equipment: HandlerRegistry, problems: Problems) -> None:
         self._equipment, self._problems = equipment, problems
         self._kept: OrderedDict[str | None, _Kept] = OrderedDict()
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from goap.core.errors import InputError
 from goap.execution.agent import Agent, is_a_call
 from goap.execution.answers import Request
 from goap.execution.decisions import decide
 from goap.execution.events import FROM_PEOPLE, Event, stamped
 from goap.execution.history import History
-from goap.model.errors import InputError
 
 
 def withdrawal(step: int, reason: str) -> Event:

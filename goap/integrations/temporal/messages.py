@@ -14,8 +14,8 @@ from typing import Any
 from temporalio.client import Client, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
+from goap.core.errors import InputError
 from goap.execution.events import Event
-from goap.model.errors import InputError
 
 VERSION = 1
 """In each workflow's input. Whatever would replay differently must be kept to later versions."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from goap.core.errors import InputError
 from goap.execution.history import History
 from goap.execution.subjects import Subject
-from goap.model.errors import InputError
-from goap.model.problem import Problem
-from goap.model.shop import Shop
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 
 Source: TypeAlias = Iterable[Problem | Shop] | Callable[[str], Problem | Shop | None]
 

@@ -20,6 +20,8 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import ApplicationError, WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
+from goap.core.budgets import Budget
+from goap.core.errors import InputError, unknown
 from goap.execution import steering
 from goap.execution.errors import StoreError
 from goap.execution.events import Event, stamped
@@ -28,10 +30,8 @@ from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.run import Run
 from goap.execution.subjects import Subject
 from goap.integrations.temporal import messages
-from goap.model.budgets import Budget
-from goap.model.errors import InputError, unknown
-from goap.model.problem import Problem
-from goap.model.shop import Shop
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 
 _LONGEST_POLL_SECONDS = 2
 

@@ -8,13 +8,13 @@ from typing import Self
 import temporalio.worker
 from temporalio.client import Client
 
-from goap.execution.equipment import Equipment
+from goap.core.errors import InputError
+from goap.execution.registry import HandlerRegistry
 from goap.integrations.temporal.activities import Activities
 from goap.integrations.temporal.messages import TASK_QUEUE, checked_client
 from goap.integrations.temporal.problems import Problems, Source
 from goap.integrations.temporal.workflow import RunWorkflow
 from goap.llm.models import Model
-from goap.model.errors import InputError
 
 
 class Worker:
@@ -42,7 +42,7 @@ class Worker:
             raise InputError("a worker needs handlers")
         if type(capacity) is not int or capacity < 1:
             raise InputError("capacity is at least 1")
-        activities = Activities(Equipment(handlers, model), Problems(problems))
+        activities = Activities(HandlerRegistry(handlers, model), Problems(problems))
         self._worker = temporalio.worker.Worker(
             checked_client(client),
             task_queue=task_queue,

@@ -16,13 +16,13 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
+from goap.core.errors import InputError
 from goap.execution import steering
 from goap.execution.answers import ask
 from goap.execution.events import FROM_PEOPLE, Event, stamped
 from goap.execution.history import History
 from goap.integrations.temporal import messages
 from goap.integrations.temporal.calling import withdrawal
-from goap.model.errors import InputError
 
 MOST_HISTORY_EVENTS = 24_000
 MOST_HISTORY_BYTES = 20 * 2**20

@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations_with_replacement, product
 
+from goap.core.errors import InputError
 from goap.integrations.unified_planning.formulas import Formulas, Scope
 from goap.integrations.unified_planning.library import model
 from goap.integrations.unified_planning.vocabulary import Vocabulary
-from goap.model import expressions as ex
-from goap.model.aliasing import agreement
-from goap.model.errors import InputError
-from goap.model.expressions import Expression
+from goap.planning.compilations.aliasing import agreement
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
 
 _MAX_CASES = 100_000
 

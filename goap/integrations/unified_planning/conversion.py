@@ -8,6 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from math import prod
 
+from goap.core.errors import InputError
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Value
+from goap.core.plan import Step
 from goap.integrations.unified_planning.conflicts import Conflicts
 from goap.integrations.unified_planning.features import require_supported
 from goap.integrations.unified_planning.formulas import VALUE_OF, Formulas, Scope, negative
@@ -19,12 +23,9 @@ from goap.integrations.unified_planning.objectives import (
     StepCosts,
 )
 from goap.integrations.unified_planning.vocabulary import Vocabulary, exact, spelled
-from goap.model import expressions as ex
-from goap.model.errors import InputError
-from goap.model.expressions import Expression, Parameter, Value
-from goap.model.frozen import FrozenDict
-from goap.model.plan import Step
-from goap.model.problem import (
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression, Parameter
+from goap.planning.model.problem import (
     ANY_OBJECT,
     BOOL,
     INT,

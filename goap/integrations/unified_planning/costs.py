@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from goap.core.bookkeeping import hidden
+from goap.core.frozen import FrozenDict
 from goap.integrations.unified_planning.objectives import ZERO, Costs, changing_names
-from goap.model import expressions as ex
-from goap.model.expressions import Expression
-from goap.model.frozen import FrozenDict
-from goap.model.problem import Effect, Problem
-from goap.model.variants import hidden, with_state
+from goap.planning.compilations.variants import with_state
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import Effect, Problem
 
 
 def doubtful(problem: Problem, costs: Costs) -> Costs:

@@ -9,6 +9,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import IO, Any
 
+from goap.api.solving import check_options
+from goap.core.errors import InputError
+from goap.core.result import SolveMode
 from goap.integrations.unified_planning import features
 from goap.integrations.unified_planning.conversion import Conversion
 from goap.integrations.unified_planning.library import engines, model, plans
@@ -16,9 +19,6 @@ from goap.integrations.unified_planning.library import environment as environmen
 from goap.integrations.unified_planning.search import Ending, Outcome, Search, Settings
 from goap.integrations.unified_planning.streaming import stream
 from goap.integrations.unified_planning.validation import validate
-from goap.model.errors import InputError
-from goap.model.result import Mode
-from goap.solving.solver import check_options
 
 _NAME = "goap"
 _Status = engines.PlanGenerationResultStatus
@@ -51,7 +51,7 @@ class GoapEngine(
     def __init__(
         self,
         *,
-        mode: Mode = "auto",
+        mode: SolveMode = "auto",
         memory_limit: float | None = None,
         max_expansions: int | None = None,
         threads: int | None = None,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from goap.core.errors import InputError
 from goap.integrations.unified_planning.library import model
-from goap.model.errors import InputError
 
 _VERSION = 2
 """Of the library's list of features. It translates kinds between versions."""

@@ -7,14 +7,14 @@ from itertools import count
 from operator import add, mul, sub
 from typing import TypeAlias
 
+from goap.core.bookkeeping import hidden
+from goap.core.errors import InputError
+from goap.core.limits import MAX_GROUND_SIZE, MAX_NESTING
 from goap.integrations.unified_planning.library import model
 from goap.integrations.unified_planning.vocabulary import TRUTHS, Vocabulary, exact, span, spelled
-from goap.model import expressions as ex
-from goap.model.errors import InputError
-from goap.model.expressions import Expression, Parameter
-from goap.model.limits import MAX_GROUND_SIZE, MAX_NESTING
-from goap.model.problem import Effect
-from goap.model.variants import hidden
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression, Parameter
+from goap.planning.model.problem import Effect
 
 Scope: TypeAlias = Mapping[object, Parameter]
 """For each of the library's parameters and variables that is bound, goap's."""

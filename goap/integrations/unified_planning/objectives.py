@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TypeAlias
 
-from goap.model import expressions as ex
-from goap.model.aliasing import same_entry
-from goap.model.expressions import Expression
-from goap.model.frozen import FrozenDict
-from goap.model.numbers import Exact, simplest
-from goap.model.plan import Step
-from goap.model.problem import ActionSchema, Problem, SoftGoal
-from goap.verification.replay import resolve
-from goap.verification.state import State
-from goap.verification.transition import successor
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Exact, simplest
+from goap.core.plan import Step
+from goap.planning.compilations.aliasing import same_entry
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import ActionSchema, Problem, SoftGoal
+from goap.planning.validate.replay import resolve
+from goap.planning.validate.state import State
+from goap.planning.validate.transition import successor
 
 ZERO = ex.Number(0)
 Costs: TypeAlias = Mapping[str, Expression]

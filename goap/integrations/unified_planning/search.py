@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
+from goap.api.solving import solve
+from goap.core.errors import InputError
+from goap.core.numbers import Exact
+from goap.core.plan import Plan
+from goap.core.result import Limit, Progress, Result, SolveMode
 from goap.integrations.unified_planning.costs import doubtful, priced, taking_a_negative_step
 from goap.integrations.unified_planning.objectives import FinalValue, Gains, Objective
-from goap.model.errors import InputError
-from goap.model.numbers import Exact
-from goap.model.plan import Plan
-from goap.model.problem import Problem
-from goap.model.result import Limit, Mode, Progress, Result
-from goap.solving.solver import solve
+from goap.planning.model.problem import Problem
 
 Ending: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unsupported"] | Limit
 
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    mode: Mode
+    mode: SolveMode
     memory_limit: float | None
     max_expansions: int | None
     threads: int | None
@@ -89,7 +89,7 @@ class Search:
             pass
         return "optimal", "no plan ends with a better value"
 
-    def _solve(self, problem: Problem, mode: Mode, yields_plans: bool = True) -> Result:
+    def _solve(self, problem: Problem, mode: SolveMode, yields_plans: bool = True) -> Result:
         """A result without a plan is a proof, since a limit raises."""
 
         def hear(progress: Progress) -> None:

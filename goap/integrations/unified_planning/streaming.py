@@ -7,8 +7,8 @@ import threading
 from collections.abc import Generator
 from queue import SimpleQueue
 
+from goap.core.plan import Plan
 from goap.integrations.unified_planning.search import Outcome, Search
-from goap.model.plan import Plan
 
 
 def stream(search: Search) -> Generator[Plan | Outcome, None, None]:

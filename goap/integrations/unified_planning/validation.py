@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from goap.core.errors import InputError
 from goap.integrations.unified_planning.conversion import Conversion
 from goap.integrations.unified_planning.library import engines, model, plans
-from goap.model.errors import InputError
-from goap.verification.replay import verify_steps
+from goap.planning.validate.replay import verify_steps
 
 _Status, _Reason = engines.ValidationResultStatus, engines.FailedValidationReason
 

@@ -6,12 +6,11 @@ argument becomes an object too.
 
 from __future__ import annotations
 
+from goap.core.errors import InputError
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import OUTGROWN, Exact, Value, fits, simplest
 from goap.integrations.unified_planning.library import model
-from goap.model.errors import InputError
-from goap.model.expressions import Value
-from goap.model.frozen import FrozenDict
-from goap.model.numbers import OUTGROWN, Exact, fits, simplest
-from goap.model.problem import ANY_OBJECT, Type
+from goap.planning.model.problem import ANY_OBJECT, Type
 
 TRUTHS = {True: "<true>", False: "<false>"}
 MAX_RANGE = 100_000

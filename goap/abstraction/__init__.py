@@ -1,1 +1,0 @@
-"""Pattern databases, and the sharing of costs among them: an estimate that is worth preparing."""

@@ -1,0 +1,115 @@
+"""Runs a batch's jobs, so that none that fails, or kills its process, takes another with it."""
+
+from __future__ import annotations
+
+import logging
+import signal
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    as_completed,
+    wait,
+)
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+from goap.core.errors import GoapError
+from goap.core.result import Result
+
+Outcome: TypeAlias = Result | BaseException
+Job: TypeAlias = Callable[[], Outcome]
+
+
+class Outcomes:
+    def __init__(self, total: int, report: Callable[[int], object]) -> None:
+        self._total, self._report = total, report
+        self._known: dict[int, Outcome] = {}
+
+    def add(self, number: int, outcome: Outcome) -> None:
+        self._known[number] = outcome
+        try:
+            self._report(len(self._known))
+        except Exception:
+            logging.getLogger("goap").exception("the progress function failed; the batch goes on")
+            self._report = lambda done: None
+
+    def in_order(self) -> list[Outcome]:
+        missing = GoapError("the batch was interrupted before this problem was solved")
+        return [self._known.get(number, missing) for number in range(self._total)]
+
+
+def run_on(executor: Executor, jobs: Sequence[Job], outcomes: Outcomes) -> None:
+    numbers: dict[Future[Outcome], int] = {}
+    try:
+        with suppress(KeyboardInterrupt):
+            for number, job in enumerate(jobs):
+                numbers[_submitted(executor, job)] = number
+            for future in as_completed(numbers):
+                outcomes.add(numbers[future], _outcome(future))
+    finally:
+        for future in numbers:
+            future.cancel()
+
+
+def run_in_processes(jobs: Sequence[Job], workers: int, outcomes: Outcomes) -> None:
+    """A process that dies breaks its pool. The jobs that were in it are then tried one by one."""
+    waiting = deque(enumerate(jobs))
+    with suppress(KeyboardInterrupt):
+        while waiting:
+            suspects = _run_until_broken(waiting, workers, 2 * workers, outcomes)
+            while suspects:
+                for number, _ in _run_until_broken(suspects, 1, 1, outcomes):
+                    reason = "the process that was solving this problem died; was it out of memory?"
+                    outcomes.add(number, GoapError(reason))
+
+
+def _run_until_broken(
+    waiting: deque[tuple[int, Job]], workers: int, most: int, outcomes: Outcomes
+) -> deque[tuple[int, Job]]:
+    """Returns the jobs that were lost with the pool. At `most` so many are in it at once."""
+    # Unlike the standard pool, loky sends lambdas, and needs no `if __name__ == "__main__"`.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_leave_ctrl_c_to_the_caller)
+    running: dict[Future[Outcome], tuple[int, Job]] = {}
+    lost: deque[tuple[int, Job]] = deque()
+    try:
+        while running or (waiting and not lost):
+            while waiting and not lost and len(running) < most:
+                entry = waiting.popleft()
+                running[_submitted(pool, entry[1])] = entry
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                entry, outcome = running.pop(future), _outcome(future)
+                if isinstance(outcome, BrokenExecutor):
+                    lost.append(entry)
+                else:
+                    outcomes.add(entry[0], outcome)
+    finally:
+        pool.shutdown(kill_workers=bool(running))
+    return lost
+
+
+def _leave_ctrl_c_to_the_caller() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _submitted(executor: Any, job: Job) -> Future[Outcome]:
+    future: Future[Outcome]
+    try:
+        future = executor.submit(job)
+    except Exception as error:
+        future = Future()
+        future.set_exception(error)
+    return future
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    try:
+        return future.exception() or future.result()
+    except CancelledError:
+        return GoapError("the executor cancelled this problem")

@@ -1,0 +1,133 @@
+"""`reschedule`: a new schedule for a shop in which something has happened."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from typing import Any, SupportsFloat
+
+from goap.api.sides import digest
+from goap.api.solving import solve
+from goap.api.verifying import as_plan
+from goap.core.errors import InputError, Place, unknown
+from goap.core.plan import Plan
+from goap.core.result import Result
+from goap.core.runtime.meter import Meter
+from goap.io.text import PathLike
+from goap.scheduling.construct.serial_sgs import SerialSGS
+from goap.scheduling.encoding.horizon import encodings
+from goap.scheduling.encoding.problem_data import ProblemData
+from goap.scheduling.formats import records
+from goap.scheduling.formats.cells import CellReader
+from goap.scheduling.formats.rescheduling_state import situate
+from goap.scheduling.formats.schedules import load_table, read_slots
+from goap.scheduling.model.shop import OperationId, Shop
+from goap.scheduling.validate.hours import Hours
+
+_SOLVE_OPTIONS = list(inspect.signature(solve).parameters)[1:]
+
+
+def reschedule(
+    shop: Shop,
+    previous: Iterable[Any] | Result | PathLike,
+    now: str | int | date | datetime,
+    *,
+    freeze: SupportsFloat | timedelta = 0,
+    actuals: Iterable[Mapping[str, Any]] | PathLike = (),
+    move_cost: SupportsFloat | None = None,
+    **options: Any,
+) -> Result:
+    """Repair an earlier schedule, moving as little as is worth it.
+
+    The result's cost is what is lost against that schedule, plus `move_cost` for each step moved.
+    A gain counts as a negative loss, unless the shop is known not to have changed.
+
+    Args:
+        shop: As it is now, with any breakdown as downtime and any rush order among its orders.
+        previous: The earlier schedule, its rows, or the file that it was saved in.
+        now: Work before this has happened.
+        freeze: Minutes from now in which steps keep their places, unless they cannot.
+        actuals: Rows, or a file, for the steps that did not go as planned.
+        move_cost: In units of the objective. By default half a typical step's length.
+        options: As for `solve`.
+    """
+    if not isinstance(shop, Shop):
+        raise InputError(f"expected a shop, not {type(shop).__name__}; see goap.load")
+    for name in options.keys() - _SOLVE_OPTIONS:
+        known = [*inspect.signature(reschedule).parameters, *_SOLVE_OPTIONS]
+        raise InputError(unknown("argument", name, known))
+    if isinstance(actuals, str | os.PathLike):
+        rows = load_table(actuals, "actuals")
+    else:
+        listed = enumerate(records.rows_of(actuals, "actuals"), 1)
+        rows = [records.read_mapping("actuals", n, row, Place()) for n, row in listed]
+    previous = as_plan(previous)
+    earlier = read_slots(shop, previous)
+    if not any(row.slot.key in shop.operations for row in earlier):
+        raise InputError("the previous schedule has none of this shop's steps")
+
+    given = {"freeze": freeze, "move_cost": move_cost}
+    record = records.read_mapping("arguments", 0, given, Place())  # type: ignore[arg-type]
+    reader = CellReader([record], shop.clock, ".", shop.date_order)
+    minute = read_now(shop, now)
+    price = None if move_cost is None else reader.number(record, "move_cost")
+    situation = situate(shop, earlier, max(minute, 0), rows, price)
+    # With no news, a better schedule was there to be had before, and people work from this one.
+    has_news = bool(rows) or not _was_made_for(shop, previous)
+    situation = replace(situation, counts_gains=has_news or not situation.move_cost)
+    shop = replace(shop, situation=situation)
+    frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
+    result = solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
+    return replace(result, explanation="; ".join([result.explanation, *_remarks(shop, minute)]))
+
+
+def read_now(shop: Shop, now: str | int | date | datetime) -> int:
+    record = records.read_mapping("arguments", 0, {"now": now}, Place())
+    minute = CellReader([record], shop.clock, ".", shop.date_order).time(record, "now", "from")
+    if minute is None:
+        raise InputError("rescheduling needs the present time, as `now`")
+    return minute
+
+
+def _was_made_for(shop: Shop, schedule: object) -> bool:
+    """False also where the schedule does not say which shop it was made for."""
+    if not isinstance(schedule, Plan):
+        return False
+    source = schedule._source.problem
+    return digest(shop) == (digest(source) if isinstance(source, Shop) else schedule.problem_digest)
+
+
+def _remarks(shop: Shop, now: int) -> Iterator[str]:
+    """What the search was not asked to do, and what no new schedule can mend."""
+    assert shop.situation is not None
+    begun, hours = shop.situation.begun, Hours(shop)
+    if not shop.situation.counts_gains and shop.situation.promised:
+        yield "the shop has not changed, so gains do not count unless moves cost 0"
+    if now < 0:
+        yield "`now` is before the shop's start"
+    if all(key in begun and not begun[key].remaining for key in shop.operations):
+        yield "by `now`, all work is over"
+    for key, (slot, option, remaining) in begun.items():
+        deadline = shop.jobs[key.job].deadline
+        if deadline is not None and slot.end is not None and slot.end + option.wait > deadline:
+            yield f"{key} has missed its deadline"
+        rest = hours.work(option.resources, now, remaining) if remaining else None
+        windows = list(hours.windows(option.resources, slot.start, rest[-1][1])) if rest else []
+        if len(windows) > 1 and not option.pausable:
+            yield f"{key} may not pause and has to; if it must start afresh, list it as waiting"
+
+
+def _frozen(shop: Shop, until: int) -> frozenset[OperationId]:
+    """The steps planned before then that can still run as planned."""
+    assert shop.situation is not None
+    planned = shop.situation.planned
+    if until <= shop.situation.now:
+        return frozenset()
+    encoded = next(encodings(shop))
+    starts = {n: planned[key].start for n, key in enumerate(encoded.keys) if key in planned}
+    order = sorted((n for n, start in starts.items() if start < until), key=starts.__getitem__)
+    kept = SerialSGS(ProblemData(encoded.task), Meter(float("inf"))).able_to_stay(order)
+    return frozenset(encoded.keys[number] for number in kept)

@@ -1,0 +1,63 @@
+"""`solve`: checks the options, and hands a problem or a shop to its solver."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from goap.api.sides import side_of
+from goap.core.errors import InputError, unknown
+from goap.core.options import Options
+from goap.core.progress import watched
+from goap.core.result import EngineName, HeuristicName, Progress, Result, SolveMode
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
+
+
+def solve(
+    problem: Problem | Shop,
+    mode: SolveMode = "auto",
+    *,
+    time_limit: float | Literal["default"] | None = "default",
+    memory_limit: float | None = None,
+    max_expansions: int | None = None,
+    threads: int | None = None,
+    heuristic: HeuristicName = "auto",
+    seed: int = 0,
+    engine: EngineName = "goap",
+    progress: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Search for a plan or schedule. A limit or Ctrl-C returns the best so far, with a bound.
+
+    Args:
+        mode: `auto` finds a plan quickly, then better ones until the best is proven; `optimal`
+            puts the proof first; `fast` stops at the first plan.
+        time_limit: Seconds, or `None` for no limit. By default 60, and 10 for a shop.
+        memory_limit: MiB for this solve's own data. The default is half the machine's memory.
+        max_expansions: The most steps of search: a limit that is the same on every machine.
+        threads: The most threads to use; by default all. They never change a domain's plan.
+        heuristic: The estimate that A* uses on a domain.
+        seed: For the local search of a shop.
+        engine: `cpsat` hands a shop's best early schedule to OR-Tools.
+        progress: Called about ten times a second, and with each better plan.
+
+    Raises:
+        InputError: The problem is too large, or has no meaning in a state that the search
+            reached (an unset value, a division by zero, conflicting effects).
+    """
+    side = side_of(problem)
+    seconds = side.DEFAULT_SECONDS if time_limit == "default" else time_limit
+    limits = seconds, memory_limit, max_expansions
+    options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
+    return watched(side.solve, problem, options)
+
+
+def check_options(mode: SolveMode, **options: Any) -> None:
+    """Raises what `solve` would for these arguments, whatever the problem."""
+    defaults = solve.__kwdefaults__ or {}
+    for name in options.keys() - defaults.keys():
+        raise InputError(unknown("option", name, defaults))
+    given = defaults | options
+    if given["time_limit"] == "default":
+        given["time_limit"] = None
+    Options(mode, **given)

@@ -1,0 +1,51 @@
+"""`verify`: reads anyone's plan or schedule, and hands it to its checker."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from goap.api.sides import digest, side_of
+from goap.core.errors import InputError
+from goap.core.plan import Plan
+from goap.core.result import Result, Verdict
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
+
+
+def verify(
+    problem: Problem | Shop,
+    plan: Iterable[Any] | Result | os.PathLike[str],
+    *,
+    as_asked: bool = False,
+) -> Verdict:
+    """Check anyone's plan or schedule.
+
+    A plan is a `Plan`, or steps written as `"(drain web1)"` or as in the JSON. A schedule may also
+    be rows, or a data frame, with an `order`, a `step`, a `machine` and a `start`. A result, or
+    the path of a saved plan, will do too. With `as_asked`, it is checked against the request
+    that was saved with it, in place of the problem's own goal.
+    """
+    given, side = as_plan(plan), side_of(problem)
+    saved = given if isinstance(given, Plan) else Plan(())
+    if as_asked and problem.amendment is None:
+        if saved.amendment is None:
+            raise InputError("no request was saved with this plan")
+        problem = side.amend(problem, saved.amendment)
+    has_changed = saved.problem_digest is not None and saved.problem_digest != digest(problem)
+    return replace(side.verify(problem, given, has_changed), problem_changed=has_changed)
+
+
+def as_plan(plan: Any) -> Any:
+    """A result stands for its plan, and a path for the plan in that file."""
+    if isinstance(plan, Result):
+        if plan.plan is None:
+            raise InputError(f"this result has no plan: {plan.explanation}")
+        return plan.plan
+    if isinstance(plan, os.PathLike) or (isinstance(plan, str) and not plan.startswith("(")):
+        from goap.api.plans import load_plan
+
+        return load_plan(plan)
+    return plan

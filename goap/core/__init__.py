@@ -1,0 +1,1 @@
+"""What planning and scheduling share: results, errors, limits, numbers, the meter, threads."""

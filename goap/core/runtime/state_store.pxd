@@ -1,0 +1,35 @@
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+
+from goap.core.runtime.block cimport Block
+from goap.core.runtime.meter cimport Meter
+from goap.planning.search.evaluator cimport State
+from goap.planning.search.space cimport Cost
+
+
+# How a state was reached. It follows the packed state in memory, and ends before `estimate` in a
+# store that has none.
+cdef struct Record:
+    int64_t ticks
+    int parent
+    int operator
+    int64_t estimate
+
+
+@cython.final
+cdef class StateStore:
+    cdef int count
+    cdef int _words
+    cdef int64_t _stride
+    cdef bint _has_parts
+    cdef uint64_t _mask
+    cdef Meter _meter
+    cdef Block _records, _parts, _table
+
+    cdef int insert(self, State state) except -1 nogil
+    cdef Record* record(self, int index) noexcept nogil
+    cdef State state(self, int index) noexcept nogil
+    cdef Cost cost(self, int index) noexcept nogil
+    cdef void link(self, int index, int parent, int operator, Cost cost) noexcept nogil
+    cdef uint64_t _hash(self, State state) noexcept nogil
+    cdef int _grow(self) except -1 with gil

@@ -1,1 +1,0 @@
-"""Explains results in the words of the problem."""

@@ -1,1 +1,0 @@
-"""Answers questions about a problem by solving problems made from it."""

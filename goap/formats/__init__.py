@@ -1,1 +1,0 @@
-"""Readers and writers: domain files, Python definitions, PDDL, tables and plan files."""

@@ -1,0 +1,1 @@
+"""Files as text, as documents with line numbers, and as tables."""

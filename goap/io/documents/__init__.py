@@ -1,0 +1,3 @@
+"""YAML, JSON and Python values as one kind of tree, whose nodes know their places."""
+
+DOCUMENT_SUFFIXES = ".yaml", ".yml", ".json"

@@ -1,0 +1,256 @@
+"""Requests about a shop."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from itertools import permutations
+
+from goap.core.clock import DAY_MINUTES
+from goap.core.errors import InputError
+from goap.core.numbers import format_number
+from goap.llm.briefings import some
+from goap.llm.clauses import Clause
+from goap.llm.english import cues_of
+from goap.llm.grammar import Example, RequestGrammar, Statement
+from goap.llm.mentions import Lexicon, Mention
+from goap.scheduling.formats.requests import EVERY, TIMES, Change, minutes_of, read_change, spans_in
+from goap.scheduling.formats.requests import time_as_text as as_text
+from goap.scheduling.formats.settings import parse_objective
+from goap.scheduling.formats.times import lacks_a_day
+from goap.scheduling.model.shop import MEASURES, Shop
+
+_SYNTAX = """A statement is one of:
+deadline ORDER = TIME: it must be finished by then.
+due ORDER = TIME: it should be, if possible.
+release ORDER = TIME: it cannot start before then.
+priority ORDER = high, or low
+weight ORDER = NUMBER: how much its lateness counts.
+down RESOURCE = TIME to TIME, or = a day or part of one; * stands for every resource.
+objective = MEASURE, or MEASURE then MEASURE. The measures are makespan (finish everything early), \
+tardiness (minutes late), late_orders (how many), flow_time and changeover_time."""
+_DATES = """Do not work out dates. Write a TIME in English as the request has it, such as \
+Thursday, next Monday 14:00, tomorrow morning, in 3 days or 2027-01-07. A bare day is all of it."""
+_VERBS = {
+    "deadline": "must be finished by",
+    "due": "should be finished, if possible, by",
+    "release": "cannot start before",
+}
+_MEASURES = {
+    "makespan": "the time until everything is finished (makespan)",
+    "tardiness": "lateness (tardiness)",
+    "late_orders": "the number of late orders",
+    "flow_time": "flow time",
+    "changeover_time": "changeover time",
+}
+_SIGNS = {
+    "deadline": r"(?:must|has to|needs to)\b(?!.*\b(?:start|begin)).*\b(?:by|before)|deadline",
+    "due": r"due|ideally|if possible|preferably",
+    "release": r"releas\w+|(?:cannot|not|can.t) (?:start|begin) (?:before|until)",
+    "high": r"urgent|rush|(?:top|high|highest) priority|prioriti[sz]e",
+    "low": r"(?:low|lowest) priority",
+    "weight": r"weight",
+    "down": r"down|broken|maintenance|unavailable|out of (?:service|order)|closed|offline",
+    "makespan": r"makespan",
+    "tardiness": r"tardiness|lateness",
+    "late_orders": r"late orders",
+    "flow_time": r"flow.time",
+    "changeover_time": r"changeovers?|set.?ups?",
+}
+_QUALIFIERS = r"\b(?:if|unless|except|after|max|less|least|longer|daily|weekly|each|every\b)"
+_OPEN_ENDED = r"\b(?:from|since|starting)\b(?!.*\b(?:to|until|till|for)\b)"
+_MOST_LISTED = 30
+
+
+class ShopGrammar(RequestGrammar):
+    def __init__(
+        self, shop: Shop, words: Mapping[str, tuple[str, ...]], now: datetime | None
+    ) -> None:
+        self._shop, self._now = shop, now
+        self.lexicon = Lexicon(dict.fromkeys([*shop.jobs, *shop.resources]), words)
+        self._today = shop.clock.minute_on_the_wall(now.replace(tzinfo=None)) if now else 0
+
+    def times_in(self, text: str) -> Iterator[Mention]:
+        try:
+            spans = spans_in(self._shop, text, self._now)
+        except (ValueError, OverflowError) as error:
+            raise InputError(f"in the request, {error}") from None
+        for span in spans:
+            terms = tuple(map(self._term, minutes_of(self._shop, span)))
+            yield from (Mention("time", terms, start, end) for start, end in span.places)
+
+    def show(self, term: str) -> str:
+        return self._moment(int(term[1:])) if re.fullmatch(r"@-?\d+", term) else term
+
+    def read(self, text: str) -> Statement:
+        change = read_change(self._shop, text, self._now)
+        kind, subject, value, numbers = change
+        terms = {subject} - {"", EVERY}
+        if kind in (*TIMES, "down"):
+            terms.update(self._term(int(number)) for number in numbers)
+        times = [self._moment(int(number)) for number in numbers] if kind != "weight" else []
+        times[-1:] = [self._end(int(numbers[-1]))] if kind in ("deadline", "due", "down") else times
+        if kind == "objective":
+            words = "minimise " + ", then ".join(
+                " plus ".join(
+                    ("" if w == 1 else f"{format_number(w)} x ") + _MEASURES[m]
+                    for m, w in rank.items()
+                )
+                for rank in parse_objective(value)
+            )
+            terms.update(re.findall(r"\d+(?:\.\d+)?", value))
+        elif kind == "down":
+            what = "everything" if subject == EVERY else subject
+            words = f"{what} is down from {times[0]} to {times[1]}"
+        elif kind in TIMES:
+            words = f"{subject} {_VERBS[kind]} {times[0]}"
+        else:
+            terms.update([value] if kind == "weight" else [])
+            words = (
+                f"{subject} has {value} priority"
+                if kind == "priority"
+                else f"{subject} has weight {value}"
+            )
+        weight = f" (weight {format_number(numbers[0])})" if kind == "priority" else ""
+        return Statement(str(change), words, words + weight, frozenset(terms), change)
+
+    def candidates(self, clause: Clause) -> Iterator[str]:
+        shop, named = self._shop, clause.terms("object")
+        spans = [its.terms for its in clause.mentions if its.kind == "time"]
+        if shop.clock.start is None:
+            spans = [(number, number) for number in clause.terms("number") if number.isdigit()]
+        times = [[as_text(shop, int(term.lstrip("@"))) for term in span] for span in spans]
+        for name in (name for name in named if name in shop.jobs):
+            for start, end in times:
+                by = start if re.search(r"\bbefore\b", clause.rest) else end
+                yield from (
+                    f"deadline {name} = {by}",
+                    f"due {name} = {by}",
+                    f"release {name} = {start}",
+                )
+            yield from (f"priority {name} = {level}" for level in ("high", "low"))
+            yield from (f"weight {name} = {number}" for number in clause.terms("number"))
+        for name in [name for name in named if name in shop.resources] or [EVERY]:
+            first_time = min(
+                (its.start for its in clause.mentions if its.kind == "time"), default=0
+            )
+            until = re.search(r"\b(?:until|till|through)\b", clause.rest)
+            is_open = (
+                len(set(spans)) == 1 and until and (until.start() < first_time or not first_time)
+            )
+            if times:
+                first = as_text(shop, self._today) if is_open else times[0][0]
+                yield f"down {name} = {first} to {times[-1][1]}"
+        yield from (f"objective = {measure}" for measure in MEASURES)
+        if len(signs := [its for its in MEASURES if its in _signs_in(clause.rest)]) > 1:
+            yield from (f"objective = {' then '.join(order)}" for order in permutations(signs))
+
+    def examples(self) -> list[Example]:
+        shop = self._shop
+        order, later = list(shop.jobs)[-1], as_text(shop, self._today + 40 * DAY_MINUTES)
+        texts = [f"priority {order} = high", f"due {order} = {later}", "objective = flow_time"]
+        texts += [
+            f"down {name} = {as_text(shop, self._today)} to {later}"
+            for name in list(shop.resources)[-1:]
+        ]
+        return [Example(f"please note: {its.words}", its) for its in map(self.read, texts)]
+
+    def briefing(self, clause: Clause) -> str:
+        shop, named = self._shop, {t for its in (*clause.own, *clause.earlier) for t in its.terms}
+        orders = some(
+            {n: f"{n} ({job.product})" for n, job in shop.jobs.items()}, named, _MOST_LISTED
+        )
+        resources = some({name: name for name in shop.resources}, named, _MOST_LISTED)
+        time = (
+            f"It is now {self._moment(self._today)}. {_DATES}"
+            if shop.clock.start
+            else "A TIME is a number."
+        )
+        return (
+            f"Orders: {', '.join(orders)}\nResources: {', '.join(resources)}\n\n{_SYNTAX}\n{time}"
+        )
+
+    def implied(self, clause: Clause) -> set[str]:
+        """The present, and the orders for a product that the clause names."""
+        products = Lexicon({job.product for job in self._shop.jobs.values()}, {})
+        named = {term for its in products.objects_in(clause.rest) for term in its.terms}
+        orders = {name for name, job in self._shop.jobs.items() if job.product in named}
+        return {self._term(self._today), *orders, *self.lexicon.series_in(clause.rest)}
+
+    def is_borne_out(self, clause: Clause, statement: Statement, wholly: bool = False) -> bool:
+        change: Change = statement.meaning
+        sign = change.value if change.kind in ("priority", "objective") else change.kind
+        cues, words = cues_of(re.sub(_SIGNS.get(sign, "$^"), " ", clause.rest.lower()), False)
+        is_whole = (change.subject == EVERY) <= bool(
+            re.search(r"shop|plant|factory|every|all", clause.rest)
+        )
+        is_plain = not cues & {"not", "or"} and not re.search(
+            _QUALIFIERS, clause.rest.lower().replace("if possible", "")
+        )
+        has_one_time = len({its.terms for its in clause.mentions if its.kind == "time"}) <= 1
+        is_period = has_one_time or bool(re.search(r"\b(?:to|until|between)\b", clause.rest))
+        if re.search(_OPEN_ENDED, clause.english.lower()):
+            is_period = False
+        is_named = statement.text in [self._spelt(text) for text in self.candidates(clause)]
+        is_sure = (
+            is_whole and is_plain and is_period and is_named and len(words) <= (1 if wholly else 3)
+        )
+        return is_sure and _signs_in(clause.rest) == {sign}
+
+    def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
+        return {its.words for its in some} == {its.words for its in others}
+
+    def question_about(self, clause: Clause) -> str | None:
+        has_time, had_time = (
+            any(its.kind == "time" for its in said) for said in (clause.mentions, clause.earlier)
+        )
+        if has_time and had_time and lacks_a_day(clause.english):
+            return f"which day is meant in {clause.text!r}?"
+        return None
+
+    def clash_in(self, statements: list[Statement]) -> str | None:
+        seen: dict[tuple[str, str], Statement] = {}
+        for statement in statements:
+            kind, subject, *_ = statement.meaning
+            other = seen.setdefault((kind.replace("priority", "weight"), subject), statement)
+            if other.text != statement.text and kind not in ("down", "deadline", "release"):
+                hint = " To rank them, say `A then B`." if kind == "objective" else ""
+                return f"which is meant: {other.words}, or {statement.words}?{hint}"
+        return None
+
+    def closing(self, statements: list[Statement]) -> list[str]:
+        changes: list[Change] = [statement.meaning for statement in statements]
+        asked = [parse_objective(its.value) for its in changes if its.kind == "objective"]
+        measures = {name for rank in (asked or [self._shop.objective])[-1] for name in rank}
+        is_soft = any(its.kind in ("due", "priority", "weight") for its in changes)
+        if is_soft and not measures & {"tardiness", "late_orders"}:
+            return [
+                f"due dates and priorities may not count while the objective is {min(measures)}"
+            ]
+        return []
+
+    def _spelt(self, text: str) -> str | None:
+        try:
+            return self.read(text).text
+        except InputError:
+            return None
+
+    def _term(self, minute: int) -> str:
+        return f"@{minute}" if self._shop.clock.start else str(minute)
+
+    def _end(self, minute: int) -> str:
+        """Friday 00:00 would be misread by someone who said Thursday."""
+        if self._moment(minute).endswith(" 00:00"):
+            return f"the end of {self._moment(minute - 1).rpartition(' ')[0]}"
+        return self._moment(minute)
+
+    def _moment(self, minute: int) -> str:
+        moment = self._shop.clock.moment(minute)
+        if not isinstance(moment, datetime):
+            return str(moment)
+        return f"{moment:%A %Y-%m-%d %H:%M}"
+
+
+def _signs_in(text: str) -> set[str]:
+    return {sign for sign, its in _SIGNS.items() if re.search(rf"\b(?:{its})\b", text.lower())}

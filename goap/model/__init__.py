@@ -1,1 +1,0 @@
-"""The immutable problem, plan and result that every other package works on."""

@@ -1,0 +1,134 @@
+"""Problems made from another, so that a question about it becomes a search for a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from math import prod
+
+from goap.core.bookkeeping import hidden, is_hidden
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Value
+from goap.core.plan import Step
+from goap.core.rendering import render_value
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import (
+    BOOL,
+    INT,
+    UNIT_COST,
+    ActionSchema,
+    Effect,
+    Problem,
+    StateTable,
+    is_object_type,
+)
+
+ANY = "*"
+"""In a pattern, which is a step that may stand for many."""
+_MOST_ANSWERS = 256
+
+
+def is_bookkeeping(condition: Expression) -> bool:
+    """Whether it reads a hidden name, and so is not for a user to see."""
+    return any(isinstance(part, ex.Read) and is_hidden(part.name) for part in ex.walk(condition))
+
+
+def starting_from(problem: Problem, values: Mapping[tuple[str, tuple[str, ...]], Value]) -> Problem:
+    changed: dict[str, dict[tuple[str, ...], Value]] = {}
+    for (name, args), value in values.items():
+        if name not in changed:
+            changed[name] = dict(problem.state[name].entries)
+        changed[name][args] = value
+    tables = {n: replace(problem.state[n], entries=FrozenDict(its)) for n, its in changed.items()}
+    return replace(problem, state=FrozenDict(problem.state | tables))
+
+
+def counting_steps(problem: Problem) -> Problem:
+    """Its cheapest plan is a shortest one."""
+    actions = {name: replace(its, cost=UNIT_COST) for name, its in problem.actions.items()}
+    return replace(problem, actions=FrozenDict(actions), soft_goals=FrozenDict())
+
+
+def without_constraints(problem: Problem, names: Iterable[str]) -> Problem:
+    gone = set(names)
+    kept = {name: its for name, its in problem.constraints.items() if name not in gone}
+    return replace(problem, constraints=FrozenDict(kept))
+
+
+def seeking(problem: Problem, goal: Expression) -> Problem:
+    return replace(problem, goal=goal, soft_goals=FrozenDict())
+
+
+def with_every_answer(problem: Problem) -> Problem:
+    """One more action for each answer that a language model could put into the state.
+
+    A number has too many, so it keeps the value that the effects assume.
+    """
+    actions = {}
+    for name, action in problem.actions.items():
+        actions[name] = action
+        sets = action.model.sets if action.model else {}
+        choices = {field: values_of(problem, read.name) for field, read in sets.items()}
+        choices = {field: values for field, values in choices.items() if values}
+        targets = [sets[field] for field in choices]
+        kept = [effect for effect in action.effects if effect.target not in targets]
+        for answer in islice(product(*choices.values()), _MOST_ANSWERS if choices else 0):
+            pairs = zip(targets, answer, strict=True)
+            effects = (*kept, *(Effect(read, "=", ex.constant(value)) for read, value in pairs))
+            if set(effects) != set(action.effects):
+                said = zip(choices, map(render_value, answer), strict=True)
+                other = name + "".join(f":{field}={value}" for field, value in said)
+                actions[other] = replace(action, name=other, effects=effects, answers=name)
+    return replace(problem, actions=FrozenDict(actions))
+
+
+def has_every_answer(problem: Problem) -> bool:
+    """Whether `with_every_answer` leaves none out."""
+    models = (action.model for action in problem.actions.values() if action.model)
+    counts = (prod(len(values_of(problem, r.name)) for r in its.sets.values()) for its in models)
+    return all(0 < count <= _MOST_ANSWERS for count in counts)
+
+
+def values_of(problem: Problem, name: str) -> tuple[Value, ...]:
+    """None for a number."""
+    kind = problem.state[name].type
+    if kind == BOOL:
+        return False, True
+    return problem.types[kind].objects if is_object_type(kind) else ()
+
+
+def forms_of(problem: Problem, name: str) -> list[ActionSchema]:
+    """The action, and those that stand for its other answers."""
+    return [its for its in problem.actions.values() if name in (its.name, its.answers)]
+
+
+def takes(action: ActionSchema, args: Sequence[str]) -> Expression:
+    """True in those of the action's steps that have these arguments."""
+    pairs = zip(action.parameters, args, strict=False)
+    return ex.conjunction(
+        ex.Compare("==", ex.Variable(p.name), ex.Object(arg)) for p, arg in pairs if arg != ANY
+    )
+
+
+def with_state(problem: Problem, name: str, start: bool | int, *subscripts: str) -> Problem:
+    kind = BOOL if isinstance(start, bool) else INT
+    table = StateTable(name, subscripts, kind, start, FrozenDict())
+    return replace(problem, state=FrozenDict(problem.state | {name: table}))
+
+
+def with_effect(problem: Problem, action: str, effect: Effect) -> Problem:
+    old = problem.actions[action]
+    new = replace(old, effects=(*old.effects, effect))
+    return replace(problem, actions=FrozenDict(problem.actions | {action: new}))
+
+
+def noting(problem: Problem, pattern: Step) -> tuple[Problem, Expression]:
+    """The problem with a flag that any such step raises, and that flag."""
+    flag = ex.Read(hidden("taken"))
+    problem = with_state(problem, flag.name, False)
+    for action in forms_of(problem, pattern.action):
+        effect = Effect(flag, "=", ex.TRUE, takes(action, pattern.args))
+        problem = with_effect(problem, action.name, effect)
+    return problem, flag

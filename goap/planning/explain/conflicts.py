@@ -1,0 +1,135 @@
+"""Finds goals and constraints that no plan can meet together.
+
+Deletion, in ever smaller chunks, gives a set with no needless member. It is a smallest one once no
+smaller set meets the complement of every solvable set (Ignatiev et al., CP 2015).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+from goap.core.explanation import Conflict, Member
+from goap.core.frozen import FrozenDict
+from goap.core.runtime.meter import LimitError
+from goap.planning.compilations.variants import is_bookkeeping, seeking, without_constraints
+from goap.planning.explain.probing import Prober
+from goap.planning.formats.requests import RULED_OUT
+from goap.planning.grounding import ground
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import Problem
+from goap.planning.model.rendering import render
+
+Chosen = frozenset[int]
+
+
+class Demand(NamedTuple):
+    member: Member
+    condition: ex.Expression
+
+
+def demands_of(problem: Problem, prober: Prober) -> list[Demand]:
+    demands = [
+        Demand(Member("constraint", name, render(its.condition)), its.condition)
+        for name, its in problem.constraints.items()
+    ]
+    if problem.amendment and RULED_OUT in problem.derived:
+        bars = "; ".join(its for its in problem.amendment.statements if its.startswith("never"))
+        demands.append(Demand(Member("request", bars, bars), ex.TRUE))
+    grounded = ground(problem, prober.meter(), skips_undefined=problem.skips_undefined)
+    goals = dict.fromkeys(ex.bind(part.condition, part.bindings) for part in grounded.goal_parts)
+    for goal in goals:
+        text = render(goal)
+        demands.append(Demand(Member("goal", text, text), goal))
+    return demands
+
+
+def demanding(problem: Problem, demands: Collection[Demand]) -> Problem:
+    """The problem with only these."""
+    kept = {its.member.name for its in demands if its.member.kind == "constraint"}
+    problem = without_constraints(problem, problem.constraints.keys() - kept)
+    if RULED_OUT in problem.derived and all(its.member.kind != "request" for its in demands):
+        lifted = replace(problem.derived[RULED_OUT], body=ex.FALSE)
+        problem = replace(problem, derived=FrozenDict(problem.derived | {RULED_OUT: lifted}))
+    goals = [its.condition for its in demands if its.member.kind == "goal"]
+    # Callables come last, so that the other parts guard them.
+    goals.sort(key=lambda goal: isinstance(goal, ex.Callback))
+    return seeking(problem, ex.conjunction(goals))
+
+
+def find_conflict(problem: Problem, demands: list[Demand], prober: Prober) -> Conflict:
+    """`problem` is known to be unsolvable."""
+    finder = _Finder(problem, demands, prober)
+    chosen = finder.shrink(frozenset(range(len(demands))))
+    is_smallest = False
+    try:
+        if smallest := finder.smallest(chosen):
+            chosen, is_smallest = smallest, True
+    except LimitError:
+        pass
+    chosen_demands = (demands[number] for number in sorted(chosen))
+    members = [demand.member for demand in chosen_demands if not is_bookkeeping(demand.condition)]
+    members.sort(key=lambda member: member.kind != "goal")
+    is_minimal = is_smallest or all(finder.is_solvable(chosen - {n}) for n in chosen)
+    return Conflict(tuple(members), is_minimal, is_smallest)
+
+
+class _Finder:
+    def __init__(self, problem: Problem, demands: list[Demand], prober: Prober) -> None:
+        self._problem, self._demands, self._prober = problem, demands, prober
+        self._all = frozenset(range(len(demands)))
+        self._solvable: list[Chosen] = [frozenset()]
+        self._undecided: set[Chosen] = set()
+
+    def is_solvable(self, chosen: Chosen) -> bool | None:
+        if any(chosen <= other for other in self._solvable):
+            return True
+        if chosen in self._undecided or not self._prober.left:
+            return None
+        demands = [self._demands[number] for number in sorted(chosen)]
+        result = self._prober.ask(demanding(self._problem, demands))
+        if result is None:
+            self._undecided.add(chosen)
+        elif result:
+            self._solvable.append(chosen)
+        return None if result is None else bool(result)
+
+    def shrink(self, chosen: Chosen) -> Chosen:
+        size = max(len(chosen) // 2, 1)
+        while size:
+            # Constraints go first, so that they are blamed only where they have to be.
+            order = sorted(chosen, key=lambda n: (self._demands[n].member.kind == "goal", -n))
+            for start in range(0, len(order), size):
+                rest = chosen - set(order[start : start + size])
+                if self.is_solvable(rest) is False:
+                    chosen = rest
+            size //= 2
+        return chosen
+
+    def smallest(self, known: Chosen) -> Chosen | None:
+        """`None` if some set is undecided."""
+        for size in range(1, len(known)):
+            while (chosen := self._hitting(frozenset(), size)) is not None:
+                answer = self.is_solvable(chosen)
+                if not answer:
+                    return None if answer is None else chosen
+                for number in sorted(self._all - chosen):
+                    if self.is_solvable(chosen | {number}):
+                        chosen |= {number}
+        return known
+
+    def _hitting(self, chosen: Chosen, size: int) -> Chosen | None:
+        """At most that many, and within no set that is known to be solvable."""
+        self._prober.check()
+        missed = [self._all - other for other in self._solvable if chosen <= other]
+        if not missed:
+            return chosen
+        forced = {number for its in missed if len(its) == 1 for number in its}
+        if len(chosen) + max(len(forced), 1) > size:
+            return None
+        fewest = min(missed, key=len)
+        for more in [forced] if forced else [{n} for n in sorted(fewest)]:
+            if (found := self._hitting(chosen | more, size)) is not None:
+                return found
+        return None

@@ -1,0 +1,1 @@
+"""Reads domain files, PDDL, Python definitions, text plans and requests."""

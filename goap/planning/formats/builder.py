@@ -1,0 +1,292 @@
+"""Defines problems in Python. Each call makes a document, compiled just as a file's would be."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self, SupportsFloat, TypeAlias
+
+from goap.core.errors import NOWHERE, InputError, Place
+from goap.core.frozen import FrozenDict
+from goap.core.limits import MAX_NESTING
+from goap.io.documents.nodes import Node, Pairs, Scalar, repeated
+from goap.io.documents.python_nodes import to_key, to_node
+from goap.planning.formats.domain.compiler import compile_problem
+from goap.planning.formats.domain.documents import Document
+from goap.planning.formats.domain.files import Library, without_repeats
+from goap.planning.model.problem import Problem
+
+Conditions: TypeAlias = "str | bool | Mapping[Any, Any] | Callable[..., Any] | Iterable[Conditions]"
+Effects: TypeAlias = "str | Mapping[Any, Any] | Iterable[Effects]"
+Holdings: TypeAlias = str | Iterable[str] | Mapping[str, int]
+Cost: TypeAlias = SupportsFloat | str | Callable[..., SupportsFloat]
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """An action with no parameters, for `define`.
+
+    `pre` and `effect` are a dict of names to values, an expression, or a list of those. A
+    callable that takes the state can be the `cost` or an item of `pre`.
+    """
+
+    name: str
+    _: KW_ONLY
+    pre: Conditions = ()
+    effect: Effects = ()
+    cost: Cost = 1
+    duration: SupportsFloat | str | None = None
+    resources: Holdings | None = None
+    approval: Conditions | None = None
+    model: Mapping[str, Any] | None = None
+    description: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pre", _frozen(self.pre))
+        object.__setattr__(self, "effect", _frozen(self.effect))
+        object.__setattr__(self, "resources", _frozen(self.resources))
+        object.__setattr__(self, "approval", _frozen(self.approval))
+        object.__setattr__(self, "model", _frozen(self.model))
+
+
+def define(
+    *,
+    state: Mapping[Any, Any],
+    goal: Conditions,
+    actions: Iterable[Action],
+    constraints: Mapping[str, Conditions] | None = None,
+    resources: Mapping[str, int] | None = None,
+    name: str = "problem",
+) -> Problem:
+    """A flat problem: `state` maps names to booleans, numbers or text, and types are inferred."""
+    return _compile(
+        _document(
+            name=to_node(name, Place(path="name")),
+            init=_by_name(state, "state"),
+            actions=_flat_actions(actions),
+            constraints=None if constraints is None else _by_name(constraints, "constraints"),
+            resources=None if resources is None else _by_name(resources, "resources"),
+            goal=to_node(goal, Place(path="goal")),
+        )
+    )
+
+
+class Builder:
+    """Says in Python all that a domain file can. Each method but `build` returns the builder.
+
+    Calls may come in any order, since names are only looked up by `build`.
+    """
+
+    def __init__(self, name: str, description: str = "") -> None:
+        self._documents: list[Document] = []
+        self._add(
+            name=to_node(name, Place(path="name")),
+            description=to_node(description, Place(path="description")),
+        )
+
+    def include(self, path: str | os.PathLike[str]) -> Self:
+        """Start from a YAML or JSON file. The builder's `init` and `goal` override the file's."""
+        return self._add(include=to_node(path, Place(path="include")))
+
+    def type(
+        self,
+        name: str,
+        objects: Iterable[Any] = (),
+        *,
+        extends: str | Iterable[str] = (),
+    ) -> Self:
+        """Declare a type. `objects` are names or numbers, or `{"csv": path, "column": name}`."""
+        return self._declare("types", name, objects=objects, extends=extends)
+
+    def objects(self, type: str, objects: Iterable[Any]) -> Self:
+        """Add objects to a type that is declared elsewhere."""
+        return self._declare("objects", type, objects=objects)
+
+    def state(self, name: str, type: str, *, description: str = "") -> Self:
+        """Declare a name such as `road[place, place]` as `bool`, `int`, `number` or a type."""
+        return self._declare("state", name, type=type, description=description)
+
+    def derived(
+        self,
+        name: str,
+        value: str | SupportsFloat | Mapping[Any, Any] | Iterable[str | Mapping[Any, Any]],
+        *,
+        params: Mapping[str, str] | None = None,
+        description: str = "",
+    ) -> Self:
+        """Name a value that is computed from the state, with a subscript for each of `params`."""
+        return self._declare("derived", name, value=value, params=params, description=description)
+
+    def action(
+        self,
+        name: str,
+        *,
+        params: Mapping[str, str] | None = None,
+        pre: Conditions = (),
+        effect: Effects = (),
+        cost: Cost = 1,
+        duration: SupportsFloat | str | None = None,
+        resources: Holdings | None = None,
+        approval: Conditions | None = None,
+        model: Mapping[str, Any] | None = None,
+        description: str = "",
+    ) -> Self:
+        """Add an action. Callables get the state, and those of `params` that they name."""
+        fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
+        fields |= {"duration": duration, "resources": resources, "approval": approval}
+        fields["model"] = model
+        given = {key: value for key, value in fields.items() if value is not None or key == "cost"}
+        return self._declare("actions", name, **given, description=description)
+
+    def resource(self, name: str, capacity: int = 1) -> Self:
+        """Declare something that actions with a duration hold while they run."""
+        return self._add(resources=_by_name({name: capacity}, "resources"))
+
+    def constraint(self, name: str, condition: Conditions, *, description: str = "") -> Self:
+        """Require a condition in every state of a plan, the first and the last included."""
+        return self._declare("constraints", name, always=condition, description=description)
+
+    def soft_goal(
+        self, name: str, condition: Conditions, worth: SupportsFloat, *, description: str = ""
+    ) -> Self:
+        """Wish for a condition at the end. A plan that does without it costs `worth` more."""
+        fields = {"goal": condition, "worth": worth, "description": description}
+        return self._declare("soft_goals", name, **fields)
+
+    def property(
+        self,
+        name: str,
+        always: Conditions | None = None,
+        *,
+        at_end: Conditions | None = None,
+        first: str | None = None,
+        then: str | None = None,
+        for_each: Mapping[str, str] | None = None,
+        no_dead_ends: bool | None = None,
+    ) -> Self:
+        """Claim something about the domain, for `goap.testing.run` to check."""
+        fields = {"always": always, "at_end": at_end, "first": first, "then": then}
+        return self._claim(
+            "properties", name, fields | {"for": for_each}, no_dead_ends=no_dead_ends
+        )
+
+    def scenario(
+        self,
+        name: str,
+        *,
+        init: Mapping[Any, Any] | None = None,
+        goal: Conditions | None = None,
+        solvable: bool | None = None,
+        cost: SupportsFloat | None = None,
+        steps: Iterable[str] | None = None,
+        allowed: Iterable[str] | None = None,
+        forbidden: Iterable[str] | None = None,
+    ) -> Self:
+        """Say what is expected of one start and goal, for `goap.testing.run` to check."""
+        fields = {"init": init, "goal": goal, "solvable": solvable, "cost": cost, "steps": steps}
+        return self._claim("scenarios", name, fields, allowed=allowed, forbidden=forbidden)
+
+    def ranges(self, ranges: Mapping[Any, Iterable[Any]]) -> Self:
+        """Say how the initial state may vary in tests: the least and the most, or the choices."""
+        return self._add(ranges=_by_name(ranges, "ranges"))
+
+    def words(self, name: str, *phrases: str) -> Self:
+        """Say what else people call an object, a type, an action or a name in the state."""
+        return self._add(words=_by_name({name: phrases}, "words"))
+
+    def init(self, values: Mapping[Any, Any]) -> Self:
+        """Set initial values, as a file's `init` does. A later call overrides an earlier one."""
+        return self._add(init=_by_name(values, "init"))
+
+    def goal(self, condition: Conditions) -> Self:
+        """Set the goal, in place of any earlier one."""
+        return self._add(goal=to_node(condition, Place(path="goal")))
+
+    def build(self) -> Problem:
+        """Check everything and return the problem. The builder can be changed and built again."""
+        library = Library()
+        included = [file for document in self._documents for file in library.included_by(document)]
+        return _compile(*without_repeats(included), *self._documents)
+
+    def _claim(self, section: str, name: str, fields: Mapping[str, object], **more: object) -> Self:
+        given = {key: value for key, value in {**fields, **more}.items() if value is not None}
+        return self._declare(section, name, **given)
+
+    def _declare(self, section: str, name: str, **fields: object) -> Self:
+        place = Place(path=f"{section}.{name}")
+        declarations = Pairs(place)
+        declarations.add(to_key(name, place), _fields(fields, place))
+        return self._add(**{section: declarations})
+
+    def _add(self, **sections: Node) -> Self:
+        self._documents.append(_document(**sections))
+        return self
+
+
+def _compile(*documents: Document) -> Problem:
+    return compile_problem(documents, "problem", Place(path="goal"))
+
+
+def _document(**sections: Node | None) -> Document:
+    mapping = Pairs(NOWHERE)
+    for name, node in sections.items():
+        if node is not None:
+            mapping.add(Scalar(name, name, node.place), node)
+    return Document.read(mapping, "the problem")
+
+
+def _fields(fields: Mapping[str, object], place: Place) -> Pairs:
+    mapping = Pairs(place)
+    for name, value in fields.items():
+        inner = Place("", 0, 0, f"{place.path}.{name}")
+        mapping.add(Scalar(name, name, inner), to_node(value, inner))
+    return mapping
+
+
+def _by_name(values: Mapping[Any, Any], path: str) -> Pairs:
+    if not isinstance(values, Mapping):
+        raise InputError(f"expected a dict, not {type(values).__name__}", Place(path=path))
+    mapping = Pairs(Place(path=path))
+    for name, value in values.items():
+        place = Place("", 0, 0, f"{path}.{name}")
+        mapping.add(to_key(name, place), to_node(value, place))
+    return mapping
+
+
+def _flat_actions(actions: Iterable[Action]) -> Pairs:
+    mapping = Pairs(Place(path="actions"))
+    if isinstance(actions, str | Mapping) or not isinstance(actions, Iterable):
+        reason = f"expected a list of goap.Action, not {type(actions).__name__}"
+        raise InputError(reason, mapping.place)
+    for action in actions:
+        if not isinstance(action, Action):
+            raise InputError(f"expected a goap.Action, not {type(action).__name__}", mapping.place)
+        place = Place("", 0, 0, f"actions.{action.name}")
+        key = to_key(action.name, place)
+        if key.text in mapping.by_key:
+            raise repeated(f"the action {key.text!r}", place, place)
+        fields: dict[str, object] = {"pre": action.pre, "effect": action.effect}
+        if type(action.cost) is not int or action.cost != 1:
+            fields["cost"] = action.cost
+        if action.duration is not None or action.resources:
+            fields |= {"duration": action.duration, "resources": action.resources}
+        if action.approval is not None:
+            fields["approval"] = action.approval
+        if action.model is not None:
+            fields["model"] = action.model
+        if action.description:
+            fields["description"] = action.description
+        mapping.add(key, _fields(fields, place))
+    return mapping
+
+
+def _frozen(value: Any, depth: int = 0) -> Any:
+    """A copy that cannot change. What is too deep is left for `define` to refuse."""
+    if isinstance(value, str | int) or depth > MAX_NESTING:
+        return value
+    if isinstance(value, dict | Mapping):
+        return FrozenDict({key: _frozen(item, depth + 1) for key, item in value.items()})
+    if isinstance(value, list | tuple | Iterator):
+        return tuple(_frozen(item, depth + 1) for item in value)
+    return frozenset(value) if isinstance(value, set) else value

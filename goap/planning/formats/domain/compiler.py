@@ -1,0 +1,166 @@
+"""Compiles documents, from files or from Python, into one problem."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from goap.core.errors import InputError, NoGoalError, Place, unknown
+from goap.core.frozen import FrozenDict
+from goap.core.limits import MAX_STEP_COST
+from goap.core.numbers import format_number
+from goap.io.documents.nodes import Function, Node, Scalar, amount_of, expected, items_of, name_of
+from goap.planning.formats.domain import typecheck
+from goap.planning.formats.domain.callables import to_callback
+from goap.planning.formats.domain.conditions import compile_condition
+from goap.planning.formats.domain.derived import compile_derived
+from goap.planning.formats.domain.documents import Document
+from goap.planning.formats.domain.effects import compile_effects
+from goap.planning.formats.domain.inference import infer_state
+from goap.planning.formats.domain.initial import read_initial
+from goap.planning.formats.domain.objects import collect_types
+from goap.planning.formats.domain.open_steps import compile_open_step
+from goap.planning.formats.domain.outline import Outline, StateOutline, merge
+from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.timing import compile_duration, compile_holdings, read_capacities
+from goap.planning.formats.domain.unsupported import lacking_feature
+from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
+from goap.planning.model.expressions import Expression, Number
+from goap.planning.model.problem import (
+    BOOL,
+    INT,
+    NUMBER,
+    UNIT_COST,
+    ActionSchema,
+    Constraint,
+    Problem,
+    SoftGoal,
+    StateTable,
+)
+
+_OTHER_TYPE_NAMES = dict.fromkeys(["float", "decimal", "real", "numeric"], NUMBER)
+_OTHER_TYPE_NAMES |= {"integer": INT, "boolean": BOOL}
+
+
+def compile_problem(documents: Sequence[Document], default_name: str, place: Place) -> Problem:
+    """Later documents add to earlier ones, and override their `init` and `goal`."""
+    outline = merge(documents)
+    vocabulary = Vocabulary(collect_types(documents))
+    if outline.state:
+        for name, declaration in outline.state.items():
+            vocabulary.signatures[name] = _signature(name, declaration, vocabulary)
+        places = {name: declaration.place for name, declaration in outline.state.items()}
+    else:
+        vocabulary, places = infer_state(outline, vocabulary)
+    scope = Scope(vocabulary)
+    derived = compile_derived(outline.derived, scope)
+    state = _tables(outline, places, vocabulary)
+    capacities = read_capacities(outline.resources)
+    actions = {name: _action(name, outline, scope, capacities) for name in outline.actions}
+    constraints = {
+        name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
+        for name, rule in outline.constraints.items()
+    }
+    soft_goals = {
+        name: SoftGoal(name, compile_condition(goal, scope), amount_of(worth), description, at)
+        for name, (goal, worth, description, at) in outline.soft_goals.items()
+    }
+    if outline.goal is None and not soft_goals:
+        raise NoGoalError("there is no goal; give one, or add a problem file that has one", place)
+    return Problem(
+        name=outline.name or default_name,
+        types=FrozenDict(vocabulary.types),
+        state=FrozenDict(state),
+        derived=FrozenDict(derived),
+        actions=FrozenDict(actions),
+        constraints=FrozenDict(constraints),
+        goal=compile_condition(outline.goal or [], scope),
+        description=outline.description,
+        resources=capacities,
+        words=FrozenDict(_words(outline, vocabulary)),
+        soft_goals=FrozenDict(soft_goals),
+        claims=outline.claims,
+    )
+
+
+def _signature(name: str, declaration: StateOutline, vocabulary: Vocabulary) -> Signature:
+    subscripts = tuple(vocabulary.type_named(s.text, s.place) for s in declaration.subscripts)
+    node, choices = declaration.type, [BOOL, INT, NUMBER, *vocabulary.types]
+    value_type = name_of(node, f"the type of {name!r}: bool, int, number or one under `types`")
+    if value_type in choices:
+        return Signature(subscripts, value_type)
+    if isinstance(node, Scalar) and (
+        not isinstance(node.value, str) or node.text in vocabulary.objects
+    ):
+        reason = f"`state` gives the type of {name!r}; its value, {node.text}, belongs in `init`"
+    elif value_type in _OTHER_TYPE_NAMES:
+        reason = f"unknown type {value_type!r}; did you mean {_OTHER_TYPE_NAMES[value_type]!r}?"
+    elif feature := lacking_feature(value_type.partition("[")[0]):
+        reason = f"there is no type {value_type!r}: {feature}"
+    else:
+        reason = unknown("type", value_type, choices)
+    raise InputError(reason, node.place)
+
+
+def _tables(
+    outline: Outline, places: dict[str, Place], vocabulary: Vocabulary
+) -> dict[str, StateTable]:
+    tables = {}
+    for name, initial in read_initial(outline.inits, vocabulary).items():
+        subscripts, value_type, _ = vocabulary.signatures[name]
+        entries = FrozenDict(initial.entries)
+        description = outline.state[name].description if outline.state else ""
+        tables[name] = StateTable(
+            name, subscripts, value_type, initial.default, entries, description, places[name]
+        )
+    return tables
+
+
+def _words(outline: Outline, vocabulary: Vocabulary) -> dict[str, tuple[str, ...]]:
+    words = {}
+    for name, (key, node) in outline.words.items():
+        groups = vocabulary.objects, vocabulary.types, vocabulary.signatures, outline.actions
+        if not any(name in group for group in groups):
+            known = (other for group in groups for other in sorted(group))
+            raise InputError(unknown("name", name, known), key.place)
+        if said := tuple(name_of(item, "a word or phrase") for item in items_of(node)):
+            words[name] = said
+    return words
+
+
+def _action(
+    name: str, outline: Outline, outer: Scope, capacities: Mapping[str, int]
+) -> ActionSchema:
+    action = outline.actions[name]
+    scope, parameters = outer.extended(action.params)
+    precondition = compile_condition(action.pre, scope)
+    effects = compile_effects(action.effect, scope)
+    cost = _cost(action.cost, scope)
+    return ActionSchema(
+        name,
+        parameters,
+        precondition,
+        effects,
+        cost,
+        action.description,
+        action.place,
+        compile_duration(action.duration, scope),
+        tuple(compile_holdings(action.resources, scope, capacities)),
+        None if action.approval is None else compile_condition(action.approval, scope),
+        compile_open_step(action.model, scope, outline.actions),
+    )
+
+
+def _cost(node: Node | None, scope: Scope) -> Expression:
+    if node is None:
+        return UNIT_COST
+    if isinstance(node, Function):
+        return to_callback(node, scope.variables, "number")
+    if not isinstance(node, Scalar):
+        raise expected("a number or an expression as the cost", node)
+    cost = typecheck.number(scope.expression(node))
+    if isinstance(cost, Number) and cost.value < 0:
+        reason = f"the cost is {format_number(cost.value)}, and a cost may not be negative"
+        raise InputError(reason, node.place)
+    if isinstance(cost, Number) and cost.value > MAX_STEP_COST:
+        raise InputError(f"overflow: a step may cost at most {MAX_STEP_COST:,}", node.place)
+    return cost

@@ -1,0 +1,350 @@
+"""The keys that a domain file may have.
+
+Fields stay nodes, so that later errors keep their places. Each names its shape in the JSON Schema.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
+
+from goap.core.errors import InputError, closest, unknown
+from goap.io.documents.nodes import Node, Pairs, Scalar, describe, expected
+from goap.planning.formats.domain.unsupported import lacking_feature
+
+FORMAT_VERSION = 1
+
+_OTHER_WORDS = {
+    "parameters": "params",
+    "args": "params",
+    "precondition": "pre",
+    "preconditions": "pre",
+    "requires": "pre",
+    "post": "effect",
+    "eff": "effect",
+    "desc": "description",
+    "variables": "state",
+    "fluents": "state",
+    "predicates": "state",
+    "invariants": "constraints",
+    "when": "if",
+    "then": "do",
+    "forall": "for",
+    "condition": "always",
+    "initial": "init",
+    "initial_state": "init",
+    "start": "init",
+}
+
+
+class Key(NamedTuple):
+    shape: str
+    description: str
+    is_required: bool
+    attribute: str | None
+    """The key as it is written, until the section swaps that for its own name for it."""
+    kind: type[Node] = Node
+
+
+def _key(shape: str, description: str, *, required: bool = False, alias: str | None = None) -> Any:
+    return Key(shape, description, required, alias)
+
+
+class Section:
+    keys: ClassVar[dict[str, Key]] = {}
+    is_of_a_domain: ClassVar[bool] = False
+    """Whether it describes the world, so that a strange key may ask for a feature that we lack."""
+    given: frozenset[str] = frozenset()
+    """The keys that were written, even if with no value."""
+
+    def __init_subclass__(cls) -> None:
+        cls.keys = dict(cls.keys)
+        for name, key in list(vars(cls).items()):
+            if isinstance(key, Key):
+                kinds = {"Scalar": Scalar, "Pairs": Pairs, "Node": Node}
+                kind = kinds[cls.__annotations__[name].removesuffix(" | None")]
+                cls.keys[key.attribute or name] = key._replace(attribute=name, kind=kind)
+                setattr(cls, name, None)
+
+    @classmethod
+    def of(cls, fields: dict[str, Node | None]) -> Self:
+        section = cls()
+        vars(section).update({str(cls.keys[key].attribute): node for key, node in fields.items()})
+        section.given = frozenset(fields)
+        return section
+
+    @classmethod
+    def read(cls, node: Node, what: str) -> Self:
+        """Check a mapping's keys. `what` names the mapping in messages."""
+        if not isinstance(node, Pairs):
+            raise expected(f"a mapping for {what}, with keys among {', '.join(cls.keys)}", node)
+        fields = {
+            key: None if isinstance(value, Scalar) and value.value is None else value
+            for key, (_, value) in node.by_key.items()
+        }
+        # Importing pydantic takes longer than most solves, so it sees only what is in doubt.
+        is_plain = all(n in cls.keys and isinstance(v, cls.keys[n].kind) for n, v in fields.items())
+        if not is_plain or any(k.is_required and n not in fields for n, k in cls.keys.items()):
+            cls._validate(fields, node, what)
+        return cls.of(fields)
+
+    @classmethod
+    def _validate(cls, fields: dict[str, Node | None], node: Pairs, what: str) -> None:
+        from pydantic import ValidationError
+
+        try:
+            _model(cls).model_validate(fields)  # type: ignore[arg-type]
+        except ValidationError as error:
+            # A misspelt key also shows as a missing one, and the misspelling is the cause.
+            first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+            raise cls._explain(str(first["loc"][0]), first.get("ctx", {}), node, what) from None
+
+    @classmethod
+    def _explain(cls, key: str, context: dict[str, Any], node: Pairs, what: str) -> InputError:
+        known = [name for name in cls.keys if name != "$schema"]
+        if key not in node.by_key:
+            return InputError(f"{what} needs the key {key!r}", node.place)
+        written, value = node.by_key[key]
+        if key not in cls.keys:
+            meant = _OTHER_WORDS.get(key)
+            if cls.is_of_a_domain and (feature := lacking_feature(key)):
+                reason = f"{key!r} in {what}: {feature}"
+            elif meant in known or (meant := closest(key, known)):
+                reason = f"unknown key {key!r} in {what}; did you mean {meant!r}?"
+            else:
+                subject, semicolon, choices = unknown("key", key, known).partition("; expected")
+                reason = f"{subject} in {what}{semicolon}{choices}"
+            return InputError(reason, written.place)
+        wanted = {"Pairs": "a mapping", "Scalar": "one value"}.get(context["class"], "given")
+        return InputError(f"{key!r} must be {wanted}, not {describe(value)}", value.place)
+
+
+@cache
+def _model(section: Any) -> Any:
+    from pydantic import ConfigDict, Field, create_model
+
+    fields: dict[str, Any] = {
+        f"field_{number}": (key.kind, Field(alias=name))
+        if key.is_required
+        else (key.kind | None, Field(None, alias=name))
+        for number, (name, key) in enumerate(section.keys.items())
+    }
+    config = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
+    return create_model(section.__name__, __config__=config, **fields)
+
+
+class Described(Section):
+    description: Scalar | None = _key("text", "What this is for, in words.")
+
+    @property
+    def prose(self) -> str:
+        return self.description.text.strip() if self.description else ""
+
+
+class Document(Described):
+    """A planning domain, a problem for one, or both."""
+
+    is_of_a_domain = True
+    json_schema: Scalar | None = _key("text", "The schema, for editors.", alias="$schema")
+    version: Scalar | None = _key("version", "The version of the file format.")
+    name: Scalar | None = _key("text", "The problem's name. By default, the file's.")
+    include: Node | None = _key("names", "Files to read first, relative to this one.")
+    types: Node | None = _key("types", "Each type with its objects, or a list of type names.")
+    objects: Pairs | None = _key("objects", "More objects for each type.")
+    state: Pairs | None = _key(
+        "states", "Each name, like `road[place, place]`, and its type. Inferred if left out."
+    )
+    derived: Pairs | None = _key(
+        "definitions", "Values computed from the state, like `busy[t in truck]: load[t] > 0`."
+    )
+    actions: Pairs | None = _key("actions", "The actions, by name.")
+    constraints: Pairs | None = _key("constraints", "Named conditions that hold in every state.")
+    resources: Pairs | None = _key("amounts", "What actions hold while they run, and how many.")
+    init: Pairs | None = _key(
+        "tables", "The initial state. A bare name sets every entry; a subscripted one overrides it."
+    )
+    goal: Node | None = _key("conditions", "What must hold at the end.")
+    soft_goals: Pairs | None = _key("soft_goals", "Named wishes for the end, each with its worth.")
+    properties: Pairs | None = _key("properties", "Named claims, which `goap test` checks.")
+    scenarios: Pairs | None = _key("scenarios", "Named cases with their expected outcomes.")
+    ranges: Pairs | None = _key("ranges", "How the initial state may vary in tests.")
+    words: Pairs | None = _key("synonyms", "What else people call each name, for requests.")
+
+
+class TypeSection(Described):
+    """A type, in full."""
+
+    is_of_a_domain = True
+    extends: Node | None = _key("names", "The type or types that hold all of this one's objects.")
+    objects: Node | None = _key("members", "The objects: a list, or a column of a CSV file.")
+
+
+class StateSection(Described):
+    """A name in the state, in full."""
+
+    is_of_a_domain = True
+    type: Node = _key("value_type", "`bool`, `int`, `number` or a type.", required=True)
+
+
+class DerivedSection(Described):
+    """A derived value, in full."""
+
+    is_of_a_domain = True
+    params: Pairs | None = _key("parameters", "Each subscript's name and type.")
+    value: Node = _key("conditions", "An expression, or conditions that all hold.", required=True)
+
+
+class ActionSection(Described):
+    """A step that a plan may take, once for each choice of objects for its parameters."""
+
+    is_of_a_domain = True
+    params: Pairs | None = _key("parameters", "Each parameter's name and type.")
+    pre: Node | None = _key("conditions", "What must hold before the action.")
+    effect: Node | None = _key("effects", "What changes. All effects read the state before.")
+    cost: Node | None = _key("expression", "A number or expression, never negative. By default 1.")
+    approval: Node | None = _key("conditions", "When a run must ask a person first: `true`, or if.")
+    duration: Node | None = _key("expression", "How long it runs. Plans then get times.")
+    resources: Node | None = _key("holdings", "The resources or objects that it holds meanwhile.")
+    model: Node | None = _key("model", "Has a language model do this step in a run.")
+
+
+class ModelSection(Section):
+    """What a language model is given for a step, and what it must give back."""
+
+    task: Scalar = _key("text", "What to do, in words.", required=True)
+    inputs: Node | None = _key("inputs", "Expressions by name, and actions whose output it gets.")
+    output: Pairs = _key("fields", "Each field's type, `text`, or list of choices.", required=True)
+    sets: Pairs | None = _key("parameters", "Fields of the output, and the entries that they set.")
+    tools: Node | None = _key("tools", "The functions that it may call.")
+    checks: Node | None = _key("names", "The functions that decide whether the output will do.")
+    max_turns: Scalar | None = _key("count", "The most replies for one draft. By default 8.")
+    review: Node | None = _key("review", "Has the model score and revise its output.")
+
+
+class ToolSection(Section):
+    """A tool that needs approval."""
+
+    approval: Scalar = _key("expression", "`true`, or a condition on its arguments.", required=True)
+
+
+class ReviewSection(Section):
+    """A draft is revised until it scores well enough, and after the last round goes to a person."""
+
+    criteria: Scalar = _key("text", "What makes an output good.", required=True)
+    threshold: Scalar | None = _key("count", "The least score, out of 10. By default 8.")
+    rounds: Scalar | None = _key("count", "The most reviews. By default 2.")
+
+
+class BlockSection(Section):
+    """Effects that repeat over objects, or that happen only under a condition."""
+
+    is_of_a_domain = True
+    loop: Pairs | None = _key("parameters", "Each variable's name and type.", alias="for")
+    test: Node | None = _key("conditions", "What must hold before the action.", alias="if")
+    do: Node = _key("effects", "The effects.", required=True)
+
+
+class ConstraintSection(Described):
+    """A constraint, in full."""
+
+    is_of_a_domain = True
+    always: Node = _key("conditions", "What must hold in every state.", required=True)
+
+
+class SoftGoalSection(Described):
+    """A goal that a plan may do without, at a price."""
+
+    is_of_a_domain = True
+    goal: Node = _key("conditions", "What should hold at the end.", required=True)
+    worth: Scalar = _key("amount", "What it adds to the cost if it does not.", required=True)
+
+
+class PropertySection(Described):
+    """A claim about the domain. It has one of always, at_end, no_dead_ends, or first with then."""
+
+    is_of_a_domain = True
+    always: Node | None = _key("conditions", "What holds in every state that steps can reach.")
+    at_end: Node | None = _key("conditions", "What holds at the end of every plan.")
+    loop: Pairs | None = _key("parameters", "Variables for `first` and `then`.", alias="for")
+    first: Scalar | None = _key("text", "A step that always comes before `then`; * is any object.")
+    then: Scalar | None = _key("text", "A step that is never taken before `first`.")
+    no_dead_ends: Scalar | None = _key("truth", "The goal can be reached from every state.")
+
+
+class ScenarioSection(Described):
+    """A start and a goal, and what is expected of them."""
+
+    init: Pairs | None = _key("tables", "Changes to the initial state.")
+    goal: Node | None = _key("conditions", "A goal in place of the file's.")
+    solvable: Scalar | None = _key("truth", "Whether there is a plan.")
+    cost: Scalar | None = _key("amount", "The cost of the cheapest plan.")
+    steps: Node | None = _key("names", "A plan that is valid, and as cheap as any.")
+    allowed: Node | None = _key("names", "Steps that can be taken, in this order.")
+    forbidden: Node | None = _key("names", "Steps that can be taken, but for the last.")
+
+
+class ShopTestsSection(Described):
+    """A file of claims about a shop."""
+
+    version: Scalar | None = _key("version", "The version of the file format.")
+    shop: Scalar = _key("text", "The shop, relative to this file.", required=True)
+    properties: Pairs | None = _key("properties", "Named conditions on its schedules.")
+    scenarios: Pairs | None = _key("scenarios", "Named changes with their expected outcomes.")
+    ranges: Pairs | None = _key("ranges", "How the shop may vary in tests.")
+
+
+class ShopScenarioSection(Described):
+    """Changes to a shop, and what is expected of them."""
+
+    changes: Node | None = _key("names", "Statements, as in a request.")
+    solvable: Scalar | None = _key("truth", "Whether there is a schedule.")
+    cost: Scalar | None = _key("amount", "The cost of the best schedule.")
+    at_most: Scalar | None = _key("amount", "A cost that some schedule keeps to.")
+
+
+class CsvSection(Section):
+    csv: Scalar = _key("text", "The CSV file, relative to this file.", required=True)
+    delimiter: Scalar | None = _key("text", "The character between cells. By default, detected.")
+    encoding: Scalar | None = _key("text", "The code page, if it is not UTF-8. By default, cp1252.")
+
+
+class CsvColumnSection(CsvSection):
+    """Objects from a column of a CSV file."""
+
+    column: Scalar | None = _key("text", "The column's heading. By default, the type's name.")
+
+
+class CsvTableSection(CsvSection):
+    """Initial values from a CSV file."""
+
+    layout: Scalar | None = _key("layout", "A row for each entry, or a grid. By default, detected.")
+    columns: Node | None = _key("names", "The heading of each subscript's column, in order.")
+    value: Scalar | None = _key(
+        "text", "The heading of the values' column, or `true` if each row lists a true entry."
+    )
+    default: Scalar | None = _key("text", "The value of the entries that the file leaves out.")
+    decimal: Scalar | None = _key("decimal", "The decimal mark. By default, detected.")
+
+
+def read_document(node: Node) -> Document:
+    check_version(node)
+    return Document.read(node, "a domain file")
+
+
+def check_version(root: Node) -> None:
+    """Before the keys, since a later format's would otherwise pass for typos."""
+    if not isinstance(root, Pairs) or "version" not in root.by_key:
+        return
+    node = root.by_key["version"][1]
+    written = node.value if isinstance(node, Scalar) else None
+    version = (
+        int(written) if isinstance(written, str) and written in tuple("123456789") else written
+    )
+    if type(version) is not int or version < 1:
+        raise expected(f"the version of the file format, which is {FORMAT_VERSION}", node)
+    if version > FORMAT_VERSION:
+        reason = (
+            f"this file is in format version {version}, and this release of goap reads up to "
+            f"version {FORMAT_VERSION}; upgrade goap"
+        )
+        raise InputError(reason, node.place)

@@ -1,0 +1,189 @@
+"""Merges documents into one outline of the problem, with every short form written out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from goap.core.errors import InputError, Place
+from goap.io.documents.nodes import Node, Pair, Pairs, Scalar, is_empty, name_of, pairs_of, repeated
+from goap.planning.formats.domain import documents as doc
+from goap.planning.formats.domain.conditions import Clause, clauses_of, refuse_callables
+from goap.planning.formats.domain.effects import Change, changes_of
+from goap.planning.formats.domain.keys import split_key
+
+_TYPED_SUBSCRIPT = re.compile(r"(\S+?)(?:\s*:\s*|\s+in\s+)(.+)")
+
+
+class StateOutline(NamedTuple):
+    subscripts: list[Scalar]
+    type: Node
+    description: str
+    place: Place
+
+
+class DerivedOutline(NamedTuple):
+    params: Pairs | None
+    value: list[Clause]
+    description: str
+    place: Place
+
+
+class ActionOutline(NamedTuple):
+    params: Pairs | None
+    pre: list[Clause]
+    effect: list[Change]
+    cost: Node | None
+    description: str
+    place: Place
+    duration: Node | None = None
+    resources: Node | None = None
+    approval: list[Clause] | None = None
+    model: Node | None = None
+
+
+class ConstraintOutline(NamedTuple):
+    always: list[Clause]
+    description: str
+    place: Place
+
+
+class SoftGoalOutline(NamedTuple):
+    goal: list[Clause]
+    worth: Scalar
+    description: str
+    place: Place
+
+
+class Written(NamedTuple):
+    """Claims that only tests read. A later document's overrides one of the same name."""
+
+    properties: dict[str, Pair]
+    scenarios: dict[str, Pair]
+    ranges: dict[str, Pair]
+
+
+Part = TypeVar(
+    "Part", StateOutline, DerivedOutline, ActionOutline, ConstraintOutline, SoftGoalOutline
+)
+
+
+@dataclass(slots=True)
+class Outline:
+    name: str = ""
+    description: str = ""
+    state: dict[str, StateOutline] = field(default_factory=dict)
+    derived: dict[str, DerivedOutline] = field(default_factory=dict)
+    actions: dict[str, ActionOutline] = field(default_factory=dict)
+    constraints: dict[str, ConstraintOutline] = field(default_factory=dict)
+    resources: dict[str, Pair] = field(default_factory=dict)
+    words: dict[str, Pair] = field(default_factory=dict)
+    soft_goals: dict[str, SoftGoalOutline] = field(default_factory=dict)
+    claims: Written = field(default_factory=lambda: Written({}, {}, {}))
+    inits: list[Pairs] = field(default_factory=list)
+    """Each overrides those before it."""
+    goal: list[Clause] | None = None
+
+
+def merge(documents: Sequence[doc.Document]) -> Outline:
+    outline = Outline()
+    for document in documents:
+        outline.name = document.name.text if document.name else outline.name
+        outline.description = document.prose or outline.description
+        for key, node in pairs_of(document.state):
+            _add(outline.state, "the state name", *_state(key, node))
+        for key, node in pairs_of(document.derived):
+            _add(outline.derived, "the derived value", *_derived(key, node))
+        for key, node in pairs_of(document.actions):
+            _add(outline.actions, "the action", name_of(key, "a name"), _action(key, node))
+        for key, node in pairs_of(document.constraints):
+            name = name_of(key, "a name")
+            _add(outline.constraints, "the constraint", name, _constraint(key, node))
+        for key, node in pairs_of(document.soft_goals):
+            name = name_of(key, "a name")
+            _add(outline.soft_goals, "the soft goal", name, _soft_goal(key, node))
+        for section, claims in outline.claims._asdict().items():
+            claims |= {key.text: (key, node) for key, node in pairs_of(getattr(document, section))}
+        outline.resources |= document.resources.by_key if document.resources else {}
+        outline.words |= document.words.by_key if document.words else {}
+        if document.init:
+            outline.inits.append(document.init)
+        if document.goal:
+            outline.goal = clauses_of(document.goal)
+    for name, derived in outline.derived.items():
+        if name in outline.state:
+            raise repeated(f"the name {name!r}", derived.place, outline.state[name].place)
+    return outline
+
+
+def _add(parts: dict[str, Part], kind: str, name: str, part: Part) -> None:
+    if name in parts:
+        raise repeated(f"{kind} {name!r}", part.place, parts[name].place)
+    parts[name] = part
+
+
+def _state(key: Scalar, node: Node) -> tuple[str, StateOutline]:
+    name, subscripts = split_key(key)
+    if not isinstance(node, Pairs):
+        return name, StateOutline(subscripts, node, "", key.place)
+    section = doc.StateSection.read(node, f"state {name!r}")
+    return name, StateOutline(subscripts, section.type, section.prose, key.place)
+
+
+def _derived(key: Scalar, node: Node) -> tuple[str, DerivedOutline]:
+    name, subscripts = split_key(key)
+    params, description = _parameters(name, subscripts), ""
+    if isinstance(node, Pairs) and node.by_key.keys() & {"value", "params", "description"}:
+        section = doc.DerivedSection.read(node, f"derived value {name!r}")
+        if params and section.params:
+            raise repeated("the list of parameters", section.params.place, key.place)
+        params, node, description = params or section.params, section.value, section.prose
+    value = clauses_of(node)
+    refuse_callables(value, "a derived value")
+    return name, DerivedOutline(params, value, description, key.place)
+
+
+def _parameters(name: str, subscripts: list[Scalar]) -> Pairs | None:
+    if not subscripts:
+        return None
+    params = Pairs(subscripts[0].place)
+    for subscript in subscripts:
+        match = _TYPED_SUBSCRIPT.fullmatch(subscript.text)
+        if match is None:
+            reason = f"give each subscript a name and a type, as in {name}[x in some_type]"
+            raise InputError(reason, subscript.place)
+        type_name = Scalar(match[2], match[2], subscript.place_at(match.start(2)))
+        params.add(Scalar(match[1], match[1], subscript.place), type_name)
+    return params
+
+
+def _action(key: Scalar, node: Node) -> ActionOutline:
+    if is_empty(node):
+        raise InputError(f"action {key.text!r} is empty; are its keys indented?", key.place)
+    action = doc.ActionSection.read(node, f"action {key.text!r}")
+    if action.cost is None and "cost" in action.given:
+        raise InputError(f"the cost of {key.text!r} is empty; leave it out for 1", key.place)
+    pre, effect = clauses_of(action.pre), changes_of(action.effect)
+    if action.resources and action.duration is None:
+        raise InputError(f"action {key.text!r} holds resources, so it needs a duration", key.place)
+    if action.approval is None and "approval" in action.given:
+        raise InputError(f"the approval of {key.text!r} is empty; write true, or when", key.place)
+    approval = None if action.approval is None else clauses_of(action.approval)
+    if action.model is None and "model" in action.given:
+        raise InputError(f"the `model` of {key.text!r} is empty; are its keys indented?", key.place)
+    rest = action.duration, action.resources, approval, action.model
+    return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *rest)
+
+
+def _soft_goal(key: Scalar, node: Node) -> SoftGoalOutline:
+    section = doc.SoftGoalSection.read(node, f"soft goal {key.text!r}")
+    return SoftGoalOutline(clauses_of(section.goal), section.worth, section.prose, key.place)
+
+
+def _constraint(key: Scalar, node: Node) -> ConstraintOutline:
+    if isinstance(node, Pairs) and node.by_key.keys() & {"always", "description"}:
+        section = doc.ConstraintSection.read(node, f"constraint {key.text!r}")
+        return ConstraintOutline(clauses_of(section.always), section.prose, key.place)
+    return ConstraintOutline(clauses_of(node), "", key.place)

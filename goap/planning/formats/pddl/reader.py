@@ -1,0 +1,208 @@
+"""Reads a PDDL domain and problem into the model. `docs/pddl.md` says what is accepted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from goap.core.errors import InputError, unknown
+from goap.core.frozen import FrozenDict
+from goap.io.text import PathLike
+from goap.planning.formats.pddl.actions import read_action
+from goap.planning.formats.pddl.definitions import Definition, read_definitions
+from goap.planning.formats.pddl.formulas import Scope, read_condition
+from goap.planning.formats.pddl.initial import Entries, read_initial_state
+from goap.planning.formats.pddl.metric import read_metric, with_cost
+from goap.planning.formats.pddl.syntax import Group, Node, flatten, items
+from goap.planning.formats.pddl.unsupported import refuse_constraint, unsupported
+from goap.planning.formats.pddl.vocabulary import TOTAL_COST, Vocabulary, unused
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression, Parameter
+from goap.planning.model.problem import (
+    ANY_OBJECT,
+    BOOL,
+    NUMBER,
+    ActionSchema,
+    Constraint,
+    Derived,
+    Problem,
+    StateTable,
+)
+
+
+def read_pddl(paths: Sequence[PathLike]) -> Problem:
+    """Read a domain and a problem, from two files in either order or from one."""
+    domain, problem = read_definitions(paths)
+    vocabulary = Vocabulary(domain, problem)
+    scope = Scope(vocabulary)
+    derived = _read_derived(domain.sections(":derived"), scope)
+    actions = _read_actions(domain.sections(":action"), scope)
+    initial = read_initial_state(problem.contents(":init"), scope)
+    goal = _read_goal(problem, scope)
+    rules = [*domain.contents(":constraints"), *problem.contents(":constraints")]
+    constraints = [
+        Constraint(f"always-{number}", condition, place=condition.place)
+        for number, condition in enumerate(_read_invariants(rules, scope), 1)
+    ]
+
+    total_cost = vocabulary.functions[TOTAL_COST]
+    if not total_cost.types:
+        initial[total_cost.name].setdefault((), 0)
+    tallies = {total_cost.name}
+    metric = None
+    for section in problem.sections(":metric"):
+        metric = read_metric(section, scope, actions, initial)
+        actions = [with_cost(action, metric.weights) for action in actions]
+        tallies.update(fluent.name for fluent in metric.weights if isinstance(fluent, ex.Read))
+    # A running total in the state would make every path to a state look like a new state.
+    conditions = [goal, *(c.condition for c in constraints), *(d.body for d in derived)]
+    tallies -= _names_read(conditions, actions)
+    actions = [
+        replace(action, effects=tuple(e for e in action.effects if e.target.name not in tallies))
+        for action in actions
+    ]
+
+    tables = _tables(vocabulary, initial, actions)
+    loaded = Problem(
+        name=problem.name,
+        types=vocabulary.types.to_model(),
+        state=FrozenDict({name: table for name, table in tables.items() if name not in tallies}),
+        derived=FrozenDict({definition.name: definition for definition in derived}),
+        actions=FrozenDict({action.name: action for action in actions}),
+        constraints=FrozenDict({constraint.name: constraint for constraint in constraints}),
+        goal=goal,
+        ignore_case=True,
+        skips_undefined=True,
+    )
+    costs = [action.cost for action in actions]
+    if metric and not all(isinstance(cost, ex.Number) and cost.value >= 0 for cost in costs):
+        from goap.planning.formats.pddl.negative_costs import refuse_negative_costs
+
+        refuse_negative_costs(loaded, metric)
+    return loaded
+
+
+def _read_actions(sections: Sequence[Group], scope: Scope) -> list[ActionSchema]:
+    actions: dict[str, ActionSchema] = {}
+    for section in sections:
+        action = read_action(section, scope)
+        if (first := actions.setdefault(action.name, action)) is not action:
+            reason = f"action {action.name!r} is already defined on line {first.place.line}"
+            raise section.items[1].error(reason)
+    return list(actions.values())
+
+
+def _read_goal(problem: Definition, scope: Scope) -> Expression:
+    for section in problem.sections(":goal"):
+        if len(section.rest) > 1:
+            raise section.rest[1].error(":goal takes one condition; join several with (and ...)")
+        return read_condition(section.rest[0], scope) if section.rest else ex.TRUE
+    raise problem.node.error("the problem has no :goal")
+
+
+def _read_invariants(nodes: Sequence[Node], scope: Scope) -> Iterator[Expression]:
+    """The condition of each `always`, with any `forall` around it moved inside."""
+    for node in flatten(nodes, "and"):
+        group = node.as_group("(always CONDITION)")
+        if group.head == "always":
+            condition = read_condition(group.operands(1, "(always CONDITION)")[0], scope)
+            yield replace(condition, place=condition.place if condition.place.line else group.place)
+        elif group.head == "forall":
+            inner, parameters, body = scope.quantify(group)
+            for part in _read_invariants([body], inner):
+                yield (
+                    ex.Aggregate("all", parameters, part, place=group.place) if parameters else part
+                )
+        elif group.items:
+            refuse_constraint(group)
+            raise group.unexpected("(always CONDITION)")
+
+
+def _read_derived(sections: Sequence[Group], scope: Scope) -> list[Derived]:
+    predicates = scope.vocabulary.predicates
+    rules: dict[str, list[Derived]] = {}
+    for section in sections:
+        first, body = section.operands(2, "(:derived (PREDICATE VARIABLES) CONDITION)")
+        head = first.as_group("a predicate and its variables in brackets")
+        if head.head not in predicates:
+            if head.head in scope.vocabulary.functions:
+                raise unsupported(head, "derived functions", head.head)
+            raise head.error(unknown("predicate", head.head, predicates))
+        signature = predicates[head.head]
+        # Merging the rules puts each body inside an `or` and an `and`.
+        inner, parameters = scope.deeper(section, 2).bind(head.rest)
+        if len(parameters) != len(signature.types):
+            wanted = items(len(signature.types), "argument")
+            raise InputError(f"{head.head!r} takes {wanted}, not {len(parameters)}", head.place)
+        rule = Derived(head.head, parameters, BOOL, read_condition(body, inner), place=head.place)
+        rules.setdefault(rule.name, []).append(rule)
+    return [_merge(group) for group in rules.values()]
+
+
+def _merge(rules: Sequence[Derived]) -> Derived:
+    """One definition that holds wherever any of a predicate's rules does."""
+    if len(rules) == 1:
+        return rules[0]
+    parts = (part for rule in rules for part in ex.walk(rule.body))
+    taken = {p.name for part in parts if isinstance(part, ex.Aggregate) for p in part.parameters}
+    shared = []
+    for column in zip(*(rule.parameters for rule in rules), strict=True):
+        agree = all(parameter.type == column[0].type for parameter in column)
+        shared.append(
+            Parameter(unused(column[0].name, taken), column[0].type if agree else ANY_OBJECT)
+        )
+        taken.add(shared[-1].name)
+    bodies = []
+    for rule in rules:
+        pairs = list(zip(rule.parameters, shared, strict=True))
+        guards = [
+            ex.IsA(ex.Variable(new.name), own.type, place=rule.place)
+            for own, new in pairs
+            if own.type != new.type
+        ]
+        body = _rename(rule.body, {own.name: new.name for own, new in pairs})
+        bodies.append(ex.conjunction([*guards, body], rule.place))
+    return replace(
+        rules[0], parameters=tuple(shared), body=ex.Or(tuple(bodies), place=rules[0].place)
+    )
+
+
+def _rename(expression: Expression, names: dict[str, str]) -> Expression:
+    if isinstance(expression, ex.Variable):
+        return replace(expression, name=names.get(expression.name, expression.name))
+    return ex.map_children(expression, lambda part: _rename(part, names))
+
+
+def _names_read(conditions: Iterable[Expression], actions: Iterable[ActionSchema]) -> set[str]:
+    roots = list(conditions)
+    for action in actions:
+        roots += [action.precondition, action.cost]
+        roots += [part for effect in action.effects for part in (effect.condition, effect.value)]
+    return {part.name for root in roots for part in ex.walk(root) if isinstance(part, ex.Read)}
+
+
+def _tables(
+    vocabulary: Vocabulary, initial: dict[str, Entries], actions: Iterable[ActionSchema]
+) -> dict[str, StateTable]:
+    tables = {}
+    for signatures, kind in ((vocabulary.predicates, BOOL), (vocabulary.functions, NUMBER)):
+        for name, types, place in signatures.values():
+            if name not in vocabulary.derived:
+                default, entries = False if kind == BOOL else None, FrozenDict(initial[name])
+                tables[name] = StateTable(name, types, kind, default, entries, place=place)
+    # An effect may write outside the declared types, through a parameter of a supertype.
+    for action in actions:
+        for effect in action.effects:
+            table, variables = (
+                tables[effect.target.name],
+                dict(action.parameters + effect.parameters),
+            )
+            subscripts = tuple(
+                ANY_OBJECT
+                if isinstance(arg, ex.Variable)
+                and not vocabulary.types.covers(declared, variables[arg.name])
+                else declared
+                for declared, arg in zip(table.subscripts, effect.target.args, strict=True)
+            )
+            tables[table.name] = replace(table, subscripts=subscripts)
+    return tables

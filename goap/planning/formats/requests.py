@@ -1,0 +1,103 @@
+"""Statements about a domain's problem: `CONDITION`, `always: CONDITION`, `never: (STEP)`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
+from typing import Literal, NamedTuple
+
+from goap.core.amendments import PLACE, Proposal
+from goap.core.errors import InputError, Place, shorten, unknown
+from goap.core.frozen import FrozenDict
+from goap.core.plan import Step, parse_step
+from goap.io.documents.nodes import Scalar
+from goap.planning.compilations.variants import takes
+from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.formats.domain.effects import compile_effects
+from goap.planning.formats.domain.patterns import read_pattern
+from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.vocabulary import Vocabulary
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
+from goap.planning.model.problem import BOOL, ActionSchema, Constraint, Derived, Problem
+from goap.planning.model.rendering import render
+
+RULED_OUT = "ruled out by the request"
+"""A fact that is always true, so that a failed precondition says where it came from."""
+_PREFIX = re.compile(r"\s*(always|never)\s*:", re.IGNORECASE)
+
+
+class Wish(NamedTuple):
+    kind: Literal["end", "always", "never"]
+    condition: Expression = ex.TRUE
+    step: Step | None = None
+
+    def __str__(self) -> str:
+        body = str(self.step) if self.step else render(self.condition)
+        return body if self.kind == "end" else f"{self.kind}: {body}"
+
+
+def read_wish(problem: Problem, text: str) -> Wish:
+    prefix = _PREFIX.match(text)
+    body = text[prefix.end() :] if prefix else text
+    if prefix and prefix[1].lower() == "never":
+        return Wish("never", step=_barred(problem, body))
+    condition = parse_condition(problem, body.strip(), PLACE)
+    if not any(isinstance(part, ex.Read) for part in ex.walk(condition)):
+        raise InputError(f"`{shorten(body.strip(), 80)}` says nothing about the state", PLACE)
+    return Wish("always" if prefix else "end", condition)
+
+
+def with_wishes(problem: Problem, wishes: list[Wish]) -> Problem:
+    """Those for the end replace the goal. With none of them it stays."""
+    goals = [wish.condition for wish in wishes if wish.kind == "end"]
+    constraints, actions = dict(problem.constraints), dict(problem.actions)
+    derived = dict(problem.derived)
+    for wish in wishes:
+        if wish.kind == "always":
+            name = next(its for n in count(1) if (its := f"request {n}") not in constraints)
+            constraints[name] = Constraint(name, wish.condition, place=PLACE)
+        elif wish.step:
+            derived[RULED_OUT] = Derived(RULED_OUT, (), BOOL, ex.TRUE)
+            actions[wish.step.action] = _barring(actions[wish.step.action], wish.step)
+    return replace(
+        problem,
+        goal=ex.conjunction(goals, PLACE) if goals else problem.goal,
+        constraints=FrozenDict(constraints),
+        actions=FrozenDict(actions),
+        derived=FrozenDict(derived),
+    )
+
+
+def with_proposals(problem: Problem, proposals: Iterable[Proposal]) -> Problem:
+    actions, scope = dict(problem.actions), Scope(Vocabulary.of(problem))
+    for name, description, pre, effect, cost in proposals:
+        place = Place(path=f"the proposal {name!r}")
+        if name in actions:
+            raise InputError("there is already an action of that name", place)
+        actions[name] = ActionSchema(
+            name,
+            (),
+            ex.conjunction(parse_condition(problem, text, place) for text in pre),
+            compile_effects([Scalar(effect, effect, place)], scope),
+            ex.Number(cost),
+            description,
+            place,
+        )
+    return replace(problem, actions=FrozenDict(actions))
+
+
+def _barred(problem: Problem, text: str) -> Step:
+    action = parse_step(text, PLACE).action
+    if action not in problem.actions:
+        hint = "; for a state, write `always: not ...`"
+        raise InputError(unknown("action", action, problem.actions) + hint, PLACE)
+    return read_pattern(problem, text, PLACE)
+
+
+def _barring(action: ActionSchema, pattern: Step) -> ActionSchema:
+    bar = ex.Not(ex.conjunction([ex.Read(RULED_OUT), takes(action, pattern.args)]), place=PLACE)
+    both = ex.conjunction([bar, action.precondition], action.precondition.place)
+    return replace(action, precondition=both)

@@ -1,0 +1,153 @@
+"""Finds the effects that can bring a numeric comparison closer to true, and by how much."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from math import ceil, inf
+from typing import NamedTuple
+
+from goap.core.limits import MAX_MAGNITUDE
+from goap.core.runtime.meter import Meter
+from goap.planning.grounding.encoding import Comparison
+from goap.planning.grounding.graph import TRUE, Graph, Sum
+from goap.planning.grounding.numerics import Bound, Numerics
+from goap.planning.grounding.operators import Change
+from goap.planning.grounding.pruning import Pruned
+from goap.planning.grounding.task import ChangeKind, Kind, Lists, group
+from goap.planning.grounding.variables import Variables
+
+_OPAQUE = (Kind.DERIVED, Kind.TEST_CALLBACK, Kind.NUMBER_CALLBACK)
+
+
+class Trigger(NamedTuple):
+    """An operator, and the condition under which one of its effects happens."""
+
+    operator: int
+    condition: int
+
+
+class Achievers:
+    def __init__(
+        self, pruned: Pruned, variables: Variables, graph: Graph, numerics: Numerics, meter: Meter
+    ) -> None:
+        self._pruned = pruned
+        self._variables = variables
+        self._graph = graph
+        self._numerics = numerics
+        self._meter = meter
+        self._fact_changes: dict[int, list[Trigger]] = {}
+        self._number_changes: dict[int, list[tuple[int, Change]]] = {}
+        self._moves: dict[tuple[int, int], dict[int, list[tuple[Change, Bound]]]] = {}
+        for operator, changes in pruned.changes.items():
+            meter.check()
+            for change in changes:
+                if change.is_numeric:
+                    self._number_changes.setdefault(change.target, []).append((operator, change))
+                elif change.kind is not ChangeKind.FAIL:
+                    trigger = Trigger(operator, change.condition)
+                    self._fact_changes.setdefault(change.target, []).append(trigger)
+
+    def of(self, number: int, comparison: Comparison) -> dict[Trigger, int] | None:
+        """Each trigger with its operator's greatest gain, 0 if unbounded. `None` if unknowable."""
+        if any(leaf.kind in _OPAQUE for leaf in self._graph.leaves([number])):
+            return None
+        gains: dict[int, Bound] = {}
+        triggers: dict[Trigger, None] = {}
+        steady: list[tuple[int, int]] = []
+        for term, weight in zip(comparison.row.terms, comparison.row.weights, strict=True):
+            if self._graph.nodes[term].kind is Kind.VARIABLE:
+                steady.append((term, weight))
+                for operator, moves in self._moves_of(term, 1 if weight > 0 else -1).items():
+                    for change, move in moves:
+                        gains[operator] = gains.get(operator, 0) + abs(weight) * move
+                        triggers[Trigger(operator, change.condition)] = None
+                continue
+            is_condition = self._graph.nodes[term].kind < Kind.VARIABLE
+            if is_condition:
+                found = self._making_true(term if weight > 0 else self._graph.negate(term))
+            else:
+                found = self._touching(term)
+            triggers.update(found)
+            for operator in dict.fromkeys(trigger.operator for trigger in found):
+                gains[operator] = gains.get(operator, 0) + (abs(weight) if is_condition else inf)
+        if comparison.is_whole and len(steady) > 1:
+            self._subtract_certain_losses(gains, steady)
+        helpful = [trigger for trigger in triggers if gains[trigger.operator] > 0]
+        if len(steady) == len(comparison.row.terms) == 1:
+            helpful = self._without_short_assignments(number, helpful)
+        limit = MAX_MAGNITUDE if comparison.is_whole else 0
+        return {t: ceil(gains[t.operator]) if gains[t.operator] < limit else 0 for t in helpful}
+
+    def _moves_of(self, term: int, direction: int) -> dict[int, list[tuple[Change, Bound]]]:
+        """By operator, the effects that may move a variable this way, in its stored units."""
+        if (term, direction) not in self._moves:
+            variable = self._graph.nodes[term].subject
+            moves = self._moves[term, direction] = {}
+            for operator, change in self._number_changes.get(variable, ()):
+                self._meter.check()
+                low, high = self._numerics.movement(change, term)
+                if (move := high if direction > 0 else -low) > 0:
+                    stored = move * (self._numerics.scales[variable] or 1)
+                    moves.setdefault(operator, []).append((change, stored))
+        return self._moves[term, direction]
+
+    def _subtract_certain_losses(
+        self, gains: dict[int, Bound], terms: list[tuple[int, int]]
+    ) -> None:
+        """Moving stock from one store to another does nothing for their total."""
+        weights = {self._graph.nodes[term].subject: weight for term, weight in terms}
+        for operator in gains:
+            for change in self._pruned.changes.get(operator, ()):
+                is_certain = change.kind is ChangeKind.INCREASE and change.condition == TRUE
+                if is_certain and change.target in weights and not isinstance(change.value, Sum):
+                    scale = self._numerics.scales[change.target]
+                    gains[operator] += min(0, weights[change.target] * scale * change.value)
+
+    def _without_short_assignments(self, number: int, triggers: list[Trigger]) -> list[Trigger]:
+        """Where one variable is only ever set to constants, just those that suffice can help."""
+        node = self._graph.nodes[number]
+        assert isinstance(node.values[0], Sum)
+        constant, ((term, weight),) = node.values[0]
+        enough = set()
+        for operator, moves in self._moves_of(term, 1 if weight > 0 else -1).items():
+            for change, _ in moves:
+                if change.kind is ChangeKind.INCREASE or isinstance(change.value, Sum):
+                    return triggers
+                excess = constant + weight * change.value
+                if excess > 0 or (excess == 0 and node.kind is Kind.AT_LEAST_ZERO):
+                    enough.add(Trigger(operator, change.condition))
+        return [trigger for trigger in triggers if trigger in enough]
+
+    def _making_true(self, condition: int) -> dict[Trigger, None]:
+        node = self._graph.nodes[condition]
+        parts = [self._graph.nodes[part] for part in node.conditions] or [node]
+        if all(part.kind is Kind.FACT for part in parts):
+            return self._setting(part.subject for part in parts)
+        return self._touching(condition)
+
+    def _touching(self, number: int) -> dict[Trigger, None]:
+        """Every effect on anything that the node reads."""
+        found: dict[Trigger, None] = {}
+        for leaf in self._graph.leaves([number]):
+            if leaf.kind is Kind.VARIABLE:
+                for operator, change in self._number_changes.get(leaf.subject, ()):
+                    found[Trigger(operator, change.condition)] = None
+            elif leaf.kind in (Kind.FACT, Kind.NOT_FACT):
+                found.update(self._setting(self._variables.siblings(leaf.subject)))
+        return found
+
+    def _setting(self, facts: Iterable[int]) -> dict[Trigger, None]:
+        found: dict[Trigger, None] = {}
+        start, operators = self._plain_setters
+        for fact in facts:
+            self._meter.check()
+            for operator in operators[start[fact] : start[fact + 1]].tolist():
+                found[Trigger(operator, TRUE)] = None
+            found.update(dict.fromkeys(self._fact_changes.get(fact, ())))
+        return found
+
+    @cached_property
+    def _plain_setters(self) -> Lists:
+        effects = self._pruned.effects
+        return group(effects.fact, effects.operator, self._variables.fact_count)

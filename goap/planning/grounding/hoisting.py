@@ -1,0 +1,103 @@
+"""Turns an action's reads of object-valued state into hidden parameters.
+
+`cost: dist[at[t], b]` becomes `cost: dist[a, b]` under the precondition `at[t] == a`. Each operator
+then has a constant cost and plain effects, which heuristics see exactly.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from goap.core.bookkeeping import hidden
+from goap.planning.grounding.tables import Tables, is_plain
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression, Parameter
+from goap.planning.model.problem import ActionSchema, is_object_type
+
+_MAX_COPIES = 1024
+"""Each read multiplies the operators by its values; past this, it is left to a case split."""
+
+
+def hoist(action: ActionSchema, tables: Tables) -> ActionSchema:
+    if not tables.has_objects:
+        return action
+    hoister = _Hoister(tables)
+    kept, others = [], []
+    for part in ex.conjuncts(action.precondition):
+        read, term = tables.as_value_test(part) or (None, None)
+        if read and term and read not in hoister.stand_ins:
+            hoister.stand_ins[read] = term
+            kept.append(part)
+        else:
+            others.append(part)
+    # The first pass chooses the reads, so that the second replaces every mention of them.
+    rest = replace(action, precondition=ex.conjunction(others))
+    hoister.rewrite_action(rest)
+    rest = hoister.rewrite_action(rest)
+    return replace(
+        rest,
+        parameters=(*action.parameters, *hoister.parameters),
+        precondition=ex.conjunction([*kept, *hoister.definitions, rest.precondition]),
+    )
+
+
+class _Hoister:
+    def __init__(self, tables: Tables) -> None:
+        self.tables = tables
+        self.stand_ins: dict[ex.Read, Expression] = {}
+        self.parameters: list[Parameter] = []
+        self.definitions: list[Expression] = []
+        self.copies = 1
+
+    def rewrite_action(self, action: ActionSchema) -> ActionSchema:
+        cost = self.rewrite(action.cost, frozenset())
+        effects = []
+        for effect in action.effects:
+            inner = frozenset(parameter.name for parameter in effect.parameters)
+            args = tuple(self.rewrite(arg, inner) for arg in effect.target.args)
+            effects.append(
+                replace(
+                    effect,
+                    target=replace(effect.target, args=args),
+                    value=self.rewrite(effect.value, inner),
+                    condition=self.rewrite(effect.condition, inner),
+                )
+            )
+        precondition = self.rewrite(action.precondition, frozenset())
+        return replace(action, precondition=precondition, effects=tuple(effects), cost=cost)
+
+    def rewrite(
+        self, expression: Expression, inner: frozenset[str], new: bool = True
+    ) -> Expression:
+        """`inner` are the variables bound inside the action, which a parameter cannot depend on."""
+        if isinstance(expression, ex.Aggregate):
+            inner = inner | {parameter.name for parameter in expression.parameters}
+        if isinstance(expression, ex.Compare):
+            # A read that is compared with a plain term is a fact already.
+            left = self.rewrite(expression.left, inner, new=not is_plain(expression.right))
+            right = self.rewrite(expression.right, inner, new=not is_plain(left))
+            return replace(expression, left=left, right=right)
+        result = ex.map_children(expression, lambda child: self.rewrite(child, inner))
+        if not isinstance(result, ex.Read) or not inner.isdisjoint(ex.free_variables(result)):
+            return result
+        if new and result not in self.stand_ins:
+            self._add_parameter(result)
+        stand_in = self.stand_ins.get(result, result)
+        return stand_in if inner.isdisjoint(ex.free_variables(stand_in)) else result
+
+    def _add_parameter(self, read: ex.Read) -> None:
+        problem = self.tables.problem
+        table = problem.state.get(read.name)
+        if table is None or not is_object_type(table.type) or not self.tables.is_total(table):
+            return
+        if not all(map(is_plain, read.args)):
+            return
+        if read.name in self.tables.changing:
+            copies = self.copies * len(problem.types[table.type].objects)
+            if self.copies > 1 and copies > _MAX_COPIES:
+                return
+            self.copies = copies
+        variable = ex.Variable(hidden(str(len(self.parameters))))
+        self.parameters.append(Parameter(variable.name, table.type))
+        self.definitions.append(ex.Compare("==", read, variable))
+        self.stand_ins[read] = variable

@@ -1,0 +1,1 @@
+"""Estimates of the cost from a state to the goal."""

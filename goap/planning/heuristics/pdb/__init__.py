@@ -1,0 +1,1 @@
+"""Pattern databases over mutex groups, under saturated cost partitioning."""

@@ -1,0 +1,32 @@
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from goap.planning.search.evaluator cimport Fact, State
+from goap.planning.heuristics.bucket_queue cimport BucketQueue
+from goap.planning.heuristics.base cimport Heuristic
+
+
+cdef enum:
+    ALWAYS = 0
+    GOAL = 1
+
+
+cdef class Relaxed(Heuristic):
+    cdef int rule_count
+    cdef int64_t size
+    cdef vector[int] condition_start, conditions, effect_start, effects
+    cdef vector[int] reader_start, readers
+    cdef vector[int] owner, numeric_rules, given
+    cdef vector[int64_t] gain, operator_cost
+    cdef vector[int64_t] cost, shortfall
+    cdef BucketQueue frontier
+    cdef vector[Fact] _facts
+    cdef vector[int] _fact_propositions, _test_propositions, _tests
+
+    cdef int start(self, State state) except -1 nogil
+
+
+cdef int invert(
+    vector[int] start, vector[int] items, int count, vector[int]* new_start, vector[int]* owners
+) except -1
+cdef int64_t scaled_up(int64_t value, int64_t numerator, int64_t denominator) noexcept nogil

@@ -1,0 +1,1 @@
+"""A planning problem and its expressions. It needs only the standard library."""

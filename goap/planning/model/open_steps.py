@@ -1,0 +1,49 @@
+"""The part of an action that a language model does. The search and the verifier never see it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from goap.core.frozen import FrozenDict
+from goap.planning.model.expressions import Expression, Read
+
+TEXT = "text"
+
+
+class Field(NamedTuple):
+    type: str
+    """`text`, `bool`, `int`, `number`, or the name of a type; in brackets for a list of them."""
+    choices: tuple[str, ...] = ()
+    """For text, the only values allowed."""
+
+    @property
+    def is_list(self) -> bool:
+        return self.type.startswith("[")
+
+    @property
+    def item_type(self) -> str:
+        """The type of a list's items, or else of the value itself."""
+        return self.type[1:-1] if self.is_list else self.type
+
+
+class Review(NamedTuple):
+    criteria: str
+    threshold: int
+    rounds: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OpenStep:
+    task: str
+    inputs: FrozenDict[str, Expression]
+    outputs_of: tuple[str, ...]
+    """The actions whose output is among its inputs."""
+    output: FrozenDict[str, Field]
+    sets: FrozenDict[str, Read]
+    """The entry that a field of the output goes into, whatever the effects assume of it."""
+    tools: FrozenDict[str, str | None]
+    """Each with the condition on its arguments under which a call needs approval."""
+    checks: tuple[str, ...]
+    max_turns: int
+    review: Review | None

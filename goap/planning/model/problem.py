@@ -1,0 +1,242 @@
+"""A planning problem: the one form that domain files, Python and PDDL are all read into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from goap.core.amendments import Amendment
+from goap.core.display import Displayed
+from goap.core.errors import NOWHERE, Place
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Exact, Value
+from goap.core.origin import Origin
+from goap.planning.model.expressions import (
+    TRUE,
+    Callback,
+    Expression,
+    Number,
+    Parameter,
+    Read,
+    walk,
+)
+from goap.planning.model.open_steps import OpenStep
+from goap.planning.model.strata import Stratum, check_nesting, stratify
+
+BOOL = "bool"
+INT = "int"
+NUMBER = "number"
+ANY_OBJECT = "object"
+"""The type that every problem has, and that holds all its objects."""
+
+
+def is_object_type(value_type: str) -> bool:
+    return value_type not in (BOOL, INT, NUMBER)
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    name: str
+    objects: tuple[str, ...]
+    """Every member, those of subtypes included."""
+    parents: tuple[str, ...] = ()
+    """Direct supertypes, leaving out `object`."""
+
+
+@dataclass(frozen=True, slots=True)
+class StateTable:
+    """One name in the state, with its initial values."""
+
+    name: str
+    subscripts: tuple[str, ...]
+    """The type of each subscript."""
+    type: str
+    """`bool`, `int`, `number` or the name of a type."""
+    default: Value | None
+    """The initial value where `entries` has none. `None` is unset; a boolean is never unset."""
+    entries: FrozenDict[tuple[str, ...], Value]
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+    def initial(self, args: tuple[str, ...]) -> Value | None:
+        return self.entries.get(args, self.default)
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    """A value computed from the state.
+
+    Boolean ones may be recursive, and are then true only where they have to be. A boolean one
+    is false for arguments outside its parameters' types.
+    """
+
+    name: str
+    parameters: tuple[Parameter, ...]
+    type: str
+    body: Expression
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """For each binding of `parameters` where `condition` holds, change `target`.
+
+    A step's effects all read the state before it. Where several hit one entry: a boolean ends up
+    true if any makes it so, and increases add up. Any other mix is an error unless all assign
+    the same value.
+    """
+
+    target: Read
+    operation: Literal["=", "+="]
+    value: Expression
+    condition: Expression = TRUE
+    parameters: tuple[Parameter, ...] = ()
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+UNIT_COST = Number(1)
+
+
+@dataclass(frozen=True, slots=True)
+class ActionSchema:
+    name: str
+    parameters: tuple[Parameter, ...]
+    precondition: Expression
+    effects: tuple[Effect, ...]
+    cost: Expression = UNIT_COST
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+    duration: Expression | None = None
+    resources: tuple[tuple[Expression, int], ...] = ()
+    """What it holds while it runs, and how much. Like the duration, the search never sees it."""
+    approval: Expression | None = None
+    """Where this holds before a step, a run asks a person."""
+    model: OpenStep | None = None
+    answers: str | None = None
+    """In tests, the open step that this is another outcome of."""
+
+    def expressions(self) -> Iterator[Expression]:
+        yield self.precondition
+        yield self.cost
+        for effect in self.effects:
+            yield from (effect.target, effect.value, effect.condition)
+
+
+@dataclass(frozen=True, slots=True)
+class Constraint:
+    """A condition that holds in every state of a plan, the first and the last included."""
+
+    name: str
+    condition: Expression
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class SoftGoal:
+    """A plan that ends without it costs `worth` more."""
+
+    name: str
+    condition: Expression
+    worth: Exact
+    description: str = field(default="", compare=False)
+    place: Place = field(default=NOWHERE, compare=False, repr=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Problem(Displayed):
+    """An immutable planning problem. Get one from `goap.load`, `goap.define` or `goap.Builder`.
+
+    Only `name`, `description` and `notes` are public.
+    """
+
+    name: str
+    types: FrozenDict[str, Type]
+    state: FrozenDict[str, StateTable]
+    derived: FrozenDict[str, Derived]
+    actions: FrozenDict[str, ActionSchema]
+    constraints: FrozenDict[str, Constraint]
+    goal: Expression
+    description: str = field(default="", compare=False)
+    resources: FrozenDict[str, int] = field(default_factory=FrozenDict)
+    """Capacities. An object that is not listed has 1."""
+    ignore_case: bool = False
+    """Set for PDDL, whose names are kept in lower case."""
+    skips_undefined: bool = False
+    """Set for PDDL, where a step that reads an unset value is inapplicable and not an error."""
+    origin: Origin | None = field(default=None, compare=False)
+    words: FrozenDict[str, tuple[str, ...]] = field(default_factory=FrozenDict, compare=False)
+    """What else people call an object, a type, an action or a name in the state."""
+    amendment: Amendment | None = field(default=None, compare=False)
+    soft_goals: FrozenDict[str, SoftGoal] = field(default_factory=FrozenDict)
+    claims: Any = field(default=None, compare=False)
+    """Its properties, scenarios and ranges as they were written. Only tests compile them."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What was passed over, or had to be assumed, when it was read."""
+    strata: tuple[Stratum, ...] = field(init=False, compare=False)
+    """The derived values in groups, each after those that it reads."""
+
+    def __post_init__(self) -> None:
+        bodies = {name: derived.body for name, derived in self.derived.items()}
+        booleans = {name for name, derived in self.derived.items() if derived.type == BOOL}
+        object.__setattr__(self, "strata", stratify(bodies, booleans))
+        if bodies:
+            check_nesting(self.expressions(), bodies, self.strata)
+
+    def __repr__(self) -> str:
+        objects = len(self.types[ANY_OBJECT].objects)
+        return f"<Problem {self.name!r}: {len(self.actions)} actions, {objects} objects>"
+
+    @cached_property
+    def members(self) -> FrozenDict[str, frozenset[str]]:
+        """Each type's objects as a set, for membership tests only: its order is not stable."""
+        return FrozenDict({name: frozenset(type_.objects) for name, type_ in self.types.items()})
+
+    @cached_property
+    def exposed_to(self) -> FrozenDict[str, tuple[str, ...]]:
+        """For each action, the constraints that read a name which it writes."""
+        reads = {name: self.names_read([its.condition]) for name, its in self.constraints.items()}
+        exposed = {}
+        for name, action in self.actions.items():
+            written = {effect.target.name for effect in action.effects}
+            exposed[name] = tuple(other for other, read in reads.items() if read & written)
+        return FrozenDict(exposed)
+
+    def expressions(self) -> Iterator[Expression]:
+        """Every outermost expression."""
+        yield self.goal
+        for action in self.actions.values():
+            yield from action.expressions()
+        for constraint in self.constraints.values():
+            yield constraint.condition
+        for derived in self.derived.values():
+            yield derived.body
+        for soft_goal in self.soft_goals.values():
+            yield soft_goal.condition
+
+    def names_read(self, roots: Iterable[Expression]) -> set[str]:
+        """Through derived values too. A callable may read any state."""
+        names, pending = set[str](), list(roots)
+        while pending:
+            for part in walk(pending.pop()):
+                if isinstance(part, Callback):
+                    names.update(self.state)
+                elif isinstance(part, Read) and part.name not in names:
+                    names.add(part.name)
+                    pending += [self.derived[part.name].body] if part.name in self.derived else []
+        return names
+
+    @property
+    def has_goal(self) -> bool:
+        return self.goal != TRUE or bool(self.soft_goals)
+
+    @cached_property
+    def has_durations(self) -> bool:
+        return any(action.duration is not None for action in self.actions.values())
+
+    def value_type(self, name: str) -> str:
+        """The type of the state table or derived value with this name."""
+        return self.state[name].type if name in self.state else self.derived[name].type

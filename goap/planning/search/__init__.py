@@ -1,0 +1,1 @@
+"""The compiled state space, and the searches over it."""

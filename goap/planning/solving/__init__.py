@@ -1,0 +1,1 @@
+"""Directs grounding, search and validation, and decides what may be claimed."""

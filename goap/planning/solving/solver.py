@@ -1,0 +1,194 @@
+"""From a domain's problem to a result whose status can be relied on."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+from goap.core.amendments import Amendment
+from goap.core.errors import InputError
+from goap.core.numbers import to_plain
+from goap.core.options import STOPS, Options, limit_that_stops
+from goap.core.result import Limit, Progress, Result, Stats, Status
+from goap.core.runtime.meter import LimitError, Meter
+from goap.planning.compilations.soft_goals import with_hard_goals_only
+from goap.planning.explain.unsolvable import explain_unsolvable, name_shortage
+from goap.planning.grounding import Grounded, ground
+from goap.planning.grounding.graph import UNDEFINED
+from goap.planning.model.problem import Problem
+from goap.planning.solving.portfolio import Portfolio
+from goap.planning.solving.tracker import SolutionTracker
+from goap.planning.validate.state import State, UndefinedError
+
+_VERIFYING_GRACE_SECONDS = 0.5
+"""So that a plan found just before the time limit is not lost for want of its check."""
+_SLOW_TO_FREE_BYTES = 2**28
+
+
+class DomainSolver:
+    def __init__(self, problem: Problem, options: Options) -> None:
+        self._problem = problem
+        self._options = options
+        self._meter = Meter(
+            options.seconds, options.max_bytes, options.max_expansions, self._report
+        )
+        self._ledger = SolutionTracker(problem, self._watchdog, self._report)
+        self._phase: Literal["grounding", "searching"] = "grounding"
+        self._grounding_seconds: float | None = None
+        self._ground_actions = 0
+        self._portfolio: Portfolio | None = None
+        self._why_unsolvable: str | None = None
+        self._skipped: UndefinedError | None = None
+
+    def run(self) -> Result:
+        try:
+            stopped_by = limit_that_stops(self._search_until_settled)
+        except UndefinedError as error:
+            raise InputError(error.reason, error.place) from error.__cause__
+        finally:
+            self._release()
+        return self._result(stopped_by)
+
+    def _search_until_settled(self) -> None:
+        while True:
+            try:
+                grounded = self._search()
+            except UndefinedError as error:
+                if self._skipped or not self._problem.skips_undefined:
+                    raise
+                # Searching strictly first is what lets the result say that steps were left out.
+                self._skipped = UndefinedError(error.reason, error.place)
+                continue
+            ledger = self._ledger
+            if ledger.best is None or ledger.is_optimal or self._options.mode == "fast":
+                return
+            # The search ended, but on costs that it had to round. Finer units may settle it.
+            if grounded.cost_denominator == ledger.cost_denominator:
+                return
+
+    def _search(self) -> Grounded:
+        problem, meter, ledger = self._problem, self._meter, self._ledger
+        meter.check()
+        self._portfolio = None
+        grounded = ground(
+            with_hard_goals_only(problem),
+            meter,
+            skips_undefined=self._skipped is not None,
+            cost_denominator=ledger.cost_denominator,
+        )
+        for part in grounded.goal_parts:
+            if part.node == UNDEFINED:
+                State(problem, watchdog=self._watchdog).evaluate(part.condition, part.bindings)
+        portfolio = self._portfolio = Portfolio(grounded, ledger, meter, self._options)
+        self._phase, self._ground_actions = "searching", len(grounded.original)
+        self._grounding_seconds = self._grounding_seconds or meter.elapsed
+        portfolio.run()
+
+        exhausted, shortage = portfolio.exhausted, portfolio.shortage
+        if ledger.best is None and (proof := shortage or exhausted) is not None:
+            if self._skipped:
+                raise self._skipped
+            path = None if exhausted is None else exhausted.path_to_undefined_goal()
+            if path is not None and self._options.undefined_goal != "false":
+                ledger.report_undefined(grounded, path, overflow=False)
+            # The proof stands even if a limit cuts its explanation short.
+            self._why_unsolvable = "no sequence of steps reaches the goal"
+            if self._options.explains:
+                scarce = name_shortage(shortage.numbers) if shortage else ""
+                self._why_unsolvable += scarce
+                reason = explain_unsolvable(problem, grounded, proof.blocked, meter)
+                self._why_unsolvable = reason + scarce
+        return grounded
+
+    def _watchdog(self) -> None:
+        if self._meter.elapsed > self._options.seconds + _VERIFYING_GRACE_SECONDS:
+            raise LimitError("time")
+
+    def _report(self) -> None:
+        if self._options.progress is not None:
+            best = self._ledger.best
+            self._options.progress(
+                Progress(
+                    phase=self._phase,
+                    seconds=self._meter.elapsed,
+                    expanded=self._meter.expanded,
+                    cost=None if best is None else to_plain(best.cost),
+                    lower_bound=to_plain(self._ledger.lower_bound),
+                    _plan=None if best is None else best.plan,
+                )
+            )
+
+    def _release(self) -> None:
+        """Giving gigabytes back takes long enough to delay the answer, so a thread does it."""
+        self._meter.close()
+        garbage, self._portfolio = [self._portfolio], None
+        if self._meter.held > _SLOW_TO_FREE_BYTES:
+            from goap.core.runtime.threads import Threads
+
+            Threads(1).submit(garbage.clear)
+
+    def _result(self, stopped_by: Limit | None) -> Result:
+        ledger, meter, best = self._ledger, self._meter, self._ledger.best
+        status: Status
+        if self._why_unsolvable is not None:
+            status, explanation, stopped_by = "unsolvable", self._why_unsolvable, None
+        elif ledger.is_optimal:
+            status, explanation, stopped_by = "optimal", "no plan is cheaper", None
+        elif stopped_by is None:
+            status, explanation = "feasible", "this is the first plan found; there may be cheaper"
+            if self._options.mode != "fast":
+                explanation = "the costs are too fine to add exactly; see the lower bound"
+        elif best is None:
+            when = "while a plan was being verified" if ledger.is_verifying else "before any plan"
+            status, explanation = "unknown", f"{STOPS[stopped_by]} {when}"
+        else:
+            status, explanation = "feasible", f"{STOPS[stopped_by]} before a plan was proven best"
+        if self._skipped:
+            explanation += (
+                f". As PDDL asks, undefined steps were left out, such as: {self._skipped}"
+            )
+        seconds = meter.elapsed
+        return Result(
+            status=status,
+            plan=None if best is None else best.plan,
+            exact_cost=None if best is None else best.cost,
+            lower_bound=None if status == "unsolvable" else to_plain(ledger.lower_bound),
+            explanation=explanation,
+            missed=() if best is None else best.missed,
+            stats=Stats(
+                seconds=seconds,
+                grounding_seconds=self._grounding_seconds or seconds,
+                ground_actions=self._ground_actions,
+                expanded=meter.expanded,
+                generated=meter.generated,
+                stopped_by=stopped_by,
+            ),
+        )
+
+
+def solve_domain(problem: Problem, options: Options) -> Result:
+    if options.engine != "goap":
+        raise InputError(f"the engine `{options.engine}` solves only shops")
+    return completed(problem, DomainSolver(problem, options).run())
+
+
+def completed(problem: Problem, result: Result) -> Result:
+    """With the assumptions that its plan rests on, and its steps' times."""
+    if problem.amendment and problem.amendment.proposals:
+        result = _on_assumptions(result, problem.amendment)
+    if result.plan is None or not problem.has_durations:
+        return result
+    from goap.planning.solving.deordering import in_parallel
+
+    return replace(result, plan=in_parallel(problem, result.plan))
+
+
+def _on_assumptions(result: Result, amendment: Amendment) -> Result:
+    """What was proven holds only if the model's steps are real, and the only ones."""
+    assumptions = amendment.assumptions(step.action for step in result.plan or ())
+    if not assumptions:
+        return result
+    why = f"this plan rests on assumptions: {'; '.join(assumptions)}"
+    return replace(
+        result, status="feasible", lower_bound=0, explanation=why, assumptions=assumptions
+    )

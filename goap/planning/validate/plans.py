@@ -1,0 +1,58 @@
+"""Chooses how a domain's plan is checked: as a sequence, by its timestamps, or by its overlaps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from goap.core.plan import Plan, Step, Timestamp, timestamps_of
+from goap.core.result import Verdict
+from goap.planning.model.problem import Problem
+from goap.planning.validate.replay import as_steps, resolve, verify_steps
+
+
+def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Verdict:
+    """`has_changed` says that the plan was saved for another version of the problem."""
+    steps = as_steps(given)
+    verdict = _verify_steps_and_times(problem, given, steps, has_changed)
+    if not (problem.amendment and verdict.valid):
+        return verdict
+    taken = (resolve(problem, step)[0].name for step in steps)
+    return replace(verdict, assumptions=problem.amendment.assumptions(taken))
+
+
+def _verify_steps_and_times(
+    problem: Problem, given: object, steps: tuple[Step, ...], has_changed: bool
+) -> Verdict:
+    if problem.has_durations and any(map(_has_start, steps)):
+        from goap.planning.validate.overlaps import verify_timed
+
+        return verify_timed(problem, steps)
+    timestamps = timestamps_of(given if isinstance(given, Plan) and given.steps == steps else steps)
+    if _is_sequence(timestamps) or _is_own_schedule(steps, has_changed):
+        verdict = verify_steps(problem, steps)
+    else:
+        from goap.planning.validate.happenings import verify_happenings
+
+        verdict = verify_happenings(problem, steps, timestamps)
+    last = given._reach_goal if isinstance(given, Plan) else None
+    if last and not verdict.valid and last.action.lower() in problem.actions:
+        return verify_steps(problem, (*steps, last))
+    return verdict
+
+
+def _has_start(step: Step) -> bool:
+    return step.to_dict().get("start") is not None
+
+
+def _is_sequence(timestamps: Sequence[Timestamp]) -> bool:
+    """Whether the times add nothing to the order of the lines."""
+    return all(a.time < b.time and a.place <= b.place for a, b in pairwise(timestamps))
+
+
+def _is_own_schedule(steps: Sequence[Step], has_changed: bool) -> bool:
+    """Whether goap timed the plan, for this problem with durations. Its order is then valid."""
+    written = [step.to_dict() for step in steps]
+    return all("after" in fields or (has_changed and "end" in fields) for fields in written)

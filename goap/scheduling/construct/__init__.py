@@ -1,0 +1,1 @@
+"""Builds a schedule from a list of operations."""

@@ -1,0 +1,1 @@
+"""A shop as flat rows of integers, and what all its searches do with them."""

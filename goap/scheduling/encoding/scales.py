@@ -1,0 +1,57 @@
+"""Scales a shop's weights to whole numbers, so that the search compares costs exactly."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple
+
+from goap.core.errors import InputError
+from goap.core.numbers import Exact
+from goap.scheduling.encoding.task import NEVER
+from goap.scheduling.model.shop import MEASURES, Shop
+
+_LARGEST_COST = 2**62
+
+
+class ScaledObjective(NamedTuple):
+    weights: list[int]
+    ranks: list[list[int]]
+    promised: int
+    scale: int
+    """The search's first rank for each unit of the shop's cost."""
+    offset: Exact
+    """The shop's cost where the search's first rank is 0, as it never is below."""
+
+
+def scale_objective(shop: Shop) -> ScaledObjective:
+    situation = shop.situation
+    weighs_lateness = any(rank.get("tardiness") for rank in shop.objective)
+    exact_weights = [job.weight if weighs_lateness else 0 for job in shop.jobs.values()]
+    per_weight = lcm(*(weight.denominator for weight in exact_weights))
+    weights = [int(weight * per_weight) for weight in exact_weights]
+
+    sums: list[list[Exact]] = [
+        [Fraction(rank.get(name, 0), per_weight if name == "tardiness" else 1) for name in MEASURES]
+        for rank in shop.objective
+    ]
+    promised: Exact = 0
+    offset: Exact = 0
+    if situation:
+        sums = [[*sums[0], situation.move_cost], *(() if situation.move_cost else sums)]
+        offset = situation.cost(0, 0)
+        promised = 0 if situation.counts_gains else situation.promised
+    scales = [lcm(promised.denominator, *(term.denominator for term in terms)) for terms in sums]
+    ranks = [
+        [int(term * scale) for term in [*terms, 0][: len(MEASURES) + 1]]
+        for terms, scale in zip(sums, scales, strict=True)
+    ]
+    jobs = len(shop.jobs)
+    largest = NEVER, 2 * NEVER * sum(weights), jobs, NEVER * jobs, NEVER, len(shop.operations)
+    for rank in ranks:
+        if sum(map(int.__mul__, rank, largest)) > _LARGEST_COST:
+            raise InputError(
+                "overflow: the weights of the orders and of the objective are too large, or have "
+                "too many decimal places, to add exactly; round them"
+            )
+    return ScaledObjective(weights, ranks, int(promised * scales[0]), scales[0], offset)

@@ -1,0 +1,1 @@
+"""Searches that give bounds and proofs."""

@@ -1,0 +1,39 @@
+cimport cython
+from libc.stdint cimport int64_t
+from libcpp.vector cimport vector
+
+from goap.core.runtime.block cimport Block
+from goap.core.runtime.meter cimport Meter
+from goap.scheduling.exact.partial cimport PartialSchedule
+from goap.scheduling.encoding.problem_data cimport Measures, ProblemData
+from goap.core.runtime.state_store cimport StateStore
+
+
+# In the log, a summary is followed by its running work.
+cdef struct Summary:
+    int64_t next
+    Measures sunk
+    int floor
+    int running_count
+
+
+cdef struct Running:
+    int activity
+    int option
+    int end
+    int matters_until
+
+
+@cython.final
+cdef class Dominance:
+    cdef ProblemData _plant
+    cdef Meter _meter
+    cdef StateStore _keys
+    cdef Block _log
+    cdef int64_t _used
+    cdef vector[int] _longest_lag, _measures
+
+    cdef int64_t add(self, PartialSchedule state) except -1 nogil
+    cdef bint is_outdone(self, PartialSchedule state, int64_t own) except -1 nogil
+    cdef int64_t* _list_of(self, PartialSchedule state) except NULL nogil
+    cdef bint _dominates(self, Summary* summary, PartialSchedule state) noexcept nogil

@@ -1,0 +1,1 @@
+"""Why a shop has no schedule, and what held each order up."""

@@ -1,0 +1,179 @@
+"""Turns a checked schedule into what users read: steps, orders, machines and changes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import to_plain
+from goap.core.schedule import Row, Schedule, ScheduledStep, Span, Time
+from goap.scheduling.explain.delays import Delays
+from goap.scheduling.model.shop import Interval, OperationId, Slot
+from goap.scheduling.validate.bookings import Booking
+from goap.scheduling.validate.schedule import Checked
+
+
+def report(checked: Checked) -> Schedule:
+    return _Reporter(checked).schedule()
+
+
+class _Reporter:
+    def __init__(self, checked: Checked) -> None:
+        self._checked, self._shop = checked, checked.shop
+        self._delays = Delays(checked)
+        self._last_product: dict[tuple[str, int | None], str] = {}
+
+    def schedule(self) -> Schedule:
+        checked, situation = self._checked, self._shop.situation
+        critical = self._delays.critical_path()
+        in_order = (checked.bookings[key] for key in self._shop.operations)
+        bookings = sorted(in_order, key=lambda booking: booking.start)
+        steps = [self._step(booking, booking.key in critical) for booking in bookings]
+        measures: dict[str, int | float] = {k: to_plain(v) for k, v in checked.measures.items()}
+        tables = {"orders": self._orders(), "machines": self._machines()}
+        if situation:
+            measures["moved"] = len(checked.moved)
+            measures["changeover_time"] = sum(step.changeover_minutes for step in steps)
+            tables["changes"] = self._changes(bookings)
+        return Schedule(
+            tuple(steps),
+            measures=FrozenDict(measures),
+            tables=FrozenDict({k: tuple(map(FrozenDict, rows)) for k, rows in tables.items()}),
+        )
+
+    def _step(self, booking: Booking, is_critical: bool) -> ScheduledStep:
+        key, machine = booking.key, booking.option.machine
+        situation = self._shop.situation
+        before, past = self._set_up_before(booking)
+        changeover = past + booking.changeover
+        begun = situation.begun.get(key) if situation else None
+        return ScheduledStep(
+            "process",
+            (*key, machine) if machine else key,
+            job=self._name(key.job),
+            step=_number_or_text(key.step),
+            machine=None if machine is None else self._name(machine),
+            start=self._shop.clock.moment(booking.start),
+            end=self._shop.clock.moment(booking.end),
+            minutes=_length(booking.segments),
+            product=None if self._shop.is_numbered else self._shop.jobs[key.job].product,
+            unit=booking.slot.unit,
+            crew=booking.option.crew,
+            segments=self._spans(booking.segments),
+            changeover=self._spans(changeover),
+            changeover_minutes=_length(changeover),
+            changeover_from=before,
+            critical=is_critical,
+            status=None if begun is None else "running" if begun.remaining else "done",
+            as_of=self._moment(situation.now if situation else None),
+            added=self._moment(situation.added.get(key) if situation else None),
+        )
+
+    def _set_up_before(self, booking: Booking) -> tuple[str | None, list[Interval]]:
+        """What its machine made before, and any part of its changeover that is in the past.
+
+        Bookings come in order of their start.
+        """
+        shop, slot, machine = self._shop, booking.slot, booking.option.machine
+        if machine is None or machine not in shop.changeover_machines or not booking.option.minutes:
+            return None, []
+        lane, product, span = (machine, slot.unit), shop.jobs[booking.key.job].product, None
+        before = self._last_product.get(lane)
+        if shop.situation and booking.key in shop.situation.begun:
+            if slot.changeover_start is not None:
+                span = slot.changeover_start, min(slot.changeover_end or slot.start, slot.start)
+        else:
+            self._last_product[lane] = product
+            set_up = shop.set_up(*lane)
+            if before is None and set_up.begun and set_up.product == product:
+                before, span = set_up.begun
+            before = before or set_up.product
+        return before, list(self._checked.hours.windows([machine], *span)) if span else []
+
+    def _orders(self) -> Iterator[Row]:
+        starts: dict[str, int] = {}
+        for key, booking in self._checked.bookings.items():
+            starts[key.job] = min(booking.start, starts.get(key.job, booking.start))
+        for name, job in self._shop.jobs.items():
+            finish, delay = self._checked.finishes[name], self._delays.of_order(name)
+            yield {
+                "order": self._name(name),
+                "product": None if self._shop.is_numbered else job.product,
+                "start": self._moment(starts[name]),
+                "finish": self._moment(finish),
+                "due": self._moment(job.due),
+                "deadline": self._moment(job.deadline),
+                "minutes_late": None if job.due is None else max(0, finish - job.due),
+                "held_up_by": delay.cause and self._name(delay.cause),
+                "held_up_minutes": delay.minutes,
+                "held_up_behind": delay.behind and self._name(delay.behind),
+            }
+
+    def _machines(self) -> Iterator[Row]:
+        work: Counter[str | None] = Counter()
+        changing: Counter[str | None] = Counter()
+        for booking in self._checked.bookings.values():
+            machine = booking.option.machine
+            for name, amount in (machine, 1), *booking.option.crew:
+                work[name] += amount * _length(booking.segments)
+            for name, amount in ((machine, 1), *booking.rule.crew) if booking.rule else ():
+                changing[name] += amount * _length(booking.changeover)
+        end = max(self._checked.finishes.values())
+        for name, resource in self._shop.resources.items():
+            available = resource.capacity * self._checked.hours.open_minutes([name], 0, end)
+            busy = work[name] + changing[name]
+            yield {
+                "machine": self._name(name),
+                "capacity": resource.capacity,
+                "work_minutes": work[name],
+                "changeover_minutes": changing[name],
+                "available_minutes": available,
+                "utilisation": round(busy / available, 4) if available else None,
+            }
+
+    def _changes(self, bookings: list[Booking]) -> Iterator[Row]:
+        situation, moved = self._shop.situation, set(self._checked.moved)
+        assert situation is not None
+        for booking in bookings:
+            key, old = booking.key, situation.planned.get(booking.key)
+            new = booking.slot._replace(end=booking.end)
+            if old is None:
+                yield self._change(key, "new", None, new)
+            elif key in moved:
+                yield self._change(key, "moved", old, new)
+            elif (old.start, old.end or new.end) != (new.start, new.end):
+                yield self._change(key, "retimed", old, new)
+        for key, old in situation.planned.items():
+            if key not in self._shop.operations and old.start >= situation.now:
+                yield self._change(key, "removed", old, None)
+
+    def _change(self, key: OperationId, change: str, old: Slot | None, new: Slot | None) -> Row:
+        row: Row = {
+            "order": self._name(key.job),
+            "step": _number_or_text(key.step),
+            "change": change,
+        }
+        for prefix, slot in ("old_", old), ("", new):
+            row[f"{prefix}machine"] = slot and slot.machine and self._name(slot.machine)
+            row[f"{prefix}start"] = self._moment(slot.start if slot else None)
+            row[f"{prefix}end"] = self._moment(slot.end if slot else None)
+        return row
+
+    def _name(self, name: str) -> str | int:
+        return _number_or_text(name) if self._shop.is_numbered else name
+
+    def _moment(self, minute: int | None) -> Time | None:
+        return None if minute is None else self._shop.clock.moment(minute)
+
+    def _spans(self, segments: list[Interval]) -> tuple[Span, ...]:
+        moment = self._shop.clock.moment
+        return tuple([(moment(start), moment(end)) for start, end in segments])
+
+
+def _length(segments: list[Interval]) -> int:
+    return sum([end - start for start, end in segments])
+
+
+def _number_or_text(name: str) -> str | int:
+    return int(name) if name.isascii() and name.isdigit() and len(name) < 16 else name

@@ -1,0 +1,71 @@
+"""Notes on what a shop's tables say that has no effect, or looks unintended."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from goap.io.notes import listed, note
+from goap.scheduling.formats.cells import Names
+from goap.scheduling.formats.records import Tables
+from goap.scheduling.model.shop import Shop
+
+
+def note_doubts(shop: Shop, tables: Tables, products: Names) -> None:
+    """`products` are those with a routing, whether or not they are on order."""
+    for doubt in (*_of_the_objective(shop), *_of_times(shop, tables), *_of_set_ups(shop, products)):
+        note(doubt)
+
+
+def _of_the_objective(shop: Shop) -> Iterator[str]:
+    counted = {measure for rank in shop.objective for measure, weight in rank.items() if weight}
+    has_due = any(job.due is not None for job in shop.jobs.values())
+    counts_lateness = bool(counted & {"tardiness", "late_orders"})
+    if counts_lateness and not has_due:
+        yield "the objective counts lateness, but no order has a `due`"
+    if has_due and not counts_lateness:
+        yield (
+            "the objective ignores the `due` dates; to count them, "
+            "name `tardiness` or `late_orders` in the setting `objective`"
+        )
+    weighted = [job for job in shop.jobs.values() if job.weight != 1]
+    if weighted and "tardiness" not in counted:
+        yield "the objective ignores the orders' `weight`, which only `tardiness` counts"
+    elif has_due and (names := [job.name for job in weighted if job.due is None]):
+        yield f"the `weight` of these orders is ignored, since they have no `due`: {listed(names)}"
+    if "changeover_time" in counted and not shop.changeovers:
+        yield "the objective counts `changeover_time`, but there are no changeovers"
+
+
+def _of_times(shop: Shop, tables: Tables) -> Iterator[str]:
+    for column in "due", "deadline":
+        texts = [record.text(column) for record in tables["orders"] if column in record]
+        if texts and all(re.search(r"(?:[ T]00:00(:00)?|T(00)+)$", text) for text in texts):
+            yield f"every `{column}` is at 00:00, the start of its day; a bare date is the end"
+    names = [
+        name
+        for name, resource in shop.resources.items()
+        if any(end <= max(start, 0) for start, end in resource.downtime)
+    ]
+    if names:
+        yield f"downtime that has no length, or is over by `start`, is ignored: {listed(names)}"
+
+
+def _of_set_ups(shop: Shop, products: Names) -> Iterator[str]:
+    rules = shop.changeovers
+    set_ups = {name: r.set_up_for for name, r in shop.resources.items() if r.set_up_for}
+    former = set(set_ups.values())
+    names = [rule.before for rule in rules if rule.before not in former]
+    names += [rule.after for rule in rules]
+    if unknown := [name for name in names if name and name not in products.known]:
+        yield f"changeovers name these, which are not products of the shop: {listed(unknown)}"
+    if same := [r.before for r in rules if r.before and r.before == r.after and r.minutes]:
+        yield f"a changeover from a product to itself is ignored: {listed(same)}"
+    machines = {rule.machine for rule in rules}
+    if idle := sorted(name for name in machines - shop.changeover_machines if name):
+        yield f"these have changeovers, but are the machine of no order's step: {listed(idle)}"
+    if plain := [name for name in set_ups if machines.isdisjoint([name, None])]:
+        yield f"`set_up_for` is ignored for these, which have no changeovers: {listed(plain)}"
+    known = {*products.known, *(rule.before for rule in rules)}
+    if unknown := [p for name, p in set_ups.items() if p not in known and name not in plain]:
+        yield f"`set_up_for` names these, which no routing or changeover has: {listed(unknown)}"

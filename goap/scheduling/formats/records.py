@@ -1,0 +1,322 @@
+"""A shop's tables as rows of text by column, wherever they came from."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from enum import Enum
+from numbers import Number
+from typing import Any, NamedTuple, TypeAlias
+
+from goap.core.errors import InputError, Place, closest, shorten, unknown
+from goap.core.numbers import format_number, to_exact
+from goap.io.notes import listed, note
+from goap.io.tables import headings
+from goap.io.tables.dates import SERIAL_ZERO
+from goap.io.tables.sheets import Native, Row, Sheet, Unreadable, error_cell, is_error
+
+
+class Columns(NamedTuple):
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+
+SHOP_TABLES = {
+    "settings": Columns(("setting", "value")),
+    "orders": Columns(("order", "product", "quantity"), ("release", "due", "deadline", "weight")),
+    "routings": Columns(
+        ("product", "step", "machine", "minutes_per_unit"),
+        ("crew", "wait_after_minutes", "pausable", "after"),
+    ),
+    "resources": Columns(("resource",), ("capacity", "calendar", "set_up_for")),
+    "shifts": Columns(("calendar", "days", "from", "to")),
+    "downtime": Columns(("resource", "from", "to")),
+    "changeovers": Columns(("machine", "from", "to", "minutes"), ("crew",)),
+    "pins": Columns(("order", "step"), ("machine", "start")),
+    "precedences": Columns(("order", "after_order"), ("step", "after_step", "lag_minutes")),
+}
+TABLES = SHOP_TABLES | {
+    "schedule": Columns(
+        ("order", "step", "start"),
+        (
+            *("machine", "end", "unit", "crew", "product", "minutes"),
+            *("changeover_start", "changeover_end", "changeover_minutes"),
+            *("changeover_from", "status", "as_of", "added"),
+        ),
+    ),
+    "arguments": Columns(("now", "freeze", "move_cost")),
+    "actuals": Columns(
+        ("order", "step", "status"), ("machine", "unit", "start", "end", "remaining_minutes")
+    ),
+}
+
+_OTHER_HEADINGS = {
+    "order": ("job", "order no", "order number", "order id"),
+    "quantity": ("qty",),
+    "release": ("release date", "release time"),
+    "due": ("due date", "due time"),
+    "deadline": ("deadline date",),
+    "wait_after_minutes": ("wait after", "wait"),
+    "minutes_per_unit": ("min per unit", "minutes/unit", "min/unit"),
+    "lag_minutes": ("lag",),
+    "remaining_minutes": ("remaining",),
+}
+_HARMLESS_UNIT = re.compile(r"[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
+_TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", "pausable")
+
+
+class Cell(NamedTuple):
+    text: str
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    table: str
+    number: int
+    """The row, as a spreadsheet counts it."""
+    cells: dict[str, Cell]
+    """Those that are not empty."""
+    place: Place
+    delimiter: str = ","
+    epoch: datetime = SERIAL_ZERO
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.cells
+
+    def text(self, column: str) -> str:
+        if column not in self.cells:
+            raise self.error(column, "this cell is empty")
+        return self.cells[column].text
+
+    def error(self, column: str, reason: str) -> InputError:
+        if self.table == "arguments":
+            return InputError(reason, Place(path=column))
+        first = self.cells.get(TABLES[self.table].required[0])
+        subject = f" ({shorten(first.text, 60)})" if first else ""
+        place = self.cells[column].place if column in self.cells else self.place
+        return InputError(f"{self.table} row {self.number}{subject}, {column}: {reason}", place)
+
+
+Tables: TypeAlias = dict[str, list[Record]]
+
+
+def table_named(name: str, place: Place) -> str | None:
+    """The table that a file or a sheet holds. One that is nearly so named is not passed over."""
+    word = headings.plain(name)
+    for table in SHOP_TABLES:
+        if word.removesuffix("s") == table.removesuffix("s"):
+            return table
+    if meant := closest(word, SHOP_TABLES, 0.82):
+        raise InputError(f"{name!r} is not a table of a shop; did you mean {meant!r}?", place)
+    return None
+
+
+def read_sheet(table: str, sheet: Sheet) -> list[Record]:
+    if not sheet.rows:
+        if sheet.delimiter:
+            note("this file is empty", Place(sheet.file))
+        return []
+    required = TABLES[table].required
+    tops = sheet.rows[: headings.MOST_TITLE_ROWS]
+    index = max(
+        range(len(tops)),
+        key=lambda n: (
+            len({_column(table, c) for c in tops[n].cells} - {None}),
+            _width(tops[n], n),
+        ),
+    )
+    header = sheet.rows[index]
+    named = _name_columns(
+        table, [Cell(t, sheet.place(header, n)) for n, t in enumerate(header.cells)]
+    )
+    if table == "settings" and not named:
+        named = dict(enumerate(required))
+        rows = [row for row in sheet.rows if any(row.cells[1:])]
+        header, titles = Row(header.line, list(required)), []
+    else:
+        rows, titles = headings.rows_below(sheet, index), sheet.rows[:index]
+    for column in required:
+        if column not in named.values():
+            near = closest(column, [c for n, c in enumerate(header.cells) if n not in named])
+            hint = f"is {near!r} it?" if near else f"its columns should be {', '.join(required)}"
+            reason = f"{table} has no column {column!r}; {hint}"
+            raise InputError(reason, Place(sheet.file, header.line))
+    label = next(n for n, column in named.items() if column == required[0])
+    if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
+        reason = f"this looks like a row of totals, not one of the {table}; remove it"
+        raise InputError(reason, sheet.place(rows[-1], label))
+    if table != "schedule":
+        _note_unread_cells(table, named, header, titles, rows)
+    records = [_record(table, sheet, row, named) for row in rows]
+    return [record for record in records if record.cells]
+
+
+def _record(table: str, sheet: Sheet, row: Row, named: dict[int, str]) -> Record:
+    cells, unreadable = {}, None
+    for number, column in named.items():
+        text = row.cell(number)
+        # A schedule's names are checked against the shop's, which may be any text.
+        if sheet.delimiter and table in SHOP_TABLES and is_error(text):
+            text = error_cell(text)
+        if isinstance(text, Unreadable):
+            unreadable = unreadable or (column, text.reason)
+        if text or isinstance(text, Unreadable):
+            cells[column] = Cell(_tidy(text), sheet.place(row, number))
+    place = Place(sheet.file, row.line)
+    record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch)
+    if unreadable:
+        raise record.error(*unreadable)
+    return record
+
+
+def _note_unread_cells(
+    table: str, named: dict[int, str], header: Row, titles: list[Row], rows: list[Row]
+) -> None:
+    if table != "settings":
+        _note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
+    # The row numbers that pandas writes have no heading, and are no data.
+    unheaded = [
+        row.line
+        for row in rows
+        for number, text in enumerate(row.cells)
+        if text and not header.cell(number) and (number or not text.isdigit())
+    ]
+    if unheaded:
+        note(f"in {table}, cells with no heading are not read, in the rows {listed(unheaded)}")
+    required = [n for n, column in named.items() if column in TABLES[table].required]
+    like_data = [
+        row.line
+        for row in titles
+        if all(row.cell(n) and not _column(table, row.cell(n)) for n in required)
+        and any(row.cell(n) for n in named if n != required[0])
+    ]
+    if like_data:
+        note(f"in {table}, these rows are above the headings, and not read: {listed(like_data)}")
+
+
+def _note_unread_columns(table: str, columns: list[str]) -> None:
+    if columns:
+        note(f"in {table}, these columns are not read: {listed(columns)}")
+
+
+def read_mapping(table: str, number: int, row: Mapping[object, object], place: Place) -> Record:
+    """A row from Python. Its values may be anything that a data frame holds."""
+    keys = [Cell(str(key), place) for key in row]
+    named, values = _name_columns(table, keys), list(row.values())
+    try:
+        cells = {column: Cell(to_text(values[n]), place) for n, column in named.items()}
+    except ValueError as error:
+        raise InputError(f"{table} row {number}: {error}", place) from None
+    if table in SHOP_TABLES or (table == "actuals" and number == 1):
+        _note_unread_columns(table, [key.text for n, key in enumerate(keys) if n not in named])
+    return Record(table, number, {key: cell for key, cell in cells.items() if cell.text}, place)
+
+
+def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
+    if hasattr(rows, "to_dicts"):
+        rows = rows.to_dicts()
+    elif hasattr(rows, "to_dict") and hasattr(rows, "columns"):
+        rows = (
+            _with_bare_dates(rows.to_dict("records"))
+            if table in SHOP_TABLES
+            else rows.to_dict("records")
+        )
+    if isinstance(rows, Iterable) and not isinstance(rows, str | bytes | Mapping):
+        listed = list(rows)
+        if all(isinstance(row, Mapping) for row in listed):
+            return listed
+    raise InputError("expected a data frame or a list of dicts", Place(path=table))
+
+
+def _with_bare_dates(rows: list[dict[object, Any]]) -> list[dict[object, Any]]:
+    """pandas holds a date as its midnight, and itself shows a column of those as dates."""
+    for column in rows[0] if rows else ():
+        filled = [row for row in rows if type(row[column]).__name__ == "Timestamp"]
+        is_due = _column("orders", str(column)) in ("due", "deadline")
+        if is_due and all(row[column].time() == time() for row in filled):
+            for row in filled:
+                row[column] = row[column].date()
+    return rows
+
+
+def to_text(value: object) -> str:
+    """Raises `ValueError` for what no cell can hold."""
+    if isinstance(value, Enum):
+        value = value.value if isinstance(value.value, str) else value.name
+    if isinstance(value, str):
+        return value if isinstance(value, Native) else _tidy(value.strip())
+    if type(value).__module__ == "numpy" and hasattr(value, "item"):
+        is_narrow = type(value).__name__ in ("float32", "float16", "datetime64")
+        return to_text(Native(value) if is_narrow and value == value else value.item())
+    if value is None or type(value).__name__ in ("NaTType", "NAType"):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float) and math.isnan(value):
+        return ""
+    if isinstance(value, Number):
+        return Native(format_number(to_exact(value)))
+    if isinstance(value, datetime | date | time):
+        return value.isoformat()
+    if isinstance(value, timedelta):
+        return Native(format_number(to_exact(value / timedelta(minutes=1))))
+    raise ValueError(f"a cell cannot hold a {type(value).__name__}")
+
+
+def known_column(table: str, key: Cell) -> str:
+    column = _column(table, key.text)
+    if column is None:
+        raise InputError(unknown(f"column of {table}", key.text, sum(TABLES[table], ())), key.place)
+    return column
+
+
+def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
+    named: dict[int, str] = {}
+    for number, cell in enumerate(header):
+        column = _column(table, cell.text)
+        if column in named.values():
+            raise InputError(f"two columns of {table} are headed {column!r}", cell.place)
+        if column:
+            named[number] = column
+    # Extra columns are passed over, so a misspelt `deadline` would lose its deadlines in silence.
+    absent = [column for column in TABLES[table].optional if column not in named.values()]
+    for number, cell in enumerate(header):
+        if number in named or not cell.text or table == "schedule":
+            continue
+        words = re.findall(r"[a-z]+", cell.text.lower())
+        telling = (column for column in absent if column in _TELLING_WORDS and column in words)
+        if meant := closest(headings.plain(cell.text), absent) or next(telling, None):
+            raise InputError(
+                f"is the column {cell.text!r} of {table} meant as {meant!r}? Head it so, or "
+                f"add an empty column {meant!r}",
+                cell.place,
+            )
+    return named
+
+
+def _column(table: str, heading: str) -> str | None:
+    word = headings.plain(_HARMLESS_UNIT.sub("", heading))
+    return _SPELLINGS[table].get(word)
+
+
+def _width(row: Row, index: int) -> tuple[int, int]:
+    return sum(map(bool, row.cells)), -index
+
+
+def _tidy(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+_SPELLINGS = {
+    table: {
+        headings.plain(spelling): column
+        for column in columns.required + columns.optional
+        for spelling in (column, *_OTHER_HEADINGS.get(column, ()))
+    }
+    for table, columns in TABLES.items()
+}

@@ -1,0 +1,132 @@
+"""The `settings` table: the clock, the objective, and how numbers and dates are written."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+from goap.core.clock import MINUTE, Clock
+from goap.core.errors import unknown
+from goap.core.frozen import FrozenDict
+from goap.core.numbers import Exact, parse_decimal
+from goap.io.tables import dates
+from goap.io.tables.headings import plain
+from goap.io.text import encoding_named
+from goap.scheduling.formats.cells import CellReader, Names, blaming, localise, step_name
+from goap.scheduling.formats.records import Record, Tables
+from goap.scheduling.model.shop import MAKESPAN, MEASURES, Measure, Objective
+
+FORMAT_VERSION = 1
+SETTINGS = (
+    *("start", "objective", "timezone"),
+    *("date_order", "decimal", "encoding", "name", "version"),
+)
+MOST_RANKS = 4
+
+_MEASURES: dict[str, Measure] = {plain(name): name for name in MEASURES}
+_MEASURES |= dict.fromkeys(["weightedtardiness", "lateness"], "tardiness")
+_MEASURES |= dict.fromkeys(["changeover", "changeovers"], "changeover_time")
+_RANKS = re.compile(r",? ?\bthen\b|[>;]|(?<!\d),|,(?!\d)")
+_FACTOR = r"(\d*+[.,]\d++|\d++)"
+_TERM = re.compile(rf"(?:{_FACTOR}\s*+[*x]?\s*+)?([^*]++)(?:\*\s*+{_FACTOR})?")
+_DATE_ORDERS: dict[str, dates.DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
+_DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
+
+
+class Settings(NamedTuple):
+    name: str | None
+    objective: Objective
+    reader: CellReader
+
+
+def read_settings(tables: Tables) -> Settings:
+    given = _by_name(tables.get("settings", []))
+    if "version" in given and step_name(given["version"].text("value")) != str(FORMAT_VERSION):
+        reason = f"this release of goap reads shops of format version {FORMAT_VERSION}"
+        raise given["version"].error("value", f"{reason}; upgrade goap")
+    read_encoding(tables.get("settings", []))
+    order = _choice(given.get("date_order"), "date order", list(_DATE_ORDERS))
+    mark = _choice(given.get("decimal"), "decimal mark", list(_DECIMAL_MARKS))
+    records = [record for table in tables.values() for record in table]
+    reader = CellReader(records, Clock(), _DECIMAL_MARKS.get(mark), _DATE_ORDERS.get(order))
+    reader.clock = _clock(given, reader.date_order)
+    objective = MAKESPAN
+    if "objective" in given:
+        with blaming(given["objective"], "value"):
+            objective = parse_objective(given["objective"].text("value"))
+    return Settings(given["name"].text("value") if "name" in given else None, objective, reader)
+
+
+def read_encoding(settings: list[Record]) -> str | None:
+    for record in settings:
+        if "value" in record and plain(record.text("setting")) == "encoding":
+            with blaming(record, "value"):
+                return encoding_named(record.text("value"))
+    return None
+
+
+def parse_objective(text: str) -> Objective:
+    """`tardiness then 2 * changeover_time + makespan`. Raises `ValueError`."""
+    ranks = []
+    for rank in _RANKS.split(" ".join(text.lower().split())):
+        weights: dict[Measure, Exact] = {}
+        for term in rank.split("+"):
+            match = _TERM.fullmatch(term.strip())
+            measure = _MEASURES.get(plain(match[2])) if match and "-" not in term[:2] else None
+            if match is None or measure is None:
+                raise ValueError(unknown("objective", term.strip(), MEASURES))
+            weight = 1
+            for factor in filter(None, (match[1], match[3])):
+                weight *= parse_decimal(factor.replace(",", "."))  # type: ignore[assignment]
+            weights[measure] = weights.get(measure, 0) + weight
+        ranks.append(FrozenDict(weights))
+    if len(ranks) > MOST_RANKS:
+        raise ValueError(f"an objective may have at most {MOST_RANKS} ranks")
+    return tuple(ranks)
+
+
+def _by_name(records: list[Record]) -> dict[str, Record]:
+    known, given = {plain(name): name for name in SETTINGS}, {}
+    for record in records:
+        name = known.get(plain(record.text("setting")))
+        if name is None:
+            raise record.error("setting", unknown("setting", record.text("setting"), SETTINGS))
+        if name in given:
+            raise record.error("setting", "this setting is given twice")
+        if "value" in record:
+            given[name] = record
+    return given
+
+
+def _choice(record: Record | None, kind: str, choices: list[str]) -> str:
+    return Names(kind, choices).require(record, "value") if record else ""
+
+
+def _clock(given: dict[str, Record], order: dates.DateOrder | None) -> Clock:
+    zone = _zone(given["timezone"]) if "timezone" in given else None
+    record = given.get("start")
+    if record is None or record.text("value") == "0":
+        if zone:
+            raise given["timezone"].error("value", "a time zone needs the setting `start`")
+        return Clock()
+    with blaming(record, "value"):
+        start = dates.read_moment(record.text("value"), order, record.epoch)
+        if not 1900 < start.year < 9000:
+            raise ValueError(f"the year {start.year} is out of range")
+        if not isinstance(start, datetime):
+            start = datetime(start.year, start.month, start.day)
+        start += MINUTE * bool(start.second)
+        start = start.replace(second=0)
+        if zone:
+            in_zone = Clock(start.replace(tzinfo=zone))
+            start = localise(start, in_zone, record.text("value")).astimezone(zone)
+    return Clock(start)
+
+
+def _zone(record: Record) -> tzinfo:
+    try:
+        return ZoneInfo(record.text("value"))
+    except (KeyError, ValueError, OSError):
+        return ZoneInfo(Names("time zone", sorted(available_timezones())).require(record, "value"))

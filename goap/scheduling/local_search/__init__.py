@@ -1,0 +1,1 @@
+"""Searches that improve a schedule, and prove nothing."""

@@ -1,0 +1,1 @@
+"""A shop. It needs only the standard library."""

@@ -1,0 +1,1 @@
+"""Directs encoding, search and validation, and decides what may be claimed."""

@@ -1,0 +1,254 @@
+"""From a shop to a result whose status can be relied on. A schedule gets in only when checked."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+from goap.core.deadlines import Deadline
+from goap.core.errors import InternalError
+from goap.core.numbers import Exact, format_number, to_plain
+from goap.core.options import STOPS, Options, limit_that_stops
+from goap.core.result import Limit, Progress, Result, SolveMode, Stats, Status
+from goap.core.runtime.meter import LimitError, Meter
+from goap.core.runtime.threads import Threads
+from goap.scheduling.encoding.encoder import Encoded
+from goap.scheduling.encoding.engine import Solution
+from goap.scheduling.encoding.horizon import encodings
+from goap.scheduling.explain.conflicts import ConflictFinder
+from goap.scheduling.explain.report import report
+from goap.scheduling.model.shop import Shop, Slot
+from goap.scheduling.solving.portfolio import ShopSearch
+from goap.scheduling.validate.bookings import BrokenRuleError
+from goap.scheduling.validate.schedule import Checked, check_schedule
+
+_ROUNDS_BEFORE_DOUBT = 20
+"""With no schedule by then, the orders that have hard dates are looked at alone."""
+_CHECKING_SECONDS_PER_OPERATION = 7e-5
+_HEAD_START_SHARE = 0.2
+"""Of the time limit, before CP-SAT takes over."""
+_EXPLAINING_SECONDS = 10
+
+
+class ShopSolver:
+    def __init__(self, shop: Shop, options: Options) -> None:
+        self._shop, self._options = shop, options
+        self._meter = Meter(options.seconds, heartbeat=self._report)
+        # The last schedule is checked and reported after the search, and that takes time too.
+        reserve = _CHECKING_SECONDS_PER_OPERATION * len(shop.operations)
+        self._search_seconds = max(options.seconds - reserve, options.seconds / 2)
+        self._encoded: Encoded | None = None
+        self._search: ShopSearch | None = None
+        self._checked: Checked | None = None
+        self._accepted: list[int] | None = None
+        self._announced: list[int] | None = None
+        self._due_date_cost: Exact | None = None
+        self._lower_bound: Exact = shop.situation.cost(0, 0) if shop.situation else 0
+        self._is_proven = False
+        self._impossible: Shop | None = None
+        self._missed: list[str] = []
+        self._earlier_steps = 0
+        self._encoding_seconds: float | None = None
+
+    def run(self) -> Result:
+        is_ours = self._options.engine == "goap"
+        try:
+            stopped_by = limit_that_stops(
+                self._search_until_settled if is_ours else self._search_with_cp_sat
+            )
+        finally:
+            self._meter.close()
+        self._accept_best()
+        steps, names = self._steps, list(self._shop.jobs)
+        self._missed = (
+            [names[n] for n in self._search.best.jobs_past_deadline()] if self._search else []
+        )
+        # Giving a large search's memory back would delay the answer.
+        garbage, self._search = [self._search], None
+        Threads(1).submit(garbage.clear)
+        return self._result(stopped_by, steps)
+
+    @property
+    def _steps(self) -> int:
+        return self._earlier_steps + (self._search.steps if self._search else 0)
+
+    def _new_meter(self) -> Meter:
+        return Meter(self._search_seconds - self._meter.elapsed, self._options.max_bytes)
+
+    def _search_until_settled(self) -> None:
+        options = self._options
+        for encoded in encodings(self._shop):
+            self._accept_best()
+            self._earlier_steps, self._search, self._accepted = self._steps, None, None
+            self._encoded, self._encoding_seconds = encoded, self._meter.elapsed
+            if encoded.is_hopeless:
+                self._impossible = self._shop
+                return
+            self._meter.check()
+            search = self._search = ShopSearch(
+                encoded.task,
+                self._new_meter,
+                seed=options.seed,
+                threads=options.thread_count,
+                seconds=options.seconds,
+                wants_proof=options.mode == "optimal",
+            )
+            self._run_rounds(encoded, search, Threads(options.thread_count))
+            if not search.needs_longer_horizon or self._impossible:
+                return
+
+    def _run_rounds(self, encoded: Encoded, search: ShopSearch, pool: Executor) -> None:
+        options, rounds = self._options, 0
+        self._announce(search.best)
+        if not self._shop.situation and self._shop.objective[0].keys() & {"tardiness"}:
+            by_due_date = search.by_due_date()
+            if by_due_date.is_feasible:
+                self._due_date_cost = encoded.cost(by_due_date.ranks[0])
+        while not search.is_settled and not search.needs_longer_horizon:
+            is_feasible = search.best.is_feasible
+            if is_feasible and options.mode == "fast":
+                return
+            if not is_feasible and rounds == _ROUNDS_BEFORE_DOUBT:
+                collisions = ConflictFinder(self._new_meter)
+                self._impossible = collisions.impossible_part(self._shop)
+                if self._impossible:
+                    return
+                search.start_from(encoded.numbered(collisions.schedule_of_hard_orders(self._shop)))
+            steps_left = 2**60 if options.max_expansions is None else options.max_expansions
+            if steps_left <= self._steps:
+                raise LimitError("expansions")
+            self._meter.check()
+            try:
+                search.run_round(steps_left - self._steps, pool)
+            finally:
+                self._lower_bound = max(self._lower_bound, encoded.cost(search.lower_bound))
+            self._announce(search.best)
+            rounds += 1
+        self._is_proven = search.is_settled and search.best.is_feasible
+        self._impossible = self._shop if search.is_settled and not self._is_proven else None
+
+    def _search_with_cp_sat(self) -> None:
+        from goap.scheduling.exact.cpsat import CpSat, refuse_unmodelled
+
+        refuse_unmodelled(self._shop)
+        seconds, began = self._search_seconds, self._meter.elapsed
+        self._search_seconds = min(seconds, began + min(seconds, 60) * _HEAD_START_SHARE)
+        try:
+            self._search_until_settled()
+        except LimitError as error:
+            if error.args[0] != "time":
+                raise
+        self._accept_best()
+        if self._is_proven or self._impossible or (self._options.mode == "fast" and self._checked):
+            return
+        assert self._encoded is not None
+        self._search_seconds = seconds
+        hint = self._search.best if self._search and self._search.best.is_feasible else None
+        answer = CpSat(self._encoded.task, self._new_meter().check, self._report).solve(
+            hint.columns()[:2] if hint else None,
+            seconds - self._meter.elapsed,
+            self._options.thread_count,
+            self._options.seed,
+        )
+        if answer.starts is not None:
+            self._accept(
+                self._encoded.slots(answer.options, answer.starts, [-1] * len(answer.starts))
+            )
+        if answer.is_settled and self._checked is None:
+            self._impossible = self._shop
+            return
+        self._is_proven = answer.is_settled
+        self._lower_bound = max(self._lower_bound, self._encoded.cost(answer.lower_bound))
+        if not answer.is_settled:
+            raise LimitError("time" if self._meter.elapsed > 0.9 * seconds else "interrupt")
+
+    def _announce(self, solution: Solution) -> None:
+        if solution.is_feasible and solution.ranks != self._announced:
+            self._announced = solution.ranks
+            self._report()
+
+    def _accept_best(self) -> None:
+        search, encoded = self._search, self._encoded
+        if search and encoded and search.best.is_feasible and search.best.ranks != self._accepted:
+            self._accepted = search.best.ranks
+            checked = self._accept(encoded.slots(*search.best.columns()))
+            if checked.ranks[0] != encoded.cost(search.best.ranks[0]):
+                raise InternalError("the search and the checker disagree on a cost; a bug in goap")
+
+    def _accept(self, slots: Sequence[Slot]) -> Checked:
+        try:
+            checked = check_schedule(self._shop, slots)
+        except BrokenRuleError as error:
+            message = f"the checker rejected a schedule: {error}. This is a bug in goap"
+            raise InternalError(f"{message}; please report it with the shop.") from None
+        if self._checked is None or checked.ranks < self._checked.ranks:
+            self._checked = checked
+        return checked
+
+    def _report(self) -> None:
+        if self._options.progress is not None:
+            ranks, encoded = self._announced, self._encoded
+            self._options.progress(
+                Progress(
+                    phase="searching" if self._search else "grounding",
+                    seconds=self._meter.elapsed,
+                    expanded=self._steps,
+                    cost=to_plain(encoded.cost(ranks[0])) if ranks and encoded else None,
+                    lower_bound=to_plain(self._lower_bound),
+                )
+            )
+
+    def _result(self, stopped_by: Limit | None, steps: int) -> Result:
+        checked = self._checked
+        cost = checked.ranks[0] if checked else None
+        if cost is not None and (cost < self._lower_bound or self._impossible):
+            raise InternalError("a checked schedule beats what was proven; a bug in goap")
+        status: Status
+        if self._impossible:
+            self._search_seconds = min(
+                self._search_seconds, self._meter.elapsed + _EXPLAINING_SECONDS
+            )
+            status, explanation = (
+                "unsolvable",
+                ConflictFinder(self._new_meter).explain(self._impossible),
+            )
+        elif checked is None:
+            assert stopped_by is not None
+            status, explanation = "unknown", f"{STOPS[stopped_by]} before any schedule"
+            if self._missed:
+                explanation += (
+                    f"; the best try missed the deadlines of {', '.join(self._missed[:20])}"
+                )
+        elif self._is_proven or (cost == self._lower_bound and len(checked.ranks) == 1):
+            status, explanation, self._lower_bound = "optimal", "no schedule is better", cost or 0
+        elif stopped_by is None:
+            status, explanation = "feasible", "this is a first schedule; there may be better"
+        else:
+            status = "feasible"
+            explanation = f"{STOPS[stopped_by]} before a schedule was proven best"
+        if cost is not None and self._due_date_cost is not None and cost < self._due_date_cost:
+            explanation += f"; going by due date costs {format_number(self._due_date_cost)}"
+        plan = report(checked) if checked else None
+        return Result(
+            status=status,
+            plan=plan,
+            exact_cost=cost,
+            lower_bound=None if status == "unsolvable" else to_plain(self._lower_bound),
+            explanation=explanation,
+            stats=Stats(
+                seconds=self._meter.elapsed,
+                grounding_seconds=self._encoding_seconds or self._meter.elapsed,
+                ground_actions=len(self._encoded.task.options) if self._encoded else 0,
+                expanded=steps,
+                generated=steps,
+                stopped_by=stopped_by if status in ("feasible", "unknown") else None,
+            ),
+        )
+
+
+def solve_within(shop: Shop, deadline: Deadline, mode: SolveMode, share: float = 1) -> Result:
+    """As one of many short solves, so Ctrl-C is passed on and not made a result."""
+    result = ShopSolver(shop, Options(mode, deadline.left * share)).run()
+    if result.stats.stopped_by == "interrupt":
+        raise KeyboardInterrupt
+    return result

@@ -1,1 +1,0 @@
-"""The compiled core: states, successors, heuristics and the searches over them."""

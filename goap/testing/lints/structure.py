@@ -1,0 +1,103 @@
+"""Lints that only read the domain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from goap.core.rendering import render_value
+from goap.planning.formats.domain.claims import Claims
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import ActionSchema, Effect, Problem
+from goap.planning.model.rendering import render
+from goap.testing.lints.findings import Finding
+
+
+def unused_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
+    roots = [problem.goal, *(its.problem.goal for its in claims.scenarios)]
+    roots += [its.condition for its in claims.properties]
+    roots += [its.condition for its in problem.constraints.values()]
+    roots += [its.condition for its in problem.soft_goals.values()]
+    roots += [it for action in problem.actions.values() for it in _inputs(action)]
+    read = problem.names_read(roots)
+    for name, its in (problem.state | problem.derived).items():
+        if name not in read:
+            yield Finding("never-read", name, f"nothing reads `{name}`", its.place)
+
+
+def unwritten_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
+    written = {it.entry[0] for it in claims.ranges}
+    for action in problem.actions.values():
+        written |= {effect.target.name for effect in action.effects}
+        written |= {read.name for read in action.model.sets.values()} if action.model else set()
+    for start in problem, *(scenario.problem for scenario in claims.scenarios):
+        for name, table in start.state.items():
+            values = table.default, *table.entries.values()
+            if any(value is not None and value is not False for value in values):
+                written.add(name)
+    for name, table in problem.state.items():
+        if name not in written:
+            value = render_value(table.default)
+            message = f"no effect sets `{name}`, and it starts {value}, so it is always {value}"
+            yield Finding("never-written", name, message, table.place)
+
+
+def unused_parameters(problem: Problem) -> Iterator[Finding]:
+    for name, action in problem.actions.items():
+        parts = [*_inputs(action), *(effect.target for effect in action.effects)]
+        used = {variable for part in parts for variable in ex.free_variables(part)}
+        for parameter, _ in action.parameters:
+            if parameter not in used:
+                message = f"`{name}` does not use its parameter `{parameter}`"
+                yield Finding("unused-parameter", name, message, action.place)
+    for name, derived in problem.derived.items():
+        for parameter, _ in derived.parameters:
+            if parameter not in ex.free_variables(derived.body):
+                message = f"`{name}` does not use its parameter `{parameter}`"
+                yield Finding("unused-parameter", name, message, derived.place)
+
+
+def stale_reads(problem: Problem) -> Iterator[Finding]:
+    """Effects happen at once, which surprises whoever reads them from the top down."""
+    for name, action in problem.actions.items():
+        for number, effect in enumerate(action.effects):
+            earlier = (
+                its for its in action.effects[:number] if _reads(problem, action, effect, its)
+            )
+            if writer := next(earlier, None):
+                message = (
+                    f"in `{name}`, the effect on `{render(effect.target)}` sees "
+                    f"`{render(writer.target)}` as it was before the step, not as the effect "
+                    "above leaves it; if that is meant, put it first"
+                )
+                place = effect.place if str(effect.place) else action.place
+                yield Finding("stale-read", name, message, place)
+
+
+def _reads(problem: Problem, action: ActionSchema, effect: Effect, writer: Effect) -> bool:
+    # The effects of one `if` share its test, which is plainly made before any of them.
+    shared = ex.conjuncts(writer.condition)
+    tests = [part for part in ex.conjuncts(effect.condition) if part not in shared]
+    own = {parameter.name for parameter in action.parameters}
+
+    def may_be(one: ex.Expression, other: ex.Expression) -> bool:
+        return one == other or not {*ex.free_variables(one), *ex.free_variables(other)} <= own
+
+    for part in effect.value, *effect.target.args, *tests:
+        for read in (its for its in ex.walk(part) if isinstance(its, ex.Read)):
+            if read.name == writer.target.name:
+                if all(map(may_be, read.args, writer.target.args)):
+                    return True
+            elif read.name in problem.derived and writer.target.name in problem.names_read([read]):
+                return True
+    return False
+
+
+def _inputs(action: ActionSchema) -> Iterator[ex.Expression]:
+    """Whatever it reads. To add to a number is not to read it."""
+    yield from filter(None, (action.precondition, action.cost, action.duration, action.approval))
+    yield from (resource for resource, _ in action.resources)
+    for effect in action.effects:
+        yield from (effect.value, effect.condition, *effect.target.args)
+    if action.model:
+        yield from action.model.inputs.values()
+        yield from (arg for read in action.model.sets.values() for arg in read.args)

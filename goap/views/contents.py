@@ -1,0 +1,220 @@
+"""What is shown of each kind of object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import singledispatch
+from typing import Any
+
+from goap.api.explaining import explain
+from goap.core.errors import shorten
+from goap.core.explanation import CUT_SHORT, Explanation, chain_as_text
+from goap.core.numbers import format_number
+from goap.core.plan import Plan
+from goap.core.rendering import render_entry, render_value
+from goap.core.result import Result
+from goap.core.schedule import Schedule
+from goap.planning.explain.choices import Alternatives, Contrast
+from goap.planning.model.expressions import TRUE, Arithmetic, Number, conjuncts
+from goap.planning.model.problem import ANY_OBJECT, Effect, Problem
+from goap.planning.model.rendering import render
+from goap.planning.validate.course import Course
+from goap.scheduling.model.shop import Shop
+from goap.scheduling.solving.checking import check_shop
+from goap.views import charts, graphs, timelines
+from goap.views.blocks import Block, Heading, Text, table_of
+
+_EXPLAINING_SECONDS = 5
+_MOST_ORDERS = 12
+
+
+@singledispatch
+def blocks_of(subject: Any) -> Iterator[Block]:
+    """`goap.testing` registers its own classes."""
+    # Only a run is left, and its package takes too long to load for every page.
+    from goap.views.runs import run_blocks
+
+    yield from run_blocks(subject)
+
+
+@blocks_of.register
+def _problem(problem: Problem) -> Iterator[Block]:
+    yield Text(problem.description, problem.name)
+    types = (its for its in problem.types.values() if its.name != ANY_OBJECT)
+    yield from table_of({"type": t.name, "objects": shorten(", ".join(t.objects))} for t in types)
+    rows = []
+    for name, table in problem.state.items():
+        start = [] if table.default is None else [render_value(table.default)]
+        for args, value in list(table.entries.items())[:20]:
+            start += [f"{', '.join(args)}: {render_value(value)}" if args else render_value(value)]
+        text = "; ".join(start[-1:] if not table.subscripts else start)
+        rows.append(
+            {
+                "state": f"`{render_entry(name, table.subscripts)}`",
+                "at_the_start": shorten(text, 160),
+            }
+        )
+    yield from table_of(rows)
+    yield from table_of(
+        {
+            "action": name
+            + ("" if not its.parameters else f"({', '.join(p.name for p in its.parameters)})"),
+            "needs": "\n".join(f"`{render(part)}`" for part in conjuncts(its.precondition)),
+            "does": "\n".join(f"`{_effect(effect)}`" for effect in its.effects),
+            "cost": render(its.cost),
+        }
+        for name, its in problem.actions.items()
+    )
+    for name, derived in problem.derived.items():
+        yield Text(
+            f"`{render(derived.body)}`",
+            f"{render_entry(name, (p.name for p in derived.parameters))} is",
+        )
+    for name, constraint in problem.constraints.items():
+        yield Text(f"`{render(constraint.condition)}`", f"always ({name}):")
+    for name, wish in problem.soft_goals.items():
+        yield Text(f"`{render(wish.condition)}`", f"worth {format_number(wish.worth)} ({name}):")
+    yield Text(f"`{shorten(render(problem.goal), 1000)}`", "goal:")
+    yield from (Text(note, "note:") for note in problem.notes)
+
+
+@blocks_of.register
+def _shop(shop: Shop) -> Iterator[Block]:
+    yield Text(f"{len(shop.jobs):,} orders, {len(shop.operations):,} operations", shop.name)
+    least: dict[str | None, int] = {}
+    for operation in shop.operations.values():
+        option = min(operation.options, key=lambda option: option.minutes)
+        for name in option.resources:
+            least[name] = least.get(name, 0) + option.minutes
+    yield from table_of(
+        {
+            "resource": name,
+            "capacity": its.capacity,
+            "hours_a_week": its.shifts and f"{sum(s.end - s.start for s in its.shifts) / 60:g}",
+            "minutes_of_work_if_all_take_the_fastest": least.get(name, 0),
+            "down": ", ".join(" to ".join(map(shop.clock.text, span)) for span in its.downtime[:3]),
+        }
+        for name, its in shop.resources.items()
+    )
+    yield from (Text(note, "note:") for note in shop.notes)
+
+
+@blocks_of.register
+def _result(result: Result) -> Iterator[Block]:
+    problem = result._source.problem
+    yield Text(result.explanation, f"{result.status}:")
+    yield Text(", ".join(result._facts()))
+    if result.plan is not None:
+        yield from plan_blocks(problem, result.plan)
+    elif isinstance(problem, Problem) and result.status == "unsolvable":
+        yield from _reasons(explain(problem, result, time_limit=_EXPLAINING_SECONDS))
+    yield from search_blocks(result)
+
+
+@blocks_of.register
+def _plan(plan: Plan) -> Iterator[Block]:
+    yield from plan_blocks(plan._source.problem, plan)
+
+
+@blocks_of.register
+def _explanation(explanation: Explanation) -> Iterator[Block]:
+    yield Text(explanation.summary, f"{explanation.status}:")
+    yield from _reasons(explanation)
+    if explanation.plan is not None:
+        yield from _steps(explanation._problem, explanation)
+
+
+@blocks_of.register
+def _contrast(contrast: Contrast) -> Iterator[Block]:
+    yield Text(contrast.explanation)
+    yield from table_of({"": n, "step": step} for n, step in enumerate(contrast.plan or (), 1))
+
+
+@blocks_of.register
+def _alternatives(alternatives: Alternatives) -> Iterator[Block]:
+    yield from table_of(
+        {"cost": its.cost, "steps": shorten(" ".join(map(str, its.plan or ())), 2000)}
+        for its in alternatives
+    )
+    yield Text(alternatives.explanation)
+
+
+def plan_blocks(problem: Problem | Shop | None, plan: Plan) -> Iterator[Block]:
+    if isinstance(problem, Problem):
+        yield from _steps(problem, explain(problem, plan, time_limit=_EXPLAINING_SECONDS))
+        yield from charts.numbers(problem, Course(problem, plan))
+        yield from timelines.of_a_plan(plan) if isinstance(plan, Schedule) else ()
+    elif isinstance(plan, Schedule):
+        if problem is not None and (checked := check_shop(problem, plan)[1]):
+            yield timelines.gantt(checked)
+        yield from schedule_tables(plan, _MOST_ORDERS)
+    else:
+        yield from table_of({"": number, "step": step} for number, step in enumerate(plan, 1))
+
+
+def schedule_tables(schedule: Schedule, most_orders: int | None) -> Iterator[Block]:
+    orders = sorted(schedule.rows("orders"), key=lambda row: -(row["minutes_late"] or 0))
+    shown = orders[:most_orders]
+    if orders:
+        yield Heading(
+            "Orders" if shown == orders else f"The {len(shown)} latest of {len(orders):,} orders"
+        )
+    yield from table_of(shown or schedule.rows())
+    if changes := schedule.rows("changes"):
+        yield Heading(f"Changes: {len(changes):,}")
+        yield from table_of(changes[:most_orders])
+
+
+def search_blocks(result: Result) -> Iterator[Block]:
+    source = result._source
+    if isinstance(source.problem, Problem) and source.heuristic and result.status == "optimal":
+        yield from graphs.search(source.problem, source.heuristic)
+    yield from charts.cost_and_bound(source.trail)
+
+
+def _reasons(explanation: Explanation) -> Iterator[Block]:
+    if explanation.chain:
+        yield Text(chain_as_text(explanation.chain), "missing:")
+    if explanation.conflict:
+        yield Text(str(explanation.conflict), "conflict:")
+    yield from (Text(fix.text, "fix:") for fix in explanation.fixes)
+    yield from map(Text, explanation.delays)
+    if not explanation.is_complete and explanation.plan is None:
+        yield Text(CUT_SHORT)
+
+
+def _steps(problem: Problem, explanation: Explanation) -> Iterator[Block]:
+    plan = explanation.plan or Plan(())
+    course = Course(problem, plan)
+    columns = zip(plan, course.costs, course.changes, explanation._purposes(), strict=True)
+    yield from table_of(
+        {
+            "": number,
+            "step": step,
+            "cost": format_number(cost),
+            "changes": shorten("\n".join(f"`{change.outcome}`" for change in changes), 600),
+            "gives": purpose,
+        }
+        for number, (step, cost, changes, purpose) in enumerate(columns, 1)
+    )
+    if explanation.swaps:
+        yield Text(shorten(", ".join(f"{a} and {b}" for a, b in explanation.swaps)), "could swap:")
+    if not explanation.is_complete:
+        yield Text(CUT_SHORT)
+    yield from graphs.causes(plan, explanation.links)
+
+
+def _effect(effect: Effect) -> str:
+    text = f"{render(effect.target)} {effect.operation} {render(effect.value)}"
+    text = (
+        text.replace(" += -", " -= ") if effect.operation == "+=" and _is_negation(effect) else text
+    )
+    text += "".join(f" for {name} in {kind}" for name, kind in effect.parameters)
+    return text if effect.condition == TRUE else f"{text} if {render(effect.condition)}"
+
+
+def _is_negation(effect: Effect) -> bool:
+    value = effect.value
+    return isinstance(value, Number) or (
+        isinstance(value, Arithmetic) and value.operands[0] == Number(0)
+    )

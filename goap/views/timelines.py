@@ -1,0 +1,117 @@
+"""Gantt charts, of a shop's schedule and of a plan whose steps have durations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from goap.core.schedule import Schedule
+from goap.scheduling.model.shop import OperationId
+from goap.scheduling.validate.schedule import Checked
+from goap.views.blocks import Picture
+from goap.views.charts import BLUE, RED, WIDTH, label
+from goap.views.gantt import lanes_of, time_marks
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_NAMED, _MOST_MARKS = 50, 10
+_CHARACTERS_ACROSS = 150
+_CLOSED, _CHANGEOVER = "#e6e9ef", "#3a4252"
+
+
+def gantt(checked: Checked) -> Picture:
+    shop, end = checked.shop, max(1, *checked.finishes.values())
+    on_machine: dict[str | None, list[Any]] = {name: [] for name in shop.resources}
+    for booking in checked.bookings.values():
+        if booking.segments:
+            on_machine.setdefault(booking.option.machine, []).append(booking)
+    lanes = [
+        (name, number, lane)
+        for name, bookings in on_machine.items()
+        for number, lane in enumerate(lanes_of(bookings) if bookings else ())
+    ]
+    hues = {name: number for number, name in enumerate(shop.jobs)}
+    late = {
+        name
+        for name, job in shop.jobs.items()
+        if job.due is not None and checked.finishes[name] > job.due
+    }
+
+    def draw(figure: Figure) -> None:
+        from matplotlib import colormaps
+        from matplotlib.patches import Patch
+
+        axes: Any = figure.subplots()
+        palette = [*colormaps["Set3"].colors[:8], *colormaps["Set3"].colors[9:]]  # type: ignore[attr-defined]
+        for row, (name, _, lane) in enumerate(lanes):
+            if name is not None:
+                windows = _bars(checked.hours.windows([name], 0, end))
+                axes.broken_barh([(0, end)], (row - 0.5, 1), color=_CLOSED, linewidth=0)
+                axes.broken_barh(windows, (row - 0.5, 1), color="white", linewidth=0)
+            work = [(booking.key, span) for booking in lane for span in booking.segments]
+            bars = _bars(span for _, span in work)
+            colours = [palette[hues[key.job] % len(palette)] for key, _ in work]
+            edge = 0.3 if len(lanes) <= _MOST_NAMED else 0
+            axes.broken_barh(
+                bars, (row - 0.38, 0.76), facecolors=colours, edgecolors="#555", linewidth=edge
+            )
+            tardy = [bar for (key, _), bar in zip(work, bars, strict=True) if key.job in late]
+            axes.broken_barh(tardy, (row + 0.24, 0.14), color=RED, linewidth=0)
+            changing = _bars(span for booking in lane for span in booking.changeover)
+            axes.broken_barh(changing, (row - 0.2, 0.4), color=_CHANGEOVER, linewidth=0)
+            for (key, _), (start, length) in zip(work, bars, strict=True):
+                text = _name(key, len(shop.jobs))
+                if len(lanes) <= _MOST_NAMED and length / end * _CHARACTERS_ACROSS > len(text) + 1:
+                    axes.text(start + length / 2, row, text, ha="center", va="center", size=7)
+        if shop.situation:
+            axes.axvline(shop.situation.now, color=BLUE)
+        named = [(row, its[0]) for row, its in enumerate(lanes) if not its[1]]
+        named = named[:: len(named) // _MOST_NAMED + 1]
+        axes.set_yticks(
+            [row for row, _ in named], [label(its or "no machine", 24) for _, its in named]
+        )
+        marks = time_marks(shop.clock, end, _MOST_MARKS)
+        axes.set_xticks(list(marks), list(marks.values()))
+        axes.set(xlim=(0, end), ylim=(max(len(lanes), 1) - 0.5, -0.5))
+        keys = {
+            "closed": (_CLOSED, any(its.shifts or its.downtime for its in shop.resources.values())),
+            "changeover": (_CHANGEOVER, bool(shop.changeovers)),
+            "a late order": (RED, bool(late)),
+            "now": (BLUE, bool(shop.situation)),
+        }
+        if handles := [
+            Patch(color=its, label=name) for name, (its, is_used) in keys.items() if is_used
+        ]:
+            figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
+
+    return Picture("Schedule", (WIDTH, 0.9 + 0.3 * min(len(lanes), 30)), draw)
+
+
+def of_a_plan(schedule: Schedule) -> Iterator[Picture]:
+    steps: list[Any] = schedule.scheduled
+
+    def draw(figure: Figure) -> None:
+        axes: Any = figure.subplots()
+        rows = range(1, len(steps) + 1)
+        lengths = [step.end - step.start for step in steps]
+        starts = [step.start for step in steps]
+        axes.barh(rows, lengths, 0.7, starts, color=BLUE, edgecolor=BLUE, linewidth=0.5)
+        if len(steps) <= _MOST_NAMED:
+            axes.set_yticks(rows, [label(step) for step in steps])
+        else:
+            axes.set_ylabel("step")
+        axes.set(xlabel="time", ylim=(len(steps) + 0.6, 0.4))
+        axes.grid(axis="x", alpha=0.3)
+
+    if steps:
+        height = 0.7 + 0.22 * len(steps) if len(steps) <= _MOST_NAMED else 4
+        yield Picture("When each step runs", (WIDTH, height), draw)
+
+
+def _bars(spans: Any) -> list[tuple[int, int]]:
+    return [(start, end - start) for start, end in spans]
+
+
+def _name(key: OperationId, orders: int) -> str:
+    return label(key.job if orders > 1 else key.step)
