@@ -78,7 +78,7 @@ def changed_domain(history: History, rules: Rules) -> Event | None:
     parts = [list(part) for part in outline(rules.source)]
     return ask(
         "domain",
-        edits.describe(history.outline, parts, lost),
+        edits.describe(history.outline, parts, lost, bool(rules.secrets()["secret"])),
         digest=rules.digest,
         outline=parts,
         actions=edits.action_names(rules.problem),

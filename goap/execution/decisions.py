@@ -59,10 +59,15 @@ def decide(history: History, rules: Rules) -> Event | Request:
         return _observe(history, rules, "goal") or _finish(history, rules)
     if decision := _cover_plan(history):
         return decision
-    assumptions = history.plans[-1]["assumptions"]
-    if (history.settings["approve_plan"] or assumptions) and not history.is_plan_approved:
+    assumptions, repeats = history.plans[-1]["assumptions"], history.plans[-1].get("repeats")
+    if (
+        history.settings["approve_plan"] or assumptions or repeats
+    ) and not history.is_plan_approved:
         steps = f"{count_of(len(history.queue))} costing {to_plain(history.queued_cost)}"
         mark = f" It rests on assumptions: {'; '.join(assumptions)}" if assumptions else ""
+        if repeats:
+            mark += " The same state and plan have come round again, and it is not known to be "
+            mark += f"harmless to repeat {', '.join(repeats)}"
         return ask("plan", f"approve plan {len(history.plans)}, of {steps}?{mark}")
     return _start(history, rules, history.queue[0])
 

@@ -14,14 +14,18 @@ from goap.planning.model.problem import BOOL, INT, NUMBER, Problem
 
 Outline: TypeAlias = Sequence[Sequence[str]]
 
+_OF_OBJECTS = "object ", "order ", "the precedence of order "
 _MOST_CHANGES = 30
 _MOST_RECORDS = 200
 """In a question's text. Its field `lost` has them all."""
 
 
-def describe(old: Outline | None, new: Outline, lost: Sequence[Record]) -> str:
+def describe(old: Outline | None, new: Outline, lost: Sequence[Record], has_secrets: bool) -> str:
     """`old` is `None` in a log that has no outline."""
     changes = [] if old is None else list(_changes(old, new))
+    if has_secrets:
+        # An object is known to be secret only once a plan has it.
+        changes = [text for text in changes if not text.startswith(_OF_OBJECTS)]
     text = "the domain has changed" + (f" ({_some(changes, _MOST_CHANGES)})" if changes else "")
     if not lost:
         return f"{text}; go on with the new one?"

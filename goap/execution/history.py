@@ -162,6 +162,7 @@ class History:
         self.written_off.update(event.get("written_off", ()))
         kept = {row["number"] for row in event["steps"]}
         self.is_plan_approved &= kept <= {task.number for task in self.queue}
+        self.is_plan_approved &= "repeats" not in event
         for task in self.queue:
             if task.number not in kept:
                 is_barred = task.step in self.banned or task.step.action in self.disabled

@@ -16,7 +16,7 @@ from goap.core.schedule import ScheduledStep
 from goap.execution.answers import backoff
 from goap.execution.events import Event, encode
 from goap.execution.history import History, Task
-from goap.execution.rules import Rules
+from goap.execution.rules import Policy, Rules
 from goap.planning.compilations.variants import counting_steps, starting_from, takes
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import ActionSchema, Problem
@@ -135,11 +135,6 @@ def _planned(
     state = sorted((entry, str(value)) for entry, value in _news(problem))
     identity = repr([state, history.goal, [(row["action"], row["args"]) for row in rows]])
     fingerprint = hashlib.sha256(identity.encode()).hexdigest()
-    pause = {}
-    if steps and history.replan["cause"] == "check" and history.fingerprints[fingerprint]:
-        # The same again, so the world may only be slow to show what was done.
-        repeats = min(history.fingerprints[fingerprint], _MOST_DOUBLINGS)
-        pause = {"delay": backoff(rules.policies[steps[0].action], repeats)}
     return {
         "type": "planned",
         "cause": history.replan["cause"],
@@ -150,8 +145,31 @@ def _planned(
         ),
         "hidden": sorted(_secret_arguments(rules, steps)),
         "fingerprint": fingerprint,
-        **pause,
+        **_precautions(history, rules, steps, history.fingerprints[fingerprint]),
     }
+
+
+def _precautions(history: History, rules: Rules, steps: Sequence[Step], rounds: int) -> Event:
+    """For a state and a plan that have come round so many times before."""
+    assert history.replan is not None
+    cause = history.replan["cause"]
+    if not (rounds and steps and cause in ("assumption", "check", "output")):
+        return {}
+    # Where a model's answer sends the plan back, the domain means its handlers to run again.
+    unsafe = {
+        task.step
+        for task in history.tasks
+        if cause != "output" and task.status == "done" and not task.started["idempotent"]
+    }
+    for event in (event for event in history.events if event["type"] == "tool_started"):
+        step = history.tasks[event["step"] - 1].step
+        offer = rules.policies.get(step.action, Policy()).tools.get(event["tool"])
+        unsafe |= set() if offer and offer.policy.idempotent else {step}
+    if repeats := [str(step) for step in dict.fromkeys(steps) if step in unsafe]:
+        return {"repeats": repeats}
+    # The world may only be slow to show what was done.
+    delay = backoff(rules.policies[steps[0].action], min(rounds, _MOST_DOUBLINGS))
+    return {"delay": delay} if cause == "check" else {}
 
 
 def _secret_arguments(rules: Rules, steps: Sequence[Step]) -> set[str]:

@@ -66,7 +66,7 @@ class Redactor:
         if key in _VOCABULARY and not is_held:
             return item
         is_secret = key in self._names and (is_held or key == "output")
-        if (is_secret and item is not None) or (key in _TYPES and not is_held):
+        if (is_secret and item is not None) or (key in (*_TYPES, "outline") and not is_held):
             return HIDDEN
         return self.redact(item, is_held or key in _HOLDERS)
 

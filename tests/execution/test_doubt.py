@@ -30,7 +30,9 @@ def test_an_idempotent_step_that_is_planned_again_keeps_its_key_and_is_undone_on
     keys, undone, depot = [], [], Depot().sense("sent", lambda b: False)
     declare = goap.handler(idempotent=True, undo=lambda b: undone.append(b))
     depot.handlers["drive"] = declare(lambda context: keys.append(context.idempotency_key))
-    run = depot.runner(store).start(problem("a"))
+    runner = depot.runner(store)
+    runner.reject(runner.start(problem("a"), id="r", budget=goap.Budget(replans=1)).id)
+    run = runner.resume("r", problem("a"))
     assert (run.status, len(keys), len(set(keys)), undone) == ("failed", 2, 1, ["a"])
 
 
@@ -177,3 +179,12 @@ def test_secrets_stay_hidden_even_if_marked_only_before_a_resume(store, handlers
     assert run.steps[0].attempts == 1
     assert "hunter2" not in shown
     assert "424242" not in shown
+
+
+def test_a_loop_does_not_repeat_a_step_that_is_not_idempotent_unasked(store):
+    """The sensor shows the parcel as sent just after the step, and then as not sent again."""
+    depot, readings = Depot(), iter([False, False, True, False, False] * 3)
+    runner = depot.sense("sent", lambda b: next(readings)).runner(store)
+    run = runner.start(problem("a", packed=True), id="r")
+    assert (run.question["about"], depot.calls) == ("plan", ["drive a"])
+    assert "harmless to repeat (drive a)" in run.explanation

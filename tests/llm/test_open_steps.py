@@ -259,7 +259,7 @@ def paying(tmp_path, replies, approval=None):
 
 def test_a_step_that_keeps_contradicting_its_assumption_does_not_pay_again(tmp_path):
     run, paid = paying(tmp_path, [{"tool": "pay", "arguments": {"to": "kim"}}, {"ok": False}] * 3)
-    assert (run.status, paid) == ("failed", ["kim"])
+    assert (run.question["about"], paid) == ("plan", ["kim"])
 
 
 def test_spelling_out_a_default_is_the_same_call(tmp_path):

@@ -95,6 +95,11 @@ def test_a_cost_that_can_be_negative_is_refused(read, parts, total):
     parts = [part.replace("(cost)", f"({total})") for part in parts]
     if "assign (total" in parts[0]:
         parts[0] += "(when (done) (assign (total-cost) 3))"
+    if total == "total-cost" and "1000000" in parts[0]:
+        # No step that can be found in time costs less than 0, and PDDL promises that none does.
+        (note,) = read(*parts, metric="minimize (total-cost)").notes
+        assert "could not be proven never to be negative" in note
+        return
     with pytest.raises(goap.InputError, match="may lower the metric") as caught:
         read(*parts, metric=f"minimize ({total})")
     assert caught.value.place.line in (5, 6)
