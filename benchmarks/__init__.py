@@ -1,1 +1,1 @@
-"""Measurements for docs/performance.md. Run them with nothing else on the machine."""
+"""Measurements for docs/reference/performance.md. Run them with nothing else on the machine."""

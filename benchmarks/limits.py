@@ -1,4 +1,4 @@
-"""Goes just past each limit in docs/limits.md, then tries ten times the examples' sizes.
+"""Goes just past each limit in docs/reference/limits.md, then tries ten times the examples' sizes.
 
 python -m benchmarks.limits [WORD]
 

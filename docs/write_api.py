@@ -1,4 +1,5 @@
 """Writes api.md from the public names and their docstrings: `make docs`."""
+# ruff: noqa: E501
 
 import dataclasses
 import inspect
@@ -17,15 +18,15 @@ unified-planning engine's name and parameters. The rest is internal.
 Types are in the code, for editors and mypy. `make docs` writes this page.
 """
 TOPICS = {
-    "[Problems](python.md)": "load define Action Builder ShopBuilder Problem Shop StateView "
-    "to_pddl",
-    "[Solving](solving.md)": "solve solve_async solve_many reschedule Planner Result Batch Stats "
+    "[Problems](../guides/python.md)": "load define Action Builder ShopBuilder Problem Shop "
+    "StateView to_pddl",
+    "[Solving](../guides/solving.md)": "solve solve_async solve_many reschedule Planner Result Batch Stats "
     "Progress Plan Step Schedule ScheduledStep",
-    "[Verifying](solving.md#verifying)": "verify Verdict Failure save_plan load_plan",
-    "[Explaining](explaining.md)": "explain Explanation why_not Contrast alternatives Alternatives "
+    "[Verifying](../guides/solving.md#verifying)": "verify Verdict Failure save_plan load_plan",
+    "[Explaining](../guides/explaining.md)": "explain Explanation why_not Contrast alternatives Alternatives "
     "rank_goals RankedGoal check Findings Finding",
-    "[Running](running.md)": "Runner Run RunStep Budget handler sensor Context Divergence",
-    "[Language models](requests.md)": "Model ScriptedModel ask Reading bridge Bridge",
+    "[Running](../guides/running.md)": "Runner Run RunStep Budget handler sensor Context Divergence",
+    "[Language models](../guides/requests.md)": "Model ScriptedModel ask Reading bridge Bridge",
     "Errors": "GoapError InputError Place InternalError ModelError StoreError BusyError "
     "TransientError RefusedError UnavailableError BadArgumentsError",
 }
@@ -94,7 +95,7 @@ def page():
     parts = [INTRODUCTION.strip()]
     sections = [(title, goap, names.split()) for title, names in TOPICS.items()]
     for module, file in (goap.testing, "testing.md"), (goap.integrations.temporal, "temporal.md"):
-        sections.append((f"[{module.__name__}]({file})", module, module.__all__))
+        sections.append((f"[{module.__name__}](../guides/{file})", module, module.__all__))
     for title, module, names in sections:
         parts.append(f"## {title}")
         for name in names:
@@ -103,4 +104,4 @@ def page():
 
 
 if __name__ == "__main__":
-    Path(__file__).with_name("api.md").write_text(page(), encoding="utf-8")
+    (Path(__file__).parent / "reference/api.md").write_text(page(), encoding="utf-8")

@@ -42,7 +42,8 @@ def in_a_checkout(tmp_path, monkeypatch):
 
 def test_no_block_is_in_a_language_that_nothing_runs():
     languages = {language for page in PAGES for language, _ in blocks(page)}
-    assert languages == {"python", "sh", "yaml", "json", "csv", ""}
+    # Cython is a piece of a compiled file, which cannot be run by itself.
+    assert languages - {"cython"} == {"python", "sh", "yaml", "json", "csv", ""}
 
 
 @pytest.mark.parametrize("code", each("python"))
@@ -82,14 +83,14 @@ def test_a_synopsis_has_only_real_options(text):
 
 
 def test_the_sample_of_an_explanation_is_real():
-    (sample,) = blocks(ROOT / "docs" / "explaining.md", "")
+    (sample,) = blocks(ROOT / "docs" / "guides" / "explaining.md", "")
     explanation = goap.explain(goap.Builder("x").include(ROLLOUT).init({"budget": 15}).build())
     for line in sample.splitlines():
         assert line.removesuffix("...") in str(explanation)
 
 
 def test_the_sample_of_a_plan_file_is_read():
-    (text,) = blocks(ROOT / "docs" / "solving.md", "json")
+    (text,) = blocks(ROOT / "docs" / "guides" / "solving.md", "json")
     Path("plan.json").write_text(text)
     assert goap.verify(goap.load(ROLLOUT, goal="not serving[web1]"), "plan.json").cost == 1
 
@@ -128,7 +129,7 @@ def test_yaml(text):
     text = indent(text, "    ") if text.startswith(("pre:", "effect:")) else text
     text += "    effect: new[r]\n" if text.startswith("resources:") else ""
     Path("orders.csv").write_text("id\nA-1\n")
-    Path("km.csv").write_text(blocks(ROOT / "docs" / "domain-files.md", "csv")[0])
+    Path("km.csv").write_text(blocks(ROOT / "docs" / "reference" / "domain-files.md", "csv")[0])
     file = Path("domains/machine-shop/tests.yaml" if text.startswith("shop:") else "snippet.yaml")
     file.write_text(around + text)
     if "scenarios:" in text:
@@ -149,7 +150,7 @@ def test_csv(text):
 
 def test_the_api_reference_is_current():
     page = runpy.run_path(ROOT / "docs" / "write_api.py")["page"]()
-    assert page == (ROOT / "docs" / "api.md").read_text("utf-8"), "run `make docs`"
+    assert page == (ROOT / "docs" / "reference" / "api.md").read_text("utf-8"), "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,6 @@
 # goap run domains/refunds/domain.yaml --handlers domains/refunds/handlers.py
 name: refunds
-description: Pay three refunds from a real ledger. docs/running.md walks through it.
+description: Pay three refunds from a real ledger. docs/guides/running.md walks through it.
 
 types:
   order: [A-1001, A-1002, A-1003]

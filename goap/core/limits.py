@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. `docs/limits.md` states them for users."""
+"""Sizes past which input is refused. `docs/reference/limits.md` states them for users."""
 
 MAX_FILE_BYTES = 64 * 2**20
 """Any one file that is read."""

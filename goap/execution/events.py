@@ -1,4 +1,4 @@
-"""The events of a run's log, which are plain JSON. `docs/run-log.md` lists their fields.
+"""The events of a run's log, which are plain JSON. `docs/reference/run-log.md` lists their fields.
 
 The log is a stored format: a later release may add types and fields, and change none.
 """

@@ -51,7 +51,7 @@ def test_a_problem_that_kills_its_worker_fails_alone(client):
 def test_the_page_runs(client, monkeypatch):
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", client.scheduler.address)
-    (code,) = blocks(ROOT / "docs" / "dask.md", "python")
+    (code,) = blocks(ROOT / "docs" / "guides" / "dask.md", "python")
     exec(code, {})
 
 

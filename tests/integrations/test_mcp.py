@@ -24,7 +24,7 @@ from goap.io.text import reading_only
 from tests.support.files import CASES, COMMAND, DATA, ROLLOUT, ROLLOUT_PLAN, ROOT
 from tests.support.snippets import blocks
 
-PAGE = ROOT / "docs" / "agents.md"
+PAGE = ROOT / "docs" / "guides" / "agents.md"
 OUTSIDE = "outside the folder"
 ENDLESS = {"file": "endless.yaml", "time_limit": 1000}
 PATIENCE = 30

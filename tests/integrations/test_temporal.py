@@ -38,7 +38,7 @@ def timeless(run):
 
 
 def test_the_page_of_the_docs(capsys):
-    [(language, code)] = blocks(ROOT / "docs" / "temporal.md")
+    [(language, code)] = blocks(ROOT / "docs" / "guides" / "temporal.md")
     assert language == "python"
     exec(code.replace("localhost:7233", address()), {})
     assert "kim" in capsys.readouterr().out

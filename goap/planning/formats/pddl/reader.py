@@ -1,4 +1,4 @@
-"""Reads a PDDL domain and problem into the model. `docs/pddl.md` says what is accepted."""
+"""Reads a PDDL domain and problem into the model, as `docs/reference/pddl.md` describes."""
 
 from __future__ import annotations
 

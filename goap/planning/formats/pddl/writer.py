@@ -1,4 +1,4 @@
-"""Writes a problem as PDDL with the same plans and costs. `docs/pddl.md` says how."""
+"""Writes a problem as PDDL with the same plans and costs. `docs/reference/pddl.md` says how."""
 
 from __future__ import annotations
 
