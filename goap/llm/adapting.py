@@ -11,8 +11,13 @@ from goap.llm.failures import Failure
 from goap.llm.models import Prompt
 
 LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
-_TUNING = ("temperature", "seed", "top_p", "top_k", "frequency_penalty", "presence_penalty")
-_DISPENSABLE = {name: rf"\b{name.replace('_', '_?')}\b" for name in (*_TUNING, "reasoning_effort")}
+_TUNING = (
+    *("temperature", "seed", "top_p", "top_k", "min_p", "logit_bias", "logprobs", "top_logprobs"),
+    *("frequency_penalty", "presence_penalty", "repetition_penalty"),
+    *("reasoning_effort", "verbosity"),
+)
+_DISPENSABLE = {name: rf"\b{name.replace('_', '_?')}\b" for name in _TUNING}
+_DISPENSABLE["stop"] = r"\bstop(?:_?sequences?)?\b"
 _DISPENSABLE["response_format"] = (
     r"response[_ ]?(?:format|schema|mime)|json[_ ](?:schema|mode)|structured output|output_format"
 )

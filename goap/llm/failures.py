@@ -15,16 +15,17 @@ LONGEST_WAIT_SECONDS = 120
 
 _NO_KEY = re.compile(r"api[_ ]?key|credentials", re.IGNORECASE)
 # Gemini names a delay of seconds even when the day's quota is spent, or is none at all.
+_NONE_LEFT_TODAY = re.compile(r"\blimit: 0\b|PerDay|_per_day", re.IGNORECASE)
 _NO_QUOTA = re.compile(
     r"insufficient[_ ](?:quota|credits|balance|funds)|credit[_ ]balance|key limit exceeded"
-    r"|(?:spend|spending|usage|hard)[_ ]limit|\blimit: 0\b|PerDay|_per_day",
+    r"|(?:spend|spending|usage|hard)[_ ]limit",
     re.IGNORECASE,
 )
 # These also come with limits that pass in seconds: in Gemini's stock sentence, in a link to
 # upgrade, and in Groq's rolling day.
 _LONG_PERIOD = re.compile(r"per[ -](?:day|month)|\bdaily\b|\bmonthly\b", re.IGNORECASE)
 _PAYMENT = re.compile(r"exceeded your current quota|billing", re.IGNORECASE)
-_SHORT_PERIOD = re.compile(r"per[ _-]?(?:min|sec)", re.IGNORECASE)
+_SHORT_PERIOD = re.compile(r"per[ _-]?(?:min|sec)|/ ?min(?:ute)?\b|\b[RT]PM\b", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"request too large", re.IGNORECASE)
 _OUT_OF_TOKENS = re.compile(r"max completion tokens reached|output limit was reached")
 _SPAN = r"(\d+(?:\.\d+)?) ?(ms|milliseconds?|s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?)(?![a-z])"
@@ -69,15 +70,20 @@ class Failure(NamedTuple):
 
     @property
     def is_quota_spent(self) -> bool:
-        if self.status == 402 or _NO_QUOTA.search(self.text):
+        """A short wait, or a limit per minute, outweighs words such as "usage limit"."""
+        if self.status == 402 or _NONE_LEFT_TODAY.search(self.text):
             return True
         wait = self.wait()
+        if self.may_pass and wait is not None and wait <= LONGEST_WAIT_SECONDS:
+            return False
+        is_long = bool(_LONG_PERIOD.search(self.text))
+        if not is_long and _SHORT_PERIOD.search(self.text):
+            return False
+        if _NO_QUOTA.search(self.text):
+            return True
         if self.is_about_the_key or self.status >= 500 or self.is_too_large:
             return False
-        if wait is not None and wait <= LONGEST_WAIT_SECONDS:
-            return False
-        is_long = _LONG_PERIOD.search(self.text)
-        return bool(is_long or (_PAYMENT.search(self.text) and not _SHORT_PERIOD.search(self.text)))
+        return is_long or bool(_PAYMENT.search(self.text))
 
     @property
     def may_pass(self) -> bool:

@@ -18,7 +18,7 @@ from goap.llm.adapting import LIMIT_NAMES, Adaptations
 from goap.llm.failures import LONGEST_WAIT_SECONDS, Failure
 from goap.llm.keys import own_key, stray_key_warning, without_keys, without_sent_keys
 from goap.llm.models import CUT_OFF, Prompt, Reply
-from goap.llm.reasoning import answer_in, was_thinking
+from goap.llm.reasoning import answer_in, text_in, was_thinking
 from goap.llm.schemas import is_strict
 
 # Or litellm fetches a price list and a list of Anthropic's headers, and reads a `.env` file from
@@ -95,9 +95,11 @@ class Provider:
     def complete(self, prompt: Prompt) -> Reply:
         prompt, adaptations = self._as_limited(prompt), self._adaptations
         while True:
-            arguments, sent = self._arguments(prompt, adaptations), list[object]()
+            arguments = self._arguments(prompt, adaptations)
+            sent, received = list[object](), list[str]()
+            watch = partial(self._watch, sent, received)
             try:
-                response = _completion(arguments | {"logger_fn": partial(self._watch, sent)}, sent)
+                response = _completion(arguments | {"logger_fn": watch}, sent, received)
                 self._remember(adaptations)
                 return self._read(prompt, response, adaptations, sent)
             except Exception as error:
@@ -144,8 +146,10 @@ class Provider:
         limit_name = LIMIT_NAMES[LIMIT_NAMES.index(self._limit_name) ^ adaptations.renames_limit]
         return arguments | {limit_name: adaptations.limit(prompt)}
 
-    def _watch(self, sent: list[object], details: dict[str, Any]) -> None:
-        """litellm calls this before it sends. Only it knows which key it has picked."""
+    def _watch(self, sent: list[object], received: list[str], details: dict[str, Any]) -> None:
+        """litellm calls this before and after it sends. Only it knows which key it has picked."""
+        if details.get("log_event_type") == "post_api_call":
+            received.append(details["original_response"])
         headers = (details.get("additional_args") or {}).get("headers") or {}
         sent += [details.get("api_key"), *headers.values()]
         if self._api_base and not (self._options["api_key"] or self._is_keyless):
@@ -229,7 +233,23 @@ class Provider:
         return tokens_in + tokens_out, money
 
 
-def _completion(arguments: dict[str, Any], sent: list[object]) -> Any:
+def _completion(arguments: dict[str, Any], sent: list[object], received: list[str]) -> Any:
+    try:
+        return _call_litellm(arguments, sent)
+    except Exception:
+        # litellm takes `content` as a list of blocks only from a server that it knows for Mistral.
+        with suppress(LookupError, TypeError, ValueError, AttributeError):
+            body = json.loads(received[0])
+            message = body["choices"][0]["message"]
+            if isinstance(blocks := message["content"], list):
+                message["content"] = text_in(blocks, "text")
+                if thinking := text_in(blocks, "thinking"):
+                    message["reasoning_content"] = thinking
+                return litellm.ModelResponse(choices=body["choices"][:1], usage=body.get("usage"))
+        raise
+
+
+def _call_litellm(arguments: dict[str, Any], sent: list[object]) -> Any:
     try:
         return litellm.completion(**arguments)
     except Exception as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from contextlib import suppress
+from typing import Any
 
 _NAMES = r"(?:think|thinking|thought|reasoning|seed:think)"
 _OPENING = re.compile(rf"\s*(?:<{_NAMES}>|\[THINK\]|<\|channel\|>analysis)")
@@ -24,6 +25,12 @@ def answer_in(content: str, reasoning: str) -> str:
         if _is_object(_unfenced(content[end:])):
             return content[end:].strip()
     return "" if ends == [0] and _OPENING.match(content) else content[ends[-1] :].strip()
+
+
+def text_in(blocks: list[dict[str, Any]], kind: str) -> str:
+    """Of the blocks of one kind, `text` or `thinking`. Each holds text, or blocks of text."""
+    parts = (block[kind] for block in blocks if block.get("type") == kind)
+    return "".join(part if isinstance(part, str) else text_in(part, "text") for part in parts)
 
 
 def was_thinking(content: str, reasoning: str, limit: int) -> bool:

@@ -178,6 +178,18 @@ def test_a_draft_in_reasoning_is_not_the_answer(server, rollout, reply):
     assert reading.status == "unclear"
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+@pytest.mark.parametrize("thinking", ['{"means": "none"}', [{"type": "text", "text": "Hm."}]])
+@pytest.mark.parametrize("name", ["mock", "groq/mock"])
+def test_content_may_be_a_list_of_blocks(server, rollout, thinking, name):
+    thought = {"type": "thinking", "thinking": thinking}
+    texts = [{"type": "text", "text": part} for part in (ANSWER[:9], ANSWER[9:])]
+    replies = completion([thought], "length"), completion([thought, *texts])
+    reading = goap.ask(rollout, REQUEST, server.model(*replies, name=name, api_key=KEY))
+    first, second = limits(server)
+    assert (reading.statements, reading.usage["tokens"], second) == (GOAL, 220, first + 8000)
+
+
 def test_a_tag_within_the_answer_is_text(server, tmp_path):
     note = {"note": "it ends with </think> {}"}
     model = server.model(completion(f"Hm.</think>{json.dumps({'output': note})}"))
@@ -190,13 +202,16 @@ def test_a_tag_within_the_answer_is_text(server, tmp_path):
         ("max_tokens", 400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
         ("temperature", 400, "'temperature' does not support 0 with this model."),
         ("seed", 422, "extra_forbidden at ['body', 'seed']"),
+        ("stop", 400, "Unsupported parameter: 'stop' is not supported with this model."),
+        ("stop", 400, "stopSequences is not supported"),
         ("seed", 500, "Unsupported param: seed"),
         ("response_format", 400, "This model does not support structured outputs."),
     ],
 )
 def test_a_refused_parameter_is_adapted_to_once(server, rollout, caplog, name, status, message):
     model = server.model(
-        lambda request: fails(status, message) if name in request else PICK, options={"seed": 1}
+        lambda request: fails(status, message) if name in request else PICK,
+        options={"seed": 1, "stop": ["END"]},
     )
     assert all(goap.ask(rollout, REQUEST, model) for _ in range(2))
     first, _, last = server.requests
@@ -253,6 +268,9 @@ PASSING = {
         fails(429, headers={"x-ratelimit-remaining-tokens": "0", "x-ratelimit-reset-tokens": "6s"}),
         6,
     ),
+    "a usage limit": (fails(429, "Usage limit exceeded.", headers={"Retry-After": "1"}), 1),
+    "a usage limit, no wait": (fails(429, "Over your usage limit of 60 requests per minute."), 0.5),
+    "a quota per minute": (fails(429, "Over 9000 TPM.", "insufficient_quota"), 0.5),
     "nonsense": (fails(503, headers={"retry-after": "nan"}), 0.5),
 }
 SPENT = {
@@ -262,6 +280,7 @@ SPENT = {
     "Gemini, none": fails(429, f"{GEMINI} limit: 0, model: pro. Please retry in 45s."),
     "Anthropic": fails(400, "Your credit balance is too low to access the Anthropic API."),
     "Anthropic, a cap": fails(400, "You have reached your specified API usage limits."),
+    "a month": fails(429, "Monthly usage limit reached. Pay for 60 requests per minute."),
     "Groq": fails(429, GROQ % ("day (TPD)", "9m38.016s")),
     "OpenRouter": fails(429, "Rate limit exceeded: free-models-per-day."),
     "OpenRouter, credits": fails(402, "This request requires more credits."),
