@@ -14,12 +14,12 @@ from goap.core.plan import Plan, Step, Timestamp, WrittenStep, parse_step
 
 NAME = r"[^\W\d][\w.-]*"
 _WORDS = rf"{NAME}(?:[ \t]+\w[\w.-]*)*"
-_NUMBER = r"\d{1,30}(?:\.\d{1,30})?"
+NUMBER = r"(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?0?\d{1,2})?"
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 # A colon follows a time, and a stop or a bracket the number of an item in a list.
-_LABEL = rf"(?:(?i:step)\s*)?(?P<number>{_NUMBER})\s*(?P<mark>[:.)])\s*"
+_LABEL = rf"(?:(?i:step)\s*)?(?P<number>{NUMBER})\s*(?P<mark>[:.)])\s*"
 # LPG puts a cost beside the duration, and LPG-td a stray bracket after it.
-_DURATION = rf"(?:\s*\[\s*(?:D:\s*)?(?P<length>{_NUMBER})(?:;\s*C:\s*-?{_NUMBER})?\s*\]\)?)?"
+_DURATION = rf"(?:\s*\[\s*(?:D:\s*)?(?P<length>{NUMBER})(?:;\s*C:\s*-?{NUMBER})?\s*\]\)?)?"
 _END = r"\s*(?:;.*)?"
 
 _BRACKETED = re.compile(rf'\s*(?:{_LABEL})?(?P<step>\((?:{_QUOTED}|[^()";])*\)){_DURATION}')
@@ -27,7 +27,7 @@ _FF = re.compile(rf"\s*{_LABEL}(?P<step>{_WORDS}){_DURATION}{_END}")
 _FAST_DOWNWARD = re.compile(rf"\s*(?P<step>{_WORDS})[ \t]+\(\d+\){_END}")
 # The actions of one of Madagascar's steps may interfere, and are to be taken as they are listed.
 _MADAGASCAR_CALL = re.compile(rf"({NAME})\(([\w., -]*)\)")
-_MADAGASCAR = re.compile(rf"\s*(?:STEP {_NUMBER}:\s*)?(?:{_MADAGASCAR_CALL.pattern}\s*)*(?:;.*)?")
+_MADAGASCAR = re.compile(rf"\s*(?:STEP {NUMBER}:\s*)?(?:{_MADAGASCAR_CALL.pattern}\s*)*(?:;.*)?")
 
 
 class PlanLine(NamedTuple):

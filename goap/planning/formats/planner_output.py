@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from goap.core.errors import InputError, Place, shorten
 from goap.core.plan import Plan
-from goap.planning.formats.plan_text import NAME, PlanLine, in_order, read_line
+from goap.planning.formats.plan_text import NAME, NUMBER, PlanLine, in_order, read_line
 
 _CLOCK = r"(?:\[t=[^\]]*\] )?"
 _HEADING = re.compile(
@@ -34,7 +34,7 @@ _NO_PLAN = re.compile(
     re.IGNORECASE,
 )
 _PLAN_FILE = re.compile(r"Plan file: +(\S+)")
-_START_OF_A_STEP = re.compile(r"\((?!G\))|(?i:step\s*)?\d+(?:\.\d+)?\s*:\s*[^\s\d]")
+_START_OF_A_STEP = re.compile(rf"\((?!G\))|(?i:step\s*)?{NUMBER}\s*:\s*[^\s\d]")
 _DAMAGED_STEP = re.compile(rf"[\w.]+\s*:\s*\(|{NAME}\(|[\w\s.-]+(?:\(\d*)?$")
 _LIST_OF_ACHIEVERS = "Looking for achievers"
 """POPF follows this with a line of ground actions."""

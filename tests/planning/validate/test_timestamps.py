@@ -90,6 +90,15 @@ def test_time_gives_the_order_and_a_failure_names_the_line(switches, tmp_path):
     assert verdict.explanation.startswith("at step 1 (need b) on line 2, the precondition")
 
 
+@pytest.mark.parametrize(
+    ("early", "late"), [("1e-3", "0.002"), (".5", "1."), ("9", "1E+001"), ("2.5e-1", ".3")]
+)
+def test_a_time_is_written_as_any_program_prints_a_number(switches, tmp_path, early, late):
+    text = f"{late}: (need b)\n{early}: (add b) [1e-4]\n"
+    assert goap.verify(switches, written(tmp_path, text)).valid
+    assert not goap.verify(switches, written(tmp_path, f"{early}: (need b)\n{late}: (add b)")).valid
+
+
 def test_the_numbers_of_a_list_are_no_times(switches, tmp_path):
     assert goap.verify(switches, written(tmp_path, "1. (add b)\n1. (need b)\n")).valid
     assert not goap.verify(switches, written(tmp_path, "1: (add b) (need b)\n")).valid

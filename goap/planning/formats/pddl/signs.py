@@ -1,13 +1,14 @@
 """Proves that a number is never negative where some conditions hold.
 
 A proof uses the signs of the parts, linear comparisons among the conditions and the constraints,
-and induction: what is not negative at first, and is made so by no step, never is. Every claim is
-about the states in which the number has a value. A failed proof shows nothing.
+the cases of a disjunction, and induction: what is not negative at first, and is made so by no step,
+never is. Every claim is about the states in which the number has a value. A failed proof shows
+nothing.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
@@ -25,22 +26,33 @@ _MOST_COMPARISONS = 3
 _MOST_INDUCTIONS = 3
 
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+_SIGNS = {">": (1,), ">=": (1,), "<": (-1,), "<=": (-1,), "==": (1, -1), "!=": ()}
+"""The factors by which `left - right` is not negative."""
 
 Invariant: TypeAlias = tuple[frozenset[tuple[Expression, object]], tuple[Parameter, ...]]
 
 
 class Context(NamedTuple):
+    """What a proof may assume."""
+
     types: Mapping[str, str]
     """Of the variables."""
     known: tuple[Linear, ...] = ()
     """None of these is negative."""
+    disjunctions: tuple[tuple[Context, ...], ...] = ()
+    """Of each, at least one case holds."""
+
+    def joined(self, other: Context) -> Context:
+        return Context(self.types, self.known + other.known, self.disjunctions + other.disjunctions)
 
 
 class _TooHardError(Exception):
-    pass
+    """The proof has used up its work."""
 
 
 class SignProver:
+    """Proves signs in one problem, and remembers the invariants that it has settled."""
+
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._initial = State(problem)
@@ -76,25 +88,26 @@ class SignProver:
         constraints = [constraint.condition for constraint in self._problem.constraints.values()]
         return self._given(ex.And((condition, *constraints)), Context(types))
 
-    def _given(self, condition: Expression, context: Context) -> Context:
-        return Context(context.types, (*context.known, *self._comparisons(condition, True)))
-
-    def _comparisons(self, condition: Expression, is_true: bool) -> Iterator[Linear]:
+    def _given(self, condition: Expression, context: Context, is_true: bool = True) -> Context:
         match condition:
             case ex.Not(operand):
-                yield from self._comparisons(operand, not is_true)
+                return self._given(operand, context, not is_true)
             case ex.And(parts) | ex.Or(parts) if isinstance(condition, ex.And) == is_true:
                 for part in parts:
-                    yield from self._comparisons(part, is_true)
+                    context = self._given(part, context, is_true)
+            case ex.And(parts) | ex.Or(parts):
+                cases = tuple(self._given(part, Context({}), is_true) for part in parts)
+                # A case that says nothing of numbers could not help.
+                if all(case.known or case.disjunctions for case in cases):
+                    return context.joined(Context({}, disjunctions=(cases,)))
             case ex.Compare(written, left, right) if not isinstance(left, ex.Variable | ex.Object):
                 comparator = written if is_true else _OPPOSITES[written]
                 is_strict = comparator in ("<", ">")
                 gap = int(is_strict and self._is_whole(left) and self._is_whole(right))
                 excess = combine(linear_form(left), linear_form(right), -1)
-                if comparator in (">", ">=", "=="):
-                    yield combine({ONE: -gap}, excess, 1)
-                if comparator in ("<", "<=", "=="):
-                    yield combine({ONE: -gap}, excess, -1)
+                known = tuple(combine({ONE: -gap}, excess, sign) for sign in _SIGNS[comparator])
+                return context.joined(Context({}, known))
+        return context
 
     def _holds(self, number: Expression, context: Context) -> bool:
         return self._form_holds(linear_form(number), context, _MOST_COMPARISONS)
@@ -125,7 +138,14 @@ class SignProver:
                     )
                     for test, branch in _branches(term)
                 )
-        return self._is_invariant(form, context.types)
+        if self._is_invariant(form, context.types):
+            return True
+        # One disjunction at a time, and only before any form is taken away, to keep the work small.
+        unsplit = context._replace(disjunctions=())
+        return comparisons == _MOST_COMPARISONS and any(
+            all(self._form_holds(form, unsplit.joined(case), comparisons) for case in cases)
+            for cases in context.disjunctions
+        )
 
     def _has_sign(self, term: Expression, is_positive: bool, context: Context) -> bool:
         """Zero has either sign."""
@@ -146,7 +166,7 @@ class SignProver:
                     for test, branch in _branches(term)
                 )
             case ex.Aggregate("sum", parameters, body, where):
-                inner = Context({**context.types, **dict(parameters)}, context.known)
+                inner = context._replace(types={**context.types, **dict(parameters)})
                 return part_has_sign(body, is_positive, self._given(where, inner))
             case ex.Arithmetic("*" | "/", factors):
                 # A square has no say in the sign.
@@ -232,7 +252,7 @@ class SignProver:
                 others = linear_form(substitute(rest, names))
                 before = combine(others, {effect.target: weight}, 1)
                 after = combine(before if is_increase else others, change, 1)
-                context = Context(types, (*context.known, before))
+                context = context.joined(Context({}, (before,)))
                 hits_once = all(ex.Variable(n) in effect.target.args for n, _ in effect.parameters)
                 if not (hits_once and self._form_holds(after, context, _MOST_COMPARISONS)):
                     return False

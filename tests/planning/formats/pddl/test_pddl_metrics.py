@@ -53,6 +53,9 @@ def read(tmp_path, monkeypatch):
         (("(increase (cost) (* (price) (- (x) (y))))", "(> (x) 3) (>= 3 (y))", DRIFT), 6),
         (("(when (> (x) (y)) (increase (cost) (- (x) (y))))", "(> (x) 3)", DRIFT), 2),
         (("(forall (?s - spot) (when (> (x) 0) (increase (cost) (x))))", "(= (x) 4)", DRIFT), 8),
+        (("(increase (cost) (x))", "(or (> (x) 3) (= (x) 0))", DRIFT), 0),
+        (("(increase (cost) (x))", "(imply (< (x) 4) (and (> (x) 1) (not (done))))", DRIFT), 2),
+        (("(when (or (> (x) 4) (= (x) 3)) (increase (cost) (x)))", "(= (x) (x))", DRIFT), 0),
         (("(increase (cost) (* (x) (x)))", "(= (x) -2)", DRIFT), 4),
         (("(increase (cost) 5) (when (> (x) 4) (decrease (cost) 2))", "", DRIFT), 3),
         (("(increase (cost) (stock ?a)) (decrease (stock ?b) 1)", "(> (stock ?b) 0)"), 2),
@@ -79,6 +82,7 @@ def test_a_cost_that_is_never_negative_is_taken(read, parts, optimum):
         ("(increase (cost) (- (x) (y)))", "", DRIFT),
         ("(increase (cost) (- (x) (y)))", "(or (> (x) (y)) (done))", DRIFT),
         ("(increase (cost) (- (x) (y)))", "(>= (x) (- (y) 1))", DRIFT),
+        ("(increase (cost) (x))", "(or (> (x) 3) (= (x) -1))", DRIFT),
         ("(increase (cost) (- 1000000 (ticks)))",),
         (f"(increase (cost) {CLIMB})",),
         ("(increase (cost) 1) (when (done) (decrease (cost) 2))",),
@@ -139,6 +143,8 @@ def random_task(random):
 
     def test(left, right):
         comparison = f"({random.choice(['>', '>=', '>=', '<', '='])} {left} {right})"
+        if random.random() < 0.25:
+            comparison = f"({random.choice(['or', 'or', 'and'])} {comparison} {test(left, 1)})"
         return comparison if random.random() < 0.85 else f"(not {comparison})"
 
     actions = []
