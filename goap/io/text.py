@@ -19,6 +19,8 @@ from goap.core.limits import MAX_FILE_BYTES
 from goap.io.notes import note
 
 if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
     from goap.io.confinement import Confinement
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -26,50 +28,50 @@ PathLike: TypeAlias = str | os.PathLike[str]
 _files_read: ContextVar[list[Path] | None] = ContextVar("files_read", default=None)
 _confinement: ContextVar[Confinement | None] = ContextVar("confinement", default=None)
 _USUAL_CODE_PAGE = "cp1252"
-_MARKED = ["utf_16", "utf_32"]
-_SAVE_AS_UTF_8 = "save it as UTF-8"
+_UTF = ("utf_8", "utf_16", "utf_32")
 
 
 def read_text(path: PathLike, limit: int = MAX_FILE_BYTES, named_at: Place | None = None) -> str:
     """The file's text with `\\n` line ends. `named_at` is where another file refers to it."""
-    return with_line_feeds(decode(read_bytes(path, limit, named_at), Place(os.fspath(path))))
+    return with_line_feeds(text_of(read_bytes(path, limit, named_at), Place(os.fspath(path))))
 
 
-def decode(
-    data: bytes, place: Place, encoding: str | None = None, advice: str = _SAVE_AS_UTF_8
-) -> str:
-    """By its byte order mark, or else as UTF-8 if it is that, or else in `encoding`.
-
-    `advice` says how to have a file read otherwise.
-    """
+def decode(data: bytes, encodings: list[str]) -> CharsetMatch | None:
+    """By the byte order mark, or else as UTF-8, or else otherwise, as far as `encodings` allow."""
     from charset_normalizer import from_bytes
 
-    # Unmarked UTF-16 may be valid UTF-8 too, so a choice of it stands alone.
-    others = [] if (encoding or "").endswith(("_le", "_be")) else ["utf_8", *_MARKED]
     # With an empty sample there are no statistics: the first that decodes all the bytes wins.
-    found = from_bytes(
-        data,
-        steps=1,
-        chunk_size=0,
-        cp_isolation=[*others, encoding or _USUAL_CODE_PAGE],
-        preemptive_behaviour=False,
+    return from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=encodings, preemptive_behaviour=False
     ).best()
+
+
+def text_of(
+    data: bytes, place: Place, encoding: str | None = None, advice: str = "save it as UTF-8"
+) -> str:
+    """Decoded and tidied, with a note unless it was read as UTF-8 or as the user asked."""
+    code_page = encoding or _USUAL_CODE_PAGE
+    # Unmarked UTF-16 may be valid UTF-8 too, so a choice of it stands alone.
+    found = decode(data, [code_page] if code_page.endswith(("_le", "_be")) else [*_UTF, code_page])
     if found is None or "\0" in (text := str(found)):
-        tried = _label(encoding or _USUAL_CODE_PAGE)
-        tried = "" if encoding == "utf_8" else f" or {tried}"
+        tried = " or ".join(dict.fromkeys(["UTF-8", _label(code_page)]))
         cause = "" if found is None else ", since it has NUL characters"
-        raise InputError(f"this is not a text file in UTF-8{tried}{cause}; {advice}", place)
+        raise InputError(f"this is not a text file in {tried}{cause}; {advice}", place)
     if encoding is None and found.encoding != "utf_8":
         read_as = f"this is not UTF-8, and was read as {_label(found.encoding)}"
         note(f"{read_as}; if names look wrong, {advice}", place)
     elif encoding not in (None, found.encoding) and not found.bom and not text.isascii():
-        note(f"this is valid UTF-8, and was read as that and not as {_label(encoding)}", place)
-    # A mark may be doubled, or stand before Windows-1252. Old DOS programs end with Ctrl-Z.
+        note(f"this is valid UTF-8, and was read as that and not as {_label(code_page)}", place)
+    return without_marks(text)
+
+
+def without_marks(text: str) -> str:
+    """A byte order mark may be doubled, or stand before Windows-1252. DOS ends with Ctrl-Z."""
     return text.lstrip("\ufeff").removeprefix("ï»¿").removesuffix("\x1a")
 
 
 def encoding_named(name: str) -> str:
-    """The name that `decode` takes. Raises `ValueError` with a reason that users can read."""
+    """The name that `text_of` takes. Raises `ValueError` with a reason that users can read."""
     from charset_normalizer.constant import IANA_SUPPORTED
 
     with suppress(LookupError, ValueError):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import goap
 from goap.core.errors import NOWHERE
 from goap.io.notes import collecting_notes
-from goap.io.text import decode
+from goap.io.text import text_of
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0\x1a\ufeffï"), min_size=1)
 ORDERS = "order,product,quantity\n{0},{0},1\n"
@@ -35,8 +35,8 @@ def write_shop(folder, name, encoding, setting=None):
 @given(TEXT, st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]))
 def test_unicode_reads_back_however_unlike_a_language_it_is(text, encoding):
     with collecting_notes() as notes:
-        assert decode(text.encode(), NOWHERE) == text
-        assert decode(f"\ufeff{text}".encode(encoding), NOWHERE) == text
+        assert text_of(text.encode(), NOWHERE) == text
+        assert text_of(f"\ufeff{text}".encode(encoding), NOWHERE) == text
     assert [encoding[:6].upper() in note for note in notes] == [True] * (encoding != "utf-8")
 
 
@@ -46,7 +46,7 @@ def test_what_is_not_utf_8_is_windows_1252(text, is_marked):
     assume(not text.startswith(("ÿþ", "þÿ")))
     with collecting_notes() as notes:
         data = codecs.BOM_UTF8 * is_marked + f"{text} é".encode("cp1252")
-        assert decode(data, NOWHERE) == f"{text} é"
+        assert text_of(data, NOWHERE) == f"{text} é"
     assert ["Windows-1252" in note for note in notes] == [True]
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 
 from goap.core.errors import InputError, Place
 from goap.io.tables.dates import SERIAL_ZERO
-from goap.io.text import PathLike, decode, read_bytes, with_line_feeds
+from goap.io.text import PathLike, read_bytes, text_of, with_line_feeds
 
 _DELIMITERS = "\t;|,"
 """Rarest in ordinary text first, which settles a tie."""
@@ -61,6 +61,8 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     """Without the space around them, and without the empty ones at the end."""
+    continued: frozenset[int] = frozenset()
+    """The columns whose cell is merged with the one above it."""
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -99,7 +101,7 @@ def read_csv(
     if file.lower().endswith(_WORKBOOKS):
         raise InputError(f"{file!r} is a workbook; save the sheet as CSV", named_at or Place(file))
     advice = "give its code page as `encoding`, such as cp1250, or save it as UTF-8"
-    text = decode(read_bytes(path, named_at=named_at), Place(file), encoding, advice)
+    text = text_of(read_bytes(path, named_at=named_at), Place(file), encoding, advice)
     return parse_csv(with_line_feeds(text), file, delimiter)
 
 

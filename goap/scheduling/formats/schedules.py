@@ -15,7 +15,7 @@ from goap.core.schedule import ScheduledStep
 from goap.io.tables.escapes import unguard
 from goap.io.tables.headings import plain
 from goap.io.tables.sheets import parse_csv
-from goap.io.text import PathLike, decode, read_bytes
+from goap.io.text import PathLike, read_bytes, text_of
 from goap.scheduling.formats import records
 from goap.scheduling.formats.cells import CellReader, Names, step_name
 from goap.scheduling.formats.records import Record
@@ -40,7 +40,7 @@ def load_table(path: PathLike, table: str) -> list[Record]:
         raise InputError("save this workbook as .xlsx, or its sheet as CSV", Place(file))
     if not file.lower().endswith(_WORKBOOKS):
         # Line ends stay as they are, since a quoted name may have any.
-        text = decode(read_bytes(path), Place(file))
+        text = text_of(read_bytes(path), Place(file))
         # Under the header that we write, no names can make another delimiter seem likelier.
         sheet = parse_csv(text, file, "," if text.startswith("order,step,") else None)
         rows = [row._replace(cells=list(map(unguard, row.cells))) for row in sheet.rows]
