@@ -35,6 +35,8 @@ _TRAILING_TIME = re.compile(
     rf"(?:(?:t|,?\s+(?:at\s+)?){_TIME.pattern}|(?<=\d)t{_ISO_TIME}){_OFFSET}"
 )
 _TIME_OF_DAY = re.compile(rf"(?:t?{_TIME.pattern}|t{_ISO_TIME}){_OFFSET}")
+_EXPANDED_YEAR = re.compile(r"^\+0*(?=[1-9]\d{3})")
+"""The sign and the zeros of ISO's `+002027`."""
 _ISO_WEEK = re.compile(r"(\d{4})-?w(\d\d)(?:-?(\d))?")
 _ISO_ORDINAL = re.compile(r"(\d{4})-?(\d{3})")
 _ISO_MONTH = re.compile(r"(\d{4})-(\d\d)")
@@ -80,6 +82,7 @@ def read_moment(
         seconds = round(float(text.replace(",", ".")) * 86400)
         moment = epoch + timedelta(seconds=seconds)
         return moment.date() if text.isdigit() else moment
+    text = _EXPANDED_YEAR.sub("", text)
     if weekday := _LEADING_WEEKDAY.match(text):
         text = text[weekday.end() :]
     time = _TRAILING_TIME.search(text)

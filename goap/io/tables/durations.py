@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 _ISO = re.compile(r"PT?\d", re.IGNORECASE)
+_ISO_ALTERNATIVE = re.compile(
+    r"P(\d{4})-?(?:(\d\d)-?(\d\d)|(\d{3}))"
+    r"(?:T(\d\d)(?::?(\d\d)(?::?(\d\d(?:[.,]\d+)?))?)?)?"
+)
+"""ISO's duration in the shape of a date and a time, which pydantic does not read."""
 _CLOCK = re.compile(r"(\d+):(\d\d)(:\d\d(?:[.,]\d+)?)?")
 _MONTHS_OR_YEARS = re.compile(r"[1-9][\d.,]*+[YM]")
 _MICROSECOND = timedelta(microseconds=1)
@@ -36,6 +41,9 @@ def read_duration(written: str) -> Exact:
             f"the time {shown} could be hours and minutes, or minutes and seconds; "
             f"write a number of minutes, or a duration such as {clock[1]}:{clock[2]}:00"
         )
+    if parts := _ISO_ALTERNATIVE.fullmatch(text):
+        years, months, days, ordinal_days, *time = parts.groups("0")
+        text = "P{}Y{}M{}DT{}H{}M{}S".format(years, months, int(days) + int(ordinal_days), *time)
     if _MONTHS_OR_YEARS.search(text.partition("T")[0][:100]):
         raise ValueError(f"{shown} has months or years, whose lengths vary; 1 minute is PT1M")
     try:

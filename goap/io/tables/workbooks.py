@@ -128,11 +128,11 @@ def _sheet(name: str, sheet: Any, awaits_calculation: bool) -> Sheet:
     rows.sort(key=_line)
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         first = bisect_left(rows, merged.min_row, key=_line)
-        covered = rows[first : bisect_right(rows, merged.max_row, key=_line)]
-        count += len(covered) * merged.max_col
+        end = bisect_right(rows, merged.max_row, key=_line)
+        count += (end - first) * merged.max_col
         if count > MAX_WORKBOOK_CELLS:
             raise InputError(_TOO_MANY_CELLS, Place(name))
-        _spread(merged, covered)
+        rows[first:end] = _spread(merged, rows[first:end])
     # LibreOffice keeps another writer's placeholders, and drops the sign that they are such.
     if len(parser.results) > 1 and all(result == 0 for result in parser.results):
         note("every formula gives 0; if that is wrong, recalculate the workbook", Place(name))
@@ -145,7 +145,7 @@ def _line(row: Row) -> int:
     return row.line
 
 
-def _spread(merged: Any, rows: list[Row]) -> None:
+def _spread(merged: Any, rows: list[Row]) -> list[Row]:
     """A merged cell holds for each of its rows, but for only one column."""
     left = merged.min_col - 1
     text = rows[0].cell(left) if rows and rows[0].line == merged.min_row else ""
@@ -159,6 +159,12 @@ def _spread(merged: Any, rows: list[Row]) -> None:
             elif text and not own:
                 row.cells.extend([""] * (column + 1 - len(row.cells)))
                 row.cells[column] = text if column == left else across
+    return [
+        row._replace(continued=row.continued | {left})
+        if row.line > merged.min_row and not isinstance(row.cell(left), Unreadable)
+        else row
+        for row in rows
+    ]
 
 
 def _note_hidden(parser: Any, state: str, rows: list[Row], place: Place) -> None:

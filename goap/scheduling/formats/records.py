@@ -146,14 +146,20 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
             hint = f"is {near!r} it?" if near else f"its columns should be {', '.join(required)}"
             reason = f"{table} has no column {column!r}; {hint}"
             raise InputError(reason, Place(sheet.file, header.line))
+    if table != "schedule":
+        _note_unread_cells(table, named, header, titles, rows)
+    rows = [row for row in rows if not _only_continues(row, named)]
     label = next(n for n, column in named.items() if column == required[0])
     if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
         reason = f"this looks like a row of totals, not one of the {table}; remove it"
         raise InputError(reason, sheet.place(rows[-1], label))
-    if table != "schedule":
-        _note_unread_cells(table, named, header, titles, rows)
     records = [_record(table, sheet, row, named) for row in rows]
     return [record for record in records if record.cells]
+
+
+def _only_continues(row: Row, columns: Iterable[int]) -> bool:
+    """Whether all that is read of it is merged with the row above, so that it is no new row."""
+    return bool(row.continued) and all(n in row.continued for n in columns if row.cell(n))
 
 
 def _record(table: str, sheet: Sheet, row: Row, named: dict[int, str]) -> Record:

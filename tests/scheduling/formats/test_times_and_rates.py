@@ -32,6 +32,7 @@ def length(shop):
     [
         *("20270105T0830", "20270105T083000", "20270105T083000,25"),
         "2027-01-05T08:30:00.1234567891",
+        *("+002027-01-05T08:30", "+02027-W01-2T08:30", "+0020270105T0830", "+2027-005T08:30"),
         *("2027-W01-2T08:30", "2027W012T0830", "2027-005T08:30", "2027005T0830", "2027-005 08:30"),
         *("2027-01-05T08,5", "2027-01-05T08.5", "2027-01-05T08:30,5", "20270105T0830.5"),
         *("20270105T0730Z", "20270105T0930+0200", "2027-01-05T06:30-01", "20270105T13+0530"),
@@ -70,6 +71,8 @@ def test_a_deadline_is_the_end_of_what_it_names(text, end):
         ("20270105T08+25", "no such offset"),
         ("2027-01-05T08.30", "could be 08:30 or a decimal hour"),
         ("2027", "is not a date"),
+        ("+012027-01-05", "is not a date"),
+        ("-002027-01-05", "is not a date"),
     ],
 )
 def test_a_time_that_is_none_or_two(text, words):
@@ -88,7 +91,13 @@ def test_iso_times_of_day():
         shop("08:30Z", "16:00")
 
 
-@pytest.mark.parametrize("text", ["PT90M", "PT1H30M", "pt1,5h", "P0Y0M0DT5400S", "1:30:00"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("PT90M", "PT1H30M", "pt1,5h", "P0Y0M0DT5400S", "1:30:00"),
+        *("P0000-00-00T01:30:00", "P00000000T013000", "P0000-000T01:30"),
+    ],
+)
 def test_durations(text):
     assert length(step(text, 3)) == 270
 
@@ -99,11 +108,17 @@ def test_durations_as_waits_and_as_times_of_an_undated_shop():
         return builder.step("A", 1, ("saw", 5), wait_after=hour).build()
 
     assert shop("P1W", "PT1H") == shop(10_080, 60)
+    assert shop("P0000-00-07", "P0000-001T01") == shop(10_080, 1500)
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("P1M", "1 minute is PT1M"), ("1:30", "or minutes and seconds"), ("PT5", "not a duration")],
+    [
+        ("P1M", "1 minute is PT1M"),
+        ("P0000-01-00T00:00:00", "months or years"),
+        ("1:30", "or minutes and seconds"),
+        ("PT5", "not a duration"),
+    ],
 )
 def test_a_duration_that_is_none_or_two(text, words):
     with pytest.raises(goap.InputError, match=words):

@@ -155,6 +155,20 @@ def test_a_merged_cell_holds_for_each_of_its_rows(book, load):
     assert deadlines(load(book)) == ["2027-01-06 00:00", "2027-01-06 00:00", None]
 
 
+@pytest.mark.parametrize("columns", ["ABC", "ABCD", "A"])
+def test_a_row_that_only_continues_merged_cells_is_no_new_row(book, load, columns):
+    orders = book["orders"]
+    orders["D2"], orders["F1"], orders["F2"] = date(2027, 1, 5), "comment", "first line"
+    plain = load(book)
+    orders["F3"] = "second line"
+    for column in columns:
+        orders.merge_cells(f"{column}2:{column}3")
+    assert load(book) == plain
+    orders["E3"] = date(2027, 1, 4)
+    with pytest.raises(goap.InputError, match="row 3"):
+        load(book)
+
+
 def test_merged_titles_and_headings(book, load):
     book["orders"]["D2"] = date(2027, 1, 5)
     plain = load(book)
