@@ -13,6 +13,7 @@ from goap.api.sides import digest
 from goap.api.solving import solve
 from goap.api.verifying import as_plan
 from goap.core.errors import InputError, Place, unknown
+from goap.core.numbers import Exact
 from goap.core.plan import Plan
 from goap.core.result import Result
 from goap.core.runtime.meter import Meter
@@ -23,7 +24,7 @@ from goap.scheduling.encoding.problem_data import ProblemData
 from goap.scheduling.formats import records
 from goap.scheduling.formats.cells import CellReader
 from goap.scheduling.formats.rescheduling_state import situate
-from goap.scheduling.formats.schedules import load_table, read_slots
+from goap.scheduling.formats.schedules import WrittenSlot, load_table, read_slots
 from goap.scheduling.model.shop import OperationId, Shop
 from goap.scheduling.validate.hours import Hours
 
@@ -76,7 +77,7 @@ def reschedule(
     price = None if move_cost is None else reader.number(record, "move_cost")
     situation = situate(shop, earlier, max(minute, 0), rows, price)
     # With no news, a better schedule was there to be had before, and people work from this one.
-    has_news = bool(rows) or not _was_made_for(shop, previous)
+    has_news = bool(rows) or not _is_up_to_date(previous, earlier, shop, situation.move_cost)
     situation = replace(situation, counts_gains=has_news or not situation.move_cost)
     shop = replace(shop, situation=situation)
     frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
@@ -92,12 +93,17 @@ def read_now(shop: Shop, now: str | int | date | datetime) -> int:
     return minute
 
 
-def _was_made_for(shop: Shop, schedule: object) -> bool:
-    """False also where the schedule does not say which shop it was made for."""
+def _is_up_to_date(schedule: object, rows: list[WrittenSlot], shop: Shop, price: Exact) -> bool:
+    """Whether it is known to be made for this shop, and to have passed no good news by."""
     if not isinstance(schedule, Plan):
         return False
-    source = schedule._source.problem
-    return digest(shop) == (digest(source) if isinstance(source, Shop) else schedule.problem_digest)
+    if (source := schedule._source.problem) is None:
+        # A file does not say whether a frozen window or a high price held its repair back.
+        is_repaired = any(row.as_of is not None for row in rows)
+        return not is_repaired and schedule.problem_digest == digest(shop)
+    repair = getattr(source, "situation", None)
+    was_held_back = repair and repair.counts_gains and (repair.frozen or repair.move_cost > price)
+    return not was_held_back and digest(source) == digest(shop)
 
 
 def _remarks(shop: Shop, now: int) -> Iterator[str]:
@@ -106,6 +112,8 @@ def _remarks(shop: Shop, now: int) -> Iterator[str]:
     begun, hours = shop.situation.begun, Hours(shop)
     if not shop.situation.counts_gains and shop.situation.promised:
         yield "the shop has not changed, so gains do not count unless moves cost 0"
+    elif shop.objective[1:] and shop.situation.move_cost:
+        yield "only the first part of the objective pays for moves"
     if now < 0:
         yield "`now` is before the shop's start"
     if all(key in begun and not begun[key].remaining for key in shop.operations):

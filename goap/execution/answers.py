@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
-from goap.api.sides import outline
 from goap.core.numbers import to_plain
 from goap.execution import edits
 from goap.execution.events import Event
@@ -71,16 +70,18 @@ def changed_domain(history: History, rules: Rules) -> Event | None:
     is_approved = rules.digest == history.digest
     if history.ending or (is_approved and rules.fitted_edit == history.edits):
         return None
-    lost = rules.misfits(history) if history.edits or not is_approved else []
-    if is_approved and not lost:
+    edit = rules.edit(history) if history.edits or not is_approved else None
+    if edit and is_approved:
+        edit = edit._replace(lost=list(dict.fromkeys([*edit.lost, *history.unsettled])))
+    if edit is None or (is_approved and not edit.lost):
         rules.fitted_edit = history.edits
         return None
-    parts = [list(part) for part in outline(rules.source)]
     return ask(
         "domain",
-        edits.describe(history.outline, parts, lost, bool(rules.secrets()["secret"])),
+        edits.describe(history, edit, has_secrets=bool(rules.secrets()["secret"])),
         digest=rules.digest,
-        outline=parts,
+        outline=[list(part) for part in edit.outline],
         actions=edits.action_names(rules.problem),
-        lost=[record.row() for record in lost],
+        keeps=edit.keeps,
+        lost=[record.row() for record in edit.lost],
     )

@@ -85,7 +85,7 @@ def refusing_a_loss(bound: Bound, outcome: Event) -> Event:
 def _refusal(reason: str) -> Event:
     """The step has happened by now, so it is never tried again unless a person says so."""
     message = (
-        f"it returned, so it most likely did, but its output cannot be kept ({reason})."
+        f"it returned an output that cannot be kept ({reason}), so it most likely did."
         " Approve it with the output that later steps should get"
     )
     return {"kind": "error", "message": shorten(message, _LONGEST_MESSAGE)}

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from goap.core.numbers import Value
-from goap.execution.events import decode_entries
 from goap.execution.history import History
-from goap.execution.migration import Record
+from goap.execution.migration import Record, progress
 from goap.planning.model.problem import BOOL, INT, NUMBER, Problem
 
 Outline: TypeAlias = Sequence[Sequence[str]]
@@ -20,17 +19,28 @@ _MOST_RECORDS = 200
 """In a question's text. Its field `lost` has them all."""
 
 
-def describe(old: Outline | None, new: Outline, lost: Sequence[Record], has_secrets: bool) -> str:
-    """`old` is `None` in a log that has no outline."""
-    changes = [] if old is None else list(_changes(old, new))
+class Edit(NamedTuple):
+    """A domain or a shop as it now is, seen from a run."""
+
+    keeps: Literal["value", "finished"]
+    """The kind of record that holds the run's progress."""
+    outline: Outline
+    lost: list[Record]
+
+
+def describe(history: History, edit: Edit, has_secrets: bool) -> str:
+    # A log of format version 1 may have no outline.
+    changes = [] if history.outline is None else list(_changes(history.outline, edit.outline))
     if has_secrets:
         # An object is known to be secret only once a plan has it.
         changes = [text for text in changes if not text.startswith(_OF_OBJECTS)]
     text = "the domain has changed" + (f" ({_some(changes, _MOST_CHANGES)})" if changes else "")
-    if not lost:
-        return f"{text}; go on with the new one?"
-    text += f", and has no place for what the run has recorded: {listed(lost)}"
-    return f"{text}. {how_to_keep(lost)}"
+    if edit.lost:
+        text += f", and has no sure place for what the run has recorded: {listed(edit.lost)}"
+        return f"{text}. {how_to_keep(edit.lost)}"
+    if kept := [str(record) for record in progress(history, edit.keeps)]:
+        text += f". The run keeps what it has recorded ({_some(kept, _MOST_CHANGES)})"
+    return f"{text}; go on with the new one?"
 
 
 def listed(lost: Sequence[Record]) -> str:
@@ -44,15 +54,25 @@ def how_to_keep(lost: Sequence[Record]) -> str:
     )
 
 
-def misfits(history: History, problem: Problem, uses_outputs: bool) -> list[Record]:
+def misfits(
+    history: History, problem: Problem, uses_outputs: bool, sensed: frozenset[str]
+) -> list[Record]:
     """All that going on with this problem would lose."""
-    records = [r for r in recorded_values(history) if not _holds(problem, r.name, r.args, r.value)]
-    kept = {task.number for task in (*history.undoable, *history.unconfirmed.values())}
+    # A name that is declared and no more used may have been renamed everywhere else.
+    effects = (effect for action in problem.actions.values() for effect in action.effects)
+    used = {effect.target.name for effect in effects} | problem.names_read(problem.expressions())
+    steps = filter(None, (action.model for action in problem.actions.values()))
+    used |= sensed | {entry.name for step in steps for entry in step.sets.values()}
+    records = [
+        record
+        for record in progress(history, "value")
+        if record.name not in used or not _holds(problem, record.name, record.args, record.value)
+    ]
+    unfinished = *history.active.values(), *history.unconfirmed.values()
+    kept = {task.number for task in (*history.undoable, *unfinished)}
     for task in history.tasks:
-        is_under_way = task.number in history.active
         has_output = uses_outputs and task.outcome.get("output") is not None
-        is_needed = task.number in kept or (is_under_way and task.started["has_undo"])
-        is_needed |= has_output and (is_under_way or task.status == "done")
+        is_needed = task.number in kept or (has_output and task.status == "done")
         is_lost = is_needed and not _allows(problem, task.step.action, task.step.args)
         if is_lost and task.number not in history.written_off:
             records.append(Record("step", task.step.action, task.step.args, task.number))
@@ -62,14 +82,6 @@ def misfits(history: History, problem: Problem, uses_outputs: bool) -> list[Reco
     records += (Record("disabled", name) for name in sorted(history.disabled.difference(names)))
     records += (Record("allowed", n) for n in history.settings["allow"] or () if n not in names)
     return records
-
-
-def recorded_values(history: History) -> list[Record]:
-    """The state, and the effects that steps under way will have if they turn out to be done."""
-    pairs = list(history.state.items())
-    for task in history.active.values():
-        pairs += decode_entries([*task.started["sets"], *task.outcome.get("sets", ())]).items()
-    return list(dict.fromkeys(Record("value", *entry, value) for entry, value in pairs))
 
 
 def action_names(problem: Problem) -> list[str]:

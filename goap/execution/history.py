@@ -65,7 +65,11 @@ class History:
         self.is_edited = False
         """One of them has come since the last plan."""
         self.written_off: set[int] = set()
-        """Steps of which the domain has lost track, with a person's consent or at no loss."""
+        """Steps whose records a person has dropped."""
+        self.retired: set[int] = set()
+        """Finished steps that left the shop when nothing came in their place."""
+        self.unsettled: list[Record] = []
+        """What the last question about an edit listed, and its answer passed over."""
         self.goal: str | None = None
         self.budget: dict[str, float | None] = {}
         self.spent: dict[str, Any] = dict.fromkeys(BUDGETS, 0)
@@ -159,7 +163,7 @@ class History:
         self.plans.append(event)
         self.fingerprints[event["fingerprint"]] += 1
         self.state.update(decode_entries(event.get("assumed", ())))
-        self.written_off.update(event.get("written_off", ()))
+        self.retired.update(event.get("retired", ()))
         kept = {row["number"] for row in event["steps"]}
         self.is_plan_approved &= kept <= {task.number for task in self.queue}
         self.is_plan_approved &= "repeats" not in event
@@ -213,7 +217,9 @@ class History:
             self.budget[question["budget"]] = question["proposed"]
 
     def _take_the_new_domain(self, question: Event, answer: Event) -> None:
-        Migration.of(answer).apply(self, map(Record.read, question.get("lost", ())))
+        migration = Migration(self, question, answer)
+        migration.apply()
+        self.unsettled = migration.unsettled
         # A step of the same name may now do something else.
         self.digest, self.approvals, self.is_plan_approved = question["digest"], {}, False
         self.outline, self.edits, self.is_edited = question.get("outline"), self.edits + 1, True

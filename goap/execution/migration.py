@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from fractions import Fraction
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from goap.core.numbers import Value, simplest
 from goap.core.plan import Step
 from goap.core.rendering import render_entry, render_value
 from goap.execution.events import Event, decode, decode_entries, encode, encode_entries
@@ -17,71 +18,118 @@ if TYPE_CHECKING:
 
 
 class Record(NamedTuple):
-    """One thing that a run knows, and keeps under the domain's names."""
+    """One thing that a run knows, and keeps under the names of its domain or shop."""
 
-    kind: Literal["value", "step", "ban", "disabled", "allowed"]
+    kind: Literal["value", "step", "finished", "ban", "disabled", "allowed"]
     name: str
-    """Of the state, or of an action."""
+    """Of the state, of an action, or for a shop's finished step of its order."""
     args: tuple[str, ...] = ()
     value: Any = None
     """An entry's value, or the number of a step that was taken."""
+    blames_order: bool = False
+    """Of a finished step: its order is gone. An order and a step may have the same name."""
 
     @classmethod
     def read(cls, row: Event) -> Record:
-        return cls(row["kind"], row["name"], tuple(row["args"]), decode(row["value"]))
+        fields = row["kind"], row["name"], tuple(row["args"]), decode(row["value"])
+        return cls(*fields, row.get("blames_order", False))
 
     def row(self) -> Event:
         fields = {"kind": self.kind, "name": self.name, "args": list(self.args)}
-        return fields | {"value": encode(self.value)}
+        blame = {"blames_order": True} if self.blames_order else {}
+        return fields | {"value": encode(self.value)} | blame
+
+    @property
+    def label(self) -> str:
+        """What calls this record and no other."""
+        if self.kind == "finished":
+            return f"{self.name} step {self.args[0]}"
+        return render_entry(self.name, self.args) if self.kind == "value" else self.name
+
+    @property
+    def value_name(self) -> str | None:
+        if self.kind != "value":
+            return None
+        return self.value if isinstance(self.value, str) else render_value(self.value)
 
     @property
     def names(self) -> list[str]:
-        """All that a person may call it by."""
-        whole = [render_entry(self.name, self.args)] if self.kind == "value" and self.args else []
-        return [self.name, *self.args, *[self.value] * isinstance(self.value, str), *whole]
+        """All that a person may call it by, besides its value."""
+        return [self.label, self.name, *(() if self.blames_order else self.args)]
 
     def __str__(self) -> str:
         step = Step(self.name, self.args)
         match self.kind:
             case "value":
-                return f"{render_entry(self.name, self.args)} = {render_value(self.value)}"
+                return f"{self.label} = {render_value(self.value)}"
+            case "finished":
+                return f"{self.label} is finished"
             case "step":
-                return f"the step {step}, with its output and undo"
+                return f"the step {step}, with its output, check and undo"
             case "ban":
                 return f"the ban on {step}"
         return f"that {self.name} is {self.kind}"
 
 
-@dataclass(frozen=True, slots=True)
+def progress(history: History, kind: str) -> list[Record]:
+    """The run's values or finished steps, and those that the steps under way will bring."""
+    if kind == "finished":
+        tasks = (*history.done_by_action.get("process", ()), *history.active.values())
+        return [
+            Record("finished", task.step.args[0], task.step.args[1:2], task.number)
+            for task in tasks
+            if task.number not in history.written_off
+        ]
+    pairs = list(history.state.items())
+    for task in history.active.values():
+        pairs += decode_entries([*task.started["sets"], *task.outcome.get("sets", ())]).items()
+    return list(dict.fromkeys(Record("value", *entry, value) for entry, value in pairs))
+
+
 class Migration:
-    """What a person has said of the records that do not fit. It touches no other."""
+    """What a person's answer to a question about an edit does to the run's records.
 
-    rename: Mapping[str, str]
-    drop: Collection[str]
+    A name calls the records that the question lists. If it calls none of those, it calls any of
+    the run's values or finished steps.
+    """
 
-    @classmethod
-    def of(cls, answer: Event) -> Migration:
-        rename = {spelling(old): new for old, new in answer.get("rename", {}).items()}
-        return cls(rename, set(map(spelling, answer.get("drop", ()))))
+    def __init__(self, history: History, question: Event, answer: Event) -> None:
+        self._history = history
+        self.rename = {spelling(old): new for old, new in answer.get("rename", {}).items()}
+        self.drop = set(map(spelling, answer.get("drop", ())))
+        lost = [Record.read(row) for row in question.get("lost", ())]
+        said = self.rename.keys() | self.drop
+        self.unsettled = [r for r in lost if said.isdisjoint([*r.names, r.value_name])]
+        """The listed records of which the answer says nothing."""
+        self.records = progress(history, question.get("keeps", "value")) if said else []
+        rest = said.difference(name for r in lost for name in [*r.names, r.value_name])
+        others = [record for record in self.records if not rest.isdisjoint(record.names)]
+        self.unknown = sorted(rest.difference(name for record in others for name in record.names))
+        self.moves = {record: self._moved(record) for record in [*lost, *others]}
+        """What each record becomes; `None` if it is dropped."""
 
-    def of_record(self, record: Record) -> Record | None:
-        """`None` if it is dropped."""
-        if any(name in self.drop for name in record.names):
+    def _moved(self, record: Record) -> Record | None:
+        if not self.drop.isdisjoint([*record.names, record.value_name]):
             return None
+        whole, name = self.rename.get(record.label), self.rename.get(record.name, record.name)
         args = tuple(self.rename.get(arg, arg) for arg in record.args)
-        value = record.value
-        value = self.rename.get(value, value) if isinstance(value, str) else value
-        name = self.rename.get(record.name, record.name)
-        if record.kind == "value":
-            entry = self.rename.get(render_entry(record.name, record.args))
-            name, args = split_entry(entry) if entry else (name, args)
+        if record.kind == "finished" and whole:
+            name, _, step = whole.rpartition(" step ")
+            name, args = name or record.name, (step,)
+        elif record.kind == "finished":
+            is_of_order = record.blames_order or args == record.args
+            name, args = (name, record.args) if is_of_order else (record.name, args)
+        elif record.kind == "value" and whole:
+            name, args = split_entry(whole)
+        new_value = self.rename.get(record.value_name or "")
+        value = record.value if new_value is None else _read_value(new_value, record.value)
         return Record(record.kind, name, args, value)
 
-    def apply(self, history: History, records: Iterable[Record]) -> None:
-        moves = {record: self.of_record(record) for record in records}
+    def apply(self) -> None:
+        history, moves = self._history, self.moves
         _move_values(history, {old: new for old, new in moves.items() if old.kind == "value"})
         for old, new in moves.items():
-            if old.kind == "step":
+            if old.kind in ("step", "finished"):
                 _move_step(history, old, new)
             elif old.kind == "ban":
                 history.banned.discard(Step(old.name, old.args))
@@ -90,10 +138,19 @@ class Migration:
                 history.disabled.discard(old.name)
                 history.disabled.update([new.name] if new else [])
             elif old.kind == "allowed":
-                others = [name for name in history.settings["allow"] if name != old.name]
-                history.settings = history.settings | {
-                    "allow": others + ([new.name] if new else [])
-                }
+                allowed = [name for name in history.settings["allow"] if name != old.name]
+                allowed += [new.name] if new else []
+                history.settings = history.settings | {"allow": allowed}
+
+
+def _read_value(text: str, old: object) -> Value:
+    """An object may be named like a number, so what was an object stays one."""
+    if text in ("true", "false"):
+        return text == "true"
+    try:
+        return text if isinstance(old, str) else simplest(Fraction(text))
+    except (ValueError, ZeroDivisionError):
+        return text
 
 
 def split_entry(text: str) -> tuple[str, tuple[str, ...]]:
@@ -140,10 +197,25 @@ def _move_step(history: History, old: Record, new: Record | None) -> None:
         history.written_off.add(task.number)
         return
     step = Step(new.name, new.args)
+    if new.kind == "finished":
+        step = Step(task.step.action, (new.name, *new.args, *task.step.args[2:]))
+    # Its check and its undo get the objects by their new names.
+    objects = dict(zip(task.step.args, step.args, strict=False))
+    inputs = {
+        name: objects.get(value, value) if isinstance(value, str) else value
+        for name, value in task.started["inputs"].items()
+    }
+    if new.kind == "finished":
+        inputs |= {
+            name: arg
+            for name, arg in zip(("job", "step"), step.args, strict=False)
+            if name in inputs
+        }
+    task.started = task.started | {"inputs": inputs}
     history.unconfirmed = {
         step if other is task else key: other for key, other in history.unconfirmed.items()
     }
     task.step = step
-    if task.status == "done" and new.name != old.name:
+    if task.status == "done" and new.kind == "step" and new.name != old.name:
         history.done_by_action[old.name].remove(task)
         insort(history.done_by_action.setdefault(new.name, []), task, key=attrgetter("number"))

@@ -13,6 +13,7 @@ from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.core.result import Result
 from goap.execution.events import Event
+from goap.execution.loading import subject_of
 from goap.execution.subjects import Subject
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
@@ -50,7 +51,7 @@ def opening(
         raise InputError("planning_seconds is a number of at least 0, and cannot be lifted")
     if not isinstance(budget, Budget | None):
         raise InputError("budget is a goap.Budget, such as goap.Budget(steps=5)")
-    subject = Subject(problem)
+    subject = subject_of(problem)
     allowed = None if allow is None else [allow] if isinstance(allow, str) else list(allow)
     for name in allowed or ():
         if name not in subject.names():

@@ -6,14 +6,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from goap.api.sides import outline
 from goap.core.errors import InputError, Place
 from goap.core.numbers import Value, to_plain
 from goap.core.plan import Step
 from goap.core.rendering import render_entry
-from goap.execution import edits, shops
+from goap.execution import edits
+from goap.execution.edits import Edit
 from goap.execution.events import Event, encode, encode_entries
 from goap.execution.history import History, Task
-from goap.execution.migration import Record
 from goap.llm.steps import Tool
 from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.model import expressions as ex
@@ -24,7 +25,6 @@ from goap.planning.model.rendering import render
 from goap.planning.validate.replay import Replay, resolve
 from goap.planning.validate.state import Entry, State, UndefinedError
 from goap.planning.validate.transition import changes_of, writes_of
-from goap.scheduling.model.shop import Shop
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -91,17 +91,12 @@ class Belief(State):
 
 
 class Rules:
+    """A problem and its handlers' policies, with what follows from them for a given history."""
+
     def __init__(
-        self,
-        source: Problem | Shop,
-        problem: Problem,
-        digest: str,
-        policies: Mapping[str, Policy],
-        sensed: frozenset[str],
+        self, problem: Problem, digest: str, policies: Mapping[str, Policy], sensed: frozenset[str]
     ) -> None:
-        """`problem` is `source`, or for a shop the one that counts its steps off."""
-        self.source, self.problem, self.digest = source, problem, digest
-        self.policies, self.sensed = policies, sensed
+        self.problem, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
         self.fitted_edit: int | None = None
         """The last edit after which all records were found to fit. Later ones are made to."""
         # A table that no action changes may still change in the world.
@@ -115,11 +110,11 @@ class Rules:
             self._goals[text] = parse_condition(self.problem, text, Place(path="goal"))
         return self.problem.goal if text is None else self._goals[text]
 
-    def misfits(self, history: History) -> list[Record]:
-        if isinstance(self.source, Shop):
-            return shops.misfits(self.source, history)
+    def edit(self, history: History) -> Edit:
+        """How the problem differs from what the run has recorded."""
         uses_outputs = any(policy.outputs for policy in self.policies.values())
-        return edits.misfits(history, self.problem, uses_outputs)
+        lost = edits.misfits(history, self.problem, uses_outputs, self.sensed)
+        return Edit("value", outline(self.problem), lost)
 
     def secrets(self) -> Event:
         """Fields for an event, from which `Redactor` learns what to hide."""
@@ -130,7 +125,8 @@ class Rules:
         return {"secret": names, "hidden": sorted(hidden, key=str)}
 
     def is_allowed(self, history: History, step: Step) -> bool:
-        return step not in history.banned and step.action in self.actions(history)
+        is_banned = Step(step.action, step.args) in history.banned
+        return not is_banned and step.action in self.actions(history)
 
     def actions(self, history: History) -> set[str]:
         allowed = history.settings["allow"]

@@ -14,13 +14,13 @@ from goap.execution.errors import BusyError
 from goap.execution.events import Event, stamped
 from goap.execution.history import History
 from goap.execution.listing import list_runs
+from goap.execution.loading import subject_of_run
 from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.registry import HandlerRegistry
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
 from goap.execution.simulation import MemoryLog
 from goap.execution.store import Connection, StaleError, Store
-from goap.execution.subjects import Subject
 from goap.execution.summaries import summarise
 from goap.io.text import PathLike
 from goap.llm.models import Model
@@ -107,7 +107,7 @@ class Runner:
             history = _history(log, id)
             if history.ended or (history.question and not _is_outdated(history, problem)):
                 return Run(id, history)
-            subject = Subject.of_run(history, problem)
+            subject = subject_of_run(history, problem)
             agent = self._equipment.agent(id, subject, history.settings)
             return self._advance(agent, log, history, subject.resumption(history))
 
@@ -164,7 +164,7 @@ class Runner:
         """The run replans before its next step. `problem` is as for `resume`."""
 
         def check(history: History) -> None:
-            Subject.of_run(history, problem).check_goal(goal)
+            subject_of_run(history, problem).check_goal(goal)
 
         return self._tell(id, steering.new_goal(goal), by, why, check=check)
 
@@ -189,7 +189,7 @@ class Runner:
         with self._store.connect() as log:
             history = _history(log, id)
         with log.blaming_damage(id):
-            subject = Subject.of_run(history, problem)
+            subject = subject_of_run(history, problem)
             rules = subject.rules(self._equipment.bind(subject, history.settings))
             return first_divergence(history.events, rules, lambda past: subject.plan(past, rules))
 
@@ -243,7 +243,7 @@ def _is_outdated(history: History, problem: Problem | Shop | None) -> bool:
     can_look = problem is not None or history.settings["origin"] is not None
     if question.get("about") != "domain" or not can_look:
         return False
-    return bool(Subject.of_run(history, problem).digest != question["digest"])
+    return bool(subject_of_run(history, problem).digest != question["digest"])
 
 
 def _append(log: Connection, run: str, history: History, event: Event) -> None:

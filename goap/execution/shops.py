@@ -2,22 +2,164 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Set
+from copy import copy
 from dataclasses import replace
+from typing import Any
 
+from goap.api.sides import outline
+from goap.api.solving import solve
+from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
-from goap.core.plan import Plan
+from goap.core.numbers import Value
+from goap.core.plan import Plan, Step
 from goap.core.schedule import Schedule
-from goap.execution.edits import recorded_values
+from goap.execution.answers import ask
+from goap.execution.edits import Edit
+from goap.execution.events import Event, encode_entries
 from goap.execution.history import History
-from goap.execution.migration import Record
+from goap.execution.migration import Record, progress
+from goap.execution.planning import make_plan, take_plan
+from goap.execution.rules import Policy, Rules
+from goap.execution.subjects import Subject
 from goap.planning.formats.builder import Builder
 from goap.planning.model.problem import Problem
+from goap.planning.validate.state import Entry
+from goap.scheduling.explain.report import report
 from goap.scheduling.model.shop import Operation, OperationId, Precedence, Shop
+from goap.scheduling.solving.checking import check_shop
 
 NO_MACHINE = "-"
 
 
-def as_problem(shop: Shop) -> Problem:
+class ShopSubject(Subject):
+    """A shop, whose steps are run in the order of a schedule."""
+
+    def __init__(self, shop: Shop) -> None:
+        super().__init__(shop)
+        self._shop, self.problem = shop, _as_problem(shop)
+
+    def _rules(self, policies: Mapping[str, Policy], sensed: frozenset[str]) -> Rules:
+        return ShopRules(self._shop, self.problem, self.digest, policies, sensed)
+
+    def check_goal(self, goal: str) -> None:
+        raise InputError("a shop has no goal to change; reschedule it")
+
+    def encode_plan(self, plan: Iterable[Any]) -> list[Any]:
+        return [step.to_dict() for step in self._schedule(plan)]
+
+    def plan(self, history: History, rules: Rules) -> Event:
+        if history.is_edited or (history.edits and not history.queue):
+            return self._reschedule(history, rules)
+        if history.plans:
+            # Only a schedule keeps a shop's rules, so there is no planning around a step.
+            return make_plan(history, rules, [task.step for task in history.queue])
+        if (given := history.settings["plan"]) is None:
+            result = solve(self._shop, time_limit=history.settings["planning_seconds"])
+            if (given := result.plan) is None:
+                return {"type": "failing", "reason": result.explanation}
+        return make_plan(history, rules, _as_plan(self._shop, self._schedule(given)))
+
+    def _reschedule(self, history: History, rules: Rules) -> Event:
+        """Failing would undo the work so far for what may be a slip in an edit, so it asks."""
+        shop, done = self._shop, _finished(history, rules)
+        rest, plan = _remainder(shop, history, done), Plan(())
+        for key in (key for key, operation in rest.operations.items() if not operation.options):
+            return ask("planning", f"{key} has been ruled out on all its machines; try again?")
+        if rest.operations:
+            result = solve(rest, time_limit=history.settings["planning_seconds"])
+            if result.stats.stopped_by == "interrupt":
+                raise KeyboardInterrupt
+            if not isinstance(result.plan, Schedule):
+                return ask("planning", f"with the edited shop, {result.explanation}; try again?")
+            plan = _as_plan(rest, result.plan)
+        # The state that counts steps off is brought into line with the steps that are finished.
+        counted: dict[Entry, Value] = {("left", ()): len(rest.operations)}
+        for key in shop.operations:
+            if history.state.get(("open", key), True) == (key in done):
+                counted["open", tuple(key)] = key not in done
+        recounted = copy(history)
+        recounted.state = history.state | counted
+        records = progress(history, "finished")
+        retired = [record.value for record in records if _key(record) not in shop.operations]
+        event = take_plan(recounted, rules, plan)
+        return event | {"assumed": encode_entries(counted), "retired": retired}
+
+    def _schedule(self, rows: Iterable[Any]) -> Schedule:
+        verdict, checked = check_shop(self._shop, rows)
+        if checked is None:
+            raise InputError(f"the schedule is not valid: {verdict.explanation}")
+        return report(checked)
+
+
+class ShopRules(Rules):
+    """A shop's run, whose records are its finished steps."""
+
+    def __init__(
+        self,
+        shop: Shop,
+        problem: Problem,
+        digest: str,
+        policies: Mapping[str, Policy],
+        sensed: frozenset[str],
+    ) -> None:
+        super().__init__(problem, digest, policies, sensed)
+        self._shop = shop
+
+    def unmet_goal(self, history: History, sense: Any = None) -> str | None:
+        flaw = super().unmet_goal(history, sense)
+        # A log of format version 1 may have gone past an edit without a new schedule.
+        done = _finished(history, self) if history.edits else self._shop.operations
+        left = (f"{key} is not finished" for key in self._shop.operations if key not in done)
+        return flaw or next(left, None)
+
+    def edit(self, history: History) -> Edit:
+        """A finished step is in doubt if a step that is still to do may be it, renamed.
+
+        One that has only left the shop is not: the log remembers it in case it comes back.
+        """
+        shop, lost = self._shop, []
+        planned = {
+            OperationId(*task.step.args[:2]) for task in history.tasks if task.status != "skipped"
+        }
+        new = shop.operations.keys() - planned
+        grown = {key.job for key in new}
+        has_new_job = not grown <= {key.job for key in planned}
+        retired = {OperationId(*history.tasks[n - 1].step.args[:2]) for n in history.retired}
+        reshaped = grown | {key.job for key in planned - shop.operations.keys() - retired}
+        machines = {
+            key: {mode.machine or NO_MACHINE for mode in operation.options}
+            for key, operation in shop.operations.items()
+        }
+        in_routing = {(key.job, machine) for key in machines for machine in machines[key]}
+        for record in progress(history, "finished"):
+            key, machine = _key(record), history.tasks[record.value - 1].step.args[2]
+            if key not in shop.operations:
+                is_in_doubt = key.job in grown if key.job in shop.jobs else has_new_job
+                is_in_doubt &= key not in retired
+            else:
+                # Its number may have gone to other work, as when a routing is renumbered.
+                is_in_doubt = self.digest != history.digest and machine not in machines[key]
+                is_in_doubt &= key.job in reshaped or (key.job, machine) in in_routing
+            if is_in_doubt:
+                lost.append(record._replace(blames_order=key.job not in shop.jobs))
+        return Edit("finished", outline(shop), lost)
+
+
+def _key(record: Record) -> OperationId:
+    return OperationId(record.name, *record.args)
+
+
+def _finished(history: History, rules: Rules) -> set[OperationId]:
+    done = set(map(_key, progress(history, "finished")))
+    if "open" not in rules.sensed:
+        return done
+    entries = history.state.items()
+    seen = {OperationId(*args): not value for (name, args), value in entries if name == "open"}
+    return {key for key in done | seen.keys() if seen.get(key, True)}
+
+
+def _as_problem(shop: Shop) -> Problem:
     """It only counts steps off. The shop's rules are kept by the schedule, not by this."""
     keys = list(shop.operations)
     builder = Builder(shop.name).type("job", list(shop.jobs))
@@ -35,43 +177,24 @@ def as_problem(shop: Shop) -> Problem:
     return replace(problem, resources=FrozenDict(capacities))
 
 
-def misfits(shop: Shop, history: History) -> list[Record]:
-    """Finished steps that have left the shop, if it has new ones that may be the same renamed.
-
-    Otherwise nothing could be done twice, and the log remembers them in case they come back.
-    """
-    known = {OperationId(*task.step.args[:2]) for task in history.tasks}
-    new = shop.operations.keys() - known
-    with_new_steps = {key.job for key in new}
-    has_new_job = not with_new_steps <= {key.job for key in known}
-    retired = {history.tasks[number - 1].step.args[:2] for number in history.written_off}
-    return [
-        record
-        for record in recorded_values(history)
-        if (record.name, record.value) == ("open", False)
-        if record.args not in shop.operations and record.args not in retired
-        if record.args[0] in with_new_steps or (has_new_job and record.args[0] not in shop.jobs)
-    ]
-
-
-def finished(history: History) -> set[OperationId]:
-    entries = history.state.items()
-    return {
-        OperationId(*args) for (name, args), is_open in entries if name == "open" and not is_open
-    }
-
-
-def remainder(shop: Shop, history: History) -> Shop:
+def _remainder(shop: Shop, history: History, done: Set[OperationId]) -> Shop:
     """The work that is left, on machines that are set up for what they last made."""
-    done, operations = finished(history), dict[OperationId, Operation]()
+    operations: dict[OperationId, Operation] = {}
     behind: dict[OperationId, list[Precedence]] = {}
     for key, operation in shop.operations.items():
         # What follows a finished step still follows whatever an edit has put before that.
         links = [link for own in operation.after for link in behind.get(own.key, [own])]
         if key in done:
             behind[key] = list(dict.fromkeys(links))
-        else:
-            operations[key] = operation._replace(after=tuple(dict.fromkeys(links)))
+            continue
+        modes = [
+            mode
+            for mode in operation.options
+            if Step("process", (*key, mode.machine or NO_MACHINE)) not in history.banned
+        ]
+        operations[key] = operation._replace(
+            options=tuple(modes), after=tuple(dict.fromkeys(links))
+        )
     resources = dict(shop.resources)
     for task in history.done_by_action.get("process", ()):
         job, _, machine = task.step.args
@@ -86,7 +209,7 @@ def remainder(shop: Shop, history: History) -> Shop:
     )
 
 
-def as_plan(shop: Shop, schedule: Schedule) -> Plan:
+def _as_plan(shop: Shop, schedule: Schedule) -> Plan:
     """Each step waits for those that it follows in the shop, and holds its machine and crew."""
     steps = schedule.scheduled
     numbers = {OperationId(*step.args[:2]): number for number, step in enumerate(steps, 1)}

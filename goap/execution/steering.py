@@ -9,12 +9,11 @@ from typing import Any
 
 from goap.core.budgets import check_limits
 from goap.core.errors import InputError, unknown
-from goap.core.rendering import render_entry
 from goap.execution.decisions import wind_up
-from goap.execution.edits import how_to_keep, listed, recorded_values
+from goap.execution.edits import how_to_keep, listed
 from goap.execution.events import Event
 from goap.execution.history import History
-from goap.execution.migration import Migration, Record
+from goap.execution.migration import Migration
 from goap.execution.outputs import encode_output
 from goap.execution.redaction import Redactor
 from goap.execution.run import Run
@@ -82,39 +81,34 @@ def admit(run: str, history: History, event: Event, question: int | None) -> int
     if "output" in event and asked["about"] not in _TAKING_OUTPUT:
         raise InputError(f"this question takes no output: {asked['text']}")
     if "rename" in event:
-        _check_migration(history, Migration.of(event))
+        _check_migration(history, event)
     return int(asked["number"])
 
 
 def refuse_to_lose_records(history: History, answer: Event) -> None:
     """The run would only ask again, and a program that always says yes would never end."""
-    if answer["type"] == "answered" and answer["yes"]:
-        migration = Migration.of(answer)
-        if left := [record for record in _lost(history) if migration.of_record(record) == record]:
-            reason = f"going on would lose {listed(left)}. {how_to_keep(left)}"
-            raise InputError(Redactor(history.events).redact(reason))
+    is_yes = answer["type"] == "answered" and answer["yes"]
+    if is_yes and (left := Migration(history, history.question or {}, answer).unsettled):
+        reason = f"going on would lose {listed(left)}. {how_to_keep(left)}"
+        raise InputError(Redactor(history.events).redact(reason))
 
 
-def _lost(history: History) -> list[Record]:
-    return [Record.read(row) for row in (history.question or {}).get("lost", ())]
-
-
-def _check_migration(history: History, migration: Migration) -> None:
-    lost, hide = _lost(history), Redactor(history.events).redact
-    if not lost:
-        raise InputError("this question lists nothing to rename or to drop")
-    known = dict.fromkeys(name for record in lost for name in record.names)
-    for name in [*migration.rename, *migration.drop]:
-        if name not in known:
-            raise InputError(hide(f"among what would be lost, {unknown('name', name, known)}"))
-        if name in migration.rename and name in migration.drop:
-            raise InputError(f"{name!r} is both renamed and dropped")
-    sources = {record[1:3]: record[1:3] for record in {*recorded_values(history)} - {*lost}}
-    for record in (record for record in lost if record.kind == "value"):
-        new = migration.of_record(record)
-        if new and sources.setdefault(new[1:3], record[1:3]) != record[1:3]:
-            entry = render_entry(new.name, new.args)
-            raise InputError(hide(f"{entry} would have two recorded values; drop one of them"))
+def _check_migration(history: History, answer: Event) -> None:
+    question, hide = history.question or {}, Redactor(history.events).redact
+    if question["about"] != "domain":
+        raise InputError("only a question about an edited domain takes `rename` and `drop`")
+    migration = Migration(history, question, answer)
+    for name in migration.unknown:
+        known = (name for record in [*migration.moves, *migration.records] for name in record.names)
+        raise InputError(hide(f"among the run's records, {unknown('name', name, known)}"))
+    for name in migration.drop & migration.rename.keys():
+        raise InputError(f"{name!r} is both renamed and dropped")
+    moves = {old.label: new for old, new in migration.moves.items()}
+    sources: dict[str, str] = {}
+    for record in migration.records:
+        new = moves.get(record.label, record)
+        if new and sources.setdefault(new.label, record.label) != record.label:
+            raise InputError(hide(f"{new.label} would have two records; drop one of them"))
 
 
 def end_at_once(history: History) -> Event | None:

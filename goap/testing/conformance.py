@@ -80,7 +80,7 @@ class _Rehearsal:
         policies = {name: bound.policy for name, bound in self._binding.handlers.items()}
         if not self._binding.sensors and not any(its.has_check for its in policies.values()):
             raise InputError("the handlers have no sensor and no check, so nothing can be compared")
-        self._rules = Rules(problem, problem, "", policies, frozenset())
+        self._rules = Rules(problem, "", policies, frozenset())
         start = seeking(starting_from(problem, self._start), TRUE)
         self._problem = replace(start, actions=FrozenDict(kept))
 

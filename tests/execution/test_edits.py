@@ -139,7 +139,7 @@ def test_an_edit_that_loses_nothing_takes_a_plain_approval_and_keeps_the_run_s_v
     ("options", "words"),
     [
         ({"rename": {"balanse": "funds"}}, "did you mean 'balance'"),
-        ({"rename": {"balance": "used"}}, "used would have two recorded values"),
+        ({"rename": {"balance": "used"}}, "used would have two records"),
         ({"rename": {"balance": "funds"}, "drop": ["balance"]}, "both renamed and dropped"),
         ({"rename": {"balance": "funds"}}, r"would lose paid\[rent\] = true"),
         ({"rename": ["balance"]}, "expected names"),
@@ -159,6 +159,43 @@ def test_a_mapping_to_a_wrong_name_is_asked_about_again(office):
     assert "fund = 20.5" in office.approve(rename={"balance": "fund"}).explanation
     office.approve(rename={"fund": "funds"})
     assert office.finish().state["funds"] == 40.5
+
+
+def test_a_value_is_mapped_to_one_of_another_type(office):
+    office.edit(('bill]": bool', 'bill]": method'), ("not paid[b]", "paid[b] == cash"))
+    office.edit(("or paid[rent]", "or paid[rent] == card"), ('"paid[b]"', '"paid[b] = card"'))
+    office.edit(("used: cash", "used: cash, paid: cash"), ("all(paid[b]", "all(paid[b] == card"))
+    assert "paid[rent] = true" in office.approve().explanation
+    office.approve(rename={"true": "card"})
+    office.finish()
+    assert office.calls == ["rent", "top up", "gas"]
+
+
+@pytest.mark.parametrize("leftover", ["", "  idle: {pre: balance < 0, effect: used = cash}\n"])
+def test_a_renamed_name_that_is_still_declared_can_be_mapped(office, leftover):
+    office.edit(("balance", "funds"), ("{funds: n", "{balance: number, funds: n"))
+    office.edit(("{funds: 1", "{balance: 0, funds: 1"), ("actions:\n", f"actions:\n{leftover}"))
+    office.handlers["idle"] = office.top_up
+    asked = office.approve().question
+    assert ("balance = 20.5" in asked["text"], bool(asked["lost"])) == (True, not leftover)
+    office.approve(rename={"balance": "funds"})
+    assert office.finish().state["funds"] == 40.5
+
+
+def test_the_check_of_a_step_that_was_cut_off_follows_its_renamed_action(tmp_path, store):
+    office, checks = Office(tmp_path, store), iter([KeyboardInterrupt, False])
+
+    def check():
+        if (answer := next(checks)) is KeyboardInterrupt:
+            raise KeyboardInterrupt
+        return answer
+
+    office.handlers["pay"] = office.handlers["settle"] = goap.handler(check=check)(lambda: None)
+    with pytest.raises(KeyboardInterrupt):
+        office.start()
+    office.edit(("  pay:", "  settle:"))
+    assert "the step (pay rent)" in office.runner.resume("r").explanation
+    assert "its check is false" in office.approve(rename={"pay": "settle"}).steps[0].error
 
 
 def test_undoing_the_edit_withdraws_the_question(office):
@@ -284,7 +321,7 @@ def test_an_order_that_is_taken_off_undoes_nothing(store):
 
 def test_a_renamed_order_or_step_is_not_made_twice(store):
     floor = Floor(store, pins("A"), "A2")
-    with pytest.raises(goap.InputError, match=r"would lose open\[A, '?1'?\] = false"):
+    with pytest.raises(goap.InputError, match="would lose A step 1 is finished"):
         floor.go_on(pins("Z"))
     assert (floor.go_on(pins("Z"), rename={"A": "Z"}).status, floor.calls) == ("done", ["Z2 mill"])
 
@@ -304,3 +341,62 @@ def test_an_edit_that_leaves_no_schedule_waits_to_be_mended(store):
     floor.runner.approve("r")
     assert floor.go_on(pins("A", "B")).status == "done"
     assert floor.calls == ["A2 mill", "B1 saw", "B2 mill"]
+
+
+def routed(*machines, order="A"):
+    return goap.ShopBuilder().order(order, [(machine, 2) for machine in machines])
+
+
+@pytest.mark.parametrize(
+    ("machines", "answer", "calls"),
+    [
+        (["lathe", "saw", "mill"], {"rename": {"1": "2"}}, ["A1 lathe", "A3 mill"]),
+        (["lathe", "saw", "mill"], {"rename": {"A step 1": "A step 2"}}, ["A1 lathe", "A3 mill"]),
+        (["mill"], {"drop": ["A step 1"]}, ["A1 mill"]),
+        (["lathe", "mill", "oven"], {"rename": {"1": "1"}}, ["A2 mill", "A3 oven"]),
+    ],
+)
+def test_a_renumbered_routing_neither_repeats_nor_skips_work(store, machines, answer, calls):
+    floor = Floor(store, routed("saw", "mill"), "A2")
+    with pytest.raises(goap.InputError, match="would lose A step 1 is finished"):
+        floor.go_on(routed(*machines))
+    assert (floor.go_on(routed(*machines), **answer).status, floor.calls) == ("done", calls)
+
+
+def test_another_machine_for_a_finished_step_takes_a_plain_approval(store):
+    floor = Floor(store, pins("A", "B"), "B2")
+    assert (floor.go_on(pins("A", "B", second="lathe")).status, floor.calls) == (
+        "done",
+        ["B2 lathe"],
+    )
+    assert "A step 2 is finished" in floor.asked
+
+
+def test_a_finished_step_can_be_dropped_to_be_done_again(store):
+    floor = Floor(store, routed("saw", "mill"), "A2")
+    more = goap.ShopBuilder().order("A", [("saw", 2), ("mill", 2)], quantity=50)
+    assert (floor.go_on(more, drop=["A"]).status, floor.calls) == ("done", ["A1 saw", "A2 mill"])
+
+
+def test_an_order_is_renamed_though_a_step_has_its_name(store):
+    floor = Floor(store, routed("saw", "mill", order="1"), "12")
+    run = floor.go_on(routed("saw", "mill", order="Z"), rename={"1": "Z"})
+    assert (run.status, floor.calls) == ("done", ["Z2 mill"])
+
+
+def test_a_refused_step_goes_to_the_machine_that_an_edit_adds(store):
+    calls = []
+
+    def process(machine):
+        if machine == "mill":
+            raise goap.RefusedError("the mill is locked out")
+        calls.append(machine)
+
+    runner = goap.Runner([process], store)
+    runner.reject(runner.start(routed("mill").build(), id="r").id)
+    for shop, status in (routed("mill", "saw"), "waiting"), (routed("lathe", "saw"), "done"):
+        for _ in range(2):
+            if runner.resume("r", shop.build()).status == "waiting":
+                runner.approve("r")
+        assert runner.resume("r", shop.build()).status == status
+    assert calls == ["lathe", "saw"]

@@ -119,6 +119,16 @@ def test_lifted_downtime_is_used_where_that_is_worth_the_move(form):
     assert (kept.status, kept.cost, changes(kept)) == ("optimal", 0, {})
 
 
+@pytest.mark.parametrize("restraint", [{"freeze": 6000}, {"move_cost": 9000}])
+def test_good_news_that_one_repair_could_not_use_is_there_for_the_next(tmp_path, restraint):
+    shop, before = mill("A").build(), goap.solve(mill("A").downtime("mill", 0, 5000).build())
+    held = goap.reschedule(shop, before, now=10, **restraint)
+    goap.save_plan(shop, held, tmp_path / "held.json")
+    assert times(held) == {"A": (5000, 5060)}
+    for previous in held, tmp_path / "held.json":
+        assert times(goap.reschedule(shop, previous, now=20)) == {"A": (20, 80)}
+
+
 def test_a_cancelled_order_makes_room():
     shop = goap.ShopBuilder(objective="tardiness").order("B", [("mill", 10)], due=25, release=10)
     without = shop.build()

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from goap.core.errors import InputError
 from goap.execution.history import History
+from goap.execution.loading import subject_of, subject_of_run
 from goap.execution.subjects import Subject
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
@@ -20,7 +21,7 @@ class Problems:
             raise InputError("problems is a list of problems, or a function of a run's id")
         self._make = source if callable(source) else None
         listed = () if callable(source) else source
-        self._listed = {Subject(problem).digest: problem for problem in listed}
+        self._listed = {subject_of(problem).digest: problem for problem in listed}
 
     def subject(self, run: str, history: History) -> Subject:
         settings = history.settings
@@ -29,4 +30,4 @@ class Problems:
         if problem is None and settings["origin"] is None:
             name = settings["problem"]
             raise InputError(f"{name!r} was made in Python, and is not in the worker's `problems`")
-        return Subject.of_run(history, problem)
+        return subject_of_run(history, problem)

@@ -26,9 +26,9 @@ from goap.execution import steering
 from goap.execution.errors import StoreError
 from goap.execution.events import Event, stamped
 from goap.execution.history import History
+from goap.execution.loading import subject_of_run
 from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.run import Run
-from goap.execution.subjects import Subject
 from goap.integrations.temporal import messages
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
@@ -149,7 +149,7 @@ class Runner:
         why: str = "",
     ) -> Run:
         """The run replans before its next step. Pass `problem` unless its files are here."""
-        Subject.of_run(await self._history(id), problem).check_goal(goal)
+        subject_of_run(await self._history(id), problem).check_goal(goal)
         return await self._tell(id, steering.new_goal(goal), by, why)
 
     async def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
