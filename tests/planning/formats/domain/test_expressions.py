@@ -156,6 +156,7 @@ def test_a_condition_folds_case_for_a_problem_that_ignores_it(world):
 
 
 def test_conditions_need_neither_pydantic_nor_yaml():
-    code = "import sys, goap.planning.formats.domain.conditions; print({'pydantic', 'yaml'} & {*sys.modules})"
+    code = "import sys, goap.planning.formats.domain.conditions;"
+    code += "print({'pydantic', 'yaml'} & {*sys.modules})"
     root = goap.__path__[0] + "/.."
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root).strip() == b"set()"
