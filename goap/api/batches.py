@@ -37,12 +37,18 @@ class Batch:
 
     @property
     def results(self) -> dict[Any, Result]:
-        return {key: its for key, its in self._outcomes.items() if isinstance(its, Result)}
+        return {
+            key: outcome for key, outcome in self._outcomes.items() if isinstance(outcome, Result)
+        }
 
     @property
     def errors(self) -> dict[Any, BaseException]:
         """Of the problems that have no result."""
-        return {key: its for key, its in self._outcomes.items() if not isinstance(its, Result)}
+        return {
+            key: outcome
+            for key, outcome in self._outcomes.items()
+            if not isinstance(outcome, Result)
+        }
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each problem, as `pandas.DataFrame` takes them. A failure's status is `error`."""
@@ -96,10 +102,10 @@ def solve_many(
             run_on(executor, jobs, outcomes)
     return Batch(
         {
-            key: of_problem(its, case)
-            if isinstance(its, Result) and isinstance(case, Problem | Shop)
-            else its
-            for (key, case), its in zip(cases.items(), outcomes.in_order(), strict=True)
+            key: of_problem(outcome, case)
+            if isinstance(outcome, Result) and isinstance(case, Problem | Shop)
+            else outcome
+            for (key, case), outcome in zip(cases.items(), outcomes.in_order(), strict=True)
         }
     )
 

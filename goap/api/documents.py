@@ -11,7 +11,7 @@ UNASKED_SECONDS = 3
 
 def with_answers(document: dict[str, Any], **answers: Any) -> dict[str, Any]:
     """Each of `QUESTIONS` is a field, which is null if it has no answer."""
-    given = {name: its.to_dict() for name, its in answers.items() if its is not None}
+    given = {name: answer.to_dict() for name, answer in answers.items() if answer is not None}
     document = document | dict.fromkeys(QUESTIONS) | given
     for fix in answers["why"].fixes[:1] if "why" in given else ():
         document["explanation"] += f"; {fix.text}"

@@ -14,10 +14,14 @@ from goap.planning.validate.replay import as_steps
 
 
 class _Origin(BaseModel):
+    """The problem that a plan was made for."""
+
     digest: str
 
 
 class _Proposal(BaseModel):
+    """A step that a model proposed."""
+
     name: str
     description: str
     pre: list[str]
@@ -26,6 +30,8 @@ class _Proposal(BaseModel):
 
 
 class _Request(BaseModel):
+    """The request that a plan was made for."""
+
     text: str | None = None
     statements: list[str]
     readback: list[str] = []
@@ -34,6 +40,8 @@ class _Request(BaseModel):
 
 
 class _PlanFile(BaseModel):
+    """The fields of a JSON plan that are read."""
+
     model_config = ConfigDict(extra="ignore")
 
     format: str | None = None

@@ -26,6 +26,8 @@ Job: TypeAlias = Callable[[], Outcome]
 
 
 class Outcomes:
+    """The results and errors of a batch's jobs, as they come in."""
+
     def __init__(self, total: int, report: Callable[[int], object]) -> None:
         self._total, self._report = total, report
         self._known: dict[int, Outcome] = {}

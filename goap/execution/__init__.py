@@ -1,5 +1,6 @@
 """Runs plans against the real world.
 
 A run is its log of events. `history` folds the log into a `Run`, `decisions` says what comes next
-as a pure function of that, `agent` alone calls users' code, and `driver` joins them to the store.
+as a pure function of that, `executor` alone calls users' code, and `driver` joins them to the
+store.
 """

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Unpack
 
 from goap.core.numbers import to_plain
 from goap.execution import edits
-from goap.execution.events import Event
-from goap.execution.history import History, Task
+from goap.execution.event_types import Asked, Particulars, StepFailed
+from goap.execution.events import extended
+from goap.execution.history import History, StepState
 from goap.execution.rules import Policy, Rules
 
 LONGEST_BACKOFF_SECONDS = 300
@@ -32,11 +33,12 @@ class Request(NamedTuple):
     subject: Any = None
 
 
-def ask(about: str, text: str, **details: object) -> Event:
-    return {"type": "asked", "about": about, "text": text, **details}
+def ask(about: str, text: str, **details: Unpack[Particulars]) -> Asked:
+    asked: Asked = {"type": "asked", "about": about, "text": text}
+    return extended(asked, details)
 
 
-def step_failed(task: Task, cause: str, reason: str, bars: str | None) -> Event:
+def step_failed(task: StepState, cause: str, reason: str, bars: str | None) -> StepFailed:
     return {
         "type": "step_failed",
         "step": task.number,
@@ -50,7 +52,7 @@ def backoff(policy: Policy, failures: int) -> float:
     return min(policy.backoff * 2.0 ** min(failures - 1, 30), LONGEST_BACKOFF_SECONDS)
 
 
-def exhausted(history: History, **wanted: Any) -> Event | None:
+def exhausted(history: History, **wanted: Any) -> Asked | None:
     for name, limit in history.budget.items():
         total = history.spent[name] + wanted.get(name, 0)
         # What is only known after it is spent must have something left.
@@ -65,7 +67,7 @@ def exhausted(history: History, **wanted: Any) -> Event | None:
     return None
 
 
-def changed_domain(history: History, rules: Rules) -> Event | None:
+def changed_domain(history: History, rules: Rules) -> Asked | None:
     """A run never goes on while it has a record that the domain has no place for."""
     is_approved = rules.digest == history.digest
     if history.ending or (is_approved and rules.fitted_edit == history.edits):

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from goap.core.errors import printable
 from goap.core.plan import Step
 from goap.core.rendering import render_entry, render_value
-from goap.execution.events import Event, decode, decode_entries, is_a_fraction
+from goap.execution.event_types import Fields
+from goap.execution.events import decode, decode_entries, is_a_fraction
 
 
 class Narrator:
@@ -18,7 +19,7 @@ class Narrator:
         self.steps: dict[int, str] = {}
         self._plans = 0
 
-    def tell(self, event: Event) -> str | None:
+    def tell(self, event: Fields) -> str | None:
         kind, step = (
             event["type"],
             self.steps.get(event.get("step", 0), f"step {event.get('step')}"),
@@ -89,13 +90,13 @@ def count_of(steps: int) -> str:
     return f"{steps} step{'' if steps == 1 else 's'}"
 
 
-def _reply(event: Event) -> str:
+def _reply(event: Fields) -> str:
     unknown = "at an unknown price, which the budget of money cannot count"
     price = unknown if event["money"] is None else f"for {event['money']:.6g}"
     return f"the model replied in {event['tokens']} tokens, {price}"
 
 
-def allowance(event: Event) -> str:
+def allowance(event: Fields) -> str:
     allowed = event["allowed_by"]
     values = ", ".join(
         f"{entry} = {_json(value)} " + ("observed" if entry in allowed["observed"] else "assumed")
@@ -105,7 +106,7 @@ def allowance(event: Event) -> str:
     return f"`{allowed['condition']}` holds" + (f" ({values})" if values else "") + approval
 
 
-def particulars(question: Event) -> str:
+def particulars(question: Fields) -> str:
     """What an approval would be given on."""
     values = question.get("grounds", {}) | question.get("inputs", {})
     shown = (f"{name} = {_json(value)}" for name, value in values.items())
@@ -118,21 +119,21 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def as_text(events: list[Event]) -> str:
+def as_text(events: list[Fields]) -> str:
     narrator = Narrator()
     lines = ((event["at"], narrator.tell(event)) for event in events)
     return "".join(f"{at}  {printable(line)}\n" for at, line in lines if line)
 
 
-def as_json_lines(events: list[Event]) -> str:
+def as_json_lines(events: list[Fields]) -> str:
     return "".join(json.dumps({"number": n} | event) + "\n" for n, event in enumerate(events, 1))
 
 
-def as_mermaid(events: list[Event]) -> str:
+def as_mermaid(events: list[Fields]) -> str:
     return "".join(f"{line}\n" for line in _flowchart(events))
 
 
-def _flowchart(events: list[Event]) -> Iterator[str]:
+def _flowchart(events: list[Fields]) -> Iterator[str]:
     narrator, count = Narrator(), 0
     yield "flowchart TD"
     for event in events:
@@ -154,7 +155,7 @@ def _escaped(text: str) -> str:
     return "".join(c if c.isalnum() or c in " _.,-" else f"#{ord(c)};" for c in printable(text))
 
 
-def _evidence(event: Event) -> str:
+def _evidence(event: Fields) -> str:
     parts = [f"observed {', '.join(event['observed'])}"] if event["observed"] else []
     parts += ["its check passed"] if event["checked"] else []
     parts += [f"assumed {_values(event['assumed'])}"] if event["assumed"] else []
@@ -166,7 +167,7 @@ def _values(rows: list[list[object]]) -> str:
     return ", ".join(f"{render_entry(*entry)} = {render_value(value)}" for entry, value in pairs)
 
 
-FORMATS: dict[str, Callable[[list[Event]], str]] = {
+FORMATS: dict[str, Callable[[list[Fields]], str]] = {
     "text": as_text,
     "jsonl": as_json_lines,
     "mermaid": as_mermaid,

@@ -28,6 +28,8 @@ Function = Callable[..., Any]
 
 @dataclass(frozen=True, slots=True)
 class Bound:
+    """One function, with its declaration and what it takes."""
+
     function: Function
     declaration: Declaration
     policy: Policy
@@ -39,6 +41,8 @@ class Bound:
 
 @dataclass(frozen=True, slots=True)
 class Binding:
+    """A run's handlers by action, and its sensors by the name that they read."""
+
     handlers: dict[str, Bound]
     sensors: dict[str, Function]
 
@@ -75,12 +79,18 @@ def functions_of(source: object) -> dict[str, Function]:
     else:
         names = (name for name in dir(source) if not name.startswith("__"))
         found = {name: getattr(source, name, None) for name in names}
-    return {name: its for name, its in found.items() if callable(its) and not isinstance(its, type)}
+    return {
+        name: member
+        for name, member in found.items()
+        if callable(member) and not isinstance(member, type)
+    }
 
 
 def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection[str]) -> Binding:
     handlers, sensors = {}, dict[str, Function]()
-    proposals = {its.name: its for its in problem.amendment.proposals} if problem.amendment else {}
+    proposals = (
+        {step.name: step for step in problem.amendment.proposals} if problem.amendment else {}
+    )
     for name in wanted:
         if name in proposals:
             # A model chose this name, so it must not reach a function that happens to have it.
@@ -189,7 +199,7 @@ def bind_one(
     expressions = {n: scope.expression(Scalar(t, t, place)).expression for n, t in texts.items()}
     expressions |= declared
     for name in secret & expressions.keys():
-        secret.update(its.name for its in walk(expressions[name]) if isinstance(its, Read))
+        secret.update(part.name for part in walk(expressions[name]) if isinstance(part, Read))
     policy = Policy(
         idempotent=declaration.idempotent,
         retries=declaration.retries,

@@ -24,7 +24,8 @@ from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from goap.core.errors import InputError, shorten
 from goap.execution import handlers
 from goap.execution.binding import Bound, Function, python_name
-from goap.execution.events import Event, is_a_fraction
+from goap.execution.event_types import CallResult, Stamp
+from goap.execution.events import extended, is_a_fraction
 from goap.execution.handlers import Context
 from goap.execution.outputs import Typed, encode_or_describe, has_bytes, loss_in, restored
 
@@ -46,7 +47,7 @@ def outcome_of(
     context: Context,
     transient: tuple[type[Exception], ...] = (),
     timeout: float | None = None,
-) -> Event:
+) -> CallResult:
     """Has `output`, `secret` and perhaps `output_types`; or else `kind` and `message`."""
     try:
         arguments = arguments_for(function, inputs, context)
@@ -56,9 +57,12 @@ def outcome_of(
         value = call(lambda: function(**arguments), timeout)
     except _OutOfTimeError:
         note = "" if inspect.iscoroutinefunction(function) else ", and may still be running"
-        outcome = {"kind": "timeout", "message": f"it did not return within {timeout} s{note}"}
+        outcome: CallResult = {
+            "kind": "timeout",
+            "message": f"it did not return within {timeout} s{note}",
+        }
     except (Exception, SystemExit) as error:
-        known = (kind for its, kind in _KINDS.items() if isinstance(error, its))
+        known = (kind for raised, kind in _KINDS.items() if isinstance(error, raised))
         kind = next(known, "transient" if isinstance(error, transient) else "error")
         text = str(error) if isinstance(error, tuple(_KINDS)) else describe(error)
         outcome = {"kind": kind, "message": shorten(text or kind, _LONGEST_MESSAGE)}
@@ -68,21 +72,26 @@ def outcome_of(
             outcome = encode_or_describe(adapter.validate_python(value) if adapter else value)
         except Exception as error:
             outcome = _refusal(str(error) if isinstance(error, InputError) else describe(error))
-    return outcome | ({"spent": dict(context.spent)} if context.spent else {})
+    return extended(outcome, spent_in(context))
 
 
-def refusing_a_loss(bound: Bound, outcome: Event) -> Event:
+def spent_in(context: Context) -> Stamp:
+    return {"spent": dict(context.spent)} if context.spent else {}
+
+
+def refusing_a_loss(bound: Bound, outcome: CallResult) -> CallResult:
     """An output that cannot come back equal is an error, unless nothing takes it."""
     if (reason := loss_in(outcome)) is None:
         return outcome
     if bound.is_output_taken:
-        return _refusal(reason) | ({"spent": outcome["spent"]} if "spent" in outcome else {})
+        refusal = _refusal(reason)
+        return refusal | {"spent": outcome["spent"]} if "spent" in outcome else refusal
     name = getattr(bound.function, "__name__", "a handler")
     _LOG.warning("the log keeps only a description of what %s returned: %s", name, reason)
     return outcome
 
 
-def _refusal(reason: str) -> Event:
+def _refusal(reason: str) -> CallResult:
     """The step has happened by now, so it is never tried again unless a person says so."""
     message = (
         f"it returned an output that cannot be kept ({reason}), so it most likely did."
@@ -96,7 +105,8 @@ def describe(error: BaseException) -> str:
     if not isinstance(error, ValidationError):
         return f"{type(error).__name__}: {error}"
     faults = (
-        f"{'.'.join(map(str, its['loc']))}: {its['msg']}".lstrip(": ") for its in error.errors()
+        f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".lstrip(": ")
+        for fault in error.errors()
     )
     return f"not a valid {error.title}: {'; '.join(faults)}"
 
@@ -211,7 +221,7 @@ def _signature(function: Function) -> _Signature:
 @lru_cache(maxsize=1024)
 def _read_signature(function: Function) -> _Signature:
     parameters = inspect.signature(function).parameters
-    takes_all = any(its.kind is its.VAR_KEYWORD for its in parameters.values())
+    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     adapters = {}
     try:
         hints = get_type_hints(function, include_extras=True)

@@ -94,6 +94,8 @@ class Session(ABC):
 
 
 class Database(ABC):
+    """A place where runs are stored, which can be connected to."""
+
     name: str
     """For messages, so it has no password."""
 
@@ -130,6 +132,8 @@ def _is_for_libpq(location: str) -> bool:
 
 
 class _SQLite(Database):
+    """A SQLite file."""
+
     def __init__(self, file: Path) -> None:
         self.name, self._file = str(file), file
 
@@ -154,6 +158,8 @@ class _SQLite(Database):
 
 
 class _SQLiteSession(Session):
+    """A sqlite3 connection."""
+
     def has(self, table: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", table))
 

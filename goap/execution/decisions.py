@@ -20,8 +20,9 @@ from goap.execution.answers import (
     step_failed,
 )
 from goap.execution.audit import count_of
-from goap.execution.events import Event, decode_entries, encode
-from goap.execution.history import History, Task, approval_key
+from goap.execution.event_types import Event, Particulars, StepStarted
+from goap.execution.events import decode_entries, encode
+from goap.execution.history import History, StepState, approval_key
 from goap.execution.open_steps import carry_on
 from goap.execution.rules import Forecast, Rules
 
@@ -48,7 +49,7 @@ def decide(history: History, rules: Rules) -> Event | Request:
     if question := changed_domain(history, rules):
         return question
     request = history.settings["request"]
-    if history.settings["confirm_goal"] and not history.is_goal_confirmed:
+    if request and history.settings["confirm_goal"] and not history.is_goal_confirmed:
         return ask("goal", f"is this what you asked for: {'; '.join(request['readback'])}?")
     if history.replan:
         return _replan(history, rules)
@@ -72,7 +73,7 @@ def decide(history: History, rules: Rules) -> Event | Request:
     return _start(history, rules, history.queue[0])
 
 
-def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | None:
+def _follow_up(history: History, rules: Rules, task: StepState) -> Event | Request | None:
     """For a step that was called and has not been concluded."""
     if task.phase == "open":
         return carry_on(history, rules, task)
@@ -112,7 +113,7 @@ def _follow_up(history: History, rules: Rules, task: Task) -> Event | Request | 
     return ask("outcome", f"did {task.step} happen? It is not known: {message}", step=task.number)
 
 
-def _repeat(history: History, rules: Rules, task: Task) -> Event | Request:
+def _repeat(history: History, rules: Rules, task: StepState) -> Event | Request:
     """What the step itself sets is not looked at, since it may have done so already."""
     if question := exhausted(history, tool_calls=1):
         return question
@@ -126,7 +127,7 @@ def _repeat(history: History, rules: Rules, task: Task) -> Event | Request:
     return {"type": "step_started", "step": task.number}
 
 
-def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
+def _verify(history: History, rules: Rules, task: StepState) -> Event | Request:
     expected = decode_entries([*task.started["sets"], *task.outcome.get("sets", ())])
     increases = decode_entries(task.started["increases"])
     sensed = [entry for entry in expected if entry[0] in rules.sensed]
@@ -157,8 +158,13 @@ def _verify(history: History, rules: Rules, task: Task) -> Event | Request:
                 value = simplest(Fraction(before or 0) + Fraction(increases[name, args]))
             assumed.append([name, list(args), encode(value)])
     observed = [render_entry(*entry) for entry in sensed]
-    verdict = {"observed": observed, "assumed": assumed, "checked": bool(task.has_passed_check)}
-    return {"type": "step_done", "step": task.number, **verdict}
+    return {
+        "type": "step_done",
+        "step": task.number,
+        "observed": observed,
+        "assumed": assumed,
+        "checked": bool(task.has_passed_check),
+    }
 
 
 def _start_alongside(history: History, rules: Rules) -> Event | Request | None:
@@ -177,7 +183,7 @@ def _start_alongside(history: History, rules: Rules) -> Event | Request | None:
     return decision if isinstance(decision, Request) or decision["type"] == "step_started" else None
 
 
-def _start(history: History, rules: Rules, task: Task) -> Event | Request:
+def _start(history: History, rules: Rules, task: StepState) -> Event | Request:
     if not rules.is_allowed(history, task.step):
         return _replanning("unavailable", f"{task.step} is no longer available")
     if task.delay:
@@ -189,24 +195,33 @@ def _start(history: History, rules: Rules, task: Task) -> Event | Request:
     forecast = rules.forecast(history, task)
     if not isinstance(forecast, Forecast):
         return _replanning("assumption", forecast)
-    details = {"step": task.number, "inputs": forecast.inputs, "grounds": forecast.grounds}
+    details: Particulars = {
+        "step": task.number,
+        "inputs": forecast.inputs,
+        "grounds": forecast.grounds,
+    }
     approval = history.approvals.get(approval_key(task.step, details))
     policy = rules.policies[task.step.action]
     if forecast.approval and not approval:
         why = "" if forecast.approval == "always" else f", given that `{forecast.approval}`"
         return ask("step", f"approve {task.step}{why}?", **details)
-    return {
+    started: StepStarted = {
         "type": "step_started",
-        **details,
+        "step": task.number,
+        "inputs": forecast.inputs,
+        "grounds": forecast.grounds,
         "allowed_by": forecast.allowed_by,
         "approved_by": approval["by"] if approval else None,
         "sets": forecast.sets,
         "increases": forecast.increases,
         "idempotent": policy.idempotent,
         "has_undo": policy.has_undo,
-        **({"open": forecast.open} if forecast.open else {}),
-        **({"input_types": forecast.input_types} if forecast.input_types else {}),
     }
+    if forecast.open:
+        started["open"] = forecast.open
+    if forecast.input_types:
+        started["input_types"] = forecast.input_types
+    return started
 
 
 def _replan(history: History, rules: Rules) -> Event | Request:
@@ -232,7 +247,7 @@ def wind_up(history: History) -> Event | Request:
     return {"type": "ended", "status": history.ending["status"], "reason": reason}
 
 
-def _may_have_happened(task: Task) -> bool:
+def _may_have_happened(task: StepState) -> bool:
     is_denied = task.phase == "raised" and task.outcome["kind"] in ("refused", *DENIALS)
     return task.may_have_happened or not is_denied
 

@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Protocol
 
-from goap.execution.agent import Agent, is_a_call
 from goap.execution.answers import Request
 from goap.execution.calls import in_thread
 from goap.execution.decisions import decide
-from goap.execution.events import OUTCOMES, Event, stamped
+from goap.execution.event_types import CallOutcome, Event, Fields
+from goap.execution.events import OUTCOMES, stamped
+from goap.execution.executor import StepExecutor, is_a_call
 from goap.execution.history import History
 from goap.execution.redaction import Redactor
 from goap.execution.store import StaleError
@@ -23,6 +24,8 @@ _LOG = logging.getLogger("goap")
 
 
 class Log(Protocol):
+    """Where a driver keeps its events."""
+
     def history(self, run: str) -> History: ...
     def append(self, run: str, after: int, events: Sequence[Event], summary: Summary) -> None: ...
 
@@ -31,13 +34,17 @@ class Driver:
     """Events are committed together, just before any of the user's code runs."""
 
     def __init__(
-        self, agent: Agent, log: Log, history: History, on_event: Callable[[Event], object] | None
+        self,
+        executor: StepExecutor,
+        log: Log,
+        history: History,
+        on_event: Callable[[Fields], object] | None,
     ) -> None:
-        self._run, self._agent, self._log, self._on_event = agent.run, agent, log, on_event
+        self._run, self._executor, self._log, self._on_event = executor.run, executor, log, on_event
         self.history = history
         self._saved = len(history.events)
         self._redactor = Redactor(history.events)
-        self._calls: set[Future[Event]] = set()
+        self._calls: set[Future[CallOutcome]] = set()
         self._clock = time.monotonic()
 
     def record(self, event: Event) -> None:
@@ -49,7 +56,7 @@ class Driver:
         """Until the run is over or waits for a person."""
         with span("goap.run", {"goap.run": self._run}) as outer:
             while True:
-                decision = decide(self.history, self._agent.rules)
+                decision = decide(self.history, self._executor.rules)
                 if not isinstance(decision, Request):
                     self._record_and_act(decision)
                 elif not self._commit():
@@ -66,16 +73,16 @@ class Driver:
             return
         history = self.history
         if history.settings["concurrency"] == 1 or event["type"] == "undo_started":
-            self.record(self._agent.call(history, event))
+            self.record(self._executor.call(history, event))
         else:
-            self._calls.add(in_thread(lambda: self._agent.call(history, event)))
+            self._calls.add(in_thread(lambda: self._executor.call(history, event)))
 
     def _supply(self, request: Request) -> None:
         if request.need not in ("await", "stop"):
-            self.record(self._agent.supply(self.history, request))
+            self.record(self._executor.supply(self.history, request))
         else:
             over, self._calls = wait(self._calls, return_when=FIRST_COMPLETED)
-            for outcome in sorted((call.result() for call in over), key=lambda its: its["step"]):
+            for outcome in sorted((call.result() for call in over), key=lambda call: call["step"]):
                 self.record(outcome)
 
     def _commit(self) -> bool:

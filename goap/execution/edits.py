@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from goap.core.numbers import Value
 from goap.execution.history import History
-from goap.execution.migration import Record, progress
+from goap.execution.migration import RunRecord, progress
 from goap.planning.model.problem import BOOL, INT, NUMBER, Problem
 
 Outline: TypeAlias = Sequence[Sequence[str]]
@@ -25,7 +25,7 @@ class Edit(NamedTuple):
     keeps: Literal["value", "finished"]
     """The kind of record that holds the run's progress."""
     outline: Outline
-    lost: list[Record]
+    lost: list[RunRecord]
 
 
 def describe(history: History, edit: Edit, has_secrets: bool) -> str:
@@ -43,11 +43,11 @@ def describe(history: History, edit: Edit, has_secrets: bool) -> str:
     return f"{text}; go on with the new one?"
 
 
-def listed(lost: Sequence[Record]) -> str:
+def listed(lost: Sequence[RunRecord]) -> str:
     return _some([str(record) for record in lost], _MOST_RECORDS)
 
 
-def how_to_keep(lost: Sequence[Record]) -> str:
+def how_to_keep(lost: Sequence[RunRecord]) -> str:
     return (
         f"To go on, approve with --rename OLD=NEW or --drop NAME for {'each' if lost[1:] else 'it'}"
         " (in Python, `rename` and `drop`); or undo the edit and resume"
@@ -56,7 +56,7 @@ def how_to_keep(lost: Sequence[Record]) -> str:
 
 def misfits(
     history: History, problem: Problem, uses_outputs: bool, sensed: frozenset[str]
-) -> list[Record]:
+) -> list[RunRecord]:
     """All that going on with this problem would lose."""
     # A name that is declared and no more used may have been renamed everywhere else.
     effects = (effect for action in problem.actions.values() for effect in action.effects)
@@ -75,12 +75,12 @@ def misfits(
         is_needed = task.number in kept or (has_output and task.status == "done")
         is_lost = is_needed and not _allows(problem, task.step.action, task.step.args)
         if is_lost and task.number not in history.written_off:
-            records.append(Record("step", task.step.action, task.step.args, task.number))
+            records.append(RunRecord("step", task.step.action, task.step.args, task.number))
     bans = (step for step in history.banned if not _allows(problem, step.action, step.args))
-    records += sorted(Record("ban", step.action, step.args) for step in bans)
+    records += sorted(RunRecord("ban", step.action, step.args) for step in bans)
     names = action_names(problem)
-    records += (Record("disabled", name) for name in sorted(history.disabled.difference(names)))
-    records += (Record("allowed", n) for n in history.settings["allow"] or () if n not in names)
+    records += (RunRecord("disabled", name) for name in sorted(history.disabled.difference(names)))
+    records += (RunRecord("allowed", n) for n in history.settings["allow"] or () if n not in names)
     return records
 
 

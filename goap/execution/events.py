@@ -1,7 +1,4 @@
-"""The events of a run's log, which are plain JSON. `docs/reference/run-log.md` lists their fields.
-
-The log is a stored format: a later release may add types and fields, and change none.
-"""
+"""Stamps events, sorts them by who may add them, and writes the state as JSON."""
 
 from __future__ import annotations
 
@@ -11,15 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeVar, cast
 
 from goap.core.numbers import Value, simplest
+from goap.execution.event_types import CallResult, Event, Signed, Stamp
 from goap.planning.validate.state import Entry
 
 VERSION = 1
 
-Event: TypeAlias = dict[str, Any]
-"""`type` and its fields. The driver adds `at`, and `seconds` of work since the event before."""
+_Event = TypeVar("_Event", bound=Event | CallResult)
 
 FROM_PEOPLE = frozenset(
     ["answered", "budget_raised", "goal_changed", "action_disabled", "cancel_requested"]
@@ -29,9 +26,14 @@ OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended", "model_repli
 """These tell of a side effect, so they are recorded whatever else has happened meanwhile."""
 
 
-def stamped(event: Event, seconds: float = 0, now: datetime | None = None) -> Event:
+def stamped(event: _Event, seconds: float = 0, now: datetime | None = None) -> _Event:
     at = (now or datetime.now(UTC)).isoformat(timespec="milliseconds")
-    return event | {"at": at, "seconds": round(seconds, 6)}
+    return extended(event, {"at": at, "seconds": round(seconds, 6)})
+
+
+def extended(event: _Event, fields: Stamp | Signed) -> _Event:
+    """A copy with further fields. mypy lets no `TypedDict` be merged with a part of itself."""
+    return cast(_Event, {**event, **fields})
 
 
 @contextmanager

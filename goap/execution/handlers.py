@@ -56,6 +56,8 @@ class Context:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Declaration:
+    """The arguments of `goap.handler`."""
+
     idempotent: bool = False
     retries: int = 3
     backoff: float = 0.5

@@ -6,15 +6,17 @@ import json
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict, assert_never, cast
 
 from goap.core.budgets import BUDGETS
 from goap.core.errors import GoapError
 from goap.core.numbers import Exact, Value
 from goap.core.plan import Step
-from goap.execution.events import Event, decode, decode_entries
-from goap.execution.migration import Migration, Record
-from goap.execution.model_step_state import ABOUT_ERRANDS, ModelStepState
+from goap.execution import event_types as ev
+from goap.execution.event_types import EVENT_TYPES, Event
+from goap.execution.events import decode, decode_entries
+from goap.execution.migration import Migration, RunRecord
+from goap.execution.model_step_state import ABOUT_AN_OPEN_STEP, ModelStepState
 from goap.planning.validate.state import Entry
 
 RunStatus: TypeAlias = Literal["planning", "executing", "waiting", "done", "failed", "cancelled"]
@@ -23,7 +25,7 @@ Phase: TypeAlias = Literal["calling", "open", "returned", "raised", "unsure", "a
 
 
 @dataclass(slots=True)
-class Task:
+class StepState:
     """One step of one of the run's plans."""
 
     number: int
@@ -36,9 +38,10 @@ class Task:
     """Of a running step. `unsure`: nobody knows if it happened. `again`: it is to be repeated."""
     attempts: int = 0
     failures: int = 0
-    started: Event = field(default_factory=dict)
-    outcome: Event = field(default_factory=dict)
-    verdict: Event = field(default_factory=dict)
+    started: ev.Forecasted = field(default_factory=ev.Forecasted)
+    outcome: ev.CallResult = field(default_factory=ev.CallResult)
+    failure: str | None = None
+    """Why it was given up."""
     has_passed_check: bool | None = None
     has_overlapped: bool = False
     may_have_happened: bool = False
@@ -48,16 +51,27 @@ class Task:
     """The number in its idempotency key: its own, or that of the step that it repeats."""
     is_repeated: bool = False
     """Its latest call was a plain repeat."""
-    replaces: tuple[Task, int] | None = None
+    replaces: tuple[StepState, int] | None = None
     """The unconfirmed step that it repeats, and where that stood among the undoable ones."""
-    errand: ModelStepState | None = None
+    open_step: ModelStepState | None = None
     undo: Literal["calling", "done", "failed"] | None = None
 
 
+class Ending(TypedDict):
+    """How a run that will not reach its goal is to end."""
+
+    status: Literal["failed", "cancelled"]
+    reason: str
+    undo: bool
+
+
 class History:
+    """A run's state, as its events so far have made it."""
+
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events: list[Event] = []
-        self.settings: Event = {}
+        self.settings = cast(ev.Started, {})
+        """The first event, with what has been changed since."""
         self.digest = ""
         self.outline: list[Any] | None = None
         self.edits = 0
@@ -68,7 +82,7 @@ class History:
         """Steps whose records a person has dropped."""
         self.retired: set[int] = set()
         """Finished steps that left the shop when nothing came in their place."""
-        self.unsettled: list[Record] = []
+        self.unsettled: list[RunRecord] = []
         """What the last question about an edit listed, and its answer passed over."""
         self.goal: str | None = None
         self.budget: dict[str, float | None] = {}
@@ -79,28 +93,28 @@ class History:
         """What the sensors were last read for, if nothing has happened since."""
         self.is_surprised = False
         """The sensors showed something new, and the plan has not been checked against it."""
-        self.tasks: list[Task] = []
-        self.queue: deque[Task] = deque()
+        self.tasks: list[StepState] = []
+        self.queue: deque[StepState] = deque()
         self.queued_cost: Exact = 0
-        self.active: dict[int, Task] = {}
-        self.undoable: list[Task] = []
-        self.done_by_action: dict[str, list[Task]] = {}
-        self.plans: list[Event] = []
-        self.replan: Event | None = {"cause": "start", "reason": "the run has begun"}
+        self.active: dict[int, StepState] = {}
+        self.undoable: list[StepState] = []
+        self.done_by_action: dict[str, list[StepState]] = {}
+        self.plans: list[ev.Planned] = []
+        self.replan: ev.Cause | None = {"cause": "start", "reason": "the run has begun"}
         self.needs_a_search = False
         """The rest of the plan may still verify, but has steps that now serve nothing."""
         self.is_goal_confirmed = False
         self.is_blind = False
         """A sensor or check is broken, and nobody has said to try it again."""
-        self.unconfirmed: dict[Step, Task] = {}
+        self.unconfirmed: dict[Step, StepState] = {}
         """Steps that returned and failed their checks. They may have happened all the same."""
         self.is_plan_approved = False
         self.banned: set[Step] = set()
         self.disabled: set[str] = set()
-        self.approvals: dict[str, Event] = {}
-        self.question: Event | None = None
-        self.ending: Event | None = None
-        self.ended: Event | None = None
+        self.approvals: dict[str, ev.Answered] = {}
+        self.question: ev.Asked | None = None
+        self.ending: Ending | None = None
+        self.ended: ev.Ended | None = None
         self.fingerprints: Counter[str] = Counter()
         """How often each state has come with each plan."""
         for event in events:
@@ -109,27 +123,86 @@ class History:
     @property
     def status(self) -> RunStatus:
         if self.ended:
-            status: RunStatus = self.ended["status"]
-            return status
+            return self.ended["status"]
         if self.question:
             return "waiting"
         return "planning" if self.replan and not self.active and not self.ending else "executing"
 
     def apply(self, event: Event) -> None:
-        fold = getattr(self, f"_on_{event['type']}", None)
-        if fold is None:
+        if event["type"] not in EVENT_TYPES:
             raise GoapError(f"the log has an event {event['type']!r} of a later goap; upgrade")
         self.events.append(event)
         self.spent["seconds"] += event.get("seconds", 0)
         for name, amount in event["spent"].items() if "spent" in event else ():
             self.spent[name] += amount
-        fold(event)
+        match event["type"]:
+            case "observed":
+                self._on_observed(event)
+            case "started":
+                self._on_started(event)
+            case "resumed":
+                self._on_resumed(event)
+            case "plan_holds":
+                self._on_plan_holds(event)
+            case "replanning":
+                self._on_replanning(event)
+            case "planned":
+                self._on_planned(event)
+            case "step_started":
+                self._on_step_started(event)
+            case "call_withdrawn":
+                self._on_call_withdrawn(event)
+            case "step_returned":
+                self._on_step_returned(event)
+            case "step_raised":
+                self._on_step_raised(event)
+            case "retrying":
+                self._on_retrying(event)
+            case "paused":
+                self._on_paused(event)
+            case "checked":
+                self._on_checked(event)
+            case "step_done":
+                self._on_step_done(event)
+            case "step_failed":
+                self._on_step_failed(event)
+            case "asked":
+                self._on_asked(event)
+            case "answered":
+                self._on_answered(event)
+            case "budget_raised":
+                self._on_budget_raised(event)
+            case "goal_changed":
+                self._on_goal_changed(event)
+            case "action_disabled":
+                self._on_action_disabled(event)
+            case "cancel_requested":
+                self._on_cancel_requested(event)
+            case "failing":
+                self._on_failing(event)
+            case "undo_started":
+                self._on_undo_started(event)
+            case "undo_ended":
+                self._on_undo_ended(event)
+            case "ended":
+                self._on_ended(event)
+            case (
+                "model_called"
+                | "model_replied"
+                | "tool_started"
+                | "tool_ended"
+                | "tool_failed"
+                | "output_checked"
+            ):
+                self._within_an_open_step(event)
+            case _:
+                assert_never(event)
 
-    def _on_started(self, event: Event) -> None:
+    def _on_started(self, event: ev.Started) -> None:
         self.settings, self.digest, self.budget = event, event["digest"], dict(event["budget"])
         self.outline = event.get("outline")
 
-    def _on_resumed(self, event: Event) -> None:
+    def _on_resumed(self, event: ev.Resumed) -> None:
         self.observed = None
         if "origin" in event:
             self.settings = self.settings | {"origin": event["origin"]}
@@ -137,8 +210,8 @@ class History:
             # It is about files that have changed again since.
             self.question = None
         for task in self.active.values():
-            if task.errand:
-                task.errand.interrupt()
+            if task.open_step:
+                task.open_step.interrupt()
             if task.phase == "calling":
                 task.phase = "again" if task.started["idempotent"] else "unsure"
                 task.may_have_happened = True
@@ -147,18 +220,18 @@ class History:
             # Even if its step is idempotent, an undo such as `stock += 1` need not be.
             self.undoable.pop().undo = "failed"
 
-    def _on_observed(self, event: Event) -> None:
+    def _on_observed(self, event: ev.Observed) -> None:
         self.state.update(decode_entries(event["values"]))
         self.observed = event["for"]
         self.is_surprised |= event["is_news"]
 
-    def _on_plan_holds(self, event: Event) -> None:
+    def _on_plan_holds(self, event: ev.PlanHolds) -> None:
         self.is_surprised = False
 
-    def _on_replanning(self, event: Event) -> None:
+    def _on_replanning(self, event: ev.Replanning) -> None:
         self.replan = event
 
-    def _on_planned(self, event: Event) -> None:
+    def _on_planned(self, event: ev.Planned) -> None:
         self.spent["replans"] += bool(self.plans)
         self.plans.append(event)
         self.fingerprints[event["fingerprint"]] += 1
@@ -174,7 +247,9 @@ class History:
         self.queue.clear()
         for row in event["steps"]:
             if row["number"] > len(self.tasks):
-                self.tasks.append(Task(row["number"], Step(row["action"], row["args"]), 0, [], {}))
+                self.tasks.append(
+                    StepState(row["number"], Step(row["action"], tuple(row["args"])), 0, [], {})
+                )
             task = self.tasks[row["number"] - 1]
             task.cost, task.after, task.holds = decode(row["cost"]), row["after"], row["holds"]
             self.queue.append(task)
@@ -184,22 +259,22 @@ class History:
         self.replan, self.is_surprised, self.needs_a_search = None, False, False
         self.is_edited = False
 
-    def _on_asked(self, event: Event) -> None:
+    def _on_asked(self, event: ev.Asked) -> None:
         self.question, self.is_blind = event, event["about"] == "sensor"
         if "step" in event:
             self.tasks[event["step"] - 1].status = "blocked"
 
-    def _on_answered(self, event: Event) -> None:
+    def _on_answered(self, event: ev.Answered) -> None:
         question, is_yes = self.question, event["yes"] is True
         assert question is not None
         self.question = self.observed = None
         self.is_blind &= not is_yes
         who = f"{event['by']} said no" + (f" ({event['why']})" if event["why"] else "")
-        if question["about"] in ABOUT_ERRANDS:
+        if question["about"] in ABOUT_AN_OPEN_STEP:
             task = self.active[question["step"]]
-            assert task.errand is not None
+            assert task.open_step is not None
             task.status = "running"
-            task.errand.answer(question["about"], event)
+            task.open_step.answer(question["about"], event)
             if question["about"] == "model" and not is_yes:
                 self._conclude(task, "failed")
                 self._bar(task.step, "unavailable", f"{who} to: {question['text']}")
@@ -216,7 +291,7 @@ class History:
         elif question["about"] == "budget":
             self.budget[question["budget"]] = question["proposed"]
 
-    def _take_the_new_domain(self, question: Event, answer: Event) -> None:
+    def _take_the_new_domain(self, question: ev.Asked, answer: ev.Answered) -> None:
         migration = Migration(self, question, answer)
         migration.apply()
         self.unsettled = migration.unsettled
@@ -227,7 +302,9 @@ class History:
             self.settings = self.settings | {"actions": question["actions"]}
         self.replan = {"cause": "domain", "reason": "the domain has changed"}
 
-    def _answer_for_step(self, task: Task, question: Event, answer: Event, who: str) -> None:
+    def _answer_for_step(
+        self, task: StepState, question: ev.Asked, answer: ev.Answered, who: str
+    ) -> None:
         is_yes = answer["yes"] is True
         task.status = "running" if task.number in self.active else "pending"
         if question["about"] == "step":
@@ -239,7 +316,7 @@ class History:
             task.has_passed_check = None
             if not is_yes:
                 self._conclude(task, "failed")
-                task.verdict = question
+                task.failure = question["reason"]
                 self._bar(task.step, "check", question["reason"])
         elif is_yes:
             task.phase, task.outcome = "returned", {"output": answer.get("output")}
@@ -250,16 +327,16 @@ class History:
         else:
             self._requeue(task, 0)
 
-    def _on_budget_raised(self, event: Event) -> None:
+    def _on_budget_raised(self, event: ev.BudgetRaised) -> None:
         self.budget.update(event["budget"])
         if self.question and self.question["about"] == "budget":
             self.question = None
 
-    def _on_goal_changed(self, event: Event) -> None:
+    def _on_goal_changed(self, event: ev.GoalChanged) -> None:
         self.goal, self.needs_a_search = event["goal"], True
         self._replan_for_a_person("goal", f"{event['by']} changed the goal to `{event['goal']}`")
 
-    def _on_action_disabled(self, event: Event) -> None:
+    def _on_action_disabled(self, event: ev.ActionDisabled) -> None:
         self.disabled.add(event["action"])
         self._replan_for_a_person("unavailable", f"{event['by']} disabled {event['action']!r}")
 
@@ -268,7 +345,7 @@ class History:
         if self.question and self.question["about"] in ("step", "plan"):
             self._withdraw_question()
 
-    def _on_cancel_requested(self, event: Event) -> None:
+    def _on_cancel_requested(self, event: ev.CancelRequested) -> None:
         self._withdraw_question()
         why = f" ({event['why']})" if event["why"] else ""
         self._end_with("cancelled", f"{event['by']} cancelled it{why}", event["undo"])
@@ -279,7 +356,7 @@ class History:
             task.status = "running" if task.number in self.active else "pending"
         self.question = None
 
-    def _on_step_started(self, event: Event) -> None:
+    def _on_step_started(self, event: ev.StepStarted) -> None:
         task = self.tasks[event["step"] - 1]
         task.is_repeated, task.replaces = task.number in self.active, None
         if not task.is_repeated:
@@ -301,14 +378,14 @@ class History:
         self.spent["tool_calls"] += 1
         task.status, task.phase, task.attempts = "running", "calling", task.attempts + 1
         if "open" in event:
-            task.phase, task.errand = "open", ModelStepState()
+            task.phase, task.open_step = "open", ModelStepState()
         self.observed = None
 
-    def _on_call_withdrawn(self, event: Event) -> None:
+    def _on_call_withdrawn(self, event: ev.CallWithdrawn) -> None:
         """Takes back what was counted for the call, so that it is decided anew."""
         task, self.observed = self.tasks[event["step"] - 1], None
-        if task.errand and (call := task.errand.call):
-            task.errand.call = None
+        if task.open_step and (call := task.open_step.call):
+            task.open_step.call = None
             for name, amount in call.get("spent", {"tool_calls": 1}).items():
                 self.spent[name] -= amount
             return
@@ -330,42 +407,38 @@ class History:
                 self.undoable.insert(position, earlier)
         self._requeue(task, 0)
 
-    def _within_an_errand(self, event: Event) -> None:
-        errand = self.active[event["step"]].errand
-        assert errand is not None
-        errand.apply(event)
+    def _within_an_open_step(self, event: ev.WithinAnOpenStep) -> None:
+        state = self.active[event["step"]].open_step
+        assert state is not None
+        state.apply(event)
         self.spent["tool_calls"] += event["type"] == "tool_started"
 
-    _on_model_called = _on_model_replied = _on_output_checked = _within_an_errand
-    _on_tool_started = _on_tool_ended = _on_tool_failed = _within_an_errand
-
-    def _on_step_returned(self, event: Event) -> None:
+    def _on_step_returned(self, event: ev.StepReturned) -> None:
         task = self.active[event["step"]]
         task.phase, task.outcome, self.observed = "returned", event, None
 
-    def _on_step_raised(self, event: Event) -> None:
+    def _on_step_raised(self, event: ev.StepRaised) -> None:
         task = self.active[event["step"]]
         task.phase, task.outcome, task.failures = "raised", event, task.failures + 1
 
-    def _on_retrying(self, event: Event) -> None:
+    def _on_retrying(self, event: ev.Retrying) -> None:
         task = self.active[event["step"]]
-        if task.errand:
-            task.errand.trouble, task.delay = None, event["delay"]
+        if task.open_step:
+            task.open_step.trouble, task.delay = None, event["delay"]
         elif event["may_have_happened"]:
             task.phase, task.delay, task.may_have_happened = "again", event["delay"], True
         else:
             self._requeue(task, event["delay"])
 
-    def _on_paused(self, event: Event) -> None:
+    def _on_paused(self, event: ev.Paused) -> None:
         self.tasks[event["step"] - 1].delay, self.observed = 0, None
 
-    def _on_checked(self, event: Event) -> None:
+    def _on_checked(self, event: ev.StepChecked) -> None:
         self.active[event["step"]].has_passed_check = event["passed"]
 
-    def _on_step_done(self, event: Event) -> None:
+    def _on_step_done(self, event: ev.StepDone) -> None:
         task = self.active[event["step"]]
         self._conclude(task, "done")
-        task.verdict = event
         self.state.update(decode_entries(event["assumed"]))
         if surprise := task.outcome.get("surprise"):
             self.replan, self.needs_a_search = {"cause": "output", "reason": surprise}, True
@@ -373,10 +446,10 @@ class History:
         if task.started["has_undo"]:
             self.undoable.append(task)
 
-    def _on_step_failed(self, event: Event) -> None:
+    def _on_step_failed(self, event: ev.StepFailed) -> None:
         task = self.active[event["step"]]
         self._conclude(task, "failed")
-        task.verdict, self.replan = event, event
+        task.failure, self.replan = event["reason"], event
         if task.phase == "returned":
             self.unconfirmed[task.step] = task
             self.undoable += [task] if task.started["has_undo"] else []
@@ -385,17 +458,17 @@ class History:
         elif event["bars"] == "action":
             self.disabled.add(task.step.action)
 
-    def _on_failing(self, event: Event) -> None:
+    def _on_failing(self, event: ev.Failing) -> None:
         self._end_with("failed", event["reason"], undo=True)
 
-    def _on_undo_started(self, event: Event) -> None:
+    def _on_undo_started(self, event: ev.UndoStarted) -> None:
         self.undoable[-1].undo = "calling"
         self.spent["tool_calls"] += 1
 
-    def _on_undo_ended(self, event: Event) -> None:
+    def _on_undo_ended(self, event: ev.UndoEnded) -> None:
         self.undoable.pop().undo = "failed" if event["error"] else "done"
 
-    def _on_ended(self, event: Event) -> None:
+    def _on_ended(self, event: ev.Ended) -> None:
         self.ended = event
         for task in self.queue:
             is_barred = task.step in self.banned or task.step.action in self.disabled
@@ -403,17 +476,17 @@ class History:
         for task in self.active.values():
             task.status = "failed"
 
-    def _end_with(self, status: str, reason: str, undo: bool) -> None:
+    def _end_with(self, status: Literal["failed", "cancelled"], reason: str, undo: bool) -> None:
         self.ending = self.ending or {"status": status, "reason": reason, "undo": undo}
         self.ending["undo"] |= undo
 
-    def _conclude(self, task: Task, status: StepStatus) -> None:
+    def _conclude(self, task: StepState, status: StepStatus) -> None:
         del self.active[task.number]
         task.status = status
         if self.approvals and status != "pending":
             self.approvals.pop(approval_key(task.step, task.started), None)
 
-    def _requeue(self, task: Task, delay: float) -> None:
+    def _requeue(self, task: StepState, delay: float) -> None:
         self._conclude(task, "pending")
         task.delay, task.may_have_happened = delay, False
         self.queue.appendleft(task)
@@ -425,6 +498,6 @@ class History:
         self.replan = {"cause": cause, "reason": reason}
 
 
-def approval_key(step: Step, event: Event) -> str:
+def approval_key(step: Step, event: ev.Forecasted | ev.Particulars) -> str:
     """An approval holds only while the inputs and the figures that it was given on do."""
     return json.dumps([step.action, step.args, event["inputs"], event["grounds"]], sort_keys=True)

@@ -18,20 +18,20 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 from goap.execution.binding import Bound, load_module
 from goap.execution.calls import describe, outcome_of
-from goap.execution.events import Event
+from goap.execution.event_types import CallResult, Fields
 from goap.execution.handlers import Context
 from goap.execution.outputs import Typed
 
 _LOG = logging.getLogger("goap")
 
 
-def outcome_in_a_process(bound: Bound, inputs: Mapping[str, Any], context: Context) -> Event:
+def outcome_in_a_process(bound: Bound, inputs: Mapping[str, Any], context: Context) -> CallResult:
     function, declaration = bound.function, bound.declaration
-    job: Event = {"file": inspect.getfile(inspect.unwrap(function)), "name": function.__name__}
+    job: Fields = {"file": inspect.getfile(inspect.unwrap(function)), "name": function.__name__}
     job |= {"inputs": inputs, "context": asdict(context), "memory": declaration.memory_limit}
     job["typed"] = [name for name, value in inputs.items() if isinstance(value, Typed)]
     with tempfile.TemporaryFile() as answer:
@@ -56,15 +56,15 @@ def outcome_in_a_process(bound: Bound, inputs: Mapping[str, Any], context: Conte
                     os.killpg(process.pid, signal.SIGKILL)
         answer.seek(0)
         try:
-            outcome: Event = json.load(answer)
+            fields = json.load(answer)
         except ValueError:
             return {"kind": "error", "message": f"its process ended with code {process.returncode}"}
-    if refusal := outcome.pop("unlimited", None):
+    if refusal := fields.pop("unlimited", None):
         _LOG.warning(
             "the handler %s ran without its memory limit of %s MiB, which this system refuses: %s",
             *(function.__name__, declaration.memory_limit, refusal),
         )
-    return outcome
+    return cast(CallResult, fields)
 
 
 def _serve(descriptor: int) -> None:

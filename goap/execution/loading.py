@@ -8,7 +8,7 @@ from goap.api.loading import load
 from goap.api.sides import amend
 from goap.core.amendments import Amendment
 from goap.core.errors import InputError
-from goap.execution.events import Event
+from goap.execution.event_types import Fields
 from goap.execution.history import History
 from goap.execution.shops import ShopSubject
 from goap.execution.subjects import DomainSubject, Subject, find_file
@@ -28,7 +28,7 @@ def subject_of_run(history: History, given: Problem | Shop | None) -> Subject:
     return subject_of(source)
 
 
-def _load_again(origin: Event | None) -> Problem | Shop:
+def _load_again(origin: Fields | None) -> Problem | Shop:
     if origin is None:
         raise InputError("this run's problem was made in Python; pass it to carry on")
     files = []

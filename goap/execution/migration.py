@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from goap.core.numbers import Value, simplest
 from goap.core.plan import Step
 from goap.core.rendering import render_entry, render_value
-from goap.execution.events import Event, decode, decode_entries, encode, encode_entries
+from goap.execution.event_types import Answered, Asked, Fields
+from goap.execution.events import decode, decode_entries, encode, encode_entries
 
 if TYPE_CHECKING:
     from goap.execution.history import History
 
 
-class Record(NamedTuple):
+class RunRecord(NamedTuple):
     """One thing that a run knows, and keeps under the names of its domain or shop."""
 
     kind: Literal["value", "step", "finished", "ban", "disabled", "allowed"]
@@ -30,11 +31,11 @@ class Record(NamedTuple):
     """Of a finished step: its order is gone. An order and a step may have the same name."""
 
     @classmethod
-    def read(cls, row: Event) -> Record:
+    def read(cls, row: Fields) -> RunRecord:
         fields = row["kind"], row["name"], tuple(row["args"]), decode(row["value"])
         return cls(*fields, row.get("blames_order", False))
 
-    def row(self) -> Event:
+    def row(self) -> Fields:
         fields = {"kind": self.kind, "name": self.name, "args": list(self.args)}
         blame = {"blames_order": True} if self.blames_order else {}
         return fields | {"value": encode(self.value)} | blame
@@ -71,19 +72,19 @@ class Record(NamedTuple):
         return f"that {self.name} is {self.kind}"
 
 
-def progress(history: History, kind: str) -> list[Record]:
+def progress(history: History, kind: str) -> list[RunRecord]:
     """The run's values or finished steps, and those that the steps under way will bring."""
     if kind == "finished":
         tasks = (*history.done_by_action.get("process", ()), *history.active.values())
         return [
-            Record("finished", task.step.args[0], task.step.args[1:2], task.number)
+            RunRecord("finished", task.step.args[0], task.step.args[1:2], task.number)
             for task in tasks
             if task.number not in history.written_off
         ]
     pairs = list(history.state.items())
     for task in history.active.values():
         pairs += decode_entries([*task.started["sets"], *task.outcome.get("sets", ())]).items()
-    return list(dict.fromkeys(Record("value", *entry, value) for entry, value in pairs))
+    return list(dict.fromkeys(RunRecord("value", *entry, value) for entry, value in pairs))
 
 
 class Migration:
@@ -93,11 +94,11 @@ class Migration:
     the run's values or finished steps.
     """
 
-    def __init__(self, history: History, question: Event, answer: Event) -> None:
+    def __init__(self, history: History, question: Asked, answer: Answered) -> None:
         self._history = history
         self.rename = {spelling(old): new for old, new in answer.get("rename", {}).items()}
         self.drop = set(map(spelling, answer.get("drop", ())))
-        lost = [Record.read(row) for row in question.get("lost", ())]
+        lost = [RunRecord.read(row) for row in question.get("lost", ())]
         said = self.rename.keys() | self.drop
         self.unsettled = [r for r in lost if said.isdisjoint([*r.names, r.value_name])]
         """The listed records of which the answer says nothing."""
@@ -108,7 +109,7 @@ class Migration:
         self.moves = {record: self._moved(record) for record in [*lost, *others]}
         """What each record becomes; `None` if it is dropped."""
 
-    def _moved(self, record: Record) -> Record | None:
+    def _moved(self, record: RunRecord) -> RunRecord | None:
         if not self.drop.isdisjoint([*record.names, record.value_name]):
             return None
         whole, name = self.rename.get(record.label), self.rename.get(record.name, record.name)
@@ -123,7 +124,7 @@ class Migration:
             name, args = split_entry(whole)
         new_value = self.rename.get(record.value_name or "")
         value = record.value if new_value is None else _read_value(new_value, record.value)
-        return Record(record.kind, name, args, value)
+        return RunRecord(record.kind, name, args, value)
 
     def apply(self) -> None:
         history, moves = self._history, self.moves
@@ -138,7 +139,7 @@ class Migration:
                 history.disabled.discard(old.name)
                 history.disabled.update([new.name] if new else [])
             elif old.kind == "allowed":
-                allowed = [name for name in history.settings["allow"] if name != old.name]
+                allowed = [name for name in history.settings["allow"] or () if name != old.name]
                 allowed += [new.name] if new else []
                 history.settings = history.settings | {"allow": allowed}
 
@@ -167,11 +168,13 @@ def spelling(text: str) -> str:
     return render_entry(name, args) if args else name
 
 
-def _move_values(history: History, moves: dict[Record, Record | None]) -> None:
+def _move_values(history: History, moves: dict[RunRecord, RunRecord | None]) -> None:
     """In the state, and in the effects of the steps that are under way."""
 
     def moved(rows: Iterable[list[Any]], is_change: bool = False) -> list[list[Any]]:
-        records = (Record("value", name, tuple(args), decode(value)) for name, args, value in rows)
+        records = (
+            RunRecord("value", name, tuple(args), decode(value)) for name, args, value in rows
+        )
         if is_change:
             # An increase goes where the value of its entry does.
             pairs = ((entries.get(record[1:3], record), record.value) for record in records)
@@ -183,15 +186,13 @@ def _move_values(history: History, moves: dict[Record, Record | None]) -> None:
     history.state = decode_entries(moved(encode_entries(history.state)))
     for task in history.active.values():
         # Copies, since the events themselves stay as they are stored.
-        effects = {"sets": moved(task.started["sets"])}
-        task.started = (
-            task.started | effects | {"increases": moved(task.started["increases"], True)}
-        )
+        sets, increases = moved(task.started["sets"]), moved(task.started["increases"], True)
+        task.started = task.started | {"sets": sets, "increases": increases}
         if "sets" in task.outcome:
             task.outcome = task.outcome | {"sets": moved(task.outcome["sets"])}
 
 
-def _move_step(history: History, old: Record, new: Record | None) -> None:
+def _move_step(history: History, old: RunRecord, new: RunRecord | None) -> None:
     task = history.tasks[old.value - 1]
     if new is None:
         history.written_off.add(task.number)

@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from goap.execution.events import Event
+from goap.execution.event_types import (
+    Answered,
+    Fields,
+    ModelCalled,
+    ToolStarted,
+    WithinAnOpenStep,
+)
 
-ABOUT_ERRANDS = frozenset(["model", "tool", "tool outcome", "tool refusal", "output"])
+ABOUT_AN_OPEN_STEP = frozenset(["model", "tool", "tool outcome", "tool refusal", "output"])
 """What questions from inside an open step are about."""
 
 
 @dataclass(slots=True)
 class ModelStepState:
-    outcomes: list[Event] = field(default_factory=list)
+    """How far the conversation of one open step has come."""
+
+    outcomes: list[Fields] = field(default_factory=list)
     """One for each move that is over. The other fields are about the move at hand."""
-    call: Event | None = None
+    call: ModelCalled | ToolStarted | None = None
     """Recorded, and about to be made."""
-    trouble: Event | None = None
+    trouble: Mapping[str, Any] | None = None
     failures: int = 0
     may_have_happened: bool = False
-    approval: Event | None = None
+    approval: Answered | None = None
 
-    def apply(self, event: Event) -> None:
+    def apply(self, event: WithinAnOpenStep) -> None:
         match event["type"]:
             case "model_called" | "tool_started":
                 self.call, self.trouble = event, None
@@ -44,7 +54,7 @@ class ModelStepState:
             self._stumble({"kind": "interrupted", "message": "the process ended during it"})
         self.call = None
 
-    def answer(self, about: str, answer: Event) -> None:
+    def answer(self, about: str, answer: Answered) -> None:
         is_yes, output = answer["yes"] is True, answer.get("output")
         why = f" ({answer['why']})" if answer["why"] else ""
         if about == "output":
@@ -58,11 +68,11 @@ class ModelStepState:
         else:
             self._conclude("Use", {"output": output})
 
-    def _stumble(self, event: Event) -> None:
+    def _stumble(self, event: Mapping[str, Any]) -> None:
         self.call, self.trouble, self.failures = None, event, self.failures + 1
         self.may_have_happened |= event.get("kind") in ("interrupted", "timeout", "error")
 
-    def _conclude(self, move: str, outcome: Event) -> None:
-        self.outcomes.append(outcome | {"move": move})
+    def _conclude(self, move: str, outcome: Mapping[str, Any]) -> None:
+        self.outcomes.append({**outcome, "move": move})
         self.call = self.trouble = self.approval = None
         self.failures, self.may_have_happened = 0, False

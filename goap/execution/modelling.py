@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 from math import inf
-from typing import Any
+from typing import Any, cast
 
 from goap.core.errors import shorten
 from goap.execution.answers import Request, exhausted
 from goap.execution.binding import Binding
 from goap.execution.calls import arguments_for, call
-from goap.execution.events import Event, decode_entries
-from goap.execution.history import History, Task
+from goap.execution.event_types import Event, ModelReplied
+from goap.execution.events import decode_entries
+from goap.execution.history import History, StepState
 from goap.execution.open_steps import entries_set
 from goap.execution.redaction import Redactor
 from goap.execution.rules import Belief, Rules
@@ -23,6 +24,8 @@ from goap.planning.validate.state import UndefinedError
 
 
 class ModelWorld(World):
+    """A world that also has a language model, for open steps."""
+
     def __init__(self, run: str, binding: Binding, rules: Rules, model: Model) -> None:
         super().__init__(run, binding, rules)
         self._model = model
@@ -31,42 +34,48 @@ class ModelWorld(World):
         task, subject = request.subject
         ways: dict[str, Any] = {"quote": self._quote, "reply": self._reply, "use": self._use}
         event: Event = ways.get(request.need, self._vet)(history, task, subject)
-        return event if event["type"] == "asked" else event | {"step": task.number}
+        return event
 
-    def _quote(self, history: History, task: Task, prompt: Prompt) -> Event:
+    def _quote(self, history: History, task: StepState, prompt: Prompt) -> Event:
         # From the log, so that a resumed run does not pay to learn it again.
-        cut_off_at = max(event.get("cut_off_at") or 0 for event in history.events)
+        replies = (event for event in history.events if event["type"] == "model_replied")
+        cut_off_at = max((reply.get("cut_off_at") or 0 for reply in replies), default=0)
         left = _left(history, "tokens"), _left(history, "money")
         prompt = self._model._with_room(prompt, *left, cut_off_at)
         tokens, money = self._model._estimate(prompt)
         spent = {"tokens": tokens, "money": money or 0}
-        called = {"type": "model_called", "model": self._model.name, "purpose": prompt.purpose}
-        return exhausted(history, **spent) or called | {
+        return exhausted(history, **spent) or {
+            "type": "model_called",
+            "step": task.number,
+            "model": self._model.name,
+            "purpose": prompt.purpose,
             "room_to_think": prompt.room_to_think,
             "spent": spent,
         }
 
-    def _reply(self, history: History, task: Task, prompt: Prompt) -> Event:
-        assert task.errand is not None
-        assert task.errand.call is not None
-        redact, counted = Redactor(history.events).redact, task.errand.call["spent"]
-        messages = [its | {"content": redact(its["content"])} for its in prompt.messages]
-        room = task.errand.call.get("room_to_think", 0)
+    def _reply(self, history: History, task: StepState, prompt: Prompt) -> Event:
+        assert task.open_step is not None
+        assert task.open_step.call is not None
+        assert task.open_step.call["type"] == "model_called"
+        redact, counted = Redactor(history.events).redact, task.open_step.call["spent"]
+        messages = [said | {"content": redact(said["content"])} for said in prompt.messages]
+        room = task.open_step.call.get("room_to_think", 0)
         reply = self._model._complete(prompt._replace(messages=messages, room_to_think=room))
         actual = {"tokens": reply.tokens, "money": reply.money or 0}
         correction = {name: amount - counted[name] for name, amount in actual.items()}
-        return {"type": "model_replied", **reply._asdict(), "spent": correction}
+        replied = {"type": "model_replied", "step": task.number, "spent": correction}
+        return cast(ModelReplied, replied | reply._asdict())
 
-    def _use(self, history: History, task: Task, use: Use) -> Event:
-        assert task.errand
+    def _use(self, history: History, task: StepState, use: Use) -> Event:
+        assert task.open_step
         bound = self._binding.handlers[task.step.action].tools[use.tool]
-        context = self._context(history, task, f"-{len(task.errand.outcomes)}")
-        context = replace(context, attempt=task.errand.failures + 1)
+        context = self._context(history, task, f"-{len(task.open_step.outcomes)}")
+        context = replace(context, attempt=task.open_step.failures + 1)
         given = {name: inputs_of(task).get(name) for name in bound.policy.parameters}
         outcome = outcome_of_bound(bound, use.arguments | given, context)
-        return {"type": "tool_ended", "tool": use.tool, **outcome}
+        return {"type": "tool_ended", "step": task.number, "tool": use.tool, **outcome}
 
-    def _vet(self, history: History, task: Task, output: dict[str, Any]) -> Event:
+    def _vet(self, history: History, task: StepState, output: dict[str, Any]) -> Event:
         context, fault = self._context(history, task), None
         for name, check in self._binding.handlers[task.step.action].checks.items():
             try:
@@ -80,9 +89,15 @@ class ModelWorld(World):
                 fault = shorten(verdict or f"it fails the check {name}", 1000)
                 break
         breaks = None if fault else self._broken_rule(history, task, output)
-        return {"type": "output_checked", "fault": fault, "breaks": breaks, "spent": context.spent}
+        return {
+            "type": "output_checked",
+            "step": task.number,
+            "fault": fault,
+            "breaks": breaks,
+            "spent": context.spent,
+        }
 
-    def _broken_rule(self, history: History, task: Task, output: dict[str, Any]) -> str | None:
+    def _broken_rule(self, history: History, task: StepState, output: dict[str, Any]) -> str | None:
         replay = Replay(self._rules.problem)
         replay.state, replay.moment = Belief(self._rules, history, None), "with it"
         replay.state.changes = decode_entries(task.started["sets"]) | entries_set(task, output)

@@ -18,8 +18,9 @@ from goap.execution.answers import (
     exhausted,
     step_failed,
 )
-from goap.execution.events import Event, decode, decode_entries, encode_entries, is_a_fraction
-from goap.execution.history import History, Task
+from goap.execution.event_types import CallResult, Event, ToolCall, ToolStarted
+from goap.execution.events import decode, decode_entries, encode_entries, is_a_fraction
+from goap.execution.history import History, StepState
 from goap.execution.model_step_state import ModelStepState
 from goap.execution.rules import Belief, Rules
 from goap.llm.client import seconds_to_wait
@@ -31,33 +32,33 @@ from goap.planning.validate.state import Entry, State
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 
 
-def carry_on(history: History, rules: Rules, task: Task) -> Event | Request | None:
-    errand = task.errand
-    assert errand is not None
-    if not errand.call:
+def carry_on(history: History, rules: Rules, task: StepState) -> Event | Request | None:
+    state = task.open_step
+    assert state is not None
+    if not state.call:
         if history.ending:
             reason = f"{task.step} was broken off"
             return (
-                None if errand.may_have_happened else step_failed(task, "unavailable", reason, None)
+                None if state.may_have_happened else step_failed(task, "unavailable", reason, None)
             )
         if question := changed_domain(history, rules):
             return question
         if not _is_as_begun(history, rules, task):
-            if errand.may_have_happened:
+            if state.may_have_happened:
                 text = f"did the last tool that {task.step} called do its work? It is not known"
                 return ask("tool outcome", text, step=task.number)
             # Begun anew, it would call its tools anew.
-            bars = "step" if any(its["move"] == "Use" for its in errand.outcomes) else None
+            bars = "step" if any(outcome["move"] == "Use" for outcome in state.outcomes) else None
             return step_failed(task, "unavailable", f"{task.step} is no longer as it began", bars)
         if task.delay:
             return Request("pause", task)
-    match move := _conversation(rules, task).next_move(errand.outcomes):
+    match move := _conversation(rules, task).next_move(state.outcomes):
         case Ask(prompt):
-            return _ask_the_model(history, task, errand) or Request(
-                "reply" if errand.call else "quote", (task, prompt)
+            return _ask_the_model(history, task, state) or Request(
+                "reply" if state.call else "quote", (task, prompt)
             )
         case Use():
-            return Request("use", (task, move)) if errand.call else _use(history, rules, task, move)
+            return Request("use", (task, move)) if state.call else _use(history, rules, task, move)
         case Check(output):
             return Request("vet", (task, output))
         case Refer(output, why):
@@ -68,7 +69,7 @@ def carry_on(history: History, rules: Rules, task: Task) -> Event | Request | No
     return _finish(history, rules, task, move.output or {})
 
 
-def entries_set(task: Task, output: Mapping[str, Any]) -> dict[Entry, Value]:
+def entries_set(task: StepState, output: Mapping[str, Any]) -> dict[Entry, Value]:
     return {
         (name, tuple(args)): value
         if isinstance(value := output[field], bool | str)
@@ -82,11 +83,13 @@ def needs_approval(condition: str | None, arguments: Mapping[str, Any]) -> bool:
     if condition in (None, "true"):
         return condition is not None
     plain = {
-        name: its for name, its in arguments.items() if isinstance(its, bool | int | float | str)
+        name: value
+        for name, value in arguments.items()
+        if isinstance(value, bool | int | float | str)
     }
     # Numbered, since an argument may be any text, and an object's name may not.
-    texts = [its for its in plain.values() if isinstance(its, str)]
-    texts += [its[1:-1] for its in _QUOTED.findall(str(condition))]
+    texts = [value for value in plain.values() if isinstance(value, str)]
+    texts += [quoted[1:-1] for quoted in _QUOTED.findall(str(condition))]
     objects = {text: f"text {number}" for number, text in enumerate(dict.fromkeys(texts))}
     builder = Builder("approval").type("text", objects.values())
     for name, value in plain.items():
@@ -97,56 +100,56 @@ def needs_approval(condition: str | None, arguments: Mapping[str, Any]) -> bool:
     return bool(State(problem).evaluate(problem.goal, {}))
 
 
-def _is_as_begun(history: History, rules: Rules, task: Task) -> bool:
+def _is_as_begun(history: History, rules: Rules, task: StepState) -> bool:
     step = rules.is_allowed(history, task.step) and rules.problem.actions[task.step.action].model
     return bool(step and open_step_digest(step) == task.started["open"]["digest"])
 
 
-def _conversation(rules: Rules, task: Task) -> Conversation:
+def _conversation(rules: Rules, task: StepState) -> Conversation:
     step, policy = rules.problem.actions[task.step.action].model, rules.policies[task.step.action]
     assert step is not None
     inputs = {
         name: _plain(task.started["inputs"].get(name)) for name in (*step.inputs, *step.outputs_of)
     }
     tools = {
-        name: its.tool
-        for name, its in policy.tools.items()
+        name: offer.tool
+        for name, offer in policy.tools.items()
         if name in task.started["open"]["tools"]
     }
     return Conversation(rules.problem, step, inputs, tools)
 
 
-def _ask_the_model(history: History, task: Task, errand: ModelStepState) -> Event | None:
+def _ask_the_model(history: History, task: StepState, state: ModelStepState) -> Event | None:
     """What to do about a call that failed."""
-    if errand.trouble is None:
+    if state.trouble is None:
         return None
-    wait = seconds_to_wait(errand.trouble["retry_after"], errand.failures)
+    wait = seconds_to_wait(state.trouble["retry_after"], state.failures)
     if wait is None:
         return ask(
-            "model", f"at {task.step}, {errand.trouble['error']}. Try again?", step=task.number
+            "model", f"at {task.step}, {state.trouble['error']}. Try again?", step=task.number
         )
     return exhausted(history, seconds=wait) or _wait(task, wait)
 
 
-def _wait(task: Task, delay: float) -> Event:
+def _wait(task: StepState, delay: float) -> Event:
     return {"type": "retrying", "step": task.number, "delay": delay, "may_have_happened": False}
 
 
-def _use(history: History, rules: Rules, task: Task, use: Use) -> Event:
-    errand, offer = task.errand, rules.policies[task.step.action].tools[use.tool]
-    assert errand is not None
-    details = {"step": task.number, "tool": use.tool, "inputs": use.arguments}
+def _use(history: History, rules: Rules, task: StepState, use: Use) -> Event:
+    state, offer = task.open_step, rules.policies[task.step.action].tools[use.tool]
+    assert state is not None
+    details: ToolCall = {"step": task.number, "tool": use.tool, "inputs": use.arguments}
     is_disabled, called = use.tool in history.disabled, f"{use.tool}, called by {task.step}"
-    if errand.trouble:
-        kind, message = errand.trouble["kind"], errand.trouble["message"]
+    if state.trouble:
+        kind, message = state.trouble["kind"], state.trouble["message"]
         is_repeatable = kind in ("timeout", "interrupted") and offer.policy.idempotent
         if (
             (kind == "transient" or is_repeatable)
-            and errand.failures <= offer.policy.retries
+            and state.failures <= offer.policy.retries
             and not is_disabled
         ):
-            return _wait(task, backoff(offer.policy, errand.failures))
-        if kind in DENIALS and not errand.may_have_happened:
+            return _wait(task, backoff(offer.policy, state.failures))
+        if kind in DENIALS and not state.may_have_happened:
             return {
                 "type": "tool_failed",
                 **details,
@@ -163,17 +166,14 @@ def _use(history: History, rules: Rules, task: Task, use: Use) -> Event:
         is_gated = needs_approval(offer.approval, {**offer.defaults, **use.arguments})
     except InputError:
         is_gated = True
-    if is_gated and not errand.approval:
+    if is_gated and not state.approval:
         return ask("tool", f"approve {called}?", **details)
-    approved_by = errand.approval["by"] if errand.approval else None
-    return exhausted(history, tool_calls=1) or {
-        "type": "tool_started",
-        **details,
-        "approved_by": approved_by,
-    }
+    approved_by = state.approval["by"] if state.approval else None
+    started: ToolStarted = {"type": "tool_started", **details, "approved_by": approved_by}
+    return exhausted(history, tool_calls=1) or started
 
 
-def _finish(history: History, rules: Rules, task: Task, output: dict[str, Any]) -> Event:
+def _finish(history: History, rules: Rules, task: StepState, output: dict[str, Any]) -> Event:
     assumed, before = decode_entries(task.started["sets"]), Belief(rules, history, None)
     sets = entries_set(task, output)
     news = [
@@ -182,7 +182,7 @@ def _finish(history: History, rules: Rules, task: Task, output: dict[str, Any]) 
         if value != (planned := assumed.get(entry, before.stored(*entry)))
     ]
     surprise = f"after {task.step}, {' and '.join(news)}" if news else None
-    outcome = {"output": output, "sets": encode_entries(sets), "surprise": surprise}
+    outcome: CallResult = {"output": output, "sets": encode_entries(sets), "surprise": surprise}
     return {"type": "step_returned", "step": task.number, **outcome}
 
 

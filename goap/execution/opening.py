@@ -12,7 +12,7 @@ from goap.api.verifying import as_plan
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.core.result import Result
-from goap.execution.events import Event
+from goap.execution.event_types import Started
 from goap.execution.loading import subject_of
 from goap.execution.subjects import Subject
 from goap.planning.model.problem import Problem
@@ -43,7 +43,7 @@ def opening(
     confirm_goal: bool,
     concurrency: int,
     planning_seconds: float,
-) -> tuple[Subject, Event]:
+) -> tuple[Subject, Started]:
     """With the `started` event, which `Equipment.introduce` completes."""
     if type(concurrency) is not int or concurrency < 1:
         raise InputError("concurrency is a whole number of at least 1")

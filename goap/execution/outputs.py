@@ -31,7 +31,7 @@ from pydantic import BaseModel, SecretBytes, SecretStr, TypeAdapter, networks
 from pydantic_core import to_jsonable_python
 
 from goap.core.errors import InputError
-from goap.execution.events import Event
+from goap.execution.event_types import CallResult, Fields
 
 _LARGEST_BYTES = 2**20
 _TOO_LARGE = "it is over the limit of 1 MiB; return a reference to it"
@@ -52,29 +52,29 @@ _SCALARS: dict[str, Any] = {
 _ARRAY_KINDS = "biufcUM"
 """numpy's letters for booleans, numbers, text and times."""
 
-_Encoded = tuple[Any, Event | None]
+_Encoded = tuple[Any, Fields | None]
 
 
 class Typed(NamedTuple):
     """An output on its way to a parameter."""
 
     plain: Any
-    types: Event
+    types: Fields
 
 
-def with_types(inputs: Mapping[str, Any], types: Mapping[str, Event | None]) -> dict[str, Any]:
+def with_types(inputs: Mapping[str, Any], types: Mapping[str, Fields | None]) -> dict[str, Any]:
     return {
         name: Typed(value, given) if (given := types.get(name)) else value
         for name, value in inputs.items()
     }
 
 
-def own_output(outcome: Event) -> dict[str, Any]:
+def own_output(outcome: CallResult) -> dict[str, Any]:
     """The input that a check or an undo has beyond its step's."""
     return with_types({"output": outcome.get("output")}, {"output": outcome.get("output_types")})
 
 
-def encode_output(value: Any) -> Event:
+def encode_output(value: Any) -> CallResult:
     """Fields for an event. Raises `InputError` unless the value would come back equal."""
     try:
         outcome = encode_or_describe(value)
@@ -85,7 +85,7 @@ def encode_output(value: Any) -> Event:
     return outcome
 
 
-def encode_or_describe(value: Any) -> Event:
+def encode_or_describe(value: Any) -> CallResult:
     """What cannot come back equal is kept as its `repr`, and marked lost."""
     encoder = _Encoder()
     try:
@@ -103,15 +103,16 @@ def encode_or_describe(value: Any) -> Event:
     elif isinstance(output, dict) and output.keys() == {"exact"}:
         # Among a step's inputs, it would pass for a number.
         types = types or {"kind": "dict"}
-    return {"output": output, "secret": encoder.secret} | ({"output_types": types} if types else {})
+    outcome: CallResult = {"output": output, "secret": encoder.secret}
+    return outcome | {"output_types": types} if types else outcome
 
 
-def loss_in(outcome: Event) -> str | None:
-    reason: str | None = outcome.get("output_types", {}).get("reason")
+def loss_in(outcome: CallResult) -> str | None:
+    reason: str | None = (outcome.get("output_types") or {}).get("reason")
     return reason
 
 
-def restored(plain: Any, types: Event | None) -> Any:
+def restored(plain: Any, types: Fields | None) -> Any:
     """It shares nothing with `plain`. Raises `ValueError` if the output was lost."""
     if types is None:
         return json.loads(json.dumps(plain)) if isinstance(plain, dict | list) else plain
@@ -138,7 +139,7 @@ def restored(plain: Any, types: Event | None) -> Any:
     return value
 
 
-def has_bytes(types: Event | None) -> bool:
+def has_bytes(types: Fields | None) -> bool:
     if types is None:
         return False
     parts = types.get("items", [types.get("each")])
@@ -146,6 +147,8 @@ def has_bytes(types: Event | None) -> bool:
 
 
 class _Encoder:
+    """Writes one output as JSON, and notes the types that JSON lacks."""
+
     def __init__(self) -> None:
         self.secret: list[str] = []
         """Later steps need a `SecretStr`'s value, so the log keeps it and notes its field."""
@@ -215,7 +218,7 @@ class _Encoder:
             is_a_table = hasattr(value, "to_dict")
             advice = "its `to_dict()`" if is_a_table else "plain data"
             return self._lose(value, f"{_a(value)} is not plain data; return {advice} instead")
-        types: Event = {"kind": kind}
+        types: Fields = {"kind": kind}
         if isinstance(zone := getattr(value, "tzinfo", None), ZoneInfo) and zone.key:
             types |= {"zone": zone.key, "fold": value.fold}
         try:
@@ -246,7 +249,7 @@ class _Encoder:
         return repr(value), {"kind": "lost", "reason": reason}
 
 
-def _of_items(kind: str, pairs: list[_Encoded]) -> Event | None:
+def _of_items(kind: str, pairs: list[_Encoded]) -> Fields | None:
     items = [types for _, types in pairs]
     if not any(items):
         return None
@@ -254,7 +257,7 @@ def _of_items(kind: str, pairs: list[_Encoded]) -> Event | None:
     return {"kind": kind} | ({"each": items[0]} if is_uniform else {"items": items})
 
 
-def _are_distinct(plain: list[Any], types: Event | None) -> bool:
+def _are_distinct(plain: list[Any], types: Fields | None) -> bool:
     try:
         return len(set(restored(plain, types))) == len(plain)
     except (TypeError, ValueError):

@@ -14,8 +14,9 @@ from goap.core.plan import Plan, Step
 from goap.core.result import Result
 from goap.core.schedule import ScheduledStep
 from goap.execution.answers import backoff
-from goap.execution.events import Event, encode
-from goap.execution.history import History, Task
+from goap.execution.event_types import Event, Planned, PlannedStep, Precautions
+from goap.execution.events import encode, extended
+from goap.execution.history import History, StepState
 from goap.execution.rules import Policy, Rules
 from goap.planning.compilations.variants import counting_steps, starting_from, takes
 from goap.planning.model import expressions as ex
@@ -85,7 +86,7 @@ def _flaw(history: History, rules: Rules, steps: list[Step]) -> str | None:
     return f"{barred} is not available" if barred else rules.flaw_in(history, steps)
 
 
-def _rest_that_holds(history: History, rules: Rules) -> list[Task] | None:
+def _rest_that_holds(history: History, rules: Rules) -> list[StepState] | None:
     tasks = list(history.queue)
     if not history.plans:
         return None
@@ -97,7 +98,7 @@ def _rest_that_holds(history: History, rules: Rules) -> list[Task] | None:
     return None
 
 
-def _fits_better(problem: Problem, plan: Plan, kept: list[Task]) -> bool:
+def _fits_better(problem: Problem, plan: Plan, kept: list[StepState]) -> bool:
     replay = Replay(problem)
     replay.run(plan)
     return len(plan) < len(kept) or sum(replay.step_costs) < sum(task.cost for task in kept)
@@ -117,25 +118,33 @@ def _solve(history: History, problem: Problem) -> Result:
 
 
 def _planned(
-    history: History, rules: Rules, problem: Problem, steps: Sequence[Step], kept: list[Task]
+    history: History, rules: Rules, problem: Problem, steps: Sequence[Step], kept: list[StepState]
 ) -> Event:
     assert history.replan is not None
     first = len(history.tasks) + 1
     numbers = [task.number for task in kept] or list(range(first, first + len(steps)))
     replay = Replay(problem)
     replay.run(steps)
-    rows = []
+    rows: list[PlannedStep] = []
     for index, (step, cost) in enumerate(zip(steps, replay.step_costs, strict=True)):
         # Times say what may overlap only for the state that they were worked out in.
         after, holds = numbers[max(index - 1, 0) : index], {}
         if isinstance(step, ScheduledStep) and isinstance(steps, Plan):
             after, holds = [numbers[number - 1] for number in step.after or ()], dict(step.crew)
-        row = {"number": numbers[index], "action": step.action, "args": list(step.args)}
-        rows.append(row | {"cost": encode(cost), "after": after, "holds": holds})
+        rows.append(
+            {
+                "number": numbers[index],
+                "action": step.action,
+                "args": list(step.args),
+                "cost": encode(cost),
+                "after": after,
+                "holds": holds,
+            }
+        )
     state = sorted((entry, str(value)) for entry, value in _news(problem))
     identity = repr([state, history.goal, [(row["action"], row["args"]) for row in rows]])
     fingerprint = hashlib.sha256(identity.encode()).hexdigest()
-    return {
+    planned: Planned = {
         "type": "planned",
         "cause": history.replan["cause"],
         "reason": history.replan["reason"],
@@ -145,11 +154,11 @@ def _planned(
         ),
         "hidden": sorted(_secret_arguments(rules, steps)),
         "fingerprint": fingerprint,
-        **_precautions(history, rules, steps, history.fingerprints[fingerprint]),
     }
+    return extended(planned, _precautions(history, rules, steps, history.fingerprints[fingerprint]))
 
 
-def _precautions(history: History, rules: Rules, steps: Sequence[Step], rounds: int) -> Event:
+def _precautions(history: History, rules: Rules, steps: Sequence[Step], rounds: int) -> Precautions:
     """For a state and a plan that have come round so many times before."""
     assert history.replan is not None
     cause = history.replan["cause"]

@@ -38,6 +38,8 @@ _SETTINGS = f"""
 
 
 class Postgres(Database):
+    """A PostgreSQL database, by its connection parameters."""
+
     def __init__(self, parameters: dict[str, Any]) -> None:
         self._parameters = parameters
         user, host, port, database = (
@@ -82,6 +84,8 @@ class Postgres(Database):
 
 
 class _Session(Session):
+    """A psycopg connection."""
+
     def has(self, table: str) -> bool:
         return self._may(table, "SELECT") or (table == EVENTS and self._exists(table))
 

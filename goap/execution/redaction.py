@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from goap.execution.events import Event, is_a_fraction
+from goap.execution.events import is_a_fraction
 
 HIDDEN = "[secret]"
 _SHORTEST_SOUGHT = 4
@@ -18,14 +18,16 @@ _ROWS = ("values", "sets")
 
 
 class Redactor:
-    def __init__(self, events: Sequence[Event] = ()) -> None:
+    """The secret names and values of one run, as its events have revealed them."""
+
+    def __init__(self, events: Sequence[Mapping[str, Any]] = ()) -> None:
         self._names: set[str] = set()
         self._values: set[str] = set()
         self._actions: dict[int, str] = {}
         for event in events:
             self.learn(event)
 
-    def learn(self, event: Event) -> Self:
+    def learn(self, event: Mapping[str, Any]) -> Self:
         if not (self._names or event.get("secret") or event["type"] == "planned"):
             return self
         self._names.update(event.get("secret", ()))

@@ -6,9 +6,9 @@ import os
 from typing import Any
 
 from goap.core.errors import InputError
-from goap.execution.agent import Agent
 from goap.execution.binding import Binding, bind, functions_of, load_module
-from goap.execution.events import Event
+from goap.execution.event_types import Fields, Started
+from goap.execution.executor import StepExecutor
 from goap.execution.modelling import ModelWorld
 from goap.execution.simulation import Simulation
 from goap.execution.subjects import Subject
@@ -18,29 +18,31 @@ from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
 
 
 class HandlerRegistry:
+    """The functions and the model that a runner or a worker was given."""
+
     def __init__(self, handlers: object, model: Model | str | None) -> None:
         if isinstance(handlers, str | os.PathLike):
             handlers = load_module(handlers)
         self._functions = None if handlers is None else functions_of(handlers)
         self._model = resolve_model(model)
 
-    def introduce(self) -> Event:
-        """Fields for the `started` event."""
-        return {"model": self._model and self._model._address()}
+    def model_address(self) -> Fields | None:
+        """For the `started` event, so that a resumed run can reach the same model."""
+        return self._model._address() if self._model else None
 
-    def agent(self, run: str, subject: Subject, settings: Event) -> Agent:
+    def executor(self, run: str, subject: Subject, settings: Started) -> StepExecutor:
         binding = self.bind(subject, settings)
         rules, model = subject.rules(binding), self._model_for(binding, settings)
         world = ModelWorld(run, binding, rules, model) if model else World(run, binding, rules)
-        return Agent(run, subject, rules, world)
+        return StepExecutor(run, subject, rules, world)
 
-    def stand_in(self, run: str, subject: Subject, settings: Event) -> Agent:
+    def stand_in(self, run: str, subject: Subject, settings: Started) -> StepExecutor:
         """For a dry run."""
         stand_ins = dict.fromkeys(subject.problem.actions, lambda: None)
         binding = Binding(self.bind(subject, settings, stand_ins).handlers, {})
-        return Agent(run, subject, subject.rules(binding), Simulation())
+        return StepExecutor(run, subject, subject.rules(binding), Simulation())
 
-    def bind(self, subject: Subject, settings: Event, stand_ins: Any = None) -> Binding:
+    def bind(self, subject: Subject, settings: Started, stand_ins: Any = None) -> Binding:
         """With `stand_ins`, for a dry run, in which an open step is like any other."""
         functions = stand_ins if self._functions is None else self._functions
         if functions is None:
@@ -55,12 +57,15 @@ class HandlerRegistry:
             binding.handlers[name] = bind_open(subject.problem, actions[name], functions, allowed)
         return binding
 
-    def _model_for(self, binding: Binding, settings: Event) -> Model | None:
-        name = next((name for name, its in binding.handlers.items() if its.policy.is_open), None)
+    def _model_for(self, binding: Binding, settings: Started) -> Model | None:
+        name = next(
+            (name for name, bound in binding.handlers.items() if bound.policy.is_open), None
+        )
         if name is None:
             return None
-        if self._model is None and not settings["model"]:
+        address = settings["model"] or {}
+        if self._model is None and not address:
             raise InputError(f"the action {name!r} needs a language model: {HOW_TO_SET_UP}")
-        model = self._model or Model(**settings["model"])
+        model = self._model or Model(**address)
         model._prepare()
         return model

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from goap.execution.answers import Request
 from goap.execution.decisions import decide
-from goap.execution.events import FROM_PEOPLE, OUTCOMES, Event
+from goap.execution.event_types import Event, Fields
+from goap.execution.events import FROM_PEOPLE, OUTCOMES
 from goap.execution.history import History
 from goap.execution.redaction import Redactor
 from goap.execution.rules import Rules
@@ -28,14 +30,15 @@ class Divergence:
     """The first event that would be different now."""
 
     number: int
-    recorded: Event
-    now: Event
+    recorded: Fields
+    now: Fields
 
     def __str__(self) -> str:
         keys = [k for k in {**self.recorded, **self.now} if self.recorded.get(k) != self.now.get(k)]
         keys = ["type", "step", "text", "reason"] if "type" in keys else keys
         then, now = (
-            json.dumps({k: its[k] for k in keys if k in its}) for its in (self.recorded, self.now)
+            json.dumps({k: event[k] for k in keys if k in event})
+            for event in (self.recorded, self.now)
         )
         return f"at event {self.number} ({self.recorded['type']}), the log has {then}; now: {now}"
 
@@ -55,7 +58,7 @@ def first_divergence(
         }
         if not is_outside and not is_about_the_domain:
             history.digest = rules.digest
-            decision = decide(history, rules)
+            decision: Mapping[str, Any] | Request = decide(history, rules)
             if isinstance(decision, Request):
                 is_answer = event["type"] in _ANSWERS.get(decision.need, ())
                 need = {"type": f"a request to {decision.need}"}
@@ -70,8 +73,8 @@ def first_divergence(
     return None
 
 
-def _essence(event: Event) -> Event:
-    essence: Event = json.loads(
+def _essence(event: Mapping[str, Any]) -> Fields:
+    essence: Fields = json.loads(
         json.dumps({k: v for k, v in event.items() if k not in _INCIDENTAL})
     )
     return essence

@@ -13,8 +13,9 @@ from goap.core.plan import Step
 from goap.core.rendering import render_entry
 from goap.execution import edits
 from goap.execution.edits import Edit
-from goap.execution.events import Event, encode, encode_entries
-from goap.execution.history import History, Task
+from goap.execution.event_types import CallResult, Fields, Secrets
+from goap.execution.events import encode, encode_entries
+from goap.execution.history import History, StepState
 from goap.llm.steps import Tool
 from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.model import expressions as ex
@@ -29,6 +30,8 @@ from goap.planning.validate.transition import changes_of, writes_of
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Policy:
+    """What a handler declares, as plain data."""
+
     idempotent: bool = False
     retries: int = 3
     backoff: float = 0.5
@@ -57,16 +60,16 @@ class Offer(NamedTuple):
 class Forecast(NamedTuple):
     """A step that may be taken now."""
 
-    inputs: Event
+    inputs: Fields
     approval: str | None
     """The condition that asks for it."""
-    grounds: Event
+    grounds: Fields
     """The values that this condition read."""
-    allowed_by: Event
+    allowed_by: Fields
     sets: list[list[Any]]
     increases: list[list[Any]]
-    open: Event | None
-    input_types: Event
+    open: Fields | None
+    input_types: Fields
 
 
 class Belief(State):
@@ -116,7 +119,7 @@ class Rules:
         lost = edits.misfits(history, self.problem, uses_outputs, self.sensed)
         return Edit("value", outline(self.problem), lost)
 
-    def secrets(self) -> Event:
+    def secrets(self) -> Secrets:
         """Fields for an event, from which `Redactor` learns what to hide."""
         names = sorted({name for policy in self.policies.values() for name in policy.secret})
         tables = [self.problem.state[name] for name in names if name in self.problem.state]
@@ -133,7 +136,7 @@ class Rules:
         names = self.policies.keys() if allowed is None else self.policies.keys() & set(allowed)
         return names - history.disabled
 
-    def forecast(self, history: History, task: Task, sense: Any = None) -> Forecast | str:
+    def forecast(self, history: History, task: StepState, sense: Any = None) -> Forecast | str:
         """Or why the step may not be taken. With `sense`, all that it depends on gets read."""
         replay, before = Replay(self.problem), Belief(self, history, sense)
         replay.state, replay.moment = before, f"before {task.step}"
@@ -188,7 +191,7 @@ class Rules:
 
     def _brief(
         self, action: ActionSchema, state: Belief, bindings: Mapping[str, str]
-    ) -> Event | None:
+    ) -> Fields | None:
         policy = self.policies[action.name]
         if action.model is None or not policy.is_open:
             return None
@@ -196,17 +199,17 @@ class Rules:
         sets = {field: [name, list(args)] for field, (name, args) in entries.items()}
         return {"sets": sets, "tools": list(policy.tools), "digest": open_step_digest(action.model)}
 
-    def inputs(self, done: Mapping[str, list[Task]], step: Step, state: State) -> Event:
+    def inputs(self, done: Mapping[str, list[StepState]], step: Step, state: State) -> Fields:
         """`done` has each action's finished steps."""
         policy, bindings = self.policies[step.action], resolve(self.problem, step)[1]
-        inputs: Event = {name: bindings[name] for name in policy.parameters}
+        inputs: Fields = {name: bindings[name] for name in policy.parameters}
         for name, expression in policy.expressions.items():
             inputs[name] = encode(state.evaluate(expression, bindings))
         for name in policy.outputs:
             inputs[name] = self._outcome(done.get(name, []), name, bindings).get("output")
         return inputs
 
-    def input_types(self, done: Mapping[str, list[Task]], step: Step) -> Event:
+    def input_types(self, done: Mapping[str, list[StepState]], step: Step) -> Fields:
         """Of the outputs among its inputs that are more than plain JSON."""
         types = {}
         for name in self.policies[step.action].outputs:
@@ -215,7 +218,9 @@ class Rules:
                 types[name] = outcome["output_types"]
         return types
 
-    def _outcome(self, done: list[Task], action: str, bindings: Mapping[str, str]) -> Event:
+    def _outcome(
+        self, done: list[StepState], action: str, bindings: Mapping[str, str]
+    ) -> CallResult:
         """Of the latest such step that agrees on the parameters that have the same names."""
         names = [parameter.name for parameter in self.problem.actions[action].parameters]
         for task in reversed(done):
@@ -227,7 +232,7 @@ class Rules:
 
 def _approval(
     action: ActionSchema, state: Belief, bindings: Mapping[str, str]
-) -> tuple[str | None, Event]:
+) -> tuple[str | None, Fields]:
     state.reads.clear()
     if action.approval is None or not state.evaluate(action.approval, bindings):
         return None, {}
@@ -236,6 +241,8 @@ def _approval(
 
 
 class _NoCache(dict[Any, Any]):
+    """A cache that keeps nothing."""
+
     def __contains__(self, key: object) -> bool:
         return True
 

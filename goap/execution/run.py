@@ -13,8 +13,9 @@ from goap.core.errors import InputError, unknown
 from goap.core.numbers import to_plain
 from goap.core.rendering import render_entry
 from goap.execution import audit
-from goap.execution.events import Event, decode, is_a_fraction, without_collecting
-from goap.execution.history import History, RunStatus, StepStatus, Task
+from goap.execution.event_types import Fields
+from goap.execution.events import decode, is_a_fraction, without_collecting
+from goap.execution.history import History, RunStatus, StepState, StepStatus
 from goap.execution.redaction import Redactor
 from goap.execution.summaries import Summary, summarise
 
@@ -102,8 +103,8 @@ class Run(Displayed):
         return {name: _plain(amount) for name, amount in self._history.spent.items()}
 
     @property
-    def events(self) -> list[Event]:
-        events: list[Event] = self._redactor.redact(json.loads(json.dumps(self._history.events)))
+    def events(self) -> list[Fields]:
+        events: list[Fields] = self._redactor.redact(json.loads(json.dumps(self._history.events)))
         return events
 
     def export(self, format: Literal["text", "jsonl", "mermaid"] = "text") -> str:
@@ -138,9 +139,9 @@ class Run(Displayed):
     def _redactor(self) -> Redactor:
         return Redactor(self._history.events)
 
-    def _step(self, task: Task) -> RunStep:
+    def _step(self, task: StepState) -> RunStep:
         inputs = task.started.get("inputs", {})
-        error = task.verdict.get("reason") or task.outcome.get("message")
+        error = task.failure or task.outcome.get("message")
         shown = {"inputs": inputs, "output": task.outcome.get("output"), "error": error}
         shown = self._redactor.redact(shown | {"args": task.step.args})
         return RunStep(

@@ -8,10 +8,11 @@ from typing import Any
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.execution import steering
-from goap.execution.agent import Agent
 from goap.execution.driver import Driver, Log
 from goap.execution.errors import BusyError
-from goap.execution.events import Event, stamped
+from goap.execution.event_types import Answered, Event, FromAPerson, Resumed, Started
+from goap.execution.events import extended, stamped
+from goap.execution.executor import StepExecutor
 from goap.execution.history import History
 from goap.execution.listing import list_runs
 from goap.execution.loading import subject_of_run
@@ -48,7 +49,7 @@ class Runner:
             model: For open steps. By default `GOAP_MODEL`, or else the one that the run began with.
             on_event: Called with each event of a run that this runner advances, once it is stored.
         """
-        self._equipment = HandlerRegistry(handlers, model)
+        self._registry = HandlerRegistry(handlers, model)
         self._store = Store(store)
         self._on_event = on_event
 
@@ -89,14 +90,14 @@ class Runner:
             concurrency=concurrency,
             planning_seconds=planning_seconds,
         )
-        started |= self._equipment.introduce()
+        started["model"] = self._registry.model_address()
         if dry_run:
-            return self._simulate(self._equipment.stand_in(run, subject, started), started)
-        agent = self._equipment.agent(run, subject, started)
+            return self._simulate(self._registry.stand_in(run, subject, started), started)
+        executor = self._registry.executor(run, subject, started)
         with self._store.connect(create=True) as log, log.holding(run):
             if log.history(run).events:
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
-            return self._advance(agent, log, History(), started)
+            return self._advance(executor, log, History(), started)
 
     def resume(self, id: str, problem: Problem | Shop | None = None) -> Run:
         """Carry on after a crash or an answer. A problem that came from files is read again.
@@ -108,8 +109,8 @@ class Runner:
             if history.ended or (history.question and not _is_outdated(history, problem)):
                 return Run(id, history)
             subject = subject_of_run(history, problem)
-            agent = self._equipment.agent(id, subject, history.settings)
-            return self._advance(agent, log, history, subject.resumption(history))
+            executor = self._registry.executor(id, subject, history.settings)
+            return self._advance(executor, log, history, subject.resumption(history))
 
     def get(self, id: str) -> Run:
         with self._store.connect() as log:
@@ -190,19 +191,25 @@ class Runner:
             history = _history(log, id)
         with log.blaming_damage(id):
             subject = subject_of_run(history, problem)
-            rules = subject.rules(self._equipment.bind(subject, history.settings))
+            rules = subject.rules(self._registry.bind(subject, history.settings))
             return first_divergence(history.events, rules, lambda past: subject.plan(past, rules))
 
-    def _advance(self, agent: Agent, log: Log, history: History, first: Event) -> Run:
-        driver = Driver(agent, log, history, self._on_event)
-        driver.record(first | agent.rules.secrets())
+    def _advance(
+        self,
+        executor: StepExecutor,
+        log: Log,
+        history: History,
+        first: Started | Resumed | Answered,
+    ) -> Run:
+        driver = Driver(executor, log, history, self._on_event)
+        driver.record(extended(first, executor.rules.secrets()))
         driver.advance()
-        return Run(agent.run, driver.history)
+        return Run(executor.run, driver.history)
 
-    def _simulate(self, agent: Agent, first: Event) -> Run:
+    def _simulate(self, executor: StepExecutor, first: Started | Answered) -> Run:
         log, history = MemoryLog(), History()
         while True:
-            result = self._advance(agent, log, history, first)
+            result = self._advance(executor, log, history, first)
             if not result.question or result.question["about"] not in ("step", "plan", "goal"):
                 return result
             first = {"type": "answered", "yes": True, "by": "the dry run", "why": ""}
@@ -210,7 +217,7 @@ class Runner:
     def _tell(
         self,
         id: str,
-        event: Event,
+        event: FromAPerson,
         by: str | None,
         why: str,
         question: int | None = None,
@@ -239,9 +246,9 @@ def _history(log: Connection, run: str) -> History:
 
 def _is_outdated(history: History, problem: Problem | Shop | None) -> bool:
     """Whether the run asks about an edit of its domain that has since been undone or altered."""
-    question = history.question or {}
+    question = history.question
     can_look = problem is not None or history.settings["origin"] is not None
-    if question.get("about") != "domain" or not can_look:
+    if question is None or question["about"] != "domain" or not can_look:
         return False
     return bool(subject_of_run(history, problem).digest != question["digest"])
 

@@ -16,9 +16,10 @@ from goap.core.plan import Plan, Step
 from goap.core.schedule import Schedule
 from goap.execution.answers import ask
 from goap.execution.edits import Edit
-from goap.execution.events import Event, encode_entries
+from goap.execution.event_types import Event
+from goap.execution.events import encode_entries
 from goap.execution.history import History
-from goap.execution.migration import Record, progress
+from goap.execution.migration import RunRecord, progress
 from goap.execution.planning import make_plan, take_plan
 from goap.execution.rules import Policy, Rules
 from goap.execution.subjects import Subject
@@ -54,7 +55,8 @@ class ShopSubject(Subject):
         if history.plans:
             # Only a schedule keeps a shop's rules, so there is no planning around a step.
             return make_plan(history, rules, [task.step for task in history.queue])
-        if (given := history.settings["plan"]) is None:
+        given: Iterable[Any] | None = history.settings["plan"]
+        if given is None:
             result = solve(self._shop, time_limit=history.settings["planning_seconds"])
             if (given := result.plan) is None:
                 return {"type": "failing", "reason": result.explanation}
@@ -83,7 +85,9 @@ class ShopSubject(Subject):
         records = progress(history, "finished")
         retired = [record.value for record in records if _key(record) not in shop.operations]
         event = take_plan(recounted, rules, plan)
-        return event | {"assumed": encode_entries(counted), "retired": retired}
+        if event["type"] == "planned":
+            event["assumed"], event["retired"] = encode_entries(counted), retired
+        return event
 
     def _schedule(self, rows: Iterable[Any]) -> Schedule:
         verdict, checked = check_shop(self._shop, rows)
@@ -146,7 +150,7 @@ class ShopRules(Rules):
         return Edit("finished", outline(shop), lost)
 
 
-def _key(record: Record) -> OperationId:
+def _key(record: RunRecord) -> OperationId:
     return OperationId(record.name, *record.args)
 
 

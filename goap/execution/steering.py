@@ -11,7 +11,17 @@ from goap.core.budgets import check_limits
 from goap.core.errors import InputError, unknown
 from goap.execution.decisions import wind_up
 from goap.execution.edits import how_to_keep, listed
-from goap.execution.events import Event
+from goap.execution.event_types import (
+    ActionDisabled,
+    Answered,
+    BudgetRaised,
+    CancelRequested,
+    Event,
+    FromAPerson,
+    GoalChanged,
+    Signed,
+)
+from goap.execution.events import extended
 from goap.execution.history import History
 from goap.execution.migration import Migration
 from goap.execution.outputs import encode_output
@@ -21,42 +31,43 @@ from goap.execution.run import Run
 _TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
 
 
-def answer(is_yes: bool, output: Any = None) -> Event:
-    return {"type": "answered", "yes": is_yes} | ({} if output is None else encode_output(output))
+def answer(is_yes: bool, output: Any = None) -> Answered:
+    answered: Answered = {"type": "answered", "yes": is_yes}
+    return answered if output is None else extended(answered, encode_output(output))
 
 
 def approval(
     output: Any, rename: Mapping[str, str] | None, drop: Iterable[str] | str | None
-) -> Event:
+) -> Answered:
     dropped = [drop] if isinstance(drop, str) else list(drop or ())
     renamed = dict(rename) if isinstance(rename, Mapping) else {}
     names = [*dropped, *renamed, *renamed.values()]
     if (rename and not renamed) or not all(isinstance(name, str) and name for name in names):
         raise InputError('expected names, as in rename={"balance": "funds"} and drop=["paid"]')
-    migration = {"rename": renamed, "drop": dropped} if names else {}
-    return answer(True, output) | migration
+    answered = answer(True, output)
+    return answered | {"rename": renamed, "drop": dropped} if names else answered
 
 
-def new_budget(limits: dict[str, float | None]) -> Event:
+def new_budget(limits: dict[str, float | None]) -> BudgetRaised:
     return {"type": "budget_raised", "budget": check_limits(limits)}
 
 
-def new_goal(goal: str) -> Event:
+def new_goal(goal: str) -> GoalChanged:
     return {"type": "goal_changed", "goal": goal}
 
 
-def disabling(action: str) -> Event:
+def disabling(action: str) -> ActionDisabled:
     if not isinstance(action, str):
         raise InputError("give the name of one action to disable")
     return {"type": "action_disabled", "action": action}
 
 
-def cancellation(undo: bool) -> Event:
+def cancellation(undo: bool) -> CancelRequested:
     return {"type": "cancel_requested", "undo": bool(undo)}
 
 
-def signed(event: Event, by: str | None, why: str) -> Event:
-    return event | {"by": str(by or _user()), "why": str(why)}
+def signed(event: FromAPerson, by: str | None, why: str) -> FromAPerson:
+    return extended(event, Signed(by=str(by or _user()), why=str(why)))
 
 
 def admit(run: str, history: History, event: Event, question: int | None) -> int | None:
@@ -87,15 +98,16 @@ def admit(run: str, history: History, event: Event, question: int | None) -> int
 
 def refuse_to_lose_records(history: History, answer: Event) -> None:
     """The run would only ask again, and a program that always says yes would never end."""
-    is_yes = answer["type"] == "answered" and answer["yes"]
-    if is_yes and (left := Migration(history, history.question or {}, answer).unsettled):
+    if answer["type"] != "answered" or not answer["yes"] or history.question is None:
+        return
+    if left := Migration(history, history.question, answer).unsettled:
         reason = f"going on would lose {listed(left)}. {how_to_keep(left)}"
         raise InputError(Redactor(history.events).redact(reason))
 
 
-def _check_migration(history: History, answer: Event) -> None:
-    question, hide = history.question or {}, Redactor(history.events).redact
-    if question["about"] != "domain":
+def _check_migration(history: History, answer: Answered) -> None:
+    question, hide = history.question, Redactor(history.events).redact
+    if question is None or question["about"] != "domain":
         raise InputError("only a question about an edited domain takes `rename` and `drop`")
     migration = Migration(history, question, answer)
     for name in migration.unknown:

@@ -19,7 +19,8 @@ from zlib import crc32
 from goap.core.errors import GoapError, InputError
 from goap.execution.databases import EVENTS, HEADS, DuplicateError, Session, database_at
 from goap.execution.errors import BusyError, StoreError, UnreadableError
-from goap.execution.events import VERSION, Event, without_collecting
+from goap.execution.event_types import Event
+from goap.execution.events import VERSION, without_collecting
 from goap.execution.history import History
 from goap.execution.run import Run
 from goap.execution.summaries import Summary, checked, summarise
@@ -49,6 +50,8 @@ class StaleError(Exception):
 
 
 class Head(NamedTuple):
+    """What is known of a log without reading it."""
+
     length: int
     checksum: int | None
     is_certain: bool
@@ -57,6 +60,8 @@ class Head(NamedTuple):
 
 
 class Store:
+    """The database in which runs are kept."""
+
     def __init__(self, location: str | os.PathLike[str] | None) -> None:
         text = os.fspath(location or os.environ.get("GOAP_STORE") or DEFAULT_STORE)
         self._database = database_at(text)
@@ -72,6 +77,8 @@ class Store:
 
 
 class Connection:
+    """An open store, which reads and appends to logs."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._seen: dict[str, Head] = {}

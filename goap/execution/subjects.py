@@ -12,7 +12,7 @@ from goap.core.errors import Place
 from goap.core.plan import Step
 from goap.execution.binding import Binding
 from goap.execution.edits import action_names
-from goap.execution.events import Event
+from goap.execution.event_types import Description, Event, Fields, Resumed
 from goap.execution.history import History
 from goap.execution.planning import make_plan
 from goap.execution.rules import Policy, Rules
@@ -30,7 +30,7 @@ class Subject(ABC):
     def __init__(self, source: Problem | Shop) -> None:
         self._source, self.digest = source, digest(source)
 
-    def describe(self) -> Event:
+    def describe(self) -> Description:
         amendment = self._source.amendment
         calls = amendment.calls if amendment else ()
         return {
@@ -39,20 +39,20 @@ class Subject(ABC):
             "outline": [list(part) for part in outline(self._source)],
             "origin": self._origin(),
             "actions": self.names(),
-            "request": amendment and amendment.to_dict(),
-            "calls": list(calls),
+            "request": amendment.to_dict() if amendment else None,
+            "calls": [dict(call) for call in calls],
             "spent": {
                 name: sum(call[name] or 0 for call in calls)
                 for name in ("tokens", "money", "seconds")
             },
         }
 
-    def resumption(self, history: History) -> Event:
+    def resumption(self, history: History) -> Resumed:
         origin = history.settings["origin"]
         has_moved = origin and self._source.origin and not all(map(find_file, origin["files"]))
-        return {"type": "resumed"} | ({"origin": self._origin()} if has_moved else {})
+        return {"type": "resumed", "origin": self._origin()} if has_moved else {"type": "resumed"}
 
-    def _origin(self) -> Event | None:
+    def _origin(self) -> Fields | None:
         origin = self._source.origin
         return origin and {"files": list(origin.files), "goal": origin.goal}
 

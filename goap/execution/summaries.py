@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from goap.execution.audit import particulars
-from goap.execution.events import FROM_PEOPLE, Event
+from goap.execution.events import FROM_PEOPLE
 from goap.execution.history import History, RunStatus
 from goap.execution.redaction import Redactor
 
@@ -15,6 +16,8 @@ _UNDER_WAY = "it is under way, or its process has ended"
 
 
 class Summary(NamedTuple):
+    """A run's line in a list."""
+
     began: str
     status: RunStatus | Literal["unreadable"]
     explanation: str
@@ -22,18 +25,20 @@ class Summary(NamedTuple):
 
 
 def summarise(history: History, redactor: Redactor | None = None) -> Summary:
-    events, question = history.events, history.question
+    events, question, shown = history.events, history.question, None
     redactor = redactor or Redactor(events)
     text = _text(history.ended or question or history.ending or {})
     if question:
         number = next(n for n in range(len(events), 0, -1) if events[n - 1] is question)
-        question = _shown(question, number, redactor)
+        shown = _shown(question, number, redactor)
     elif events[-1]["type"] in FROM_PEOPLE:
         text = "it goes on once it is resumed, unless a process is running it now"
-    return Summary(history.settings["at"], history.status, str(redactor.redact(text)), question)
+    return Summary(history.settings["at"], history.status, str(redactor.redact(text)), shown)
 
 
-def summarise_by_its_ends(first: Event, last: Event, length: int) -> Summary | None:
+def summarise_by_its_ends(
+    first: Mapping[str, Any], last: Mapping[str, Any], length: int
+) -> Summary | None:
     """Of a run without secrets, if its last event settles the matter."""
     if last["type"] == "ended":
         return Summary(first["at"], last["status"], str(_text(last)), None)
@@ -54,10 +59,10 @@ def checked(summary: Summary) -> Summary:
     return summary
 
 
-def _text(event: Event) -> Any:
+def _text(event: Mapping[str, Any]) -> Any:
     return event.get("text") or event.get("reason") or _UNDER_WAY
 
 
-def _shown(question: Event, number: int, redactor: Redactor) -> dict[str, Any]:
+def _shown(question: Mapping[str, Any], number: int, redactor: Redactor) -> dict[str, Any]:
     shown = {key: question[key] for key in _SHOWN_OF_A_QUESTION if key in question}
     return {"number": number, **redactor.redact(shown)}

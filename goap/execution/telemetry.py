@@ -9,6 +9,8 @@ from typing import Any
 
 
 class _NoSpan:
+    """Stands in for a span where OpenTelemetry is not installed."""
+
     def set_attribute(self, name: str, value: object) -> None:
         pass
 

@@ -37,7 +37,9 @@ def bind_open(
     if handler := functions.get(python_name(action.name)):
         raise InputError(f"{action.name!r} is the model's, so it has no handler", place_of(handler))
     for read in step.sets.values():
-        if any(getattr(its, "goap_sensor", None) == read.name for its in functions.values()):
+        if any(
+            getattr(function, "goap_sensor", None) == read.name for function in functions.values()
+        ):
             raise InputError(f"{read.name!r} has a sensor, so a model cannot set it", read.place)
     checks = {name: find("check", name) for name in step.checks}
     given = {
@@ -52,14 +54,14 @@ def bind_open(
         if allowed is None or name in allowed:
             tools[name], offers[name] = _bind_tool(name, find("tool", name), approval, given)
     bound = bind_one(problem, action, lambda: None, list(checks.values()))
-    pinned = [name for its in tools.values() for name in its.policy.parameters]
+    pinned = [name for tool in tools.values() for name in tool.policy.parameters]
     policy = replace(
         bound.policy,
         is_open=True,
         parameters=(*bound.policy.parameters, *(n for n in pinned if n in dict(action.parameters))),
         secret=(
             *bound.policy.secret,
-            *(name for its in tools.values() for name in its.policy.secret),
+            *(name for tool in tools.values() for name in tool.policy.secret),
         ),
         tools=offers,
     )
@@ -76,8 +78,14 @@ def _bind_tool(
         raise InputError(f"the tool {name!r} cannot have `check`, `undo` or `inputs`", place)
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise InputError("a function with `yield` does nothing when called", place)
-    open_ones = {n: its for n, its in parameters.items() if n != "context" and n not in given}
-    defaults = {n: its.default for n, its in open_ones.items() if its.default is not its.empty}
+    open_ones = {
+        n: parameter for n, parameter in parameters.items() if n != "context" and n not in given
+    }
+    defaults = {
+        n: parameter.default
+        for n, parameter in open_ones.items()
+        if parameter.default is not parameter.empty
+    }
     try:
         hints = get_type_hints(function, include_extras=True)
         for parameter in open_ones.values():
@@ -110,5 +118,5 @@ _BY_NAME = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ON
 
 def _sample(hint: Any) -> Any:
     kinds = [hint, *get_args(hint)]
-    is_number = any(its in (int, float, Decimal) or type(its) is int for its in kinds)
+    is_number = any(choice in (int, float, Decimal) or type(choice) is int for choice in kinds)
     return False if bool in kinds else 1 if is_number else "text"

@@ -11,10 +11,27 @@ from goap.core.numbers import Value, to_exact
 from goap.core.rendering import render_entry
 from goap.execution.answers import Request
 from goap.execution.binding import Binding, Bound
-from goap.execution.calls import arguments_for, call, describe, outcome_of, refusing_a_loss
-from goap.execution.events import Event, decode_entries, encode_entries
+from goap.execution.calls import (
+    arguments_for,
+    call,
+    describe,
+    outcome_of,
+    refusing_a_loss,
+    spent_in,
+)
+from goap.execution.event_types import (
+    Asked,
+    CallResult,
+    Event,
+    Fields,
+    Stamp,
+    StepRaised,
+    StepReturned,
+    UndoEnded,
+)
+from goap.execution.events import decode_entries, encode_entries, extended
 from goap.execution.handlers import Context
-from goap.execution.history import History, Task
+from goap.execution.history import History, StepState
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Belief, Rules
 from goap.planning.model.problem import BOOL, INT, Problem, is_object_type
@@ -26,34 +43,37 @@ class _SensorError(BaseException):
 
 
 class World:
+    """The user's handlers, checks and sensors, each call of which gives an event."""
+
     def __init__(self, run: str, binding: Binding, rules: Rules) -> None:
         self._run, self._binding, self._rules = run, binding, rules
 
     def pause(self, seconds: float) -> None:
         time.sleep(seconds)
 
-    def perform(self, history: History, task: Task) -> Event:
+    def perform(self, history: History, task: StepState) -> StepReturned | StepRaised:
         bound, context = self._binding.handlers[task.step.action], self._context(history, task)
         outcome = outcome_of_bound(bound, inputs_of(task), context)
-        kind = "step_raised" if "kind" in outcome else "step_returned"
-        return {"type": kind, "step": task.number, **outcome}
+        if "kind" in outcome:
+            return {"type": "step_raised", "step": task.number, **outcome}
+        return {"type": "step_returned", "step": task.number, **outcome}
 
     def serve(self, history: History, request: Request) -> Event:
         """For an open step. Only a `ModelWorld` is given any."""
         raise NotImplementedError
 
-    def undo(self, history: History, task: Task) -> Event:
+    def undo(self, history: History, task: StepState) -> UndoEnded:
         bound = self._binding.handlers.get(task.step.action)
-        outcome: Event = {"message": "its handler no longer has an undo"}
+        outcome: CallResult = {"message": "its handler no longer has an undo"}
         if bound and bound.declaration.undo:
             context, declaration = self._context(history, task, "-undo"), bound.declaration
             outcome = outcome_of(
                 bound.declaration.undo, _with_output(task), context, (), declaration.timeout
             )
-        spent = {"spent": outcome["spent"]} if "spent" in outcome else {}
+        spent: Stamp = {"spent": outcome["spent"]} if "spent" in outcome else {}
         return {"type": "undo_ended", "step": task.number, "error": outcome.get("message"), **spent}
 
-    def check(self, history: History, task: Task) -> Event:
+    def check(self, history: History, task: StepState) -> Event:
         declaration = self._binding.handlers[task.step.action].declaration
         function = declaration.check
         assert function is not None
@@ -63,10 +83,10 @@ class World:
             answer = call(lambda: function(**arguments), declaration.timeout)
             if answer is None:
                 raise ValueError("it returned None; is a `return` missing?")
-            event = {"type": "checked", "step": task.number, "passed": bool(answer)}
+            passed = bool(answer)
         except Exception as error:
-            event = trouble(f"the check of {task.step}", error)
-        return event | ({"spent": context.spent} if context.spent else {})
+            return extended(trouble(f"the check of {task.step}", error), spent_in(context))
+        return {"type": "checked", "step": task.number, "passed": passed, **spent_in(context)}
 
     def observe(self, history: History, purpose: str) -> Event:
         """Read what the decision at hand depends on, and each entry only once."""
@@ -94,7 +114,7 @@ class World:
             else:
                 for name in self._binding.sensors:
                     types = (rules.problem.types[t] for t in rules.problem.state[name].subscripts)
-                    for args in product(*(its.objects for its in types)):
+                    for args in product(*(kind.objects for kind in types)):
                         sense((name, args))
         except _SensorError as error:
             return trouble(f"the sensor of {render_entry(*error.args[0])}", error.args[1])
@@ -114,12 +134,12 @@ class World:
         except Exception as error:
             raise _SensorError(entry, error) from error
 
-    def _context(self, history: History, task: Task, suffix: str = "") -> Context:
+    def _context(self, history: History, task: StepState, suffix: str = "") -> Context:
         key = f"{history.settings['key']}-{task.key}{suffix}"
         return Context(self._run, task.number, task.attempts, key)
 
 
-def outcome_of_bound(bound: Bound, inputs: Event, context: Context) -> Event:
+def outcome_of_bound(bound: Bound, inputs: Fields, context: Context) -> CallResult:
     declaration = bound.declaration
     if declaration.isolated:
         from goap.execution.isolation import outcome_in_a_process
@@ -131,11 +151,11 @@ def outcome_of_bound(bound: Bound, inputs: Event, context: Context) -> Event:
     return refusing_a_loss(bound, outcome)
 
 
-def inputs_of(task: Task) -> dict[str, Any]:
+def inputs_of(task: StepState) -> dict[str, Any]:
     return with_types(task.started["inputs"], task.started.get("input_types", {}))
 
 
-def _with_output(task: Task) -> dict[str, Any]:
+def _with_output(task: StepState) -> dict[str, Any]:
     return inputs_of(task) | own_output(task.outcome)
 
 
@@ -155,6 +175,6 @@ def sensed_value(value: Any, name: str, problem: Problem) -> Value:
     return number
 
 
-def trouble(what: str, error: BaseException) -> Event:
+def trouble(what: str, error: BaseException) -> Asked:
     cause = shorten(describe(error), 500)
     return {"type": "asked", "about": "sensor", "text": f"{what} failed with {cause}. Try again?"}

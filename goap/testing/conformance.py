@@ -21,7 +21,7 @@ from goap.core.runtime.meter import LimitError
 from goap.execution.binding import Binding, bind, functions_of, load_module, python_name
 from goap.execution.calls import arguments_for, call, describe
 from goap.execution.handlers import Context
-from goap.execution.history import Task
+from goap.execution.history import StepState
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Rules
 from goap.execution.world import outcome_of_bound, sensed_value
@@ -126,7 +126,7 @@ class _Rehearsal:
     def _fault_in(self, steps: Steps) -> tuple[Steps, str] | None:
         """The steps up to the first that goes wrong, and how."""
         self._traces += 1
-        states, done = Course(self._problem, steps).states, dict[str, list[Task]]()
+        states, done = Course(self._problem, steps).states, dict[str, list[StepState]]()
         with self._fresh_world() as functions:
             binding = bind(self._whole, functions, self._wanted)
             with suppress(_SensorError):
@@ -136,7 +136,7 @@ class _Rehearsal:
                         "Reset it whenever the handlers are loaded"
                     )
             for number, step in enumerate(steps, 1):
-                task = Task(number, step, 0, [], {})
+                task = StepState(number, step, 0, [], {})
                 try:
                     fault = self._perform(binding, task, done, *states[number - 1 : number + 1])
                 except _SensorError as error:
@@ -152,8 +152,8 @@ class _Rehearsal:
     def _perform(
         self,
         binding: Binding,
-        task: Task,
-        done: Mapping[str, list[Task]],
+        task: StepState,
+        done: Mapping[str, list[StepState]],
         before: State,
         after: State,
     ) -> str | None:

@@ -18,9 +18,10 @@ from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
 from goap.core.errors import GoapError, shorten
-from goap.execution.agent import Agent
 from goap.execution.calls import describe, in_thread
-from goap.execution.events import Event
+from goap.execution.event_types import Event, Fields, Resumed
+from goap.execution.events import extended
+from goap.execution.executor import StepExecutor
 from goap.execution.history import History
 from goap.execution.registry import HandlerRegistry
 from goap.integrations.temporal import messages
@@ -44,13 +45,15 @@ class _Kept:
     """What a worker remembers of a run, only to save fetching and loading it again."""
 
     events: list[Event] = field(default_factory=list)
-    agents: dict[int, Agent] = field(default_factory=dict)
+    executors: dict[int, StepExecutor] = field(default_factory=dict)
     """By the count of `resumed` events: as locally, each resumption reads the problem anew."""
 
 
 class Activities:
-    def __init__(self, equipment: HandlerRegistry, problems: Problems) -> None:
-        self._equipment, self._problems = equipment, problems
+    """What a worker does for its runs: deciding, planning and calling."""
+
+    def __init__(self, registry: HandlerRegistry, problems: Problems) -> None:
+        self._registry, self._problems = registry, problems
         self._kept: OrderedDict[str | None, _Kept] = OrderedDict()
 
     @activity.defn(name=messages.DECIDE)
@@ -65,9 +68,9 @@ class Activities:
     async def call(self, job: bytes) -> bytes:
         async with _beating():
             try:
-                agent, history = await self._load(json.loads(job))
+                executor, history = await self._load(json.loads(job))
                 later = await _events_since(history)
-                prepare = partial(prepare_call, agent, history, later, _timeout())
+                prepare = partial(prepare_call, executor, history, later, _timeout())
                 call = await _off_the_loop(prepare)
             except (_TroubleError, RPCError) as error:
                 return messages.pack({"trouble": str(error)})
@@ -77,25 +80,27 @@ class Activities:
                 # Not `trouble`, which would say that the call was not begun.
                 raise ApplicationError("the call was broken off", non_retryable=True) from None
 
-    async def _decide(self, job: Event, may_plan: bool) -> bytes:
+    async def _decide(self, job: Fields, may_plan: bool) -> bytes:
         def work() -> bytes:
-            first = {"type": "resumed"} | agent.rules.secrets() if owed == "resumed" else None
-            report = decide_ahead(agent, history, first, may_plan)
+            resumed: Resumed = {"type": "resumed"}
+            first = extended(resumed, executor.rules.secrets()) if owed == "resumed" else None
+            report = decide_ahead(executor, history, first, may_plan)
             if owed == "started":
-                report["introduction"] = self._equipment.introduce() | agent.rules.secrets()
+                model = self._registry.model_address()
+                report["introduction"] = {"model": model, **executor.rules.secrets()}
             return messages.pack(report)
 
         owed = job["owed"]
         async with _beating():
             try:
-                agent, history = await self._load(job)
+                executor, history = await self._load(job)
                 return await _off_the_loop(work)
             except _TroubleError as error:
                 # Whoever mends it may have changed the files.
                 self._kept.pop(activity.info().workflow_run_id, None)
                 return messages.pack({"trouble": str(error)})
 
-    async def _load(self, job: Event) -> tuple[Agent, History]:
+    async def _load(self, job: Fields) -> tuple[StepExecutor, History]:
         info = activity.info()
         run, execution = str(info.workflow_id), info.workflow_run_id
         kept = self._kept[execution] = self._kept.pop(execution, _Kept())
@@ -106,14 +111,14 @@ class Activities:
         if job["owed"] != "started" and len(events) > len(kept.events):
             kept.events = events
 
-        def load() -> tuple[Agent, History]:
+        def load() -> tuple[StepExecutor, History]:
             history = History(events)
-            turn = sum(its["type"] == "resumed" for its in events) + (job["owed"] == "resumed")
-            if (agent := kept.agents.get(turn)) is None:
+            turn = sum(event["type"] == "resumed" for event in events) + (job["owed"] == "resumed")
+            if (executor := kept.executors.get(turn)) is None:
                 subject = self._problems.subject(run, history)
-                agent = self._equipment.agent(run, subject, history.settings)
-                kept.agents = {turn: agent}
-            return agent, history
+                executor = self._registry.executor(run, subject, history.settings)
+                kept.executors = {turn: executor}
+            return executor, history
 
         return await _off_the_loop(load)
 

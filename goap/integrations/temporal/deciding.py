@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from goap.execution.agent import Agent, is_a_call
 from goap.execution.answers import Request
 from goap.execution.decisions import decide
-from goap.execution.events import Event, stamped
+from goap.execution.event_types import Event, Fields
+from goap.execution.events import stamped
+from goap.execution.executor import StepExecutor, is_a_call
 from goap.execution.history import History
 from goap.integrations.temporal.messages import page_of
 
@@ -16,18 +17,20 @@ _REPEATABLE = ("observe", "check", "quote", "vet")
 """The needs that a resumed local run also meets again."""
 
 
-def decide_ahead(agent: Agent, history: History, first: Event | None, may_plan: bool) -> Event:
+def decide_ahead(
+    executor: StepExecutor, history: History, first: Event | None, may_plan: bool
+) -> Fields:
     """Gives the new `events`, and what the run then has `need` of."""
     known, clock = len(history.events), time.monotonic()
     report: dict[str, Any] = {}
     if first:
         history.apply(stamped(first))
     while not report:
-        decision = decide(history, agent.rules)
+        decision = decide(history, executor.rules)
         if not isinstance(decision, Request):
             event = decision
         elif decision.need in _REPEATABLE or (decision.need == "plan" and may_plan):
-            event = agent.supply(history, decision)
+            event = executor.supply(history, decision)
         else:
             report = _need_of(decision)
             break
@@ -43,7 +46,7 @@ def decide_ahead(agent: Agent, history: History, first: Event | None, may_plan: 
     return {"events": page, **(report if len(page) == len(events) else {})}
 
 
-def _need_of(request: Request) -> Event:
+def _need_of(request: Request) -> Fields:
     if request.need == "pause":
         return {"need": "pause", "step": request.subject.number, "delay": request.subject.delay}
     if request.need in ("reply", "use"):

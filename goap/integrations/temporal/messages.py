@@ -15,7 +15,7 @@ from temporalio.client import Client, WorkflowHandle
 from temporalio.service import RPCError, RPCStatusCode
 
 from goap.core.errors import InputError
-from goap.execution.events import Event
+from goap.execution.event_types import Event
 
 VERSION = 1
 """In each workflow's input. Whatever would replay differently must be kept to later versions."""

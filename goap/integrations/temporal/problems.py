@@ -16,6 +16,8 @@ Source: TypeAlias = Iterable[Problem | Shop] | Callable[[str], Problem | Shop | 
 
 
 class Problems:
+    """The problems that a worker was given."""
+
     def __init__(self, source: Source) -> None:
         if not callable(source) and not isinstance(source, Iterable):
             raise InputError("problems is a list of problems, or a function of a run's id")

@@ -24,7 +24,8 @@ from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.execution import steering
 from goap.execution.errors import StoreError
-from goap.execution.events import Event, stamped
+from goap.execution.event_types import Ended, FromAPerson
+from goap.execution.events import stamped
 from goap.execution.history import History
 from goap.execution.loading import subject_of_run
 from goap.execution.opening import GivenPlan, checked_id, new_id, opening
@@ -163,7 +164,7 @@ class Runner:
         return await self._tell(id, steering.cancellation(undo), by, why)
 
     async def _tell(
-        self, id: str, event: Event, by: str | None, why: str, question: int | None = None
+        self, id: str, event: FromAPerson, by: str | None, why: str, question: int | None = None
     ) -> Run:
         question = steering.admit(id, await self._history(id), event, question)
         message = messages.pack({"event": steering.signed(event, by, why), "question": question})
@@ -208,7 +209,7 @@ class Runner:
             history = History(events or await messages.read_log(handle))
         if status and status != WorkflowExecutionStatus.RUNNING and not history.ended:
             reason = f"its workflow was {status.name.lower()}, and a step may have happened unseen"
-            ended = {"type": "ended", "status": "failed", "reason": reason}
+            ended: Ended = {"type": "ended", "status": "failed", "reason": reason}
             history.apply(stamped(ended, now=described.close_time))
             history.question = None
         return history

@@ -19,11 +19,13 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from goap.core.errors import InputError
 from goap.execution import steering
 from goap.execution.answers import ask
-from goap.execution.events import FROM_PEOPLE, Event, stamped
+from goap.execution.event_types import CallOutcome, CallWithdrawn, Event, ModelReplied, ToolEnded
+from goap.execution.events import FROM_PEOPLE, stamped
 from goap.execution.history import History
 from goap.integrations.temporal import messages
 from goap.integrations.temporal.calling import withdrawal
 
+_Outcome = CallOutcome | ModelReplied | ToolEnded | CallWithdrawn
 MOST_HISTORY_EVENTS = 24_000
 MOST_HISTORY_BYTES = 20 * 2**20
 """Temporal terminates a workflow at 51,200 events or 50 MiB. The rest is room for undoing."""
@@ -36,6 +38,8 @@ _UNLIMITED = timedelta(days=365)
 
 @workflow.defn(name=messages.WORKFLOW, sandboxed=False)
 class RunWorkflow:
+    """One run, as a Temporal workflow."""
+
     @workflow.init
     def __init__(self, message: bytes) -> None:
         order = json.loads(message)
@@ -44,7 +48,7 @@ class RunWorkflow:
             raise RuntimeError("this run was started by a later goap; upgrade the worker")
         self._heartbeat = timedelta(seconds=order["heartbeat_timeout"])
         self._history, self._bytes, self._clock = History(), 0, workflow.time()
-        self._calls: list[asyncio.Task[Event | None]] = []
+        self._calls: list[asyncio.Task[_Outcome | None]] = []
         self._owed: str | None = "started"
         """The event that a worker has yet to complete, or to add, with its handlers' secrets."""
         self._losses = 0
@@ -162,7 +166,7 @@ class RunWorkflow:
                 await workflow.wait(self._calls[-1:])
                 await self._collect()
 
-    async def _call(self, job: bytes, due: dict[str, Any]) -> Event | None:
+    async def _call(self, job: bytes, due: dict[str, Any]) -> _Outcome | None:
         """Gives nothing if the outcome is lost. Only `decide` may then have the call repeated."""
         try:
             report = await self._execute(messages.CALL, job, 1, due["label"])
@@ -175,7 +179,7 @@ class RunWorkflow:
             self._losses += 1
             return stamped(withdrawal(due["step"], report["trouble"]), now=workflow.now())
         self._losses = 0
-        outcome: Event = report["outcome"]
+        outcome: _Outcome = report["outcome"]
         return outcome
 
     async def _collect(self) -> None:
@@ -198,10 +202,11 @@ class RunWorkflow:
     def _record_outcomes(self) -> None:
         outcomes = [call.result() for call in self._calls if call.done()]
         self._calls = [call for call in self._calls if not call.done()]
-        for outcome in sorted(filter(None, outcomes), key=lambda its: its["step"]):
+        for outcome in sorted(filter(None, outcomes), key=lambda call: call["step"]):
             # Steps that overlap count once against the budget of seconds.
             seconds = min(outcome["seconds"], max(workflow.time() - self._clock, 0))
-            self._record(outcome | {"seconds": round(seconds, 6)})
+            outcome["seconds"] = round(seconds, 6)
+            self._record(outcome)
 
     async def _get_help(self, trouble: str) -> None:
         """A bad deployment can be mended, so it is no reason to fail a run unasked."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from goap.execution.answers import Request
-from goap.execution.events import Event
+from goap.execution.event_types import CallOutcome, Event, StepStarted, UndoStarted
 from goap.execution.history import History
 from goap.execution.rules import Rules
 from goap.execution.subjects import Subject
@@ -11,16 +13,18 @@ from goap.execution.telemetry import span
 from goap.execution.world import World
 
 
-def is_a_call(event: Event) -> bool:
+def is_a_call(event: Event) -> TypeGuard[StepStarted | UndoStarted]:
     """Whether a handler or an undo is to be called, once this event is stored."""
     return event["type"] in ("step_started", "undo_started") and "open" not in event
 
 
-class Agent:
+class StepExecutor:
+    """Carries out one run's decisions in its world."""
+
     def __init__(self, run: str, subject: Subject, rules: Rules, world: World) -> None:
         self.run, self.rules, self._subject, self._world = run, rules, subject, world
 
-    def call(self, history: History, started: Event) -> Event:
+    def call(self, history: History, started: StepStarted | UndoStarted) -> CallOutcome:
         task, is_step = history.tasks[started["step"] - 1], started["type"] == "step_started"
         attributes = {"goap.run": self.run, "goap.step": task.number, "goap.attempt": task.attempts}
         with span(f"goap.{'step' if is_step else 'undo'} {task.step.action}", attributes) as own:

@@ -1,0 +1,424 @@
+"""The types of the events in a run's log, which `Event` joins into a union tagged by `type`.
+
+An event is plain JSON, and the log is a stored format: a later release may add types and fields,
+and change none. `docs/reference/run-log.md` describes the fields.
+"""
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, get_args
+
+Fields: TypeAlias = dict[str, Any]
+"""A JSON object whose keys are the user's, or that is no event."""
+Entries: TypeAlias = list[list[Any]]
+"""Entries of the state, each as its name, its subscripts and its value."""
+
+
+class Stamp(TypedDict, total=False):
+    """What any event may have. `seconds` are those of work since the event before."""
+
+    at: str
+    seconds: float
+    spent: dict[str, float]
+
+
+class Secrets(Stamp, total=False):
+    """The names and the values to redact wherever the run is shown."""
+
+    secret: list[str]
+    hidden: list[Any]
+
+
+class Cause(TypedDict):
+    """Why the run plans."""
+
+    cause: str
+    reason: str
+
+
+class Signed(TypedDict, total=False):
+    """Who told the run something, and why. Every such event has both once it is stored."""
+
+    by: str
+    why: str
+
+
+class CallResult(Stamp, total=False):
+    """How a call of the user's code ended: with an `output`, or else a `kind` and a `message`."""
+
+    output: Any
+    output_types: Fields | None
+    secret: list[str]
+    sets: Entries
+    surprise: str | None
+    kind: str
+    message: str
+
+
+class Forecasted(TypedDict, total=False):
+    """What a step is called with, what allowed it, and what it should do to the state."""
+
+    inputs: Fields
+    input_types: Fields
+    grounds: Fields
+    allowed_by: Fields
+    approved_by: str | None
+    sets: Entries
+    increases: Entries
+    idempotent: bool
+    has_undo: bool
+    open: Fields
+
+
+class Particulars(Stamp, total=False):
+    """What a question is about, as far as each field applies."""
+
+    step: int
+    tool: str
+    inputs: Fields
+    grounds: Fields
+    reason: str
+    budget: str
+    proposed: float
+    digest: str
+    outline: list[list[str]]
+    actions: list[str]
+    keeps: str
+    lost: list[Fields]
+
+
+class Precautions(Stamp, total=False):
+    """For a state and a plan that have come round again: a pause, or the steps to ask about."""
+
+    delay: float
+    repeats: list[str]
+
+
+class ToolCall(Stamp):
+    """A tool that an open step calls, with its arguments."""
+
+    step: int
+    tool: str
+    inputs: Fields
+
+
+class Description(Secrets):
+    """What a run is about. `spent` is what reading its request took."""
+
+    problem: str
+    digest: str
+    outline: NotRequired[list[list[str]]]
+    origin: Fields | None
+    actions: list[str]
+    request: Fields | None
+    calls: list[Fields]
+
+
+class PlannedStep(TypedDict):
+    """One step of a plan. `after` and `holds` say what it may overlap."""
+
+    number: int
+    action: str
+    args: list[str]
+    cost: Any
+    after: list[int]
+    holds: dict[str, int]
+
+
+# What the sensors showed. It is no class, since `for` is a keyword.
+Observed = TypedDict(
+    "Observed",
+    {
+        "type": Literal["observed"],
+        "for": str,
+        "values": Entries,
+        "is_news": bool,
+        "at": NotRequired[str],
+        "seconds": NotRequired[float],
+        "spent": NotRequired[dict[str, float]],
+    },
+)
+
+
+class Started(Description):
+    """The run's problem and settings."""
+
+    type: Literal["started"]
+
+    key: str
+    plan: list[Any] | None
+    budget: dict[str, float | None]
+    allow: list[str] | None
+    approve_plan: bool
+    confirm_goal: bool
+    model: Fields | None
+    concurrency: int
+    planning_seconds: float
+
+
+class Resumed(Secrets):
+    """A process takes the run up again. Any call that was open is in doubt."""
+
+    type: Literal["resumed"]
+    origin: NotRequired[Fields | None]
+
+
+class PlanHolds(Stamp):
+    """The plan still verifies after news."""
+
+    type: Literal["plan_holds"]
+
+
+class Replanning(Stamp, Cause):
+    """The plan is given up."""
+
+    type: Literal["replanning"]
+
+
+class Planned(Precautions, Cause):
+    """A new version of the plan."""
+
+    type: Literal["planned"]
+    steps: list[PlannedStep]
+    assumptions: list[str]
+    hidden: list[str]
+    fingerprint: str
+
+    assumed: NotRequired[Entries]
+    retired: NotRequired[list[int]]
+
+
+class StepStarted(Stamp, Forecasted):
+    """A handler is about to be called. A plain repeat has only `step`."""
+
+    type: Literal["step_started"]
+    step: int
+
+
+class CallWithdrawn(Stamp):
+    """The call last recorded for a step was not made."""
+
+    type: Literal["call_withdrawn"]
+    step: int
+    reason: str
+
+
+class StepReturned(CallResult):
+    """A handler returned, or an open step has its output."""
+
+    type: Literal["step_returned"]
+    step: int
+
+
+class StepRaised(CallResult):
+    """A handler raised or timed out."""
+
+    type: Literal["step_raised"]
+    step: int
+
+
+class Retrying(Stamp):
+    """A call is to be made again, after a pause."""
+
+    type: Literal["retrying"]
+    step: int
+    delay: float
+    may_have_happened: bool
+
+
+class Paused(Stamp):
+    """That pause is over."""
+
+    type: Literal["paused"]
+    step: int
+
+
+class StepChecked(Stamp):
+    """A step's own check has answered."""
+
+    type: Literal["checked"]
+    step: int
+    passed: bool
+
+
+class StepDone(Stamp):
+    """A step has passed its checks."""
+
+    type: Literal["step_done"]
+    step: int
+    observed: list[str]
+    assumed: Entries
+    checked: bool
+
+
+class StepFailed(Stamp, Cause):
+    """A step is given up. `bars` says what later plans leave out."""
+
+    type: Literal["step_failed"]
+    step: int
+    bars: str | None
+
+
+class ModelCalled(Stamp):
+    """A model is about to be called. `spent` is an estimate."""
+
+    type: Literal["model_called"]
+    step: int
+    model: str
+    purpose: str
+    room_to_think: NotRequired[int]
+
+
+class ModelReplied(Stamp):
+    """A model's reply or error. `spent` corrects the estimate."""
+
+    type: Literal["model_replied"]
+    step: int
+    text: str
+    tokens: int
+    money: float | None
+    flaw: str | None
+    error: str | None
+    retry_after: float | None
+    cut_off_at: NotRequired[int | None]
+
+
+class ToolStarted(ToolCall):
+    """An open step's tool is about to be called."""
+
+    type: Literal["tool_started"]
+    approved_by: str | None
+
+
+class ToolEnded(CallResult):
+    """A tool returned or raised."""
+
+    type: Literal["tool_ended"]
+    step: int
+    tool: str
+
+
+class ToolFailed(ToolCall):
+    """A tool's call is given up, and the model is told."""
+
+    type: Literal["tool_failed"]
+    message: str
+    bars: bool
+
+
+class OutputChecked(Stamp):
+    """An open step's output has been through its checks."""
+
+    type: Literal["output_checked"]
+    step: int
+    fault: str | None
+    breaks: str | None
+
+
+class Asked(Particulars):
+    """The run waits for a person."""
+
+    type: Literal["asked"]
+    about: str
+    text: str
+
+
+class Answered(Stamp, Signed):
+    """A person's yes or no."""
+
+    type: Literal["answered"]
+    yes: bool
+    output: NotRequired[Any]
+    output_types: NotRequired[Fields | None]
+    secret: NotRequired[list[str]]
+    rename: NotRequired[dict[str, str]]
+    drop: NotRequired[list[str]]
+
+
+class BudgetRaised(Stamp, Signed):
+    """A person sets new totals."""
+
+    type: Literal["budget_raised"]
+    budget: dict[str, float | None]
+
+
+class GoalChanged(Stamp, Signed):
+    """A person sets another goal."""
+
+    type: Literal["goal_changed"]
+    goal: str
+
+
+class ActionDisabled(Stamp, Signed):
+    """A person rules out an action or a tool."""
+
+    type: Literal["action_disabled"]
+    action: str
+
+
+class CancelRequested(Stamp, Signed):
+    """A person ends the run."""
+
+    type: Literal["cancel_requested"]
+    undo: bool
+
+
+class Failing(Stamp):
+    """The run cannot reach its goal, and begins to undo its steps."""
+
+    type: Literal["failing"]
+    reason: str
+
+
+class UndoStarted(Stamp):
+    """An undo is about to be called."""
+
+    type: Literal["undo_started"]
+    step: int
+
+
+class UndoEnded(Stamp):
+    """An undo returned or raised."""
+
+    type: Literal["undo_ended"]
+    step: int
+    error: str | None
+
+
+class Ended(Stamp):
+    """The run is over."""
+
+    type: Literal["ended"]
+    status: Literal["done", "failed", "cancelled"]
+    reason: str
+
+
+CallOutcome: TypeAlias = StepReturned | StepRaised | UndoEnded
+FromAPerson: TypeAlias = Answered | BudgetRaised | GoalChanged | ActionDisabled | CancelRequested
+
+WithinAnOpenStep: TypeAlias = (
+    ModelCalled | ModelReplied | ToolStarted | ToolEnded | ToolFailed | OutputChecked
+)
+Event: TypeAlias = (
+    Observed
+    | Started
+    | Resumed
+    | PlanHolds
+    | Replanning
+    | Planned
+    | StepStarted
+    | CallWithdrawn
+    | StepReturned
+    | StepRaised
+    | Retrying
+    | Paused
+    | StepChecked
+    | StepDone
+    | StepFailed
+    | Asked
+    | Failing
+    | UndoStarted
+    | UndoEnded
+    | Ended
+    | FromAPerson
+    | WithinAnOpenStep
+)
+EVENT_TYPES = frozenset(get_args(kind.__annotations__["type"])[0] for kind in get_args(Event))
