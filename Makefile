@@ -5,10 +5,32 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DEV_INSTALLED := $(VENV)/.dev-installed
 
-.PHONY: demo test lint build docs notebooks bench bench-shops clean
+# Set it to nothing, as in `make CCACHE= build`, to do without the cache.
+CCACHE ?= $(shell command -v ccache)
+ifneq ($(CCACHE),)
+# With relative paths, another clone finds the same objects in the cache.
+COMPILERS := CC="$(CCACHE) $(CC)" CXX="$(CCACHE) $(CXX)" CCACHE_BASEDIR="$(CURDIR)" CCACHE_NOHASHDIR=1
+endif
+
+# Paths and no marker, since collecting the other files would import their heavy libraries.
+QUICK := tests/compatibility/test_stored.py tests/cli/test_rule_cases.py \
+	tests/planning/formats/domain tests/planning/formats/pddl/test_pddl_reader.py \
+	tests/planning/formats/test_plan_files.py tests/planning/validate \
+	tests/planning/solving/test_against_brute_force.py::test_auto_mode_finds_the_optimum \
+	tests/planning/solving/test_unsolvable.py tests/planning/explain/test_plans.py \
+	tests/scheduling/test_rules.py tests/scheduling/formats/test_tables.py tests/scheduling/validate \
+	tests/scheduling/test_against_exhaustive_search.py::test_the_optimum_and_impossibility_are_those_of_exhaustive_search \
+	tests/execution/test_control.py tests/execution/test_doubt.py tests/execution/test_edits.py \
+	tests/llm/test_open_steps.py tests/testing/test_lints.py tests/views/test_spreadsheets.py \
+	tests/api/test_async.py
+
+.PHONY: demo quick test lint build docs notebooks bench bench-shops clean
 
 demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
+
+quick: $(DEV_INSTALLED) build
+	$(BIN)/pytest -q -n auto --dist worksteal $(QUICK)
 
 test: $(DEV_INSTALLED) build
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -23,10 +45,10 @@ lint: $(DEV_INSTALLED) build
 
 # Recompiles only what changed, so that a stale extension never hides an edit.
 build: $(INSTALLED)
-	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(COMPILERS) $(BIN)/python setup.py --quiet build_ext --inplace
 
-docs: $(DEV_INSTALLED) build
-	$(BIN)/python docs/write_api.py
+docs: $(DEV_INSTALLED)
+	$(BIN)/mkdocs build --strict
 
 notebooks: $(DEV_INSTALLED) build
 	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb
@@ -41,11 +63,11 @@ bench-shops: $(DEV_INSTALLED) build
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet -c constraints.txt pip setuptools Cython
-	$(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e .
+	$(COMPILERS) $(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e .
 	touch $@
 
 $(DEV_INSTALLED): $(INSTALLED)
-	$(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e '.[dev]'
+	$(COMPILERS) $(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e '.[dev]'
 	touch $@
 
 clean:

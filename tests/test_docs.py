@@ -1,11 +1,12 @@
-"""Every block of code in the README and the docs is run."""
+"""Every block of code in the README and the docs is run, and the site is built."""
 
+import json
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
+from html import unescape
 from pathlib import Path
 from textwrap import indent
 
@@ -13,14 +14,18 @@ import pytest
 import typer
 
 import goap
+import goap.integrations.temporal
 import goap.testing
 from goap.cli.commands import app
+from tests.compatibility.record import INTERNAL
 from tests.support.files import ROLLOUT, ROOT
 from tests.support.model_server import ModelServer, first_option
 from tests.support.snippets import PAGES, blocks
 
 WITH_A_SERVER = {"dask.md", "temporal.md"}
 """Run by the tests of those integrations."""
+TUTORIALS = [page for page in PAGES if page.name.startswith("first-")]
+"""Their blocks follow on from each other."""
 INSTALLING = re.compile(r"make |pip install ")
 """`.ci/run` and `.ci/packages` do these for real."""
 
@@ -29,7 +34,7 @@ def each(language, but=()):
     return [
         pytest.param(text, id=f"{page.name}-{number}")
         for page in PAGES
-        if page.name not in {*WITH_A_SERVER, *but}
+        if page.name not in {*WITH_A_SERVER, *but} and page not in TUTORIALS
         for number, text in enumerate(blocks(page, language))
     ]
 
@@ -38,10 +43,12 @@ def each(language, but=()):
 def in_a_checkout(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "domains", tmp_path / "domains")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
 def test_no_block_is_in_a_language_that_nothing_runs():
-    languages = {language for page in PAGES for language, _ in blocks(page)}
+    others = [page for page in PAGES if page not in TUTORIALS]
+    languages = {language for page in others for language, _ in blocks(page)}
     # Cython is a piece of a compiled file, which cannot be run by itself.
     assert languages - {"cython"} == {"python", "sh", "yaml", "json", "csv", ""}
 
@@ -51,27 +58,51 @@ def test_python(code):
     exec(code, {})
 
 
-@pytest.mark.parametrize("text", each("sh", but=["agents.md", "install.md"]))
-def test_shell(text, monkeypatch):
+def run_shell(text):
     """A line that ends in `exit N` does so, and a line of comment is output."""
     lines = [line for line in text.splitlines() if not INSTALLING.match(line)]
     script = ""
     for line in lines:
         code = re.search(r"exit ([0-9]+)$", line)
         script += f"{line}\n[ $? = {code[1] if code else 0} ] || exit 1\n"
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    process = subprocess.run(
+        ["bash", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert process.returncode == 0, process.stdout
+    for line in lines:
+        assert not line.startswith("# ") or line[2:] in process.stdout
+    return process.stdout
+
+
+@pytest.mark.parametrize("text", each("sh", but=["agents.md", "install.md"]))
+def test_shell(text, monkeypatch):
     with ModelServer() as server:
         server.replies = [first_option]
         monkeypatch.setenv("GOAP_API_BASE", server.url)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        command = ["bash", "-c", script.replace("PROVIDER/NAME", "mock")]
-        process = subprocess.run(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
-        server.shutdown()
-    assert process.returncode == 0, process.stdout
-    for line in lines:
-        assert not line.startswith("# ") or line[2:] in process.stdout
+        try:
+            run_shell(text.replace("PROVIDER/NAME", "mock"))
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_a_tutorial_from_top_to_bottom(page, capsys, monkeypatch):
+    """A block that starts with `# NAME` is that file. One of text is the last block's output."""
+    monkeypatch.delenv("GOAP_STORE", raising=False)
+    names, output = {}, ""
+    for language, text in blocks(page):
+        if file := re.match(r"# (\S+\.\w+)\n", text):
+            Path(file[1]).write_text(text)
+        elif language == "python":
+            exec(text, names)
+            output = capsys.readouterr().out
+        elif language == "sh":
+            output = run_shell(text)
+        else:
+            assert language == "text"
+            shown = ".*".join(map(re.escape, re.split(r"\s*\.\.\.\s*", text)))
+            assert re.search(shown, output, re.S), output
 
 
 @pytest.mark.parametrize("text", each("", but=["explaining.md"]))
@@ -90,7 +121,7 @@ def test_the_sample_of_an_explanation_is_real():
 
 
 def test_the_sample_of_a_plan_file_is_read():
-    (text,) = blocks(ROOT / "docs" / "guides" / "solving.md", "json")
+    (text,) = blocks(ROOT / "docs" / "reference" / "plan-files.md", "json")
     Path("plan.json").write_text(text)
     assert goap.verify(goap.load(ROLLOUT, goal="not serving[web1]"), "plan.json").cost == 1
 
@@ -125,7 +156,7 @@ AROUND = {
 
 @pytest.mark.parametrize("text", each("yaml"))
 def test_yaml(text):
-    around = next((its for start, its in AROUND.items() if text.startswith(start)), "")
+    around = next((rest for start, rest in AROUND.items() if text.startswith(start)), "")
     text = indent(text, "    ") if text.startswith(("pre:", "effect:")) else text
     text += "    effect: new[r]\n" if text.startswith("resources:") else ""
     Path("orders.csv").write_text("id\nA-1\n")
@@ -135,7 +166,7 @@ def test_yaml(text):
     if "scenarios:" in text:
         report = goap.testing.run(file, time_limit=1)
         assert report.outcomes
-        failed = [its.name for its in report.outcomes if its.status == "failed"]
+        failed = [outcome.name for outcome in report.outcomes if outcome.status == "failed"]
         assert failed == re.findall(r"^ *(.*?):.*# fails", text, re.M)
     else:
         assert goap.solve(goap.load(file)).status == "optimal"
@@ -148,9 +179,34 @@ def test_csv(text):
     assert goap.verify(goap.load("snippet.yaml", goal="km['Bad Ems', Bonn] == 82"), [])
 
 
-def test_the_api_reference_is_current():
-    page = runpy.run_path(ROOT / "docs" / "write_api.py")["page"]()
-    assert page == (ROOT / "docs" / "reference" / "api.md").read_text("utf-8"), "run `make docs`"
+def test_the_site_is_offline_and_its_api_page_has_just_what_is_public(tmp_path):
+    """One test, since each process that took a part of it would build the site again."""
+    command = [sys.executable, "-m", "mkdocs", "build", "--quiet", "--site-dir", tmp_path / "site"]
+    subprocess.run(command, cwd=ROOT, check=True)
+    for page in (tmp_path / "site").rglob("*.html"):
+        assert not re.search(r'<(?!a )[^<>]* (src|href)="(https?:)?//', page.read_text("utf-8"))
+
+    html = (tmp_path / "site" / "reference" / "api.html").read_text("utf-8")
+    modules = goap, goap.testing, goap.integrations.temporal
+    public = {f"{module.__name__}.{name}" for module in modules for name in module.__all__}
+    assert set(re.findall(r'<h3 id="(goap[\w.]+)"', html)) == public
+
+    members = set(re.findall(r'<h4 id="(goap[\w.]+)"', html))
+    released = set()
+    for record in (ROOT / "tests" / "compatibility" / "releases").glob("*/names.json"):
+        for name, entry in json.loads(record.read_text("utf-8")).items():
+            parts = [*entry.get("attributes", ()), *entry.get("methods", ())]
+            released |= {f"{name}.{part}" for part in parts if not part.startswith("_")}
+    assert "goap.Result.cost" in released
+    assert released <= members
+
+    for kind in "goap.Problem.", "goap.Shop.":
+        assert {member for member in members if member.startswith(kind)} <= released
+    assert not {member.rpartition(".")[2] for member in members} & INTERNAL
+    assert not [member for member in members if "._" in member]
+    text = unescape(re.sub(r"<[^>]*>", "", html))
+    assert "problem_digest: str" in text
+    assert not re.search(r"\bamendment:|\b_source:|\bResult\(", text)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
