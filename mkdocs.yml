@@ -40,7 +40,8 @@ plugins:
           options:
             # Read the source and import nothing, so that the site needs no compiled core.
             allow_inspection: false
-            extensions: [docs/public_api.py]
+            # In this order, since ours trims the constructors that the first one adds.
+            extensions: [dataclasses, docs/public_api.py]
             filters: ["!^_"]
             heading_level: 3
             inherited_members: true

@@ -181,7 +181,7 @@ def test_csv(text):
 
 def test_the_site_is_offline_and_its_api_page_has_just_what_is_public(tmp_path):
     """One test, since each process that took a part of it would build the site again."""
-    command = [sys.executable, "-m", "mkdocs", "build", "--quiet", "--site-dir", tmp_path / "site"]
+    command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path / "site"]
     subprocess.run(command, cwd=ROOT, check=True)
     for page in (tmp_path / "site").rglob("*.html"):
         assert not re.search(r'<(?!a )[^<>]* (src|href)="(https?:)?//', page.read_text("utf-8"))
@@ -200,12 +200,12 @@ def test_the_site_is_offline_and_its_api_page_has_just_what_is_public(tmp_path):
     assert "goap.Result.cost" in released
     assert released <= members
 
-    for kind in "goap.Problem.", "goap.Shop.":
-        assert {member for member in members if member.startswith(kind)} <= released
+    opaque = {member for member in members if member.startswith(("goap.Problem.", "goap.Shop."))}
+    assert {member.rpartition(".")[2] for member in opaque} == {"name", "description", "notes"}
     assert not {member.rpartition(".")[2] for member in members} & INTERNAL
     assert not [member for member in members if "._" in member]
     text = unescape(re.sub(r"<[^>]*>", "", html))
-    assert "problem_digest: str" in text
+    assert re.search(r"\bPlan\(\s*steps: [^=]*\*,\s*problem_digest: str \| None = None,?\s*\)", text)
     assert not re.search(r"\bamendment:|\b_source:|\bResult\(", text)
 
 
