@@ -205,8 +205,10 @@ def test_the_site_is_offline_and_its_api_page_has_just_what_is_public(tmp_path):
     assert not {member.rpartition(".")[2] for member in members} & INTERNAL
     assert not [member for member in members if "._" in member]
     text = unescape(re.sub(r"<[^>]*>", "", html))
-    assert re.search(r"\bPlan\(\s*steps: [^=]*\*,\s*problem_digest: str \| None = None,?\s*\)", text)
-    assert not re.search(r"\bamendment:|\b_source:|\bResult\(", text)
+    assert re.search(
+        r"\bPlan\(\s*steps: [^=]*\*,\s*problem_digest: str \| None = None,?\s*\)", text
+    )
+    assert not re.search(r"\bamendment:|\b_source:|\b(Result|Schedule)\(", text)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
