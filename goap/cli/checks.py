@@ -84,7 +84,9 @@ def run_tests(
             )
         status = "failed" if require_coverage and report.uncovered else report.status
         sampled = [
-            its for its in report.outcomes if (its.kind, its.status) == ("property", "sampled")
+            outcome
+            for outcome in report.outcomes
+            if (outcome.kind, outcome.status) == ("property", "sampled")
         ]
         status = "unknown" if require_proof and sampled and status == "passed" else status
         if as_json:

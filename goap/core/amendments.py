@@ -47,12 +47,14 @@ class Amendment:
             "statements": list(self.statements),
             "readback": list(self.readback),
             "read_by": self.read_by,
-            "proposals": [its._asdict() | {"pre": list(its.pre)} for its in self.proposals],
+            "proposals": [
+                proposal._asdict() | {"pre": list(proposal.pre)} for proposal in self.proposals
+            ],
         }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Amendment:
-        proposals = (Proposal(**its | {"pre": tuple(its["pre"])}) for its in stored["proposals"])
+        proposals = (Proposal(**row | {"pre": tuple(row["pre"])}) for row in stored["proposals"])
         statements, readback = tuple(stored["statements"]), tuple(stored["readback"])
         return cls(stored["text"], statements, readback, tuple(proposals), stored["read_by"])
 

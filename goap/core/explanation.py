@@ -108,8 +108,8 @@ class Explanation(Displayed):
         conflict = self.conflict
         return {
             "chain": [
-                {"condition": its.condition, "step": its.step and its.step.to_dict()}
-                for its in self.chain
+                {"condition": need.condition, "step": need.step and need.step.to_dict()}
+                for need in self.chain
             ],
             "conflict": conflict
             and asdict(conflict) | {"members": [*map(asdict, conflict.members)]},
@@ -138,8 +138,8 @@ class Explanation(Displayed):
             uses[link.source - 1].setdefault(link.change, []).append(_use(link))
         alone = "no later step depends on it alone" if self.is_complete else "none found so far"
         return [
-            "; ".join(f"`{change}` for {_users(users)}" for change, users in its.items()) or alone
-            for its in uses
+            "; ".join(f"`{change}` for {_users(users)}" for change, users in use.items()) or alone
+            for use in uses
         ]
 
 
@@ -148,7 +148,7 @@ CUT_SHORT = "the time limit came, so there may be more to say"
 
 def chain_as_text(chain: tuple[Missing, ...], is_needed: bool = False) -> str:
     """With `is_needed`, it goes on from the words "a step needs"."""
-    conditions = [its.condition for its in chain]
+    conditions = [need.condition for need in chain]
     text = ""
     for number, missing in enumerate(chain):
         text += f"`{shorten(missing.condition, 120)}`"

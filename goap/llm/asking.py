@@ -88,36 +88,36 @@ def ask(
     if not isinstance(request, str) or not 0 < len(request.strip()) <= LONGEST_REQUEST:
         raise InputError(f"a request is text of 1 to {LONGEST_REQUEST:,} characters")
     known = _words(problem, words or {})
-    dialect, tab = _dialect(problem, known, now), BudgetedClient(resolve_model(model), budget)
+    grammar, client = _grammar(problem, known, now), BudgetedClient(resolve_model(model), budget)
     try:
-        statements = _as_statements(dialect, request, tab.model)
-        read_by = tab.model.name if tab.model and statements is None else None
+        statements = _as_statements(grammar, request, client.model)
+        read_by = client.model.name if client.model and statements is None else None
         if statements is None:
-            assert tab.model is not None
-            key = [digest(problem), known, str(now), request, read_by, tab.model._address()]
+            assert client.model is not None
+            key = [digest(problem), known, str(now), request, read_by, client.model._address()]
             file = _cache_file(cache, key) if cache is not None else None
-            statements = (file and _cached(file, dialect)) or _read(dialect, request, tab)
-            if file and tab.calls:
+            statements = (file and _cached(file, grammar)) or _read(grammar, request, client)
+            if file and client.calls:
                 texts = [statement.text for statement in statements]
                 write_text(file, json.dumps({"version": _CACHE_VERSION, "statements": texts}))
-        if clash := dialect.clash_in(statements):
+        if clash := grammar.clash_in(statements):
             raise DoubtError("unclear", clash)
-        closing = dialect.closing(statements)
+        closing = grammar.closing(statements)
         if closing is None or not statements:
             raise DoubtError("unclear", "the request names no goal; what should hold at the end?")
     except DoubtError as doubt:
         guess = tuple(statement.text for statement in doubt.guess)
         return Reading(
-            status=doubt.status, explanation=doubt.text, statements=guess, usage=total(tab.calls)
+            status=doubt.status, explanation=doubt.text, statements=guess, usage=total(client.calls)
         )
     readback = (*(statement.readback for statement in statements), *closing)
     stated = tuple(statement.text for statement in statements)
-    amendment = Amendment(request, stated, readback, read_by=read_by, calls=tuple(tab.calls))
+    amendment = Amendment(request, stated, readback, read_by=read_by, calls=tuple(client.calls))
     return Reading(
         status="understood",
         explanation="; ".join(readback),
         statements=stated,
-        usage=total(tab.calls),
+        usage=total(client.calls),
         _problem=amend(problem, amendment),  # type: ignore[type-var]
     )
 
@@ -136,7 +136,7 @@ def _words(problem: Problem | Shop, given: Mapping[str, Any]) -> dict[str, tuple
     return words
 
 
-def _dialect(
+def _grammar(
     problem: Problem | Shop, words: dict[str, tuple[str, ...]], now: datetime | None
 ) -> RequestGrammar:
     if now is not None and not (
@@ -156,12 +156,12 @@ def _dialect(
 
 
 def _as_statements(
-    dialect: RequestGrammar, request: str, model: Model | None
+    grammar: RequestGrammar, request: str, model: Model | None
 ) -> list[Statement] | None:
     with suppress(InputError):
-        return [dialect.read(request)]
+        return [grammar.read(request)]
     try:
-        return [dialect.read(text) for text in _SEPARATOR.findall(request) if text.strip()]
+        return [grammar.read(text) for text in _SEPARATOR.findall(request) if text.strip()]
     except LooseningError as error:
         raise DoubtError("inexpressible", error.reason) from None
     except InputError as error:
@@ -171,10 +171,10 @@ def _as_statements(
         raise InputError(f"{cause}To read a request in words, {HOW_TO_SET_UP}") from None
 
 
-def _read(dialect: RequestGrammar, request: str, tab: BudgetedClient) -> list[Statement]:
+def _read(grammar: RequestGrammar, request: str, client: BudgetedClient) -> list[Statement]:
     # Full-width letters, digits and punctuation become the usual ones.
     text = unicodedata.normalize("NFKC", request).strip()
-    reader, statements = Reader(dialect, text, tab), dict[str, Statement]()
+    reader, statements = Reader(grammar, text, client), dict[str, Statement]()
     clauses = reader.clauses()
     if len(clauses) > MOST_CLAUSES:
         raise InputError(f"a request may have at most {MOST_CLAUSES} clauses")
@@ -198,10 +198,10 @@ def _cache_file(folder: PathLike, key: object) -> Path:
     return as_path(folder) / f"{name}.json"
 
 
-def _cached(file: Path, dialect: RequestGrammar) -> list[Statement] | None:
+def _cached(file: Path, grammar: RequestGrammar) -> list[Statement] | None:
     """Whatever is wrong with an entry, it is only a miss."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         stored = json.loads(file.read_bytes())
         if stored["version"] == _CACHE_VERSION:
-            return [dialect.read(text) for text in stored["statements"]]
+            return [grammar.read(text) for text in stored["statements"]]
     return None

@@ -90,19 +90,19 @@ def bridge(
     if earlier.proposals:
         raise InputError("this problem has been bridged already; bridge the original")
     finder = _Finder(problem, time.monotonic() + time_limit)
-    tab, gap = BudgetedClient(resolve_model(model), budget, earlier.calls), dict[str, str]()
+    client, gap = BudgetedClient(resolve_model(model), budget, earlier.calls), dict[str, str]()
     status: Any = "not needed"
     explanation = "the domain's own actions reach the goal"
     try:
         if (result := finder.solve(problem)).plan is None:
             gap = finder.gap(result)
-            proposals = _propose(finder, gap, tab)
-            amendment = replace(earlier, proposals=proposals, calls=tuple(tab.calls))
+            proposals = _propose(finder, gap, client)
+            amendment = replace(earlier, proposals=proposals, calls=tuple(client.calls))
             problem = replace(with_proposals(problem, proposals), amendment=amendment)
             status, explanation = "proposed", f"no action provides {_listed(gap)}"
     except _DeclinedError as reason:
         status, explanation = "declined", str(reason)
-    usage = total(tab.calls[len(earlier.calls) :])
+    usage = total(client.calls[len(earlier.calls) :])
     return Bridge(
         status=status, explanation=explanation, gap=tuple(gap), problem=problem, usage=usage
     )
@@ -133,17 +133,17 @@ class _Finder:
             needs = trace(unruly, Meter(max(self._seconds, 0)))[1]
         except LimitError:
             raise _DeclinedError("the time ran out while a gap was looked for") from None
-        missing = [its.condition for its in needs if not its.is_provided]
+        missing = [need.condition for need in needs if not need.is_provided]
         missing = missing if any(assignment_of(problem, it) for it in missing) else []
         # Steps that each wait for another provide nothing either.
-        missing = missing or [its.condition for its in needs if _is_in_a_circle(its)]
+        missing = missing or [need.condition for need in needs if _is_in_a_circle(need)]
         gap = {render(it): _effect(it) for it in missing if assignment_of(problem, it)}
         stand_ins = [Proposal(f"gap {n}", "", (), it, 1) for n, it in enumerate(gap.values())]
         at_best = self.solve(with_proposals(problem, stand_ins)) if gap else failed
         if at_best.plan is None:
             raise _DeclinedError(f"no missing step would mend this: {at_best.explanation}")
         taken = {step.action for step in at_best.plan}
-        used = {its.effect for its in stand_ins if its.name in taken}
+        used = {stand_in.effect for stand_in in stand_ins if stand_in.name in taken}
         likeliest = sorted(gap, key=lambda condition: gap[condition] not in used)
         return {condition: gap[condition] for condition in likeliest[:_MOST_GAPS]}
 
@@ -151,7 +151,7 @@ class _Finder:
 def _is_in_a_circle(need: Any) -> bool:
     seen, pending = set(), [need]
     while pending:
-        for other in (its for _, lacking in pending.pop().ways for its in lacking):
+        for other in (need for _, lacking in pending.pop().ways for need in lacking):
             if other is need:
                 return True
             pending += [] if id(other) in seen else [other]
@@ -159,7 +159,7 @@ def _is_in_a_circle(need: Any) -> bool:
     return False
 
 
-def _propose(finder: _Finder, gap: dict[str, str], tab: BudgetedClient) -> tuple[Proposal, ...]:
+def _propose(finder: _Finder, gap: dict[str, str], client: BudgetedClient) -> tuple[Proposal, ...]:
     problem = finder.problem
     fields = {"name": str, "description": str, "achieves": one_of(gap), "needs": list[str]}
     step: Any = record(fields | {"cost": int}, "step")
@@ -169,7 +169,7 @@ def _propose(finder: _Finder, gap: dict[str, str], tab: BudgetedClient) -> tuple
     turns.append(f"Goal: {shorten(render(problem.goal), 600)}\nMissing: {as_json(list(gap))}")
     room = 300 + 60 * len(gap)
     for _ in range(ATTEMPTS):
-        reply = tab.call(prompt_for("bridge", turns, shape, room))
+        reply = client.call(prompt_for("bridge", turns, shape, room))
         room = room_after(reply, room)
         try:
             steps = parse(reply, shape)["steps"]
@@ -179,7 +179,7 @@ def _propose(finder: _Finder, gap: dict[str, str], tab: BudgetedClient) -> tuple
                 )
             if len(steps) > _MOST_STEPS:
                 raise ReplyError(f"it has more than {_MOST_STEPS} steps")
-            proposals = tuple(_proposal(problem, gap, its) for its in steps)
+            proposals = tuple(_proposal(problem, gap, step) for step in steps)
             result = finder.solve(with_proposals(problem, proposals))
             if result.plan is not None:
                 return proposals

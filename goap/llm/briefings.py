@@ -31,15 +31,15 @@ def describe_problem(problem: Problem, named: Collection[str]) -> str:
         return ", ".join(some(shown, named, _MOST_OBJECTS))
 
     types = {
-        name: line(name, f"{render_name(name)}: {objects(its.objects)}")
-        for name, its in problem.types.items()
-        if its.objects and (name != ANY_OBJECT or len(problem.types) == 1)
+        name: line(name, f"{render_name(name)}: {objects(kind.objects)}")
+        for name, kind in problem.types.items()
+        if kind.objects and (name != ANY_OBJECT or len(problem.types) == 1)
     }
     state = {}
-    for name, its in [*problem.state.items(), *problem.derived.items()]:
+    for name, table in [*problem.state.items(), *problem.derived.items()]:
         subscripts = ", ".join(subscripts_of(problem, name))
         entry = render_name(name) + (f"[{subscripts}]" if subscripts else "")
-        state[name] = line(name, f"{entry}: {its.type}", its.description)  # type: ignore[attr-defined]
+        state[name] = line(name, f"{entry}: {table.type}", table.description)  # type: ignore[attr-defined]
     actions = {}
     for name, action in problem.actions.items():
         takes = "".join(f" {parameter.name}:{parameter.type}" for parameter in action.parameters)

@@ -52,7 +52,9 @@ class Clause(NamedTuple):
         return [*self.mentions, *self.literal]
 
     def terms(self, kind: str) -> list[str]:
-        return list(dict.fromkeys(t for its in self.own if its.kind == kind for t in its.terms))
+        return list(
+            dict.fromkeys(t for mention in self.own if mention.kind == kind for t in mention.terms)
+        )
 
 
 def split(
@@ -68,7 +70,7 @@ def split(
     text = "".join(masked)
 
     def piece(start: int, end: int) -> _Piece:
-        inside = [its for its in mentions if start <= its.start < end]
+        inside = [mention for mention in mentions if start <= mention.start < end]
         rest = blanked(request, mentions)[start:end]
         words = [t for t in tokens_of(rest) if t.word not in FILLERS or t.word == "t"]
         words = [] if _GREETING.fullmatch(rest) else words
@@ -80,7 +82,7 @@ def split(
         if translate and not is_whole and _JOINT.search(text, start, end):
             is_whole = _WIDE_SCOPE.search(translate(request[start:end].strip()))
         parts = [(start, end)] if is_whole else list(_between(_JOINT, text, start, end))
-        pieces = [its for part in parts if not (its := piece(*part)).is_empty]
+        pieces = [candidate for part in parts if not (candidate := piece(*part)).is_empty]
         clauses += pieces[:1]
         for before, after in pairwise(pieces):
             if _belong_together(text, before, after, before is pieces[0]):
@@ -103,7 +105,10 @@ class _Piece(NamedTuple):
     @property
     def is_item(self) -> bool:
         """Such as `web2` in `drain web1 and web2`."""
-        return not self.words and len({its.terms for its in self.mentions if its.is_certain}) <= 1
+        return (
+            not self.words
+            and len({mention.terms for mention in self.mentions if mention.is_certain}) <= 1
+        )
 
 
 def _between(
@@ -122,7 +127,7 @@ def _belong_together(text: str, before: _Piece, after: _Piece, is_first: bool) -
     if leans or is_listed or (is_first and before.is_item):
         return True
     # As in `upgrade web1 and web2 to v2`.
-    named = [its for its in before.mentions if its.is_certain]
+    named = [mention for mention in before.mentions if mention.is_certain]
     ends_in_a_name = len(named) == 1 and max(before.words, default=0) <= named[0].start
     starts_with_one = after.mentions and after.mentions[0].start < min(
         after.words, default=after.end

@@ -29,8 +29,10 @@ def seconds_to_wait(retry_after: float | None, failures: int) -> float | None:
 
 def total(calls: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     listed = list(calls)
-    sums = {name: sum(its[name] or 0 for its in listed) for name in ("tokens", "money", "seconds")}
-    is_priced = all(its["money"] is not None for its in listed)
+    sums = {
+        name: sum(call[name] or 0 for call in listed) for name in ("tokens", "money", "seconds")
+    }
+    is_priced = all(call["money"] is not None for call in listed)
     return {"calls": len(listed), **sums} | ({} if is_priced else {"money": None})
 
 

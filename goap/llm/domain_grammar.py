@@ -71,14 +71,16 @@ class DomainGrammar(RequestGrammar):
         names = self._named([*problem.state, *problem.derived], said - _FILLER_STEMS)
         actions = self._named(problem.actions, said - _FILLER_STEMS)
         written = set().union(*(self._written[action] for action in actions))
-        earlier = [t for its in clause.earlier if its.kind == "object" for t in its.terms]
+        earlier = [
+            t for mention in clause.earlier if mention.kind == "object" for t in mention.terms
+        ]
         objects = clause.terms("object") + (earlier if said & {"it", "them", "its"} else [])
         named = menus.Named(
             list(dict.fromkeys(objects)), clause.terms("number"), names, "or" in cues
         )
         for action in (actions or problem.actions) if "not" in cues else ():
             yield from menus.barred_steps(problem, action, named)
-        for name in sorted(self._goals, key=lambda its: (its not in names, its not in written)):
+        for name in sorted(self._goals, key=lambda name: (name not in names, name not in written)):
             for condition in menus.conditions(problem, name, named):
                 yield from (condition, f"always: {condition}")
 
@@ -99,7 +101,7 @@ class DomainGrammar(RequestGrammar):
             options = list(islice(menus.conditions(problem, name, named), 2))
             texts += options[number % 2 :][:1]
         texts += [f"always: {text}" for text in texts[-1:]]
-        for name in sorted(by_size[:4], key=lambda its: problem.value_type(its) == BOOL):
+        for name in sorted(by_size[:4], key=lambda name: problem.value_type(name) == BOOL):
             everything = menus.conditions(problem, name, menus.Named((), ["3"], (), False))
             if len(menus.subscripts_of(problem, name)) == 1 and (text := next(everything, "")):
                 texts.append(text)
@@ -118,7 +120,7 @@ class DomainGrammar(RequestGrammar):
         return examples
 
     def briefing(self, clause: Clause) -> str:
-        objects = {term for its in (*clause.own, *clause.earlier) for term in its.terms}
+        objects = {term for mention in (*clause.own, *clause.earlier) for term in mention.terms}
         said = stems_of(clause.english)
         names = self._named([*self._problem.state, *self._problem.derived, *self._written], said)
         return f"{describe_problem(self._problem, objects | set(names))}\n\n{_SYNTAX}"
@@ -129,13 +131,15 @@ class DomainGrammar(RequestGrammar):
         actions = self._named(problem.actions, stems_of(clause.rest) - _FILLER_STEMS)
         values = (e.value for name in actions for e in problem.actions[name].effects)
         set_to = {value.name for value in values if isinstance(value, ex.Object)}
-        alone = {its.objects[0] for its in problem.types.values() if len(its.objects) == 1}
+        alone = {kind.objects[0] for kind in problem.types.values() if len(kind.objects) == 1}
         return set_to | alone | (set() if clause.terms("number") else {"0", "1"})
 
     def is_borne_out(self, clause: Clause, statement: Statement, wholly: bool = False) -> bool:
         wish: Wish = statement.meaning
         ours = self.mentions_in(statement.words)
-        has_number = any(its.kind == "number" and its.is_certain for its in clause.mentions)
+        has_number = any(
+            mention.kind == "number" and mention.is_certain for mention in clause.mentions
+        )
         cues, words = cues_of(clause.rest, has_number)
         our_cues, our_words = cues_of(blanked(statement.words, ours), has_number)
         if has_number and not cues & _BOUNDS and stems_of(clause.rest) & {"keep", "hav", "get"}:
@@ -144,7 +148,7 @@ class DomainGrammar(RequestGrammar):
             cues, our_cues = cues - {"always", "no"}, our_cues - {"always", "no"}
         if cues != our_cues or "qualified" in cues or not self._are_in_order(clause.mentions, ours):
             return False
-        if not statement.terms <= {term for its in clause.own for term in its.terms}:
+        if not statement.terms <= {term for mention in clause.own for term in mention.terms}:
             return False
         reads = {part.name for part in ex.walk(wish.condition) if isinstance(part, ex.Read)}
         used = {wish.step.action} if wish.step else reads
@@ -162,7 +166,7 @@ class DomainGrammar(RequestGrammar):
         def of(statements: list[Statement], kind: str) -> ex.Expression:
             return ex.conjunction(s.meaning.condition for s in statements if s.meaning.kind == kind)
 
-        steps = [{its.meaning.step for its in side} - {None} for side in (some, others)]
+        steps = [{statement.meaning.step for statement in side} - {None} for side in (some, others)]
         return steps[0] == steps[1] and not any(
             may_differ(self._problem, of(some, kind), of(others, kind))
             for kind in ("end", "always")
@@ -173,7 +177,11 @@ class DomainGrammar(RequestGrammar):
         return not wish.step and is_always_true(self._problem, wish.condition)
 
     def closing(self, statements: list[Statement]) -> list[str] | None:
-        goals = [its.meaning.condition for its in statements if its.meaning.kind == "end"]
+        goals = [
+            statement.meaning.condition
+            for statement in statements
+            if statement.meaning.kind == "end"
+        ]
         if not goals:
             kept = f"the goal stays: {self._wording.condition(self._problem.goal)}"
             return [kept] if ex.conjuncts(self._problem.goal) else None
@@ -183,7 +191,7 @@ class DomainGrammar(RequestGrammar):
         return []
 
     def _phrases(self, name: str) -> list[set[str]]:
-        return [stems_of(its) for its in (spoken(name), *self._problem.words.get(name, ()))]
+        return [stems_of(phrase) for phrase in (spoken(name), *self._problem.words.get(name, ()))]
 
     def _stems(self, names: Iterable[str]) -> set[str]:
         return {word for name in names for phrase in self._phrases(name) for word in phrase}
@@ -203,17 +211,19 @@ class DomainGrammar(RequestGrammar):
                 statement.terms & problem.members.get(problem.value_type(table), frozenset())
             )
 
-        return name in self._goals and [its for its in self._goals if holds_one(its)] == [name]
+        return name in self._goals and [goal for goal in self._goals if holds_one(goal)] == [name]
 
     def _are_in_order(self, theirs: list[Mention], ours: list[Mention]) -> bool:
         """Objects of one type could be swapped, so they must come in the same order."""
 
         def order(mentions: list[Mention], members: frozenset[str]) -> list[str]:
-            named = (its.terms[0] for its in mentions if its.kind == "object")
+            named = (mention.terms[0] for mention in mentions if mention.kind == "object")
             return list(dict.fromkeys(name for name in named if name in members))
 
         members = self._problem.members
-        groups = [its for name, its in members.items() if name != ANY_OBJECT or len(members) == 1]
+        groups = [
+            objects for name, objects in members.items() if name != ANY_OBJECT or len(members) == 1
+        ]
         orders = [(order(theirs, group), order(ours, group)) for group in groups]
         return all([name for name in said if name in read] == read for said, read in orders)
 

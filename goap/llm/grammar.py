@@ -33,8 +33,10 @@ class RequestGrammar(ABC):
         found = self.lexicon.objects_in(text)
         found += self.times_in(blanked(text, found))
         # An object may be called `2`, and a number is still a number.
-        named = [its for its in found if not text[its.start : its.end].isdigit()]
-        found += (self.lexicon.as_object(text, its) for its in numbers_in(blanked(text, named)))
+        named = [mention for mention in found if not text[mention.start : mention.end].isdigit()]
+        found += (
+            self.lexicon.as_object(text, number) for number in numbers_in(blanked(text, named))
+        )
         return sorted(found, key=lambda mention: mention.start)
 
     def times_in(self, text: str) -> Iterable[Mention]:

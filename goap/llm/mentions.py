@@ -80,7 +80,7 @@ class Lexicon:
         said = tuple(token.word for token in tokens)
         start, end = tokens[0].start, tokens[-1].end
         entries = self._by_stems[tuple(map(stem, said))]
-        exact = [name for name, its in entries if its == said]
+        exact = [name for name, entry in entries if entry == said]
         names = [n for n in exact if n == text[start:end]] or exact or [n for n, _ in entries]
         is_certain = bool(exact) and (len(said) > 1 or said[0] not in FILLERS)
         return Mention("object", tuple(dict.fromkeys(names)), start, end, is_certain)

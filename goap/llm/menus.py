@@ -45,7 +45,7 @@ def conditions(problem: Problem, name: str, named: Named) -> Iterator[str]:
             ]
             for row in rows
         ]
-        forms = [list(_tests(problem, name, its, named)) for its in args]
+        forms = [list(_tests(problem, name, row, named)) for row in args]
         for tests in zip(*forms, strict=True):
             yield from _quantified(
                 tests, loops, named, is_counted=kind == BOOL or is_object_type(kind)
@@ -66,16 +66,16 @@ def _fillings(
     problem: Problem, types: Sequence[str], objects: Sequence[str]
 ) -> Iterator[list[Slots]]:
     """One row; or one for each of a list of objects, as in `web1 and web2`."""
-    fitting = [[its for its in objects if its in problem.members[kind]] for kind in types]
-    for row in islice(product(*([*its, None] for its in fitting)), _MOST_CHOICES):
+    fitting = [[name for name in objects if name in problem.members[kind]] for kind in types]
+    for row in islice(product(*([*names, None] for names in fitting)), _MOST_CHOICES):
         given = [arg for arg in row if arg is not None]
         if len(set(given)) < len(given):
             continue
         yield [row]
         for index, options in enumerate(fitting):
-            listed = [its for its in options if its == row[index] or its not in given]
+            listed = [option for option in options if option == row[index] or option not in given]
             if len(listed) > 1 and listed[0] == row[index]:
-                yield [(*row[:index], its, *row[index + 1 :]) for its in listed]
+                yield [(*row[:index], option, *row[index + 1 :]) for option in listed]
 
 
 def _tests(problem: Problem, name: str, args: list[str], named: Named) -> Iterator[str]:
@@ -86,7 +86,7 @@ def _tests(problem: Problem, name: str, args: list[str], named: Named) -> Iterat
     values: Iterable[str] = named.numbers
     if is_object_type(kind):
         objects = problem.types[kind].objects
-        said = [its for its in named.objects if its in problem.members[kind]]
+        said = [name for name in named.objects if name in problem.members[kind]]
         values = map(render_name, said or (objects if len(objects) <= _MOST_GUESSED else ()))
     twins = [n for n in named.others if n != name and len(subscripts_of(problem, n)) == len(args)]
     symbols = ("==", "!=") if is_object_type(kind) else _BOUNDS
@@ -118,6 +118,8 @@ def _loops(loops: list[tuple[str, str]]) -> str:
 
 def _variable(problem: Problem, position: int) -> str:
     name = "xyzw"[position] if position < 4 else f"x{position}"
-    while any(name in its for its in (problem.members["object"], problem.state, problem.derived)):
+    while any(
+        name in names for names in (problem.members["object"], problem.state, problem.derived)
+    ):
         name += "_"
     return name

@@ -79,46 +79,52 @@ class _GaveUpError(DoubtError):
 
 
 class Reader:
-    def __init__(self, dialect: RequestGrammar, request: str, tab: BudgetedClient) -> None:
-        self._dialect, self._request, self._tab = dialect, request, tab
-        self._in_request = {term for its in dialect.mentions_in(request) for term in its.terms}
+    def __init__(self, grammar: RequestGrammar, request: str, client: BudgetedClient) -> None:
+        self._grammar, self._request, self._client = grammar, request, client
+        self._in_request = {
+            term for mention in grammar.mentions_in(request) for term in mention.terms
+        }
         self._mentioned: list[Mention] = []
         self._understood: list[Example] = []
         self._translations: dict[str, str] = {}
-        rest = blanked(request, dialect.mentions_in(request))
+        rest = blanked(request, grammar.mentions_in(request))
         words = {token.word for token in tokens_of(rest)}
         self._is_ascii = all(word.isascii() for word in words)
         self._is_english = self._is_ascii and bool(words & UNMISTAKABLE)
 
     def clauses(self) -> list[str]:
         translate = None if self._is_english else self._translate
-        return split(self._request, self._dialect.mentions_in, translate)
+        return split(self._request, self._grammar.mentions_in, translate)
 
     def read(self, text: str) -> list[Statement]:
         """Raises `DoubtError`."""
         with suppress(InputError):
-            return self._accept(text, [self._dialect.read(text)], self._dialect.mentions_in(text))
+            return self._accept(text, [self._grammar.read(text)], self._grammar.mentions_in(text))
         clause = self._analyse(text)
-        if question := self._dialect.question_about(clause):
+        if question := self._grammar.question_about(clause):
             raise DoubtError("unclear", question)
         menu = self._menu(clause)
         picked = self._choose("choose", clause, menu) if menu else None
         if picked and self._objection(clause, picked):
             picked = None
-        if picked and self._dialect.is_borne_out(clause, picked[0]):
+        if picked and self._grammar.is_borne_out(clause, picked[0]):
             return self._accept(clause.english, picked, clause.own)
         try:
             written = self._write(clause, ATTEMPTS - bool(menu), picked or [])
         except _GaveUpError:
-            plain = [its for its in menu if self._dialect.is_borne_out(clause, its[0], wholly=True)]
+            plain = [
+                option
+                for option in menu
+                if self._grammar.is_borne_out(clause, option[0], wholly=True)
+            ]
             if picked or len(plain) != 1:
                 raise
             # The clause's own words are a better guess than a reply that failed its checks.
             raise _guess(clause, plain[0]) from None
-        if picked and not self._dialect.are_alike(picked, written):
+        if picked and not self._grammar.are_alike(picked, written):
             both = f"that {_say(picked)}, or that {_say(written)}"
             raise DoubtError("unclear", f"does {clause.text!r} mean {both}?", written)
-        is_sure = picked or (len(written) == 1 and self._dialect.is_borne_out(clause, written[0]))
+        is_sure = picked or (len(written) == 1 and self._grammar.is_borne_out(clause, written[0]))
         rivals = menu[:_MOST_RIVALS]
         if not is_sure and self._choose("confirm", clause, [*rivals, written]) != written:
             raise _guess(clause, written)
@@ -132,11 +138,11 @@ class Reader:
         return statements
 
     def _analyse(self, text: str) -> Clause:
-        dialect = self._dialect
-        mentions = dialect.mentions_in(text)
+        grammar = self._grammar
+        mentions = grammar.mentions_in(text)
         rest = blanked(text, mentions)
-        for name in dialect.lexicon.strangers_in(rest):
-            near = closest(name, dialect.lexicon.objects, 0.6)
+        for name in grammar.lexicon.strangers_in(rest):
+            near = closest(name, grammar.lexicon.objects, 0.6)
             raise DoubtError(
                 "unclear", f"there is no {name!r}; which is meant? The nearest is {near!r}."
             )
@@ -144,17 +150,19 @@ class Reader:
             return Clause(text, text, mentions, [], list(self._mentioned))
         english = self._translate(text)
         # Words such as `a` or `may` are something else in another language.
-        literal = [its for its in mentions if its.is_certain and its.kind != "time"]
-        translated = dialect.mentions_in(english)
-        if any(its.kind == "time" for its in translated):
+        literal = [mention for mention in mentions if mention.is_certain and mention.kind != "time"]
+        translated = grammar.mentions_in(english)
+        if any(mention.kind == "time" for mention in translated):
             # Its days and hours were numbers in the original.
-            literal = [its._replace(is_certain=its.kind != "number") for its in literal]
+            literal = [mention._replace(is_certain=mention.kind != "number") for mention in literal]
         return Clause(text, english, translated, literal, list(self._mentioned))
 
     def _translate(self, text: str) -> str:
         """The model sees nothing of the domain here, so this is evidence of what was said."""
         if text not in self._translations:
-            reply = self._tab.call(prompt_for("translate", [_TRANSLATE, text], _TRANSLATION, 300))
+            reply = self._client.call(
+                prompt_for("translate", [_TRANSLATE, text], _TRANSLATION, 300)
+            )
             self._translations[text] = text
             with suppress(ReplyError):
                 english = parse(reply, _TRANSLATION)["english"]
@@ -163,9 +171,9 @@ class Reader:
 
     def _menu(self, clause: Clause) -> list[list[Statement]]:
         menu, is_whole = dict[str, Statement](), True
-        for text in islice(self._dialect.candidates(clause), _MOST_TRIED):
+        for text in islice(self._grammar.candidates(clause), _MOST_TRIED):
             try:
-                statement = self._dialect.read(text)
+                statement = self._grammar.read(text)
             except LooseningError:
                 is_whole = False
                 continue
@@ -177,7 +185,9 @@ class Reader:
                 break
         # Where every word is accounted for, the other readings could only mislead.
         plain = [
-            its for its in menu.values() if self._dialect.is_borne_out(clause, its, wholly=True)
+            option
+            for option in menu.values()
+            if self._grammar.is_borne_out(clause, option, wholly=True)
         ]
         # With the meant one missing, the nearest would be taken for it.
         return [[statement] for statement in plain or (menu.values() if is_whole else ())]
@@ -187,33 +197,33 @@ class Reader:
     ) -> list[Statement] | None:
         options: dict[str, list[Statement]] = {}
         for statements in menu:
-            words = "; ".join(" ".join(its.words.split()) for its in statements)
+            words = "; ".join(" ".join(statement.words.split()) for statement in statements)
             words = words.replace('"', "'").replace("\\", "/")
             options.pop(words, None)
             options[words] = statements
         # The options are in the schema alone: a small model does worse for reading them.
         turns = [_CHOOSE, "order a pizza", as_json({"means": NONE_OF_THESE})]
-        for request, statement in (*self._dialect.examples(), *self._understood):
+        for request, statement in (*self._grammar.examples(), *self._understood):
             turns += [request, as_json({"means": statement.words})]
         said = (
             clause.text if clause.text == clause.english else f"{clause.text}\n({clause.english})"
         )
         shape = record({"means": one_of([*options, NONE_OF_THESE])})
         room = 100 + max(map(len, options))
-        reply = self._tab.call(prompt_for(purpose, [*turns, said], shape, room))
+        reply = self._client.call(prompt_for(purpose, [*turns, said], shape, room))
         with suppress(ReplyError):
             return options.get(parse(reply, shape)["means"])
         return None
 
     def _write(self, clause: Clause, attempts: int, picked: list[Statement]) -> list[Statement]:
-        turns = [f"{_STATE}\n\n{self._dialect.briefing(clause)}"]
-        for request, statement in self._dialect.examples():
+        turns = [f"{_STATE}\n\n{self._grammar.briefing(clause)}"]
+        for request, statement in self._grammar.examples():
             turns += [request, as_json({"answer": {"statements": [statement.text]}})]
         whole = f"\n\n(This is one part of the request {as_json(self._request)}.)"
         turns.append(clause.text + (whole if len(self._request) > len(clause.text) + 1 else ""))
         guess, room = picked, 200 + 2 * len(clause.text)
         for _ in range(attempts):
-            reply = self._tab.call(prompt_for("state", turns, _ANSWER, room))
+            reply = self._client.call(prompt_for("state", turns, _ANSWER, room))
             room = room_after(reply, room)
             try:
                 statements = self._statements_in(clause, json_in(reply), picked)
@@ -250,40 +260,42 @@ class Reader:
         if not 0 < len(answer["statements"]) <= _MOST_STATEMENTS:
             raise ReplyError(f"it must have from 1 to {_MOST_STATEMENTS} statements")
         try:
-            read = [self._dialect.read(text) for text in answer["statements"]]
+            read = [self._grammar.read(text) for text in answer["statements"]]
         except LooseningError as error:
             raise DoubtError(
                 "inexpressible", f"{clause.text!r} cannot be had: {error.reason}"
             ) from None
-        for statement in filter(self._dialect.is_empty, read):
+        for statement in filter(self._grammar.is_empty, read):
             raise ReplyError(f"`{statement.text}` is always true, so it asks for nothing")
         return list({statement.text: statement for statement in read}.values())
 
     def _objection(self, clause: Clause, statements: list[Statement]) -> str | None:
-        grounds = {term for its in (*clause.own, *clause.earlier) for term in its.terms}
+        grounds = {term for mention in (*clause.own, *clause.earlier) for term in mention.terms}
         used = {term for statement in statements for term in statement.terms}
-        if invented := used - grounds - self._in_request - self._dialect.implied(clause):
+        if invented := used - grounds - self._in_request - self._grammar.implied(clause):
             return f"the request gives no ground for {self._list(sorted(invented))}"
         if left_out := _left_out(clause, statements):
-            return f"that leaves out {self._list(its.terms[0] for its in left_out)}"
+            return f"that leaves out {self._list(mention.terms[0] for mention in left_out)}"
         return None
 
     def _list(self, terms: Iterable[str]) -> str:
-        return ", ".join(dict.fromkeys(map(self._dialect.show, terms)))
+        return ", ".join(dict.fromkeys(map(self._grammar.show, terms)))
 
 
 def _left_out(clause: Clause, statements: list[Statement]) -> list[Mention]:
     used = {term for statement in statements for term in statement.terms}
     # In `from v1 to v2`, the first is how things are, and no part of the wish.
     present = [
-        its
-        for its in clause.mentions
-        if its.kind == "object"
-        and clause.english[: its.start].lower().endswith("from ")
-        and re.match(r" (?:to|onto|into) ", clause.english[its.end :])
+        mention
+        for mention in clause.mentions
+        if mention.kind == "object"
+        and clause.english[: mention.start].lower().endswith("from ")
+        and re.match(r" (?:to|onto|into) ", clause.english[mention.end :])
     ]
-    used.update(term for its in present for term in its.terms)
-    return [its for its in clause.own if its.is_certain and used.isdisjoint(its.terms)]
+    used.update(term for mention in present for term in mention.terms)
+    return [
+        mention for mention in clause.own if mention.is_certain and used.isdisjoint(mention.terms)
+    ]
 
 
 def _say(statements: list[Statement]) -> str:

@@ -83,7 +83,7 @@ class _MadeUp(State):
         if kind == BOOL:
             return choose([True, False])
         if is_object_type(kind):
-            named = [its for its in self._objects if its in self.problem.members[kind]]
+            named = [name for name in self._objects if name in self.problem.members[kind]]
             everything = self.problem.types[kind].objects
             return choose([*named, choose(everything)]) if everything else None
         steps: list[int | Fraction] = [-1, 0, 0, 1, 10**6, -(10**6)]

@@ -69,7 +69,9 @@ def schema_of(shape: type[BaseModel]) -> dict[str, Any]:
             if is_plain and len(choices) <= room[0]:
                 kept["enum"], room[0] = choices, room[0] - len(choices)
         if "properties" in node:
-            kept["properties"] = {n: plain(its, within) for n, its in node["properties"].items()}
+            kept["properties"] = {
+                n: plain(field, within) for n, field in node["properties"].items()
+            }
         if isinstance(kept.get("additionalProperties"), dict):
             kept["additionalProperties"] = plain(kept["additionalProperties"], within)
         if kept.get("type") == "array":

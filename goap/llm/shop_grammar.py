@@ -117,7 +117,7 @@ class ShopGrammar(RequestGrammar):
 
     def candidates(self, clause: Clause) -> Iterator[str]:
         shop, named = self._shop, clause.terms("object")
-        spans = [its.terms for its in clause.mentions if its.kind == "time"]
+        spans = [mention.terms for mention in clause.mentions if mention.kind == "time"]
         if shop.clock.start is None:
             spans = [(number, number) for number in clause.terms("number") if number.isdigit()]
         times = [[as_text(shop, int(term.lstrip("@"))) for term in span] for span in spans]
@@ -133,7 +133,7 @@ class ShopGrammar(RequestGrammar):
             yield from (f"weight {name} = {number}" for number in clause.terms("number"))
         for name in [name for name in named if name in shop.resources] or [EVERY]:
             first_time = min(
-                (its.start for its in clause.mentions if its.kind == "time"), default=0
+                (mention.start for mention in clause.mentions if mention.kind == "time"), default=0
             )
             until = re.search(r"\b(?:until|till|through)\b", clause.rest)
             is_open = (
@@ -143,7 +143,7 @@ class ShopGrammar(RequestGrammar):
                 first = as_text(shop, self._today) if is_open else times[0][0]
                 yield f"down {name} = {first} to {times[-1][1]}"
         yield from (f"objective = {measure}" for measure in MEASURES)
-        if len(signs := [its for its in MEASURES if its in _signs_in(clause.rest)]) > 1:
+        if len(signs := [measure for measure in MEASURES if measure in _signs_in(clause.rest)]) > 1:
             yield from (f"objective = {' then '.join(order)}" for order in permutations(signs))
 
     def examples(self) -> list[Example]:
@@ -154,10 +154,16 @@ class ShopGrammar(RequestGrammar):
             f"down {name} = {as_text(shop, self._today)} to {later}"
             for name in list(shop.resources)[-1:]
         ]
-        return [Example(f"please note: {its.words}", its) for its in map(self.read, texts)]
+        return [
+            Example(f"please note: {statement.words}", statement)
+            for statement in map(self.read, texts)
+        ]
 
     def briefing(self, clause: Clause) -> str:
-        shop, named = self._shop, {t for its in (*clause.own, *clause.earlier) for t in its.terms}
+        shop, named = (
+            self._shop,
+            {t for mention in (*clause.own, *clause.earlier) for t in mention.terms},
+        )
         orders = some(
             {n: f"{n} ({job.product})" for n, job in shop.jobs.items()}, named, _MOST_LISTED
         )
@@ -174,7 +180,7 @@ class ShopGrammar(RequestGrammar):
     def implied(self, clause: Clause) -> set[str]:
         """The present, and the orders for a product that the clause names."""
         products = Lexicon({job.product for job in self._shop.jobs.values()}, {})
-        named = {term for its in products.objects_in(clause.rest) for term in its.terms}
+        named = {term for mention in products.objects_in(clause.rest) for term in mention.terms}
         orders = {name for name, job in self._shop.jobs.items() if job.product in named}
         return {self._term(self._today), *orders, *self.lexicon.series_in(clause.rest)}
 
@@ -188,7 +194,9 @@ class ShopGrammar(RequestGrammar):
         is_plain = not cues & {"not", "or"} and not re.search(
             _QUALIFIERS, clause.rest.lower().replace("if possible", "")
         )
-        has_one_time = len({its.terms for its in clause.mentions if its.kind == "time"}) <= 1
+        has_one_time = (
+            len({mention.terms for mention in clause.mentions if mention.kind == "time"}) <= 1
+        )
         is_period = has_one_time or bool(re.search(r"\b(?:to|until|between)\b", clause.rest))
         if re.search(_OPEN_ENDED, clause.english.lower()):
             is_period = False
@@ -199,11 +207,12 @@ class ShopGrammar(RequestGrammar):
         return is_sure and _signs_in(clause.rest) == {sign}
 
     def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
-        return {its.words for its in some} == {its.words for its in others}
+        return {statement.words for statement in some} == {statement.words for statement in others}
 
     def question_about(self, clause: Clause) -> str | None:
         has_time, had_time = (
-            any(its.kind == "time" for its in said) for said in (clause.mentions, clause.earlier)
+            any(mention.kind == "time" for mention in said)
+            for said in (clause.mentions, clause.earlier)
         )
         if has_time and had_time and lacks_a_day(clause.english):
             return f"which day is meant in {clause.text!r}?"
@@ -221,9 +230,9 @@ class ShopGrammar(RequestGrammar):
 
     def closing(self, statements: list[Statement]) -> list[str]:
         changes: list[Change] = [statement.meaning for statement in statements]
-        asked = [parse_objective(its.value) for its in changes if its.kind == "objective"]
+        asked = [parse_objective(change.value) for change in changes if change.kind == "objective"]
         measures = {name for rank in (asked or [self._shop.objective])[-1] for name in rank}
-        is_soft = any(its.kind in ("due", "priority", "weight") for its in changes)
+        is_soft = any(change.kind in ("due", "priority", "weight") for change in changes)
         if is_soft and not measures & {"tardiness", "late_orders"}:
             return [
                 f"due dates and priorities may not count while the objective is {min(measures)}"
@@ -253,4 +262,6 @@ class ShopGrammar(RequestGrammar):
 
 
 def _signs_in(text: str) -> set[str]:
-    return {sign for sign, its in _SIGNS.items() if re.search(rf"\b(?:{its})\b", text.lower())}
+    return {
+        sign for sign, pattern in _SIGNS.items() if re.search(rf"\b(?:{pattern})\b", text.lower())
+    }

@@ -12,7 +12,7 @@ from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.claims import Property, Scenario, claims_of
 from goap.planning.formats.domain.ranges import Range
 from goap.planning.model.problem import Problem
-from goap.testing import examiners, properties, scenarios
+from goap.testing import properties, property_checks, scenarios
 from goap.testing.outcomes import Outcome
 
 
@@ -38,30 +38,42 @@ def cases_of(problem: Problem, seed: int, taken: set[str]) -> list[Case]:
     claims = claims_of(problem)
     # With no goal these would hold for nothing.
     needy: list[Property | Scenario] = [
-        its for its in claims.scenarios if its.solvable is not None and not its.problem.has_goal
+        scenario
+        for scenario in claims.scenarios
+        if scenario.solvable is not None and not scenario.problem.has_goal
     ]
-    needy += [its for its in claims.properties if its.is_about_plans and not problem.has_goal]
+    needy += [claim for claim in claims.properties if claim.is_about_plans and not problem.has_goal]
     if needy:
         reason = f"{needy[0].name!r} needs a goal; give one, or add a problem file"
         raise InputError(reason, needy[0].place)
     return [
-        Case("scenario", its.name, its.place, partial(scenarios.play, its, taken=taken))
-        for its in claims.scenarios
+        Case(
+            "scenario",
+            scenario.name,
+            scenario.place,
+            partial(scenarios.play, scenario, taken=taken),
+        )
+        for scenario in claims.scenarios
     ] + [
-        Case("property", its.name, its.place, partial(_hold, problem, its, claims.ranges, seed))
-        for its in claims.properties
+        Case(
+            "property", claim.name, claim.place, partial(_hold, problem, claim, claims.ranges, seed)
+        )
+        for claim in claims.properties
     ]
 
 
 def _hold(
     problem: Problem, claim: Property, ranges: list[Range], seed: int, prober: Prober
 ) -> Outcome:
-    examine: examiners.Examiner = examiners.no_dead_ends
+    property_check: property_checks.PropertyCheck = property_checks.no_dead_ends
     if claim.order:
-        examine = partial(examiners.in_order, claim.order)
+        property_check = partial(property_checks.in_order, claim.order)
     elif claim.kind != "no_dead_ends":
-        examine = partial(
-            examiners.always if claim.kind == "always" else examiners.at_end, claim.condition
+        property_check = partial(
+            property_checks.always if claim.kind == "always" else property_checks.at_end,
+            claim.condition,
         )
     is_about_plans, conditions = claim.is_about_plans, [claim.condition]
-    return properties.hold(problem, examine, ranges, prober, seed, is_about_plans, conditions)
+    return properties.hold(
+        problem, property_check, ranges, prober, seed, is_about_plans, conditions
+    )

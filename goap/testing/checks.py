@@ -19,7 +19,7 @@ from goap.planning.model.expressions import Callback, Expression
 from goap.planning.model.problem import Problem
 from goap.planning.side import require_domain
 from goap.scheduling.model.shop import Shop
-from goap.testing import examiners, properties, schedules, varying
+from goap.testing import properties, property_checks, schedules, varying
 from goap.testing.outcomes import Outcome, PropertyError
 from goap.testing.trace import Trace
 from goap.testing.varying import Ranges
@@ -45,7 +45,7 @@ def check_always(
     __tracebackhide__ = True
     require_domain(problem, "check_always")
     wanted = _condition(problem, condition)
-    claim = partial(examiners.always, wanted)
+    claim = partial(property_checks.always, wanted)
     return _ensure(_hold(problem, claim, ranges, time_limit, seed, conditions=[wanted]))
 
 
@@ -71,7 +71,7 @@ def check_order(
     one, other = (
         Scalar(str(s), str(s), Place(path=p)) for p, s in (("first", first), ("then", then))
     )
-    claim = partial(examiners.in_order, read_order(problem, one, other, loop))
+    claim = partial(property_checks.in_order, read_order(problem, one, other, loop))
     return _ensure(_hold(problem, claim, ranges, time_limit, seed))
 
 
@@ -96,14 +96,14 @@ def check_plans(
         if not callable(predicate):
             judge = partial(schedules.breaks, _condition(schedules.as_state(problem), predicate))
         return _ensure(_hold_shop(problem, judge, ranges, time_limit, seed))
-    examine = examiners.best_plan if best_only else examiners.every_plan
+    property_check = property_checks.best_plan if best_only else property_checks.every_plan
     conditions = [] if callable(predicate) else [_condition(problem, predicate)]
     if callable(predicate):
-        claim = partial(examine, lambda start, steps: _fault(predicate, Trace(start, steps)))
+        claim = partial(property_check, lambda start, steps: _fault(predicate, Trace(start, steps)))
     elif best_only:
-        claim = partial(examine, partial(examiners.false_after, conditions[0]))
+        claim = partial(property_check, partial(property_checks.false_after, conditions[0]))
     else:
-        claim = partial(examiners.at_end, conditions[0])
+        claim = partial(property_checks.at_end, conditions[0])
     return _ensure(_hold(problem, claim, ranges, time_limit, seed, True, conditions))
 
 
@@ -119,7 +119,7 @@ def check_no_dead_ends(
     side_of(problem)
     if isinstance(problem, Shop):
         return _ensure(_hold_shop(problem, schedules.has_a_schedule, ranges, time_limit, seed))
-    return _ensure(_hold(problem, examiners.no_dead_ends, ranges, time_limit, seed, True))
+    return _ensure(_hold(problem, property_checks.no_dead_ends, ranges, time_limit, seed, True))
 
 
 def check_handlers(
@@ -140,7 +140,7 @@ def check_handlers(
 
 def _hold(
     problem: Problem,
-    claim: examiners.Examiner,
+    claim: property_checks.PropertyCheck,
     ranges: Ranges | None,
     seconds: float | None,
     seed: int,

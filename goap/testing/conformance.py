@@ -34,8 +34,8 @@ from goap.planning.model.problem import Problem
 from goap.planning.validate.course import Course
 from goap.planning.validate.replay import Replay, verify_steps
 from goap.planning.validate.state import Entry, State
-from goap.testing.examiners import Steps
 from goap.testing.outcomes import Outcome
+from goap.testing.property_checks import Steps
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
 from goap.testing.trace import Trace
@@ -70,7 +70,7 @@ class _Rehearsal:
                 for name, action in problem.actions.items()
                 if action.model and not {name, python_name(name)} & functions.keys()
             ]
-            kept = {n: its for n, its in problem.actions.items() if n not in self._left_out}
+            kept = {n: action for n, action in problem.actions.items() if n not in self._left_out}
             self._whole, self._wanted = problem, list(kept)
             self._binding = bind(problem, functions, self._wanted)
             try:
@@ -78,7 +78,7 @@ class _Rehearsal:
             except _SensorError as error:
                 raise InputError(str(error)) from None
         policies = {name: bound.policy for name, bound in self._binding.handlers.items()}
-        if not self._binding.sensors and not any(its.has_check for its in policies.values()):
+        if not self._binding.sensors and not any(policy.has_check for policy in policies.values()):
             raise InputError("the handlers have no sensor and no check, so nothing can be compared")
         self._rules = Rules(problem, "", policies, frozenset())
         start = seeking(starting_from(problem, self._start), TRUE)
@@ -95,7 +95,7 @@ class _Rehearsal:
             )
             found = found or sample(
                 choices(_LONGEST_WALK),
-                lambda its: self._fault_in(walk(explorer, its)[0]),
+                lambda drawn: self._fault_in(walk(explorer, drawn)[0]),
                 _WALKS,
                 self._prober,
                 seed,
@@ -237,5 +237,5 @@ class _Rehearsal:
         }
         parts = [f"they agree with their actions in {self._traces} traces"]
         return "; ".join(
-            parts + [f"{text}: {', '.join(its)}" for text, its in remarks.items() if its]
+            parts + [f"{text}: {', '.join(names)}" for text, names in remarks.items() if names]
         )

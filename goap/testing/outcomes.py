@@ -112,13 +112,15 @@ class Report(Displayed):
             "explanation": self._tally(),
             "outcomes": [outcome.to_dict() for outcome in self.outcomes],
             "uncovered": list(self.uncovered),
-            "mutants": [asdict(its) | {"place": its.place.to_dict()} for its in self.mutants],
+            "mutants": [
+                asdict(mutant) | {"place": mutant.place.to_dict()} for mutant in self.mutants
+            ],
         }
 
     def _remarks(self) -> list[str]:
         lines = [f"no scenario takes: {', '.join(self.uncovered)}"] if self.uncovered else []
         verdicts = {"survived": "nothing would miss", "undecided": "the time ran out without"}
-        for mutant in (its for its in self.mutants if its.status in verdicts):
+        for mutant in (mutant for mutant in self.mutants if mutant.status in verdicts):
             lines.append(f"{mutant.place}: {verdicts[mutant.status]} {mutant}".removeprefix(": "))
         return [*lines, self._tally()]
 

@@ -14,8 +14,8 @@ from goap.planning.model.problem import Problem
 from goap.planning.validate.replay import Replay
 from goap.testing import varying
 from goap.testing.edges import Edges
-from goap.testing.examiners import Effort, Examiner, Found
 from goap.testing.outcomes import Outcome
+from goap.testing.property_checks import Effort, Found, PropertyCheck
 from goap.testing.sampling import sample, shortened
 from goap.testing.trace import Trace
 
@@ -25,7 +25,7 @@ _SHARE_OF_A_VARIATION, _SHARE_OF_THE_EDGES = 0.04, 0.8
 
 def hold(
     problem: Problem,
-    examine: Examiner,
+    property_check: PropertyCheck,
     ranges: Sequence[Range],
     prober: Prober,
     seed: int,
@@ -40,15 +40,25 @@ def hold(
         return Outcome("failed", f"no state is reachable: {failure.message}")
     if is_about_plans and prober.solve(problem, "fast", 1 / 4).status == "unsolvable":
         return Outcome("failed", "there is no plan at all", Trace(problem))
-    trial = _Trial(with_every_answer(problem), examine, prober, seed, is_about_plans)
+    trial = _Trial(with_every_answer(problem), property_check, prober, seed, is_about_plans)
     return trial.run(ranges, conditions)
 
 
 class _Trial:
     def __init__(
-        self, problem: Problem, examine: Examiner, prober: Prober, seed: int, is_about_plans: bool
+        self,
+        problem: Problem,
+        property_check: PropertyCheck,
+        prober: Prober,
+        seed: int,
+        is_about_plans: bool,
     ) -> None:
-        self._problem, self._examine, self._prober, self._seed = problem, examine, prober, seed
+        self._problem, self._property_check, self._prober, self._seed = (
+            problem,
+            property_check,
+            prober,
+            seed,
+        )
         self._is_about_plans = is_about_plans
         self._found: dict[frozenset[object], Found | None] = {}
         """By start. `None` where the claim does not apply."""
@@ -57,7 +67,7 @@ class _Trial:
         problem, own = self._problem, Found()
         with suppress(LimitError):
             prober = self._prober.part(0.6) if ranges else self._prober
-            own = self._examine(problem, Effort(prober, self._seed, _WALKS))
+            own = self._property_check(problem, Effort(prober, self._seed, _WALKS))
         if own.steps is not None:
             return self._failure({}, own)
         if not (own.is_proven or own.tried):
@@ -70,7 +80,7 @@ class _Trial:
             start = next((one for one in every if self._prober.left and self._fails(one)), None)
         if start is not None:
             entries = shortened(
-                tuple(start.items()), lambda its: self._fails(dict(its)), self._prober
+                tuple(start.items()), lambda kept: self._fails(dict(kept)), self._prober
             )
             return self._failure(dict(entries), self._found[frozenset(entries)] or Found())
         is_whole = every is not None and all(frozenset(s.items()) in self._found for s in every)
@@ -104,7 +114,7 @@ class _Trial:
         drawn = varying.starts(self._problem, ranges)
         return sample(
             drawn,
-            lambda its: its if self._fails(its) else None,
+            lambda varied: varied if self._fails(varied) else None,
             _SAMPLED_STARTS,
             self._prober,
             self._seed,
@@ -123,7 +133,7 @@ class _Trial:
         if Replay(problem).check_constraints():
             return None
         effort = Effort(self._prober, self._seed, 0, _SHARE_OF_A_VARIATION)
-        found = self._examine(problem, effort)
+        found = self._property_check(problem, effort)
         if self._is_about_plans and found.steps == ():
             # A start that has no plan is not a dead end that some step led into.
             result = self._prober.ask(problem)

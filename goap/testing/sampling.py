@@ -75,7 +75,7 @@ def shortened(
     """Drops runs of items, and then pairs, such as a step and the one that undoes it."""
     while True:
         rests = (
-            tuple(its for n, its in enumerate(items) if n not in cut) for cut in _cuts(len(items))
+            tuple(item for n, item in enumerate(items) if n not in cut) for cut in _cuts(len(items))
         )
         shorter = None
         with suppress(LimitError):

@@ -18,8 +18,8 @@ from goap.scheduling.model.shop import MEASURES, Shop
 from goap.scheduling.solving.checking import check_shop
 from goap.scheduling.solving.solver import solve_within
 from goap.scheduling.validate.schedule import Checked
-from goap.testing.examiners import false_after
 from goap.testing.outcomes import Outcome
+from goap.testing.property_checks import false_after
 from goap.testing.sampling import sample
 from goap.testing.varying import Disturbance, ShopRanges, disturbances, disturbed, extremes
 
@@ -82,7 +82,9 @@ def as_state(shop: Shop, checked: Checked | None = None) -> Problem:
         "resource": tuple(shop.resources),
         "product": tuple(dict.fromkeys(job.product for job in shop.jobs.values())),
     }
-    objects[ANY_OBJECT] = tuple(dict.fromkeys(name for its in objects.values() for name in its))
+    objects[ANY_OBJECT] = tuple(
+        dict.fromkeys(name for members in objects.values() for name in members)
+    )
     pair = "order", "resource"
     shapes: dict[str, tuple[tuple[str, ...], str, Value | None]] = {
         **dict.fromkeys(MEASURES, ((), NUMBER, 0)),
@@ -95,10 +97,10 @@ def as_state(shop: Shop, checked: Checked | None = None) -> Problem:
     }
     values = _values(checked) if checked else {}
     state = {
-        name: StateTable(name, *its, FrozenDict(values.get(name, {})))
-        for name, its in shapes.items()
+        name: StateTable(name, *shape, FrozenDict(values.get(name, {})))
+        for name, shape in shapes.items()
     }
-    types = FrozenDict({name: Type(name, its) for name, its in objects.items()})
+    types = FrozenDict({name: Type(name, members) for name, members in objects.items()})
     return Problem(
         shop.name, types, FrozenDict(state), FrozenDict(), FrozenDict(), FrozenDict(), ex.TRUE
     )

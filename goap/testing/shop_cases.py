@@ -89,7 +89,9 @@ def _scenario(shop: Shop, key: Scalar, node: Node) -> Case:
         except InputError as error:
             raise InputError(error.reason, item.place) from None
     solvable = truth_of(section.solvable) if section.solvable else True
-    cost, most = (amount_of(its) if its else None for its in (section.cost, section.at_most))
+    cost, most = (
+        amount_of(amount) if amount else None for amount in (section.cost, section.at_most)
+    )
     if sum([not solvable, cost is not None, most is not None]) > 1:
         raise InputError("give one of `solvable: false`, `cost` and `at_most`", key.place)
     attempt = partial(_play, with_changes(shop, changes), solvable, cost, most)

@@ -15,7 +15,11 @@ def _trace(trace: Trace) -> Iterator[Block]:
     if trace.init:
         yield Text(str(trace).partition("\n")[0])
     yield from table_of(
-        {"": number, "step": step, "changes": ", ".join(f"`{its.outcome}`" for its in changes)}
+        {
+            "": number,
+            "step": step,
+            "changes": ", ".join(f"`{change.outcome}`" for change in changes),
+        }
         for number, (step, changes) in enumerate(zip(trace, trace._course.changes, strict=True), 1)
     )
 
@@ -29,8 +33,8 @@ def _outcome(outcome: Outcome) -> Iterator[Block]:
 @blocks_of.register
 def _report(report: Report) -> Iterator[Block]:
     yield from table_of(
-        {"": its.status, "kind": its.kind, "name": its.name, "how": its.explanation}
-        for its in report.outcomes
+        {"": outcome.status, "kind": outcome.kind, "name": outcome.name, "how": outcome.explanation}
+        for outcome in report.outcomes
     )
     for outcome in report.outcomes:
         yield from () if outcome.trace is None else _outcome(outcome)

@@ -36,7 +36,7 @@ _MOST_GOAL_PARTS = 4
 def traces(problem: Problem, *, max_steps: int = 30) -> st.SearchStrategy[Trace]:
     """Sequences of steps that keep every precondition and constraint."""
     explorer = _explorer(problem, "traces")
-    return choices(max_steps).map(lambda its: Trace(explorer.problem, walk(explorer, its)[0]))
+    return choices(max_steps).map(lambda drawn: Trace(explorer.problem, walk(explorer, drawn)[0]))
 
 
 def states(problem: Problem, *, max_steps: int = 30) -> st.SearchStrategy[StateView]:
@@ -75,10 +75,10 @@ def variations(
         within = varying.read_shop_ranges(varying.pairs_in(ranges or {}, "ranges"))
         if within:
             return varying.disturbances(problem, within).map(
-                lambda its: varying.disturbed(problem, its)
+                lambda changes: varying.disturbed(problem, changes)
             )
     elif declared := varying.ranges_of(problem, ranges):
-        return varying.starts(problem, declared).map(lambda its: starting_from(problem, its))
+        return varying.starts(problem, declared).map(lambda start: starting_from(problem, start))
     raise InputError("there are no ranges to vary this problem within")
 
 

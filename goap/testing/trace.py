@@ -58,7 +58,9 @@ class Trace(Displayed, Listing[Step]):
     def replay(self, problem: Problem) -> Verdict:
         """Whether another version of the problem lets these steps be taken, from the same start."""
         require_domain(problem, "replay")
-        varied = {entry: its for entry, its in self._varied.items() if entry[0] in problem.state}
+        varied = {
+            entry: value for entry, value in self._varied.items() if entry[0] in problem.state
+        }
         start = starting_from(with_every_answer(problem), varied)
         return verify_steps(seeking(start, TRUE), self.steps)
 
@@ -67,7 +69,9 @@ class Trace(Displayed, Listing[Step]):
         if not self.steps:
             raise InputError("this trace has no step to forbid")
         fields = {"init": self.init, "forbidden": [str(step) for step in self]}
-        return json.dumps({key: its for key, its in fields.items() if its}, ensure_ascii=False)
+        return json.dumps(
+            {key: field for key, field in fields.items() if field}, ensure_ascii=False
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {"init": self.init, "steps": [step.to_dict() for step in self]}

@@ -44,10 +44,10 @@ def pairs_in(given: Mapping[Any, Any], path: str) -> Iterable[Pair]:
 
 def starts(problem: Problem, ranges: Sequence[Range]) -> st.SearchStrategy[Varied]:
     """Shrinks toward the problem's own start."""
-    fields = {its.entry: st.none() | _values(problem, its) for its in ranges}
+    fields = {span.entry: st.none() | _values(problem, span) for span in ranges}
     drawn = st.fixed_dictionaries(fields)
     return drawn.map(
-        lambda its: differences(problem, {k: v for k, v in its.items() if v is not None})
+        lambda drawn: differences(problem, {k: v for k, v in drawn.items() if v is not None})
     )
 
 
@@ -82,7 +82,7 @@ def read_shop_ranges(pairs: Iterable[Pair]) -> ShopRanges:
     for key, node in pairs:
         if key.text not in _SHOP_RANGES:
             raise InputError(unknown("range", key.text, _SHOP_RANGES), key.place)
-        ends = [its for its in items_of(node) if isinstance(its, Scalar)]
+        ends = [item for item in items_of(node) if isinstance(item, Scalar)]
         if len(ends) != 2 or len(items_of(node)) != 2:
             raise expected("[least, most]", node)
         low, high = (amount_of(end, _SHOP_RANGES[key.text]) for end in ends)
@@ -104,7 +104,9 @@ def disturbances(shop: Shop, ranges: ShopRanges) -> st.SearchStrategy[tuple[Dist
         kinds.append(st.builds(Disturbance, st.just(kind), subjects, amounts, times))
     if not kinds:
         return st.just(())
-    some = st.lists(st.one_of(kinds), max_size=_MOST_DISTURBANCES, unique_by=lambda its: its[:2])
+    some = st.lists(
+        st.one_of(kinds), max_size=_MOST_DISTURBANCES, unique_by=lambda change: change[:2]
+    )
     return some.map(tuple)
 
 
@@ -128,10 +130,12 @@ def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
             downtime = sorted([*resources[subject].downtime, (start, start + int(amount))])
             resources[subject] = resources[subject]._replace(downtime=tuple(downtime))
         elif kind == "duration":
-            for key, its in shop.operations.items():
+            for key, operation in shop.operations.items():
                 if key.job == subject:
-                    options = (o._replace(minutes=ceil(o.minutes * amount)) for o in its.options)
-                    operations[key] = its._replace(options=tuple(options))
+                    options = (
+                        o._replace(minutes=ceil(o.minutes * amount)) for o in operation.options
+                    )
+                    operations[key] = operation._replace(options=tuple(options))
     return replace(
         shop,
         origin=None,
@@ -143,6 +147,6 @@ def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
 
 def _span(shop: Shop) -> int:
     """Roughly how long the shop is busy."""
-    work = sum(its.options[0].minutes for its in shop.operations.values())
+    work = sum(operation.options[0].minutes for operation in shop.operations.values())
     dates = (n or 0 for job in shop.jobs.values() for n in (job.release, job.due, job.deadline))
     return max(2 * work // max(len(shop.resources), 1), *dates, 1)

@@ -60,9 +60,9 @@ def cost_and_bound(trail: Sequence[Moment]) -> Iterator[Picture]:
         is_brief = trail[-1].seconds < 1
         for name, colour, column in ("best cost", BLUE, 1), ("lower bound", ORANGE, 2):
             points = [
-                (its[0] * (1000 if is_brief else 1), its[column])
-                for its in trail
-                if its[column] is not None
+                (moment[0] * (1000 if is_brief else 1), moment[column])
+                for moment in trail
+                if moment[column] is not None
             ]
             if points:
                 marker = "o" if len(points) <= _MOST_MARKED else ""

@@ -40,7 +40,7 @@ def blocks_of(subject: Any) -> Iterator[Block]:
 @blocks_of.register
 def _problem(problem: Problem) -> Iterator[Block]:
     yield Text(problem.description, problem.name)
-    types = (its for its in problem.types.values() if its.name != ANY_OBJECT)
+    types = (kind for kind in problem.types.values() if kind.name != ANY_OBJECT)
     yield from table_of({"type": t.name, "objects": shorten(", ".join(t.objects))} for t in types)
     rows = []
     for name, table in problem.state.items():
@@ -58,12 +58,14 @@ def _problem(problem: Problem) -> Iterator[Block]:
     yield from table_of(
         {
             "action": name
-            + ("" if not its.parameters else f"({', '.join(p.name for p in its.parameters)})"),
-            "needs": "\n".join(f"`{render(part)}`" for part in conjuncts(its.precondition)),
-            "does": "\n".join(f"`{_effect(effect)}`" for effect in its.effects),
-            "cost": render(its.cost),
+            + (
+                "" if not action.parameters else f"({', '.join(p.name for p in action.parameters)})"
+            ),
+            "needs": "\n".join(f"`{render(part)}`" for part in conjuncts(action.precondition)),
+            "does": "\n".join(f"`{_effect(effect)}`" for effect in action.effects),
+            "cost": render(action.cost),
         }
-        for name, its in problem.actions.items()
+        for name, action in problem.actions.items()
     )
     for name, derived in problem.derived.items():
         yield Text(
@@ -89,12 +91,15 @@ def _shop(shop: Shop) -> Iterator[Block]:
     yield from table_of(
         {
             "resource": name,
-            "capacity": its.capacity,
-            "hours_a_week": its.shifts and f"{sum(s.end - s.start for s in its.shifts) / 60:g}",
+            "capacity": resource.capacity,
+            "hours_a_week": resource.shifts
+            and f"{sum(s.end - s.start for s in resource.shifts) / 60:g}",
             "minutes_of_work_if_all_take_the_fastest": least.get(name, 0),
-            "down": ", ".join(" to ".join(map(shop.clock.text, span)) for span in its.downtime[:3]),
+            "down": ", ".join(
+                " to ".join(map(shop.clock.text, span)) for span in resource.downtime[:3]
+            ),
         }
-        for name, its in shop.resources.items()
+        for name, resource in shop.resources.items()
     )
     yield from (Text(note, "note:") for note in shop.notes)
 
@@ -133,8 +138,11 @@ def _contrast(contrast: Contrast) -> Iterator[Block]:
 @blocks_of.register
 def _alternatives(alternatives: Alternatives) -> Iterator[Block]:
     yield from table_of(
-        {"cost": its.cost, "steps": shorten(" ".join(map(str, its.plan or ())), 2000)}
-        for its in alternatives
+        {
+            "cost": alternative.cost,
+            "steps": shorten(" ".join(map(str, alternative.plan or ())), 2000),
+        }
+        for alternative in alternatives
     )
     yield Text(alternatives.explanation)
 

@@ -97,8 +97,8 @@ def search(problem: Problem, heuristic: str) -> Iterator[Picture]:
         from matplotlib.collections import LineCollection
 
         axes: Any = figure.subplots()
-        edges = [(places[its.parent], places[n]) for n, its in enumerate(visits) if n]
-        styles = [(BLUE, 2.0) if its.kind == "plan" else (GREY, 0.6) for its in visits[1:]]
+        edges = [(places[visit.parent], places[n]) for n, visit in enumerate(visits) if n]
+        styles = [(BLUE, 2.0) if visit.kind == "plan" else (GREY, 0.6) for visit in visits[1:]]
         colours, widths = zip(*styles, strict=True)
         axes.add_collection(LineCollection(edges, colors=colours, linewidths=widths))
         size = 36 if is_labelled else 9
@@ -108,7 +108,7 @@ def search(problem: Problem, heuristic: str) -> Iterator[Picture]:
             ("open", "left open", {"facecolors": "white", "edgecolors": GREY}),
             ("dead", "breaks a constraint, or is a dead end", {"color": RED, "marker": "x"}),
         ):
-            if chosen := [places[n] for n, its in enumerate(visits) if its.kind == kind]:
+            if chosen := [places[n] for n, visit in enumerate(visits) if visit.kind == kind]:
                 axes.scatter(
                     *zip(*chosen, strict=True),
                     s=size,
@@ -117,14 +117,14 @@ def search(problem: Problem, heuristic: str) -> Iterator[Picture]:
                     linewidths=0.9,
                     **style,
                 )
-        for place, its in zip(places, visits, strict=True) if is_labelled else ():
-            if its.estimate is not None:
-                text = f"{format_number(its.cost)}+{format_number(its.estimate)}"
+        for place, visit in zip(places, visits, strict=True) if is_labelled else ():
+            if visit.estimate is not None:
+                text = f"{format_number(visit.cost)}+{format_number(visit.estimate)}"
                 axes.annotate(text, place, (6, 0), textcoords="offset points", size=7, va="center")
-        on_plan = [its for its in visits if its.kind == "plan"]
+        on_plan = [visit for visit in visits if visit.kind == "plan"]
         if len(on_plan) <= _MOST_LISTED:
             axes.set_yticks(
-                range(len(on_plan)), [label(its.step or "start", 30) for its in on_plan]
+                range(len(on_plan)), [label(visit.step or "start", 30) for visit in on_plan]
             )
         axes.set(xticks=[], xlim=(-0.5, leaves + (0.2 if is_labelled else 0)))
         axes.invert_yaxis()

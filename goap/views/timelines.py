@@ -66,22 +66,26 @@ def gantt(checked: Checked) -> Picture:
                     axes.text(start + length / 2, row, text, ha="center", va="center", size=7)
         if shop.situation:
             axes.axvline(shop.situation.now, color=BLUE)
-        named = [(row, its[0]) for row, its in enumerate(lanes) if not its[1]]
+        named = [(row, lane[0]) for row, lane in enumerate(lanes) if not lane[1]]
         named = named[:: len(named) // _MOST_NAMED + 1]
         axes.set_yticks(
-            [row for row, _ in named], [label(its or "no machine", 24) for _, its in named]
+            [row for row, _ in named],
+            [label(resource or "no machine", 24) for _, resource in named],
         )
         marks = time_marks(shop.clock, end, _MOST_MARKS)
         axes.set_xticks(list(marks), list(marks.values()))
         axes.set(xlim=(0, end), ylim=(max(len(lanes), 1) - 0.5, -0.5))
         keys = {
-            "closed": (_CLOSED, any(its.shifts or its.downtime for its in shop.resources.values())),
+            "closed": (
+                _CLOSED,
+                any(resource.shifts or resource.downtime for resource in shop.resources.values()),
+            ),
             "changeover": (_CHANGEOVER, bool(shop.changeovers)),
             "a late order": (RED, bool(late)),
             "now": (BLUE, bool(shop.situation)),
         }
         if handles := [
-            Patch(color=its, label=name) for name, (its, is_used) in keys.items() if is_used
+            Patch(color=colour, label=name) for name, (colour, is_used) in keys.items() if is_used
         ]:
             figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
 

@@ -71,7 +71,7 @@ def _cut(document: dict[str, Any], most: int) -> dict[str, Any]:
         if path == "failure.values":
             return dict(first(list(value.items()), path))
         if isinstance(value, dict):
-            return {key: cut(its, f"{path}.{key}") for key, its in value.items()}
+            return {key: cut(item, f"{path}.{key}") for key, item in value.items()}
         return shorten(value, _LONGEST_TEXT) if isinstance(value, str) else value
 
     kept = {key: cut(value, key) for key, value in document.items()}

@@ -27,7 +27,7 @@ class Conflicts:
 
     def guards(self, action: model.Action, scope: Scope) -> Iterator[Expression]:
         # Truth values never conflict: in both systems, true wins.
-        effects = [its for its in action.effects if not its.fluent.type.is_bool_type()]
+        effects = [effect for effect in action.effects if not effect.fluent.type.is_bool_type()]
         for first, second in combinations_with_replacement(effects, 2):
             if first.fluent.fluent() != second.fluent.fluent():
                 continue
@@ -52,7 +52,11 @@ class Conflicts:
             raise InputError(f"`{first}` may conflict, and an argument can fall outside its type")
         targets, conditions = (first.fluent, second.fluent), (first.condition, second.condition)
         shared = _parameters_in(*targets)
-        others = [its for its in _parameters_in(*values, *conditions) if its not in shared]
+        others = [
+            parameter
+            for parameter in _parameters_in(*values, *conditions)
+            if parameter not in shared
+        ]
         cases = 0
         for entry in self._bindings(shared):
             if first.fluent.substitute(entry) != second.fluent.substitute(entry):
@@ -61,22 +65,29 @@ class Conflicts:
                 if (cases := cases + 1) > _MAX_CASES:
                     raise InputError(f"`{first}` and `{second}` may conflict in too many ways")
                 case = entry | rest
-                one, other = (its.substitute(case) for its in values)
+                one, other = (value.substitute(case) for value in values)
                 if one == other or (one.is_constant() and other.is_constant()):
                     continue
-                tests = (self._simplifier.simplify(its.substitute(case)) for its in conditions)
+                tests = (
+                    self._simplifier.simplify(condition.substitute(case))
+                    for condition in conditions
+                )
                 if all(test.is_true() for test in tests):
                     yield self._is_case(case, scope)
 
     def _bindings(self, parameters: list[model.Parameter]) -> Iterator[dict[object, model.FNode]]:
         vocabulary = self._vocabulary
-        for names in product(*(vocabulary.type(its.type).objects for its in parameters)):
+        for names in product(
+            *(vocabulary.type(parameter.type).objects for parameter in parameters)
+        ):
             yield dict(zip(parameters, map(vocabulary.constants.get, names), strict=True))
 
     def _is_case(self, case: dict[object, model.FNode], scope: Scope) -> Expression:
         return ex.conjunction(
-            ex.Compare("==", ex.Variable(scope[its].name), ex.Object(self._vocabulary.argument(to)))
-            for its, to in case.items()
+            ex.Compare(
+                "==", ex.Variable(scope[parameter].name), ex.Object(self._vocabulary.argument(to))
+            )
+            for parameter, to in case.items()
         )
 
 

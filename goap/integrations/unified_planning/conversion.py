@@ -47,23 +47,25 @@ class Conversion:
         self._vocabulary = vocabulary = Vocabulary(source)
         self._formulas = formulas = Formulas(source, vocabulary)
         self._conflicts = Conflicts(source, vocabulary, formulas)
-        self._actions = {spelled(its.name): its for its in source.actions}
-        self._scopes = {name: formulas.bind(its.parameters) for name, its in self._actions.items()}
+        self._actions = {spelled(action.name): action for action in source.actions}
+        self._scopes = {
+            name: formulas.bind(action.parameters) for name, action in self._actions.items()
+        }
 
         # Before the actions, whose preconditions guard the arguments in their costs too.
         self.objective = self._objective()
         actions = {name: self._action(name, scope) for name, scope in self._scopes.items()}
-        goal = ex.conjunction(formulas.translate(its, {}) for its in source.goals)
+        goal = ex.conjunction(formulas.translate(part, {}) for part in source.goals)
         constraints = [*self._invariants(), *self._bounds()]
         # The tables and the types come last, since the expressions add to them.
-        tables = {its.name: its for its in self._tables()}
+        tables = {table.name: table for table in self._tables()}
         self.problem = Problem(
             name=source.name or "problem",
             types=vocabulary.types(),
             state=FrozenDict(tables),
             derived=FrozenDict(),
             actions=FrozenDict(actions),
-            constraints=FrozenDict({its.name: its for its in constraints}),
+            constraints=FrozenDict({constraint.name: constraint for constraint in constraints}),
             goal=goal,
         )
         self._refuse_unset_values()
@@ -71,7 +73,7 @@ class Conversion:
     def plan(self, steps: Iterable[Step]) -> plans.SequentialPlan:
         constants = self._vocabulary.constants
         instances = [
-            plans.ActionInstance(self._actions[step.action], [constants[its] for its in step.args])
+            plans.ActionInstance(self._actions[step.action], [constants[arg] for arg in step.args])
             for step in steps
         ]
         return plans.SequentialPlan(instances, self.source.environment)
@@ -84,8 +86,8 @@ class Conversion:
 
     def _action(self, name: str, scope: Scope) -> ActionSchema:
         action, formulas = self._actions[name], self._formulas
-        conditions = [formulas.translate(its, scope) for its in action.preconditions]
-        effects = tuple(formulas.effect(its, scope) for its in action.effects)
+        conditions = [formulas.translate(condition, scope) for condition in action.preconditions]
+        effects = tuple(formulas.effect(effect, scope) for effect in action.effects)
         conditions += formulas.range_guards(scope)
         conditions += self._conflicts.guards(action, scope)
         return ActionSchema(name, tuple(scope.values()), ex.conjunction(conditions), effects)
@@ -100,10 +102,12 @@ class Conversion:
                 continue
             low, high = fluent.type.lower_bound, fluent.type.upper_bound
             parameters = tuple(
-                Parameter(f"#{index}", self._vocabulary.type(its.type).name)
-                for index, its in enumerate(fluent.signature)
+                Parameter(f"#{index}", self._vocabulary.type(parameter.type).name)
+                for index, parameter in enumerate(fluent.signature)
             )
-            read = ex.Read(spelled(fluent.name), tuple(ex.Variable(its.name) for its in parameters))
+            read = ex.Read(
+                spelled(fluent.name), tuple(ex.Variable(parameter.name) for parameter in parameters)
+            )
             limits = [] if low is None else [ex.Compare(">=", read, ex.Number(exact(low)))]
             limits += [] if high is None else [ex.Compare("<=", read, ex.Number(exact(high)))]
             if limits:
@@ -123,7 +127,9 @@ class Conversion:
         if metric.is_minimize_action_costs():
             return StepCosts({name: self._cost(metric, name) for name in self._actions})
         if metric.is_oversubscription():
-            return Gains([(translate(its, {}), exact(gain)) for its, gain in metric.goals.items()])
+            return Gains(
+                [(translate(goal, {}), exact(gain)) for goal, gain in metric.goals.items()]
+            )
         value = translate(metric.expression, {})
         if metric.is_maximize_expression_on_final_state():
             return FinalValue(negative(value), sign=-1)
@@ -144,9 +150,9 @@ class Conversion:
         for fluent in self.source.fluents:
             yield self._table(fluent, entries.get(fluent, {}))
         numbers: dict[tuple[str, ...], Value] = {
-            (name,): its.constant_value()
-            for name, its in vocabulary.constants.items()
-            if its.is_int_constant()
+            (name,): constant.constant_value()
+            for name, constant in vocabulary.constants.items()
+            if constant.is_int_constant()
         }
         if numbers:
             yield StateTable(VALUE_OF, (ANY_OBJECT,), INT, 0, FrozenDict(numbers))
@@ -154,7 +160,7 @@ class Conversion:
     def _table(self, fluent: model.Fluent, entries: dict[tuple[str, ...], Value]) -> StateTable:
         vocabulary, type_ = self._vocabulary, fluent.type
         default = self.source.fluents_defaults.get(fluent)
-        subscripts = tuple(vocabulary.type(its.type).name for its in fluent.signature)
+        subscripts = tuple(vocabulary.type(parameter.type).name for parameter in fluent.signature)
         value = None if default is None else vocabulary.value(default, type_)
         if type_.is_bool_type():
             kind, value = BOOL, bool(value)
@@ -174,6 +180,6 @@ class Conversion:
             roots += self.objective.read_at_the_end()
         for name in sorted(problem.names_read(roots)):
             table = problem.state[name]
-            size = prod(len(problem.types[its].objects) for its in table.subscripts)
+            size = prod(len(problem.types[subscript].objects) for subscript in table.subscripts)
             if table.default is None and len(table.entries) < size:
                 raise InputError(f"{name} needs a default, or an initial value for every entry")

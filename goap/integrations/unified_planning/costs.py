@@ -24,7 +24,7 @@ def doubtful(problem: Problem, costs: Costs) -> Costs:
         name
         for name, table in problem.state.items()
         if name not in changing
-        and all(isinstance(its, str) or its >= 0 for its in table.entries.values())
+        and all(isinstance(value, str) or value >= 0 for value in table.entries.values())
         and (isinstance(table.default, str | None) or table.default >= 0)
     }
     return {name: cost for name, cost in costs.items() if not _is_never_negative(cost, harmless)}
@@ -34,7 +34,7 @@ def priced(problem: Problem, costs: Costs, in_doubt: Costs) -> Problem:
     """With these costs, except that a negative one is 0."""
     raised = {name: ex.Arithmetic("max", (cost, ZERO)) for name, cost in in_doubt.items()}
     costs = {**costs, **raised}
-    actions = {name: replace(its, cost=costs[name]) for name, its in problem.actions.items()}
+    actions = {name: replace(action, cost=costs[name]) for name, action in problem.actions.items()}
     return replace(problem, actions=FrozenDict(actions))
 
 
@@ -54,5 +54,5 @@ def _is_never_negative(cost: Expression, harmless: set[str]) -> bool:
         case ex.Read():
             return cost.name in harmless
         case ex.Arithmetic("+" | "*" | "/", operands):
-            return all(_is_never_negative(its, harmless) for its in operands)
+            return all(_is_never_negative(operand, harmless) for operand in operands)
     return False

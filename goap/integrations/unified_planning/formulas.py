@@ -43,15 +43,20 @@ class Formulas:
 
         The library accepts no step that puts one outside, wherever in the action it stands.
         """
-        return [guard for its in scope.values() for guard in self._range_guards.get(its.name, ())]
+        return [
+            guard
+            for variable in scope.values()
+            for guard in self._range_guards.get(variable.name, ())
+        ]
 
     def bind(self, names: Iterable[model.Parameter]) -> dict[object, Parameter]:
         """Each gets a name of its own, since the library tells apart two that share one."""
         return {
-            its: Parameter(
-                f"{spelled(its.name)}#{next(self._serials)}", self._vocabulary.type(its.type).name
+            variable: Parameter(
+                f"{spelled(variable.name)}#{next(self._serials)}",
+                self._vocabulary.type(variable.type).name,
             )
-            for its in names
+            for variable in names
         }
 
     def effect(self, effect: model.Effect, scope: Scope) -> Effect:
@@ -138,7 +143,9 @@ class Formulas:
         if fluent not in self._fluents:
             raise InputError(f"{fluent.name} is not a fluent of the problem")
         pairs = zip(node.args, fluent.signature, strict=True)
-        args = tuple(self._argument(arg, its.type, scope, depth + 1) for arg, its in pairs)
+        args = tuple(
+            self._argument(arg, parameter.type, scope, depth + 1) for arg, parameter in pairs
+        )
         return ex.Read(spelled(fluent.name), args)
 
     def _argument(
@@ -180,7 +187,7 @@ def _variable(node: model.FNode, scope: Scope) -> ex.Variable:
 
 def _is_within(node: model.FNode, allowed: range) -> bool:
     bounds = _bounds(node)
-    return bounds is not None and all(its in allowed for its in bounds)
+    return bounds is not None and all(bound in allowed for bound in bounds)
 
 
 def _bounds(node: model.FNode) -> tuple[int, int] | None:

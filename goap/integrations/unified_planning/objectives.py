@@ -57,7 +57,7 @@ class Gains:
 
     def loss(self, problem: Problem, steps: Iterable[Step]) -> Exact:
         state = _final_state(problem, steps)
-        return -simplest(sum(gain for its, gain in self.goals if state.evaluate(its, {})))
+        return -simplest(sum(gain for goal, gain in self.goals if state.evaluate(goal, {})))
 
     def costs(self, problem: Problem) -> Costs:
         return dict.fromkeys(problem.actions, ZERO)
@@ -71,7 +71,7 @@ class Gains:
             for number, (condition, gain) in enumerate(self.goals, 1)
             if gain
         ]
-        return FrozenDict({its.name: its for its in goals})
+        return FrozenDict({goal.name: goal for goal in goals})
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class FinalValue:
         terms = _terms(self.expression, changing_names(problem))
         if terms is None:
             return None
-        effects = [effect for its in problem.actions.values() for effect in its.effects]
+        effects = [effect for action in problem.actions.values() for effect in action.effects]
         assigned = {effect.target.name for effect in effects if effect.operation == "="}
         if any(read.name in assigned for read, _ in terms):
             return None
@@ -109,7 +109,7 @@ _Terms: TypeAlias = list[tuple[ex.Read, tuple[Expression, ...]]]
 
 
 def changing_names(problem: Problem) -> set[str]:
-    return {effect.target.name for its in problem.actions.values() for effect in its.effects}
+    return {effect.target.name for action in problem.actions.values() for effect in action.effects}
 
 
 def _final_state(problem: Problem, steps: Iterable[Step]) -> State:
@@ -121,7 +121,9 @@ def _final_state(problem: Problem, steps: Iterable[Step]) -> State:
 
 def _terms(expression: Expression, changing: set[str]) -> _Terms | None:
     def is_fixed(part: Expression) -> bool:
-        return not any(isinstance(its, ex.Read) and its.name in changing for its in ex.walk(part))
+        return not any(
+            isinstance(node, ex.Read) and node.name in changing for node in ex.walk(part)
+        )
 
     terms: _Terms = []
     pending: list[tuple[Expression, tuple[Expression, ...]]] = [(expression, ())]
@@ -133,12 +135,14 @@ def _terms(expression: Expression, changing: set[str]) -> _Terms | None:
             case ex.Read() if all(map(is_fixed, part.args)):
                 terms.append((part, factors))
             case ex.Arithmetic("+", operands):
-                pending += [(its, factors) for its in operands]
+                pending += [(operand, factors) for operand in operands]
             case ex.Arithmetic("-", (left, right)):
                 pending += [(left, factors), (right, (*factors, ex.Number(-1)))]
             case ex.Arithmetic("/", (left, ex.Number(divisor))) if divisor:
                 pending.append((left, (*factors, ex.Number(simplest(Fraction(1, divisor))))))
-            case ex.Arithmetic("*", operands) if sum(not is_fixed(its) for its in operands) == 1:
+            case ex.Arithmetic("*", operands) if (
+                sum(not is_fixed(operand) for operand in operands) == 1
+            ):
                 *fixed, moving = sorted(operands, key=is_fixed, reverse=True)
                 pending.append((moving, (*factors, *fixed)))
             case _:

@@ -40,7 +40,7 @@ class Vocabulary:
         self._problem = problem
         self._manager = problem.environment.expression_manager
         self.constants = {
-            spelled(its.name): self._manager.ObjectExp(its) for its in problem.all_objects
+            spelled(item.name): self._manager.ObjectExp(item) for item in problem.all_objects
         }
         """What each of goap's objects stands for."""
         self._types: dict[object, Type] = {}
@@ -48,20 +48,24 @@ class Vocabulary:
     def types(self) -> FrozenDict[str, Type]:
         """Those that have been asked for so far."""
         types = [Type(ANY_OBJECT, tuple(self.constants)), *self._types.values()]
-        return FrozenDict({its.name: its for its in types})
+        return FrozenDict({kind.name: kind for kind in types})
 
     def type(self, type_: model.Type) -> Type:
         if type_ not in self._types:
             if type_.is_int_type():
                 numbers = span(type_)
-                self.constants |= {str(its): self._manager.Int(exact(its)) for its in numbers}
+                self.constants |= {
+                    str(number): self._manager.Int(exact(number)) for number in numbers
+                }
                 self._types[type_] = Type(f"{numbers[0]}..{numbers[-1]}", tuple(map(str, numbers)))
             elif type_.is_bool_type():
-                self.constants |= {name: self._manager.Bool(its) for its, name in TRUTHS.items()}
+                self.constants |= {
+                    name: self._manager.Bool(truth) for truth, name in TRUTHS.items()
+                }
                 self._types[type_] = Type("truth value", tuple(TRUTHS.values()))
             else:
                 parents = () if type_.father is None else (self.type(type_.father).name,)
-                objects = tuple(spelled(its.name) for its in self._problem.objects(type_))
+                objects = tuple(spelled(item.name) for item in self._problem.objects(type_))
                 # Numbered, since a type may be called `object`, or share its name with another.
                 name = f"{spelled(type_.name)}#{len(self._types)}"
                 self._types[type_] = Type(name, objects, parents)

@@ -57,7 +57,7 @@ def with_wishes(problem: Problem, wishes: list[Wish]) -> Problem:
     derived = dict(problem.derived)
     for wish in wishes:
         if wish.kind == "always":
-            name = next(its for n in count(1) if (its := f"request {n}") not in constraints)
+            name = next(free for n in count(1) if (free := f"request {n}") not in constraints)
             constraints[name] = Constraint(name, wish.condition, place=PLACE)
         elif wish.step:
             derived[RULED_OUT] = Derived(RULED_OUT, (), BOOL, ex.TRUE)

@@ -27,7 +27,7 @@ _DAY = re.compile(
     r"|(?P<near>today|tonight|(?:day after )?tomorrow)|(?:with)?in "
     rf"(?P<days>\d{{1,4}}|{'|'.join(_COUNTS)}) days?"
     rf"|(?:(?P<which>this|next) )?(?:(?P<weekday>{_WEEKDAY})"
-    r"(?: (?:of )?(?P<its_week>this|next) week)?"
+    r"(?: (?:of )?(?P<which_week>this|next) week)?"
     r"|(?P<week>week(?:end)?)))"
     r"(?:(?=t\d)|(?!\w))"
 )
@@ -85,7 +85,7 @@ def find_spans(text: str, now: datetime, order: DateOrder | None) -> list[Span]:
     for match, hours in _times_of_day(text):
         if zone := _ZONE.match(text, match.end() + 1):
             raise ValueError(f"times are on the shop's own clock; say it without {zone[0].upper()}")
-        day = min(dated, key=lambda its: _distance(text, its, match), default=None)
+        day = min(dated, key=lambda other: _distance(text, other, match), default=None)
         midnight = datetime.combine(day.start if day else now, time())
         start, end = (midnight + timedelta(hours=hour) for hour in hours)
         is_bare = day in days and day not in timed
@@ -135,7 +135,7 @@ def _times_of_day(text: str) -> list[tuple[re.Match[str], tuple[float, ...]]]:
             text = text[: match.start()] + " " * len(match[0]) + text[match.end() :]
     for match in _TIME.finditer(text):
         found.append((match, _HOURS.get(match[0]) or (read_time_of_day(match[0]) / 60,) * 2))
-    return sorted(found, key=lambda its: its[0].start())
+    return sorted(found, key=lambda pair: pair[0].start())
 
 
 def _distance(text: str, day: Span, moment: re.Match[str]) -> tuple[bool, int]:
@@ -147,9 +147,9 @@ def _distance(text: str, day: Span, moment: re.Match[str]) -> tuple[bool, int]:
 
 def _day(match: re.Match[str], today: date, since: date, order: DateOrder | None) -> Span:
     monday = today - timedelta(days=today.weekday())
-    is_next, length = "next" in (match["which"], match["its_week"]), 1
+    is_next, length = "next" in (match["which"], match["which_week"]), 1
     if match["date"]:
-        day = min(_dates(match, today, order), key=lambda its: (its < today, abs(its - today)))
+        day = min(_dates(match, today, order), key=lambda day: (day < today, abs(day - today)))
         if match["named"] and match["named"][:3] != _WEEKDAYS[day.weekday()]:
             raise ValueError(f"{match[0]!r} does not agree: {day} is a {day:%A}")
     elif match["weekday"]:
@@ -175,7 +175,7 @@ def _day(match: re.Match[str], today: date, since: date, order: DateOrder | None
 def _dates(match: re.Match[str], today: date, order: DateOrder | None) -> Iterator[date]:
     if match["nth"]:
         coming = (today + timedelta(days=ahead) for ahead in range(62))
-        if (day := next((its for its in coming if its.day == int(match["nth"])), None)) is None:
+        if (day := next((day for day in coming if day.day == int(match["nth"])), None)) is None:
             raise ValueError(f"no month has a {match['date']}")
         yield day
         return

@@ -37,9 +37,13 @@ class Searcher:
         self._problem, self._prober = problem, prober
         every = every_start(problem, claims.ranges, _MOST_STARTS)
         varied = every or islice(extreme_starts(problem, claims.ranges), _MOST_STARTS)
-        starts = [its.problem for its in claims.scenarios if its.problem.state is not problem.state]
+        starts = [
+            scenario.problem
+            for scenario in claims.scenarios
+            if scenario.problem.state is not problem.state
+        ]
         starts += [starting_from(problem, values) for values in varied if values]
-        self._starts = [with_every_answer(its) for its in (problem, *starts)]
+        self._starts = [with_every_answer(start) for start in (problem, *starts)]
         self._has_every_start = every is not None
         self.undecided: list[str] = []
 
@@ -55,9 +59,9 @@ class Searcher:
                 yield from self._free_cycles()
 
     def _broken_at_start(self) -> Iterator[Finding]:
-        for name, its in self._problem.constraints.items():
-            if failure := Replay(self._problem).check(its.condition, {}, "constraint", name):
-                yield Finding("broken-at-start", name, failure.message, its.place)
+        for name, constraint in self._problem.constraints.items():
+            if failure := Replay(self._problem).check(constraint.condition, {}, "constraint", name):
+                yield Finding("broken-at-start", name, failure.message, constraint.place)
 
     def _unsolvable(self, taken: set[str]) -> Iterator[Finding]:
         result = self._prober.solve(self._problem, "fast", 1 / 3, explains=True)
@@ -78,16 +82,16 @@ class Searcher:
                 yield Finding("never-fires", name, message, action.place)
 
     def _always_true(self) -> Iterator[Finding]:
-        for name, its in self._problem.constraints.items():
-            if any(isinstance(part, ex.Callback) for part in ex.walk(its.condition)):
+        for name, constraint in self._problem.constraints.items():
+            if any(isinstance(part, ex.Callback) for part in ex.walk(constraint.condition)):
                 continue
             variants = [
-                seeking(without_constraints(start, start.constraints), ex.Not(its.condition))
+                seeking(without_constraints(start, start.constraints), ex.Not(constraint.condition))
                 for start in self._starts
             ]
             if self._none_is_solvable(variants, f"whether `{name}` can be broken"):
                 message = f"no sequence of steps could break `{name}`"
-                yield Finding("always-true", name, message, its.place)
+                yield Finding("always-true", name, message, constraint.place)
 
     def _free_cycles(self) -> Iterator[Finding]:
         costs = [action.cost for action in self._problem.actions.values()]

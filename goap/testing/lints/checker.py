@@ -33,8 +33,12 @@ def check(
         found = list(_of_a_shop(problem, prober, undecided))
     else:
         found = list(_of_a_domain(problem, prober, undecided))
-    kept = [its for its in found if ignored.isdisjoint([its.rule, f"{its.rule}:{its.subject}"])]
-    return Findings(tuple(sorted(kept, key=lambda its: its.place[:3])), tuple(undecided))
+    kept = [
+        finding
+        for finding in found
+        if ignored.isdisjoint([finding.rule, f"{finding.rule}:{finding.subject}"])
+    ]
+    return Findings(tuple(sorted(kept, key=lambda finding: finding.place[:3])), tuple(undecided))
 
 
 def _of_a_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
@@ -54,7 +58,7 @@ def _of_a_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iter
 
 def _of_a_shop(shop: Shop, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
     yield from (Finding("shop-note", shop.name, note) for note in shop.notes)
-    options = (option for its in shop.operations.values() for option in its.options)
+    options = (option for operation in shop.operations.values() for option in operation.options)
     used = {name for option in options for name in option.resources}
     used |= {name for rule in shop.changeovers for name, _ in rule.crew}
     for name in shop.resources:

@@ -13,15 +13,15 @@ from goap.testing.lints.findings import Finding
 
 
 def unused_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
-    roots = [problem.goal, *(its.problem.goal for its in claims.scenarios)]
-    roots += [its.condition for its in claims.properties]
-    roots += [its.condition for its in problem.constraints.values()]
-    roots += [its.condition for its in problem.soft_goals.values()]
+    roots = [problem.goal, *(scenario.problem.goal for scenario in claims.scenarios)]
+    roots += [claim.condition for claim in claims.properties]
+    roots += [constraint.condition for constraint in problem.constraints.values()]
+    roots += [soft_goal.condition for soft_goal in problem.soft_goals.values()]
     roots += [it for action in problem.actions.values() for it in _inputs(action)]
     read = problem.names_read(roots)
-    for name, its in (problem.state | problem.derived).items():
+    for name, table in (problem.state | problem.derived).items():
         if name not in read:
-            yield Finding("never-read", name, f"nothing reads `{name}`", its.place)
+            yield Finding("never-read", name, f"nothing reads `{name}`", table.place)
 
 
 def unwritten_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
@@ -61,7 +61,9 @@ def stale_reads(problem: Problem) -> Iterator[Finding]:
     for name, action in problem.actions.items():
         for number, effect in enumerate(action.effects):
             earlier = (
-                its for its in action.effects[:number] if _reads(problem, action, effect, its)
+                earlier
+                for earlier in action.effects[:number]
+                if _reads(problem, action, effect, earlier)
             )
             if writer := next(earlier, None):
                 message = (
@@ -83,7 +85,7 @@ def _reads(problem: Problem, action: ActionSchema, effect: Effect, writer: Effec
         return one == other or not {*ex.free_variables(one), *ex.free_variables(other)} <= own
 
     for part in effect.value, *effect.target.args, *tests:
-        for read in (its for its in ex.walk(part) if isinstance(its, ex.Read)):
+        for read in (node for node in ex.walk(part) if isinstance(node, ex.Read)):
             if read.name == writer.target.name:
                 if all(map(may_be, read.args, writer.target.args)):
                     return True

@@ -82,7 +82,9 @@ def claims_of(problem: Problem) -> Claims:
 def read_order(problem: Problem, first: Scalar, then: Scalar, loop: Pairs | None) -> Order:
     _, variables = Scope(Vocabulary.of(problem)).extended(loop)
     types = dict(variables)
-    patterns = [read_pattern(problem, its.text, its.place, types) for its in (first, then)]
+    patterns = [
+        read_pattern(problem, pattern.text, pattern.place, types) for pattern in (first, then)
+    ]
     for pattern, written in zip(patterns, (first, then), strict=True):
         for arg, taken in zip(
             pattern.args, problem.actions[pattern.action].parameters, strict=True

@@ -209,7 +209,9 @@ class LayoutFinder:
                 return columns
         words = [{word.lower() for word in _WORD.findall(cell)} for cell in header.cells]
         for names in _ENDS if len(self._subscripts) == 2 else ():
-            firsts, seconds = ([n for n, its in enumerate(words) if end in its] for end in names)
+            firsts, seconds = (
+                [n for n, heading in enumerate(words) if end in heading] for end in names
+            )
             if len(firsts) == len(seconds) == 1 and firsts != seconds:
                 return [*firsts, *seconds]
         return [

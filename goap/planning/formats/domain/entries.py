@@ -27,7 +27,7 @@ def read_entry(problem: Problem, key: object) -> Entry:
     if len(subscripts) != len(types):
         raise InputError(wrong_arity(name, types, len(subscripts)), place)
     pairs = zip(subscripts, types, strict=True)
-    return name, tuple(vocabulary.object_named(its.text, kind, place) for its, kind in pairs)
+    return name, tuple(vocabulary.object_named(part.text, kind, place) for part, kind in pairs)
 
 
 def read_value(problem: Problem, entry: Entry, value: object) -> Value:

@@ -45,8 +45,10 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
     """The problem with one more layer of `init`."""
     old = {name: InitialValues(t.default, dict(t.entries)) for name, t in problem.state.items()}
     state = {
-        name: replace(problem.state[name], default=its.default, entries=FrozenDict(its.entries))
-        for name, its in read_initial([init], Vocabulary.of(problem), old).items()
+        name: replace(
+            problem.state[name], default=values.default, entries=FrozenDict(values.entries)
+        )
+        for name, values in read_initial([init], Vocabulary.of(problem), old).items()
     }
     return replace(problem, state=FrozenDict(state))
 

@@ -21,7 +21,7 @@ def compile_open_step(node: Node | None, scope: Scope, actions: Collection[str])
     if node is None:
         return None
     section = ModelSection.read(node, "an action's `model`")
-    output = {name: _field(its, scope) for name, (_, its) in section.output.by_key.items()}
+    output = {name: _field(kind, scope) for name, (_, kind) in section.output.by_key.items()}
     if not output:
         raise InputError("the output needs at least one field", section.output.place)
     inputs: dict[str, Expression] = {}
@@ -39,7 +39,7 @@ def compile_open_step(node: Node | None, scope: Scope, actions: Collection[str])
         outputs_of=tuple(outputs_of),
         output=FrozenDict(output),
         sets=FrozenDict(_sets(section.sets, output, scope)),
-        tools=FrozenDict({name: _approval(name, its) for name, its in _named(section.tools)}),
+        tools=FrozenDict({name: _approval(name, tool) for name, tool in _named(section.tools)}),
         checks=tuple(name_of(item, "the name of a function") for item in items_of(section.checks)),
         max_turns=_whole(section.max_turns, 8, 100),
         review=_review(section.review),

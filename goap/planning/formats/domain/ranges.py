@@ -35,7 +35,7 @@ def read_ranges(problem: Problem, pairs: Iterable[Pair]) -> list[Range]:
         ((key.text, []) if key.text in problem.state else split_key(key), key, n)
         for key, n in pairs
     ]
-    for (name, subscripts), key, node in sorted(keys, key=lambda its: bool(its[0][1])):
+    for (name, subscripts), key, node in sorted(keys, key=lambda pair: bool(pair[0][1])):
         if name not in problem.state:
             raise not_settable(name, key.place, vocabulary)
         types, is_interval = (
@@ -55,7 +55,7 @@ def read_ranges(problem: Problem, pairs: Iterable[Pair]) -> list[Range]:
         objects: list[Sequence[str]] = [
             [vocabulary.object_named(s.text, t, s.place)] for s, t in named
         ]
-        for args in product(*objects or (problem.types[its].objects for its in types)):
+        for args in product(*objects or (problem.types[kind].objects for kind in types)):
             ranges[name, args] = Range((name, args), values, is_interval)
     return list(ranges.values())
 
@@ -63,27 +63,27 @@ def read_ranges(problem: Problem, pairs: Iterable[Pair]) -> list[Range]:
 def every_start(problem: Problem, ranges: Sequence[Range], most: int) -> list[Varied] | None:
     """The fewest changes first. `None` if there are too many."""
     choices: list[Sequence[Value]] = []
-    for its in ranges:
-        low, high = its.values[0], its.values[-1]
-        if its.is_interval and low != high:
-            if problem.state[its.entry[0]].type != INT or high - low > most:  # type: ignore[operator]
+    for span in ranges:
+        low, high = span.values[0], span.values[-1]
+        if span.is_interval and low != high:
+            if problem.state[span.entry[0]].type != INT or high - low > most:  # type: ignore[operator]
                 return None
             choices.append(range(int(low), int(high) + 1))
         else:
-            choices.append(list(dict.fromkeys(its.values)))
+            choices.append(list(dict.fromkeys(span.values)))
     if prod(map(len, choices)) > most:
         return None
-    entries = [its.entry for its in ranges]
+    entries = [span.entry for span in ranges]
     starts = (dict(zip(entries, values, strict=True)) for values in product(*choices))
     return sorted((differences(problem, start) for start in starts), key=len)
 
 
 def extreme_starts(problem: Problem, ranges: Sequence[Range]) -> Iterator[Varied]:
     """One entry at an end of its range, and then all of them: where faults mostly are."""
-    for its in ranges:
-        yield from (differences(problem, {its.entry: value}) for value in its.values)
+    for span in ranges:
+        yield from (differences(problem, {span.entry: value}) for value in span.values)
     for end in 0, -1:
-        yield differences(problem, {its.entry: its.values[end] for its in ranges})
+        yield differences(problem, {span.entry: span.values[end] for span in ranges})
 
 
 def differences(problem: Problem, values: Varied) -> Varied:

@@ -1,4 +1,4 @@
-"""Each kind of claim, examined from one start: by search first, and by random walks after it."""
+"""A check for each kind of property, from one start: by search first, then by random walks."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class Found(NamedTuple):
     remark: str = ""
 
 
-Examiner: TypeAlias = Callable[[Problem, Effort], Found]
+PropertyCheck: TypeAlias = Callable[[Problem, Effort], Found]
 
 
 def never(problem: Problem, effort: Effort, bad: ex.Expression, is_strict: bool = True) -> Found:
@@ -264,7 +264,7 @@ def every_plan(
 def best_plan(
     fault_in: Callable[[Problem, Steps], str | None], problem: Problem, effort: Effort
 ) -> Found:
-    actions = {name: its for name, its in problem.actions.items() if its.answers is None}
+    actions = {name: action for name, action in problem.actions.items() if action.answers is None}
     result = effort.prober.solve(
         replace(problem, actions=FrozenDict(actions)), share=effort.share / 2
     )
