@@ -1,4 +1,8 @@
-"""JSON text to nodes. The `json` module keeps no places, and YAML parsers refuse some JSON."""
+"""JSON text to nodes.
+
+The `json` module keeps no lines and columns, which errors need. PyYAML does, but refuses valid
+JSON: a surrogate pair, a key of over 1,024 characters, a line break before a colon.
+"""
 
 from __future__ import annotations
 

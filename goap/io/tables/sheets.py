@@ -117,7 +117,10 @@ def parse_csv(text: str, file: str, delimiter: str | None = None) -> Sheet:
 
 
 def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows agree on having some number of cells, two or more."""
+    """How many of the first rows agree on having some number of cells, two or more.
+
+    `csv.Sniffer` gives up on title rows and short rows, and splits `A;1,5` at the comma.
+    """
     reader = csv.reader(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), delimiter=delimiter)
     widths = Counter(len(cells) for cells in islice(reader, _SAMPLE_ROWS) if cells)
     agreeing = max((count for width, count in widths.items() if width > 1), default=0)

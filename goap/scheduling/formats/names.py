@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from goap.core.typos import slip_of
+from goap.core.spelling import slip_of
 from goap.scheduling.formats.cells import step_name
 from goap.scheduling.formats.records import Record, Tables
 

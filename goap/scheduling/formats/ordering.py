@@ -16,7 +16,10 @@ class CycleError(Exception):
 
 
 def in_order(operations: Mapping[OperationId, Operation]) -> FrozenDict[OperationId, Operation]:
-    """As near to the given order as may be, which keeps a job's operations together."""
+    """As near to the given order as may be, which keeps a job's operations together.
+
+    `graphlib` goes level by level, so that it gives A1 B1 A2 B2 where this gives A1 A2 B1 B2.
+    """
     ordered: dict[OperationId, Operation] = {}
     for first in operations:
         path = {first: iter(operations[first].after)}

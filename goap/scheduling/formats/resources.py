@@ -7,7 +7,7 @@ import re
 from goap.core.clock import DAY_MINUTES
 from goap.core.limits import MAX_CAPACITY
 from goap.core.schedule import Crew
-from goap.core.typos import slip_of
+from goap.core.spelling import slip_of
 from goap.io.notes import listed, note
 from goap.io.tables import dates
 from goap.scheduling.formats.cells import NOTHING, CellReader, Names, blaming

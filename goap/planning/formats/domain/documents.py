@@ -1,11 +1,11 @@
 """The keys that a domain file may have.
 
 Fields stay nodes, so that later errors keep their places. Each names its shape in the JSON Schema.
+These are no pydantic models, since importing it adds over half to the time of a small solve.
 """
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self
 
 from goap.core.errors import InputError, closest, unknown
@@ -82,55 +82,28 @@ class Section:
             key: None if isinstance(value, Scalar) and value.value is None else value
             for key, (_, value) in node.by_key.items()
         }
-        # Importing pydantic takes longer than most solves, so it sees only what is in doubt.
-        is_plain = all(n in cls.keys and isinstance(v, cls.keys[n].kind) for n, v in fields.items())
-        if not is_plain or any(k.is_required and n not in fields for n, k in cls.keys.items()):
-            cls._validate(fields, node, what)
+        # A misspelt key also shows as a missing one, and the misspelling is the cause.
+        for name, (written, _) in node.by_key.items():
+            if name not in cls.keys:
+                raise InputError(cls._unknown_key(name, what), written.place)
+        for name, key in cls.keys.items():
+            if name not in fields and key.is_required:
+                raise InputError(f"{what} needs the key {name!r}", node.place)
+            if not isinstance(fields.get(name), key.kind) and (key.is_required or fields.get(name)):
+                wanted = {Pairs: "a mapping", Scalar: "one value", Node: "given"}[key.kind]
+                value = node.by_key[name][1]
+                raise InputError(f"{name!r} must be {wanted}, not {describe(value)}", value.place)
         return cls.of(fields)
 
     @classmethod
-    def _validate(cls, fields: dict[str, Node | None], node: Pairs, what: str) -> None:
-        from pydantic import ValidationError
-
-        try:
-            _model(cls).model_validate(fields)  # type: ignore[arg-type]
-        except ValidationError as error:
-            # A misspelt key also shows as a missing one, and the misspelling is the cause.
-            first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
-            raise cls._explain(str(first["loc"][0]), first.get("ctx", {}), node, what) from None
-
-    @classmethod
-    def _explain(cls, key: str, context: dict[str, Any], node: Pairs, what: str) -> InputError:
-        known = [name for name in cls.keys if name != "$schema"]
-        if key not in node.by_key:
-            return InputError(f"{what} needs the key {key!r}", node.place)
-        written, value = node.by_key[key]
-        if key not in cls.keys:
-            meant = _OTHER_WORDS.get(key)
-            if cls.is_of_a_domain and (feature := lacking_feature(key)):
-                reason = f"{key!r} in {what}: {feature}"
-            elif meant in known or (meant := closest(key, known)):
-                reason = f"unknown key {key!r} in {what}; did you mean {meant!r}?"
-            else:
-                subject, semicolon, choices = unknown("key", key, known).partition("; expected")
-                reason = f"{subject} in {what}{semicolon}{choices}"
-            return InputError(reason, written.place)
-        wanted = {"Pairs": "a mapping", "Scalar": "one value"}.get(context["class"], "given")
-        return InputError(f"{key!r} must be {wanted}, not {describe(value)}", value.place)
-
-
-@cache
-def _model(section: Any) -> Any:
-    from pydantic import ConfigDict, Field, create_model
-
-    fields: dict[str, Any] = {
-        f"field_{number}": (key.kind, Field(alias=name))
-        if key.is_required
-        else (key.kind | None, Field(None, alias=name))
-        for number, (name, key) in enumerate(section.keys.items())
-    }
-    config = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
-    return create_model(section.__name__, __config__=config, **fields)
+    def _unknown_key(cls, key: str, what: str) -> str:
+        if cls.is_of_a_domain and (feature := lacking_feature(key)):
+            return f"{key!r} in {what}: {feature}"
+        known, meant = [name for name in cls.keys if name != "$schema"], _OTHER_WORDS.get(key)
+        if meant in known or (meant := closest(key, known)):
+            return f"unknown key {key!r} in {what}; did you mean {meant!r}?"
+        subject, semicolon, choices = unknown("key", key, known).partition("; expected")
+        return f"{subject} in {what}{semicolon}{choices}"
 
 
 class Described(Section):

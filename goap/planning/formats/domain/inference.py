@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from goap.core.errors import InputError, Place, unknown
-from goap.core.typos import anagrams, slip_of
+from goap.core.spelling import anagrams, slip_of
 from goap.io.documents.nodes import Grid, Node, Scalar, pairs_of
 from goap.planning.formats.domain.initial import is_csv, settings
 from goap.planning.formats.domain.keys import split_key

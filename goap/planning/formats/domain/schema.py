@@ -1,4 +1,7 @@
-"""The JSON Schema of domain files, for completion and checking in editors."""
+"""The JSON Schema of domain files, for completion and checking in editors.
+
+It is written out because sections hold nodes, whose types do not say which forms a value may take.
+"""
 
 from __future__ import annotations
 
