@@ -8,22 +8,21 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from goap.api.sides import amend, digest
+from goap.api.sides import amend, digest, side_of
 from goap.core.amendments import Amendment, LooseningError
 from goap.core.budgets import Budget
-from goap.core.errors import InputError, unknown
-from goap.core.frozen import FrozenDict
+from goap.core.errors import InputError
 from goap.io.text import PathLike, as_path, write_text
 from goap.llm.client import BudgetedClient, total
 from goap.llm.grammar import RequestGrammar, Statement
 from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
 from goap.llm.reader import DoubtError, Reader
-from goap.planning.model.problem import ANY_OBJECT, Problem
+from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 
 LONGEST_REQUEST, MOST_CLAUSES = 4000, 40
@@ -81,20 +80,26 @@ def ask(
     Raises:
         ModelError: The model could not be reached, or the budget does not cover a call.
     """
-    if not isinstance(problem, Problem | Shop):
-        raise InputError(f"expected a problem, not {type(problem).__name__}; see goap.load")
+    side_of(problem)
     if problem.amendment is not None:
         raise InputError("this problem has been asked of already; ask the original for all at once")
     if not isinstance(request, str) or not 0 < len(request.strip()) <= LONGEST_REQUEST:
         raise InputError(f"a request is text of 1 to {LONGEST_REQUEST:,} characters")
-    known = _words(problem, words or {})
-    grammar, client = _grammar(problem, known, now), BudgetedClient(resolve_model(model), budget)
+    grammar = _grammar_of(problem, words or {}, now)
+    client = BudgetedClient(resolve_model(model), budget)
     try:
         statements = _as_statements(grammar, request, client.model)
         read_by = client.model.name if client.model and statements is None else None
         if statements is None:
             assert client.model is not None
-            key = [digest(problem), known, str(now), request, read_by, client.model._address()]
+            key = [
+                digest(problem),
+                grammar.words,
+                str(now),
+                request,
+                read_by,
+                client.model._address(),
+            ]
             file = _cache_file(cache, key) if cache is not None else None
             statements = (file and _cached(file, grammar)) or _read(grammar, request, client)
             if file and client.calls:
@@ -122,37 +127,17 @@ def ask(
     )
 
 
-def _words(problem: Problem | Shop, given: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
-    if isinstance(problem, Shop):
-        words, names = {}, {*problem.jobs, *problem.resources}
-    else:
-        words, names = dict(problem.words), {*problem.members[ANY_OBJECT], *problem.types}
-        names |= {*problem.state, *problem.derived, *problem.actions}
-    for name, said in given.items():
-        if name not in names:
-            raise InputError(f"in `words`, {unknown('name', str(name), sorted(names))}")
-        if phrases := (said,) if isinstance(said, str) else tuple(map(str, said)):
-            words[name] = (*phrases, *words.get(name, ()))
-    return words
-
-
-def _grammar(
-    problem: Problem | Shop, words: dict[str, tuple[str, ...]], now: datetime | None
+def _grammar_of(
+    problem: Problem | Shop, words: Mapping[str, Any], now: datetime | None
 ) -> RequestGrammar:
-    if now is not None and not (
-        isinstance(problem, Shop) and problem.clock.start and isinstance(now, datetime)
-    ):
-        raise InputError("`now` is a datetime, and only for a shop with a `start`")
+    """The one place in this package that tells a shop from a domain."""
     if isinstance(problem, Shop):
         from goap.llm.shop_grammar import ShopGrammar
 
-        zone = problem.clock.zone
-        return ShopGrammar(
-            problem, words, now.astimezone(zone) if now and now.tzinfo and zone else now
-        )
+        return ShopGrammar(problem, words, now)
     from goap.llm.domain_grammar import DomainGrammar
 
-    return DomainGrammar(replace(problem, words=FrozenDict(words)))
+    return DomainGrammar(problem, words, now)
 
 
 def _as_statements(

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from goap.core.errors import InputError
+from goap.core.frozen import FrozenDict
 from goap.core.numbers import format_number
 from goap.llm import menus
 from goap.llm.briefings import describe_problem
 from goap.llm.clauses import Clause
 from goap.llm.english import FILLERS, cues_of, stem, stems_of
-from goap.llm.grammar import Example, RequestGrammar, Statement
+from goap.llm.grammar import MISPLACED_NOW, Example, RequestGrammar, Statement, merged_words
 from goap.llm.mentions import Lexicon, Mention, blanked
 from goap.llm.samples import is_always_true, may_differ
 from goap.planning.compilations.variants import ANY
@@ -37,7 +41,13 @@ _ASKING = ("I want it so that {}", "please make sure {}", "{}")
 
 
 class DomainGrammar(RequestGrammar):
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, words: Mapping[str, Any], now: datetime | None) -> None:
+        names = {*problem.members[ANY_OBJECT], *problem.types}
+        names |= {*problem.state, *problem.derived, *problem.actions}
+        self.words = merged_words(words, problem.words, names)
+        if now is not None:
+            raise InputError(MISPLACED_NOW)
+        problem = replace(problem, words=FrozenDict(self.words))
         self._problem, self._wording = problem, Wording(problem)
         self.lexicon = Lexicon(problem.types[ANY_OBJECT].objects, problem.words)
         self._written = {

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from goap.core.errors import InputError, unknown
 from goap.llm.clauses import Clause
 from goap.llm.mentions import Lexicon, Mention, blanked, numbers_in
+
+MISPLACED_NOW = "`now` is a datetime, and only for a shop with a `start`"
 
 
 class Statement(NamedTuple):
@@ -28,6 +31,8 @@ class Example(NamedTuple):
 
 class RequestGrammar(ABC):
     lexicon: Lexicon
+    words: dict[str, tuple[str, ...]]
+    """What else people call each name."""
 
     def mentions_in(self, text: str) -> list[Mention]:
         found = self.lexicon.objects_in(text)
@@ -88,3 +93,16 @@ class RequestGrammar(ABC):
     def closing(self, statements: list[Statement]) -> list[str] | None:
         """Further lines of the readback, or `None` if these leave no goal."""
         return []
+
+
+def merged_words(
+    given: Mapping[str, Any], declared: Mapping[str, tuple[str, ...]], names: Collection[str]
+) -> dict[str, tuple[str, ...]]:
+    """The caller's words for each name, before those that a domain file declares."""
+    words = dict(declared)
+    for name, said in given.items():
+        if name not in names:
+            raise InputError(f"in `words`, {unknown('name', str(name), sorted(names))}")
+        if phrases := (said,) if isinstance(said, str) else tuple(map(str, said)):
+            words[name] = (*phrases, *words.get(name, ()))
+    return words

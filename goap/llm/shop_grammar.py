@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import permutations
+from typing import Any
 
 from goap.core.clock import DAY_MINUTES
 from goap.core.errors import InputError
@@ -13,7 +14,7 @@ from goap.core.numbers import format_number
 from goap.llm.briefings import some
 from goap.llm.clauses import Clause
 from goap.llm.english import cues_of
-from goap.llm.grammar import Example, RequestGrammar, Statement
+from goap.llm.grammar import MISPLACED_NOW, Example, RequestGrammar, Statement, merged_words
 from goap.llm.mentions import Lexicon, Mention
 from goap.scheduling.formats.requests import EVERY, TIMES, Change, minutes_of, read_change, spans_in
 from goap.scheduling.formats.requests import time_as_text as as_text
@@ -64,11 +65,14 @@ _MOST_LISTED = 30
 
 
 class ShopGrammar(RequestGrammar):
-    def __init__(
-        self, shop: Shop, words: Mapping[str, tuple[str, ...]], now: datetime | None
-    ) -> None:
+    def __init__(self, shop: Shop, words: Mapping[str, Any], now: datetime | None) -> None:
+        self.words = merged_words(words, {}, {*shop.jobs, *shop.resources})
+        if now is not None and not (shop.clock.start and isinstance(now, datetime)):
+            raise InputError(MISPLACED_NOW)
+        if now and now.tzinfo and shop.clock.zone:
+            now = now.astimezone(shop.clock.zone)
         self._shop, self._now = shop, now
-        self.lexicon = Lexicon(dict.fromkeys([*shop.jobs, *shop.resources]), words)
+        self.lexicon = Lexicon(dict.fromkeys([*shop.jobs, *shop.resources]), self.words)
         self._today = shop.clock.minute_on_the_wall(now.replace(tzinfo=None)) if now else 0
 
     def times_in(self, text: str) -> Iterator[Mention]:

@@ -25,7 +25,7 @@ _SHARE_OF_A_VARIATION, _SHARE_OF_THE_EDGES = 0.04, 0.8
 
 def hold(
     problem: Problem,
-    property_check: PropertyCheck,
+    claim: PropertyCheck,
     ranges: Sequence[Range],
     prober: Prober,
     seed: int,
@@ -40,7 +40,7 @@ def hold(
         return Outcome("failed", f"no state is reachable: {failure.message}")
     if is_about_plans and prober.solve(problem, "fast", 1 / 4).status == "unsolvable":
         return Outcome("failed", "there is no plan at all", Trace(problem))
-    trial = _Trial(with_every_answer(problem), property_check, prober, seed, is_about_plans)
+    trial = _Trial(with_every_answer(problem), claim, prober, seed, is_about_plans)
     return trial.run(ranges, conditions)
 
 
@@ -48,17 +48,12 @@ class _Trial:
     def __init__(
         self,
         problem: Problem,
-        property_check: PropertyCheck,
+        claim: PropertyCheck,
         prober: Prober,
         seed: int,
         is_about_plans: bool,
     ) -> None:
-        self._problem, self._property_check, self._prober, self._seed = (
-            problem,
-            property_check,
-            prober,
-            seed,
-        )
+        self._problem, self._claim, self._prober, self._seed = problem, claim, prober, seed
         self._is_about_plans = is_about_plans
         self._found: dict[frozenset[object], Found | None] = {}
         """By start. `None` where the claim does not apply."""
@@ -67,7 +62,7 @@ class _Trial:
         problem, own = self._problem, Found()
         with suppress(LimitError):
             prober = self._prober.part(0.6) if ranges else self._prober
-            own = self._property_check(problem, Effort(prober, self._seed, _WALKS))
+            own = self._claim(problem, Effort(prober, self._seed, _WALKS))
         if own.steps is not None:
             return self._failure({}, own)
         if not (own.is_proven or own.tried):
@@ -133,7 +128,7 @@ class _Trial:
         if Replay(problem).check_constraints():
             return None
         effort = Effort(self._prober, self._seed, 0, _SHARE_OF_A_VARIATION)
-        found = self._property_check(problem, effort)
+        found = self._claim(problem, effort)
         if self._is_about_plans and found.steps == ():
             # A start that has no plan is not a dead end that some step led into.
             result = self._prober.ask(problem)

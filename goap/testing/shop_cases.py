@@ -34,6 +34,7 @@ from goap.planning.formats.domain.documents import (
 )
 from goap.planning.formats.domain.scope import Scope
 from goap.planning.formats.domain.vocabulary import Vocabulary
+from goap.planning.model.problem import Problem
 from goap.scheduling.formats.requests import read_change, with_changes
 from goap.scheduling.model.shop import Shop
 from goap.testing import schedules
@@ -59,7 +60,7 @@ def shop_cases(root: Pairs, seed: int) -> list[Case]:
     check_version(root)
     section = ShopTestsSection.read(root, "a shop's tests")
     shop = load(path_of(section.shop))
-    if not isinstance(shop, Shop):
+    if isinstance(shop, Problem):
         raise InputError("this is a domain; its tests stand in its own file", section.shop.place)
     ranges, scope = (
         read_shop_ranges(pairs_of(section.ranges)),

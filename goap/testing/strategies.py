@@ -10,12 +10,11 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from goap.api.sides import side_of
 from goap.core.errors import InputError
 from goap.core.numbers import Value
 from goap.core.plan import Step
 from goap.core.runtime.meter import Meter
-from goap.planning.compilations.variants import seeking, starting_from, with_every_answer
+from goap.planning.compilations.variants import seeking, with_every_answer
 from goap.planning.explain.state_space import Explorer
 from goap.planning.model import expressions as ex
 from goap.planning.model.callbacks import StateView
@@ -70,16 +69,12 @@ def variations(
 
     A shop's ranges are `duration`, `release` and `breakdown`. A variation may have no plan.
     """
-    side_of(problem)
-    if isinstance(problem, Shop):
-        within = varying.read_shop_ranges(varying.pairs_in(ranges or {}, "ranges"))
-        if within:
-            return varying.disturbances(problem, within).map(
-                lambda changes: varying.disturbed(problem, changes)
-            )
-    elif declared := varying.ranges_of(problem, ranges):
-        return varying.starts(problem, declared).map(lambda start: starting_from(problem, start))
-    raise InputError("there are no ranges to vary this problem within")
+    # The property checks draw their walks from this module.
+    from goap.testing.sides import choose_tester
+
+    if (varied := choose_tester(problem, ranges).variations()) is None:
+        raise InputError("there are no ranges to vary this problem within")
+    return varied
 
 
 @st.composite

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import singledispatch
 from pathlib import Path
 from typing import Any
 
 from goap.api.plans import TABLE_SUFFIXES, is_text_plan, plan_as_json, plan_as_text
 from goap.api.sides import digest
 from goap.api.verifying import as_plan, verify
-from goap.core.errors import InputError
+from goap.core.errors import InputError, not_a_problem
 from goap.core.plan import Plan
 from goap.core.result import Result, Verdict
 from goap.core.schedule import Schedule, TableName
@@ -40,10 +41,18 @@ def save_plan(problem: Problem | Shop, plan: Any, path: PathLike) -> None:
     and pictures; given a result, that shows its search too.
     """
     check_format(problem, path)
-    result, plan = plan if isinstance(plan, Result) else None, as_plan(plan)
-    if isinstance(problem, Shop):
-        _save_schedule(problem, plan, path, result)
-        return
+    _save(problem, as_plan(plan), path, plan if isinstance(plan, Result) else None)
+
+
+@singledispatch
+def _save(problem: object, plan: Iterable[Any], path: PathLike, result: Result | None) -> None:
+    raise not_a_problem(problem)
+
+
+@_save.register
+def _save_steps(
+    problem: Problem, plan: Iterable[Any], path: PathLike, result: Result | None
+) -> None:
     steps = plan if isinstance(plan, Plan) else Plan(as_steps(plan))
     verdict = verify(problem, steps)
     if verdict.exact_cost is None:
@@ -55,15 +64,21 @@ def save_plan(problem: Problem | Shop, plan: Any, path: PathLike) -> None:
     write_text(path, render(problem, steps, verdict.exact_cost))
 
 
+@singledispatch
 def check_format(problem: Problem | Shop, path: PathLike) -> None:
+    """Refuses a name under which this problem's plans cannot be saved."""
     suffix, name = as_path(path).suffix.lower(), repr(os.fspath(path))
-    if isinstance(problem, Shop):
-        if not is_folder(path) and suffix not in ("", ".json", ".csv", ".xlsx", ".html", ".htm"):
-            raise InputError(f"cannot write {name}: a schedule is .json, .csv, .xlsx or .html")
-    elif is_folder(path):
+    if is_folder(path):
         raise InputError(f"cannot write {name}: it is a folder")
-    elif suffix in TABLE_SUFFIXES:
+    if suffix in TABLE_SUFFIXES:
         raise InputError(f"cannot write {name}: only a shop's schedule is saved as {suffix}")
+
+
+@check_format.register
+def _check_schedule_format(shop: Shop, path: PathLike) -> None:
+    suffix, name = as_path(path).suffix.lower(), repr(os.fspath(path))
+    if not is_folder(path) and suffix not in ("", ".json", ".csv", ".xlsx", *_PAGES):
+        raise InputError(f"cannot write {name}: a schedule is .json, .csv, .xlsx or .html")
 
 
 def is_folder(path: PathLike) -> bool:
@@ -84,6 +99,7 @@ def _page(problem: Problem, plan: Plan, verdict: Verdict, result: Result | None)
     return markup.page(problem.name, blocks)
 
 
+@_save.register
 def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Result | None) -> None:
     from goap.scheduling.explain.report import report
 

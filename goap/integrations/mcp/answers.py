@@ -12,16 +12,17 @@ from goap.core.errors import InputError, Place
 from goap.integrations.mcp.caps import Caps
 from goap.io.notes import collecting_notes
 from goap.io.text import reading_only
+from goap.planning.side import require_domain
 
 _SEARCH_SHARE = 0.5
 """Of the memory. The rest is for the interpreter, the problem and the answer."""
 
 
 def answer(tool: str, arguments: dict[str, Any], caps: Caps) -> dict[str, Any]:
-    call = _Call(arguments, caps)
+    call = _Call(tool, arguments, caps)
     with reading_only(caps.folder, call.texts), collecting_notes() as later:
         problem = call.load()
-        tools = {"plan": _plan, "verify": _verify, "explain": _explain, "schedule": _schedule}
+        tools = {"plan": _solve, "verify": _verify, "explain": _explain, "schedule": _solve}
         document = tools[tool](problem, call)
     # The command prints these apart, where a model would not see them.
     notes = list(dict.fromkeys([*problem.notes, *later]))
@@ -31,8 +32,8 @@ def answer(tool: str, arguments: dict[str, Any], caps: Caps) -> dict[str, Any]:
 class _Call:
     """One call's inputs, and the time that it has left."""
 
-    def __init__(self, arguments: dict[str, Any], caps: Caps) -> None:
-        self.arguments, self._caps = arguments, caps
+    def __init__(self, tool: str, arguments: dict[str, Any], caps: Caps) -> None:
+        self.tool, self.arguments, self._caps = tool, arguments, caps
         seconds = min(arguments.get("time_limit", caps.seconds), caps.seconds)
         self._deadline: float = time.monotonic() + seconds
         self.texts: dict[str, str] = {}
@@ -79,19 +80,15 @@ def _suffix(text: str) -> str:
     return ".json"
 
 
-def _plan(problem: Any, call: _Call) -> dict[str, Any]:
-    if isinstance(problem, goap.Shop):
-        raise InputError("this is a shop; give it to the tool `schedule`")
+def _solve(problem: Any, call: _Call) -> dict[str, Any]:
+    """`plan` and `schedule`. The guide of each describes only its own kind of problem."""
+    kind, tool = ("shop", "schedule") if isinstance(problem, goap.Shop) else ("domain", "plan")
+    if tool != call.tool:
+        raise InputError(f"this is a {kind}; give it to the tool `{tool}`")
     result, why = call.solve(problem), None
-    if result.status == "unsolvable":
+    if tool == "plan" and result.status == "unsolvable":
         why = goap.explain(problem, result, time_limit=min(UNASKED_SECONDS, call.left))
     return with_answers(result.to_dict(), why=why)
-
-
-def _schedule(problem: Any, call: _Call) -> dict[str, Any]:
-    if not isinstance(problem, goap.Shop):
-        raise InputError("this is a domain; give it to the tool `plan`")
-    return with_answers(call.solve(problem).to_dict())
 
 
 def _verify(problem: Any, call: _Call) -> dict[str, Any]:
@@ -102,8 +99,8 @@ def _verify(problem: Any, call: _Call) -> dict[str, Any]:
 
 def _explain(problem: Any, call: _Call) -> dict[str, Any]:
     step, count = call.arguments["why_not"], call.arguments["plans"]
-    if (step or count) and isinstance(problem, goap.Shop):
-        raise InputError("`why_not` and `plans` are about actions, so they are not for a shop")
+    if step or count:
+        require_domain(problem, "`why_not`" if step else "`plans`")
     if step:
         from goap.planning.formats.domain.patterns import read_pattern
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import singledispatch
 
-from goap.api.sides import side_of
-from goap.core.errors import InputError, unknown
+from goap.core.errors import InputError, not_a_problem, unknown
 from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.claims import claims_of
 from goap.planning.model.problem import Problem
@@ -23,16 +23,12 @@ def check(
 
     `ignore` has rules, such as `"never-read"`, or rules for one name: `"never-read:notes"`.
     """
-    side_of(problem)
     ignored = {ignore} if isinstance(ignore, str) else set(ignore)
     for rule in sorted(str(item).partition(":")[0] for item in ignored):
         if rule not in RULES:
             raise InputError(unknown("rule", rule, RULES))
     prober, undecided = Prober(time_limit), list[str]()
-    if isinstance(problem, Shop):
-        found = list(_of_a_shop(problem, prober, undecided))
-    else:
-        found = list(_of_a_domain(problem, prober, undecided))
+    found = list(_lint(problem, prober, undecided))
     kept = [
         finding
         for finding in found
@@ -41,7 +37,13 @@ def check(
     return Findings(tuple(sorted(kept, key=lambda finding: finding.place[:3])), tuple(undecided))
 
 
-def _of_a_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
+@singledispatch
+def _lint(problem: object, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
+    raise not_a_problem(problem)
+
+
+@_lint.register
+def _lint_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
     claims = claims_of(problem)
     yield from (Finding("domain-note", problem.name, note) for note in problem.notes)
     yield from structure.unused_parameters(problem)
@@ -56,7 +58,8 @@ def _of_a_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iter
     undecided += searcher.undecided
 
 
-def _of_a_shop(shop: Shop, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
+@_lint.register
+def _lint_shop(shop: Shop, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
     yield from (Finding("shop-note", shop.name, note) for note in shop.notes)
     options = (option for operation in shop.operations.values() for option in operation.options)
     used = {name for option in options for name in option.resources}
