@@ -17,6 +17,8 @@ from goap.io.text import write_text
 
 
 class _Commands(TyperGroup):
+    """The group of commands, which also reports usage errors as JSON where that is asked for."""
+
     def invoke(self, ctx: Any) -> Any:
         """With `--json`, even a usage error gets its one object."""
         wants_json = "--json" in ctx.args

@@ -22,6 +22,8 @@ Fields: TypeAlias = dict[str, object]
 
 
 class Exit(IntEnum):
+    """The command's exit codes."""
+
     OK = 0
     NO = 1
     BAD_INPUT = 2

@@ -27,6 +27,8 @@ class Proposal(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Amendment:
+    """The statements of a request and the steps that a model proposed, as a plan stores them."""
+
     request: str | None = None
     statements: tuple[str, ...] = ()
     readback: tuple[str, ...] = ()

@@ -14,6 +14,8 @@ DAY_MINUTES = 24 * 60
 
 @dataclass(frozen=True, slots=True)
 class Clock:
+    """Converts between a shop's minutes and dates."""
+
     start: datetime | None = None
     """`None` where times are plain numbers. It has the shop's time zone, if there is one."""
 

@@ -35,6 +35,8 @@ class Displayed:
 
 
 class Moment(NamedTuple):
+    """The best cost and the lower bound at one time during a solve."""
+
     seconds: float
     cost: int | float | None
     lower_bound: int | float

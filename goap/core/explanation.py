@@ -24,6 +24,8 @@ class Missing:
 
 @dataclass(frozen=True, slots=True)
 class Member:
+    """A goal, constraint or request that is part of a conflict."""
+
     kind: Literal["goal", "constraint", "request"]
     name: str
     condition: str

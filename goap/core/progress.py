@@ -43,6 +43,8 @@ class NotebookLine:
 
 
 class Watcher(NotebookLine):
+    """A progress listener that records the cost and the bound, and passes each report on."""
+
     def __init__(self, listener: Callable[[Progress], object] | None) -> None:
         super().__init__()
         self._listener = listener

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from math import inf
 from typing import Any, NamedTuple
 
-from goap.llm.failures import Failure
+from goap.llm.failures import ServerFailure
 from goap.llm.models import Prompt
 
 LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
@@ -57,7 +57,7 @@ class Adaptations(NamedTuple):
         )
 
     def after(
-        self, failure: Failure, prompt: Prompt, sent: Mapping[str, Any]
+        self, failure: ServerFailure, prompt: Prompt, sent: Mapping[str, Any]
     ) -> Adaptations | None:
         """One change that may get past a refusal. Each can be made only once, or lowers a limit."""
         text, limit = failure.text, self.limit(prompt)

@@ -21,7 +21,7 @@ from goap.io.text import PathLike, as_path, write_text
 from goap.llm.client import BudgetedClient, total
 from goap.llm.grammar import RequestGrammar, Statement
 from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
-from goap.llm.reader import DoubtError, Reader
+from goap.llm.reader import DoubtError, RequestReader
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 
@@ -159,7 +159,7 @@ def _as_statements(
 def _read(grammar: RequestGrammar, request: str, client: BudgetedClient) -> list[Statement]:
     # Full-width letters, digits and punctuation become the usual ones.
     text = unicodedata.normalize("NFKC", request).strip()
-    reader, statements = Reader(grammar, text, client), dict[str, Statement]()
+    reader, statements = RequestReader(grammar, text, client), dict[str, Statement]()
     clauses = reader.clauses()
     if len(clauses) > MOST_CLAUSES:
         raise InputError(f"a request may have at most {MOST_CLAUSES} clauses")

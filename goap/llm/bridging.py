@@ -66,7 +66,7 @@ class Bridge:
 
 
 class _DeclinedError(Exception):
-    pass
+    """No step is proposed, for the reason that is given."""
 
 
 def bridge(
@@ -89,7 +89,7 @@ def bridge(
     earlier = problem.amendment or Amendment()
     if earlier.proposals:
         raise InputError("this problem has been bridged already; bridge the original")
-    finder = _Finder(problem, time.monotonic() + time_limit)
+    finder = _GapFinder(problem, time.monotonic() + time_limit)
     client, gap = BudgetedClient(resolve_model(model), budget, earlier.calls), dict[str, str]()
     status: Any = "not needed"
     explanation = "the domain's own actions reach the goal"
@@ -108,7 +108,9 @@ def bridge(
     )
 
 
-class _Finder:
+class _GapFinder:
+    """Finds the conditions that the goal needs and no action provides, within a time limit."""
+
     def __init__(self, problem: Problem, deadline: float) -> None:
         self.problem, self._seconds = problem, deadline - time.monotonic()
 
@@ -159,7 +161,9 @@ def _is_in_a_circle(need: Any) -> bool:
     return False
 
 
-def _propose(finder: _Finder, gap: dict[str, str], client: BudgetedClient) -> tuple[Proposal, ...]:
+def _propose(
+    finder: _GapFinder, gap: dict[str, str], client: BudgetedClient
+) -> tuple[Proposal, ...]:
     problem = finder.problem
     fields = {"name": str, "description": str, "achieves": one_of(gap), "needs": list[str]}
     step: Any = record(fields | {"cost": int}, "step")

@@ -33,7 +33,9 @@ _MODALS = re.compile(r"\b(?:must|should|shall|needs?|has to|is|are)\b", re.IGNOR
 _VERBS = re.compile(r"\b(?:be|get|go|end|put|move|have|make|bring|keep)\b", re.IGNORECASE)
 
 
-class Clause(NamedTuple):
+class RequestClause(NamedTuple):
+    """A part of a request that is read by itself, with the things that it names."""
+
     text: str
     english: str
     """The text, or its translation."""
@@ -92,6 +94,8 @@ def split(
 
 
 class _Piece(NamedTuple):
+    """The text between two possible ends of a clause."""
+
     start: int
     end: int
     mentions: list[Mention]

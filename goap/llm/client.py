@@ -37,6 +37,8 @@ def total(calls: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 class BudgetedClient:
+    """Calls a model with retries, lists the calls, and makes none that could pass the budget."""
+
     def __init__(
         self, model: Model | None, budget: Budget | None, earlier: Iterable[Mapping[str, Any]] = ()
     ) -> None:

@@ -16,7 +16,7 @@ from goap.core.frozen import FrozenDict
 from goap.core.numbers import format_number
 from goap.llm import menus
 from goap.llm.briefings import describe_problem
-from goap.llm.clauses import Clause
+from goap.llm.clauses import RequestClause
 from goap.llm.english import FILLERS, cues_of, stem, stems_of
 from goap.llm.grammar import MISPLACED_NOW, Example, RequestGrammar, Statement, merged_words
 from goap.llm.mentions import Lexicon, Mention, blanked
@@ -41,6 +41,8 @@ _ASKING = ("I want it so that {}", "please make sure {}", "{}")
 
 
 class DomainGrammar(RequestGrammar):
+    """The statements about a domain's problem: goals, constraints and forbidden steps."""
+
     def __init__(self, problem: Problem, words: Mapping[str, Any], now: datetime | None) -> None:
         names = {*problem.members[ANY_OBJECT], *problem.types}
         names |= {*problem.state, *problem.derived, *problem.actions}
@@ -75,7 +77,7 @@ class DomainGrammar(RequestGrammar):
             )
         return Statement(str(wish), words, f"at the end, {words}", terms, wish)
 
-    def candidates(self, clause: Clause) -> Iterator[str]:
+    def candidates(self, clause: RequestClause) -> Iterator[str]:
         problem, said = self._problem, stems_of(clause.rest)
         cues = cues_of(clause.rest, bool(clause.terms("number")))[0]
         names = self._named([*problem.state, *problem.derived], said - _FILLER_STEMS)
@@ -129,13 +131,13 @@ class DomainGrammar(RequestGrammar):
                 examples.append(Example(request, statement))
         return examples
 
-    def briefing(self, clause: Clause) -> str:
+    def briefing(self, clause: RequestClause) -> str:
         objects = {term for mention in (*clause.own, *clause.earlier) for term in mention.terms}
         said = stems_of(clause.english)
         names = self._named([*self._problem.state, *self._problem.derived, *self._written], said)
         return f"{describe_problem(self._problem, objects | set(names))}\n\n{_SYNTAX}"
 
-    def implied(self, clause: Clause) -> set[str]:
+    def implied(self, clause: RequestClause) -> set[str]:
         """To `upgrade` is ground for what its effects set, and `empty` is for 0."""
         problem = self._problem
         actions = self._named(problem.actions, stems_of(clause.rest) - _FILLER_STEMS)
@@ -144,7 +146,9 @@ class DomainGrammar(RequestGrammar):
         alone = {kind.objects[0] for kind in problem.types.values() if len(kind.objects) == 1}
         return set_to | alone | (set() if clause.terms("number") else {"0", "1"})
 
-    def is_borne_out(self, clause: Clause, statement: Statement, wholly: bool = False) -> bool:
+    def is_borne_out(
+        self, clause: RequestClause, statement: Statement, wholly: bool = False
+    ) -> bool:
         wish: Wish = statement.meaning
         ours = self.mentions_in(statement.words)
         has_number = any(

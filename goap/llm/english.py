@@ -60,6 +60,8 @@ _STAYING = re.compile(r"\b(?:keep|stay|remain)s?\b")
 
 
 class Token(NamedTuple):
+    """A word, and where it stands in the text."""
+
     word: str
     start: int
     end: int

@@ -46,7 +46,7 @@ _STATED_WAIT = re.compile(
 _STATED_RESET = re.compile(r"x-ratelimit-reset\W+(\d+)", re.IGNORECASE)
 
 
-class Failure(NamedTuple):
+class ServerFailure(NamedTuple):
     """An error from a server, or from litellm in its place."""
 
     status: int

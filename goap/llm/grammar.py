@@ -7,13 +7,15 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from goap.core.errors import InputError, unknown
-from goap.llm.clauses import Clause
+from goap.llm.clauses import RequestClause
 from goap.llm.mentions import Lexicon, Mention, blanked, numbers_in
 
 MISPLACED_NOW = "`now` is a datetime, and only for a shop with a `start`"
 
 
 class Statement(NamedTuple):
+    """One formal statement of a request, with its wordings."""
+
     text: str
     """In the one spelling that plans store."""
     words: str
@@ -25,11 +27,15 @@ class Statement(NamedTuple):
 
 
 class Example(NamedTuple):
+    """A request and the statement that it means, to show to a model."""
+
     request: str
     statement: Statement
 
 
 class RequestGrammar(ABC):
+    """The statements that a request can make about one problem or shop."""
+
     lexicon: Lexicon
     words: dict[str, tuple[str, ...]]
     """What else people call each name."""
@@ -55,22 +61,24 @@ class RequestGrammar(ABC):
         """Raises `InputError`."""
 
     @abstractmethod
-    def candidates(self, clause: Clause) -> Iterable[str]:
+    def candidates(self, clause: RequestClause) -> Iterable[str]:
         """The simple statements that can be made of what the clause names, likeliest first."""
 
     @abstractmethod
     def examples(self) -> list[Example]: ...
 
     @abstractmethod
-    def briefing(self, clause: Clause) -> str:
+    def briefing(self, clause: RequestClause) -> str:
         """The names, and the syntax of statements, for a model that writes its own."""
 
     @abstractmethod
-    def implied(self, clause: Clause) -> set[str]:
+    def implied(self, clause: RequestClause) -> set[str]:
         """The terms that the clause gives ground for without naming them."""
 
     @abstractmethod
-    def is_borne_out(self, clause: Clause, statement: Statement, wholly: bool = False) -> bool:
+    def is_borne_out(
+        self, clause: RequestClause, statement: Statement, wholly: bool = False
+    ) -> bool:
         """Whether the clause's own words show that this is what it means.
 
         Unless `wholly`, a word or so of no meaning to goap is taken for a manner of speech.
@@ -82,7 +90,7 @@ class RequestGrammar(ABC):
     def is_empty(self, statement: Statement) -> bool:
         return False
 
-    def question_about(self, clause: Clause) -> str | None:
+    def question_about(self, clause: RequestClause) -> str | None:
         """What must be asked whatever a model makes of the clause."""
         return None
 

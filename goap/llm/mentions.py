@@ -17,6 +17,8 @@ _LABELS = re.compile(r"\b(version|release|order|job|ticket|number|no)\W*$", re.I
 
 
 class Mention(NamedTuple):
+    """A span of text that names an object, a number or a time."""
+
     kind: Literal["object", "number", "time"]
     terms: tuple[str, ...]
     """What it may stand for. A reading that uses none of them has left it out."""
@@ -27,6 +29,8 @@ class Mention(NamedTuple):
 
 
 class Lexicon:
+    """An index of the objects by the words that people use for them."""
+
     def __init__(self, objects: Iterable[str], words: Mapping[str, tuple[str, ...]]) -> None:
         self.objects = list(objects)
         self._by_stems: dict[tuple[str, ...], list[tuple[str, tuple[str, ...]]]] = {}

@@ -21,6 +21,8 @@ Slots = tuple[str | None, ...]
 
 
 class Named(NamedTuple):
+    """The objects, numbers and state that a clause names."""
+
     objects: Sequence[str]
     numbers: Sequence[str]
     others: Sequence[str]

@@ -31,6 +31,8 @@ Message: TypeAlias = dict[str, str]
 
 
 class Prompt(NamedTuple):
+    """The messages of one call, with the schema and the size of the reply that is wanted."""
+
     purpose: Purpose
     messages: list[Message]
     schema: dict[str, Any]

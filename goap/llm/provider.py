@@ -15,7 +15,7 @@ from typing import Any
 
 from goap.core.errors import InputError, shorten
 from goap.llm.adapting import LIMIT_NAMES, Adaptations
-from goap.llm.failures import LONGEST_WAIT_SECONDS, Failure
+from goap.llm.failures import LONGEST_WAIT_SECONDS, ServerFailure
 from goap.llm.keys import own_key, stray_key_warning, without_keys, without_sent_keys
 from goap.llm.models import CUT_OFF, Prompt, Reply
 from goap.llm.reasoning import answer_in, text_in, was_thinking
@@ -211,7 +211,7 @@ class Provider:
         cut_off_at = limit if adaptations.limit(roomier) > limit else None
         return Reply("", *self._bill(prompt.tokens, limit), CUT_OFF, cut_off_at=cut_off_at)
 
-    def _failed(self, prompt: Prompt, error: Exception, failure: Failure) -> Reply:
+    def _failed(self, prompt: Prompt, error: Exception, failure: ServerFailure) -> Reply:
         detail = shorten(" ".join(without_keys(str(error), self._options).split()), 300)
         if isinstance(error, litellm.exceptions.Timeout):
             # It may have been answered, and billed, all the same.
@@ -282,11 +282,11 @@ def _reasoning_in(message: Any) -> str:
     return next((text for text in (*fields, extras.get("reasoning")) if text), "")
 
 
-def _failure_of(error: Exception) -> Failure:
+def _failure_of(error: Exception) -> ServerFailure:
     headers = getattr(error, "litellm_response_headers", None) or {}
     # Older releases of litellm leave the body on the error that they replace.
     bodies = (getattr(each, "body", None) for each in (error.__context__, error))
-    return Failure(
+    return ServerFailure(
         getattr(error, "status_code", None) or 500,
         f"{error} {next(filter(None, bodies), '')}",
         {name.lower(): value for name, value in headers.items()},

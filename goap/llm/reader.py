@@ -19,7 +19,7 @@ from typing import Literal
 
 from goap.core.amendments import LooseningError
 from goap.core.errors import InputError, closest, shorten
-from goap.llm.clauses import Clause, split
+from goap.llm.clauses import RequestClause, split
 from goap.llm.client import ATTEMPTS, BudgetedClient
 from goap.llm.english import UNMISTAKABLE, cues_of, tokens_of
 from goap.llm.grammar import Example, RequestGrammar, Statement
@@ -78,7 +78,9 @@ class _GaveUpError(DoubtError):
     """No reply passed its checks."""
 
 
-class Reader:
+class RequestReader:
+    """Turns the clauses of one request into statements, with a model's help."""
+
     def __init__(self, grammar: RequestGrammar, request: str, client: BudgetedClient) -> None:
         self._grammar, self._request, self._client = grammar, request, client
         self._in_request = {
@@ -137,7 +139,7 @@ class Reader:
         self._understood += [Example(text, statements[0])] if len(statements) == 1 else []
         return statements
 
-    def _analyse(self, text: str) -> Clause:
+    def _analyse(self, text: str) -> RequestClause:
         grammar = self._grammar
         mentions = grammar.mentions_in(text)
         rest = blanked(text, mentions)
@@ -147,7 +149,7 @@ class Reader:
                 "unclear", f"there is no {name!r}; which is meant? The nearest is {near!r}."
             )
         if self._is_english or (self._is_ascii and len(cues_of(rest, False)[1]) <= 1):
-            return Clause(text, text, mentions, [], list(self._mentioned))
+            return RequestClause(text, text, mentions, [], list(self._mentioned))
         english = self._translate(text)
         # Words such as `a` or `may` are something else in another language.
         literal = [mention for mention in mentions if mention.is_certain and mention.kind != "time"]
@@ -155,7 +157,7 @@ class Reader:
         if any(mention.kind == "time" for mention in translated):
             # Its days and hours were numbers in the original.
             literal = [mention._replace(is_certain=mention.kind != "number") for mention in literal]
-        return Clause(text, english, translated, literal, list(self._mentioned))
+        return RequestClause(text, english, translated, literal, list(self._mentioned))
 
     def _translate(self, text: str) -> str:
         """The model sees nothing of the domain here, so this is evidence of what was said."""
@@ -169,7 +171,7 @@ class Reader:
                 self._translations[text] = shorten(english, 10 * len(text))
         return self._translations[text]
 
-    def _menu(self, clause: Clause) -> list[list[Statement]]:
+    def _menu(self, clause: RequestClause) -> list[list[Statement]]:
         menu, is_whole = dict[str, Statement](), True
         for text in islice(self._grammar.candidates(clause), _MOST_TRIED):
             try:
@@ -193,7 +195,7 @@ class Reader:
         return [[statement] for statement in plain or (menu.values() if is_whole else ())]
 
     def _choose(
-        self, purpose: Purpose, clause: Clause, menu: list[list[Statement]]
+        self, purpose: Purpose, clause: RequestClause, menu: list[list[Statement]]
     ) -> list[Statement] | None:
         options: dict[str, list[Statement]] = {}
         for statements in menu:
@@ -215,7 +217,9 @@ class Reader:
             return options.get(parse(reply, shape)["means"])
         return None
 
-    def _write(self, clause: Clause, attempts: int, picked: list[Statement]) -> list[Statement]:
+    def _write(
+        self, clause: RequestClause, attempts: int, picked: list[Statement]
+    ) -> list[Statement]:
         turns = [f"{_STATE}\n\n{self._grammar.briefing(clause)}"]
         for request, statement in self._grammar.examples():
             turns += [request, as_json({"answer": {"statements": [statement.text]}})]
@@ -242,7 +246,7 @@ class Reader:
         )
 
     def _statements_in(
-        self, clause: Clause, value: object, picked: list[Statement]
+        self, clause: RequestClause, value: object, picked: list[Statement]
     ) -> list[Statement]:
         answer = checked(value, _ANSWER)["answer"]
         if picked and "statements" not in answer:
@@ -269,7 +273,7 @@ class Reader:
             raise ReplyError(f"`{statement.text}` is always true, so it asks for nothing")
         return list({statement.text: statement for statement in read}.values())
 
-    def _objection(self, clause: Clause, statements: list[Statement]) -> str | None:
+    def _objection(self, clause: RequestClause, statements: list[Statement]) -> str | None:
         grounds = {term for mention in (*clause.own, *clause.earlier) for term in mention.terms}
         used = {term for statement in statements for term in statement.terms}
         if invented := used - grounds - self._in_request - self._grammar.implied(clause):
@@ -282,7 +286,7 @@ class Reader:
         return ", ".join(dict.fromkeys(map(self._grammar.show, terms)))
 
 
-def _left_out(clause: Clause, statements: list[Statement]) -> list[Mention]:
+def _left_out(clause: RequestClause, statements: list[Statement]) -> list[Mention]:
     used = {term for statement in statements for term in statement.terms}
     # In `from v1 to v2`, the first is how things are, and no part of the wish.
     present = [
@@ -302,7 +306,9 @@ def _say(statements: list[Statement]) -> str:
     return "; and ".join(statement.readback for statement in statements)
 
 
-def _guess(clause: Clause, statements: list[Statement], objection: str | None = None) -> DoubtError:
+def _guess(
+    clause: RequestClause, statements: list[Statement], objection: str | None = None
+) -> DoubtError:
     but = f" But {objection}." if objection else ""
     return DoubtError(
         "unclear", f"does {clause.text!r} mean that {_say(statements)}?{but}", statements

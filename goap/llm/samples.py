@@ -20,7 +20,7 @@ _MOST_READS = 200_000
 
 
 class _EnoughError(Exception):
-    pass
+    """Ends a comparison that has used up its work."""
 
 
 def may_differ(problem: Problem, one: Expression, other: Expression) -> bool:

@@ -12,11 +12,18 @@ from goap.core.clock import DAY_MINUTES
 from goap.core.errors import InputError
 from goap.core.numbers import format_number
 from goap.llm.briefings import some
-from goap.llm.clauses import Clause
+from goap.llm.clauses import RequestClause
 from goap.llm.english import cues_of
 from goap.llm.grammar import MISPLACED_NOW, Example, RequestGrammar, Statement, merged_words
 from goap.llm.mentions import Lexicon, Mention
-from goap.scheduling.formats.requests import EVERY, TIMES, Change, minutes_of, read_change, spans_in
+from goap.scheduling.formats.requests import (
+    EVERY,
+    TIMES,
+    ShopChange,
+    minutes_of,
+    read_change,
+    spans_in,
+)
 from goap.scheduling.formats.requests import time_as_text as as_text
 from goap.scheduling.formats.settings import parse_objective
 from goap.scheduling.formats.times import lacks_a_day
@@ -65,6 +72,8 @@ _MOST_LISTED = 30
 
 
 class ShopGrammar(RequestGrammar):
+    """The statements about a shop: dates, priorities, downtime and the objective."""
+
     def __init__(self, shop: Shop, words: Mapping[str, Any], now: datetime | None) -> None:
         self.words = merged_words(words, {}, {*shop.jobs, *shop.resources})
         if now is not None and not (shop.clock.start and isinstance(now, datetime)):
@@ -119,7 +128,7 @@ class ShopGrammar(RequestGrammar):
         weight = f" (weight {format_number(numbers[0])})" if kind == "priority" else ""
         return Statement(str(change), words, words + weight, frozenset(terms), change)
 
-    def candidates(self, clause: Clause) -> Iterator[str]:
+    def candidates(self, clause: RequestClause) -> Iterator[str]:
         shop, named = self._shop, clause.terms("object")
         spans = [mention.terms for mention in clause.mentions if mention.kind == "time"]
         if shop.clock.start is None:
@@ -163,7 +172,7 @@ class ShopGrammar(RequestGrammar):
             for statement in map(self.read, texts)
         ]
 
-    def briefing(self, clause: Clause) -> str:
+    def briefing(self, clause: RequestClause) -> str:
         shop, named = (
             self._shop,
             {t for mention in (*clause.own, *clause.earlier) for t in mention.terms},
@@ -181,15 +190,17 @@ class ShopGrammar(RequestGrammar):
             f"Orders: {', '.join(orders)}\nResources: {', '.join(resources)}\n\n{_SYNTAX}\n{time}"
         )
 
-    def implied(self, clause: Clause) -> set[str]:
+    def implied(self, clause: RequestClause) -> set[str]:
         """The present, and the orders for a product that the clause names."""
         products = Lexicon({job.product for job in self._shop.jobs.values()}, {})
         named = {term for mention in products.objects_in(clause.rest) for term in mention.terms}
         orders = {name for name, job in self._shop.jobs.items() if job.product in named}
         return {self._term(self._today), *orders, *self.lexicon.series_in(clause.rest)}
 
-    def is_borne_out(self, clause: Clause, statement: Statement, wholly: bool = False) -> bool:
-        change: Change = statement.meaning
+    def is_borne_out(
+        self, clause: RequestClause, statement: Statement, wholly: bool = False
+    ) -> bool:
+        change: ShopChange = statement.meaning
         sign = change.value if change.kind in ("priority", "objective") else change.kind
         cues, words = cues_of(re.sub(_SIGNS.get(sign, "$^"), " ", clause.rest.lower()), False)
         is_whole = (change.subject == EVERY) <= bool(
@@ -213,7 +224,7 @@ class ShopGrammar(RequestGrammar):
     def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
         return {statement.words for statement in some} == {statement.words for statement in others}
 
-    def question_about(self, clause: Clause) -> str | None:
+    def question_about(self, clause: RequestClause) -> str | None:
         has_time, had_time = (
             any(mention.kind == "time" for mention in said)
             for said in (clause.mentions, clause.earlier)
@@ -233,7 +244,7 @@ class ShopGrammar(RequestGrammar):
         return None
 
     def closing(self, statements: list[Statement]) -> list[str]:
-        changes: list[Change] = [statement.meaning for statement in statements]
+        changes: list[ShopChange] = [statement.meaning for statement in statements]
         asked = [parse_objective(change.value) for change in changes if change.kind == "objective"]
         measures = {name for rank in (asked or [self._shop.objective])[-1] for name in rank}
         is_soft = any(change.kind in ("due", "priority", "weight") for change in changes)

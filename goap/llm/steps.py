@@ -40,21 +40,29 @@ _REVIEW = record({"critique": str, "score": Annotated[int, Field(ge=0, le=10)]})
 
 
 class Tool(NamedTuple):
+    """A function that the model may call, as it is described to the model."""
+
     description: str
     arguments: type[BaseModel]
     """Those that the model gives."""
 
 
 class Ask(NamedTuple):
+    """The next move is to call the model."""
+
     prompt: Prompt
 
 
 class Use(NamedTuple):
+    """The next move is to call a tool."""
+
     tool: str
     arguments: dict[str, Any]
 
 
 class Check(NamedTuple):
+    """The next move is to run the step's checks on a draft."""
+
     output: dict[str, Any]
 
 
@@ -66,6 +74,8 @@ class Refer(NamedTuple):
 
 
 class End(NamedTuple):
+    """The conversation is over, with an output or with the reason that there is none."""
+
     output: dict[str, Any] | None
     why: str = ""
 
@@ -79,6 +89,8 @@ _Moves: TypeAlias = Generator[Move, Outcome, End]
 
 
 class Conversation:
+    """The turns of one model step. It says what to do next, and calls nothing itself."""
+
     def __init__(
         self, problem: Problem, step: OpenStep, inputs: Mapping[str, Any], tools: Mapping[str, Tool]
     ) -> None:

@@ -17,6 +17,8 @@ from goap.testing.outcomes import Outcome
 
 
 class Case(NamedTuple):
+    """One test that can be run by itself."""
+
     kind: Literal["property", "scenario", "handlers"]
     name: str
     place: Place

@@ -50,11 +50,13 @@ def conform(problem: Problem, handlers: Handlers, prober: Prober, seed: int) -> 
     return _Rehearsal(problem, handlers, prober).run(seed)
 
 
-class _SensorError(Exception):
-    pass
+class _FailedSensorError(Exception):
+    """A sensor failed, so that a handler's work cannot be judged."""
 
 
 class _Rehearsal:
+    """Runs a problem's handlers along traces, each in a fresh test world."""
+
     def __init__(self, problem: Problem, handlers: Handlers, prober: Prober) -> None:
         if not isinstance(handlers, str | os.PathLike) and not callable(handlers):
             raise InputError(
@@ -75,7 +77,7 @@ class _Rehearsal:
             self._binding = bind(problem, functions, self._wanted)
             try:
                 self._start = differences(problem, self._sense(self._binding))
-            except _SensorError as error:
+            except _FailedSensorError as error:
                 raise InputError(str(error)) from None
         policies = {name: bound.policy for name, bound in self._binding.handlers.items()}
         if not self._binding.sensors and not any(policy.has_check for policy in policies.values()):
@@ -129,7 +131,7 @@ class _Rehearsal:
         states, done = Course(self._problem, steps).states, dict[str, list[StepState]]()
         with self._fresh_world() as functions:
             binding = bind(self._whole, functions, self._wanted)
-            with suppress(_SensorError):
+            with suppress(_FailedSensorError):
                 if fault := self._disagreement(binding, states[0]):
                     raise InputError(
                         f"the world is not fresh for each trace: at the start, {fault}. "
@@ -139,7 +141,7 @@ class _Rehearsal:
                 task = StepState(number, step, 0, [], {})
                 try:
                     fault = self._perform(binding, task, done, *states[number - 1 : number + 1])
-                except _SensorError as error:
+                except _FailedSensorError as error:
                     fault = f"after {step}, {error}"
                 if fault:
                     return steps[:number], fault
@@ -209,7 +211,7 @@ class _Rehearsal:
                     values[name, args] = sensed_value(call(partial(sensor, *args)), name, problem)
                 except Exception as error:
                     entry = render_entry(name, args)
-                    raise _SensorError(
+                    raise _FailedSensorError(
                         f"the sensor of {entry} failed with {describe(error)}"
                     ) from None
         return values

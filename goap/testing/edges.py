@@ -23,6 +23,8 @@ _MOST_DIGITS = 9
 
 
 class Edges:
+    """Generates the starts for boundary value testing."""
+
     def __init__(
         self,
         problem: Problem,

@@ -45,6 +45,8 @@ def hold(
 
 
 class _Trial:
+    """Checks one property from many starts, and remembers what each gave."""
+
     def __init__(
         self,
         problem: Problem,

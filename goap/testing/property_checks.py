@@ -27,7 +27,7 @@ from goap.planning.compilations.variants import (
 )
 from goap.planning.explain.probing import Prober
 from goap.planning.explain.state_space import Explorer
-from goap.planning.formats.domain.claims import Order
+from goap.planning.formats.domain.claims import StepOrder
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import ActionSchema, Effect, Problem
 from goap.planning.solving.portfolio import UndefinedGoalError
@@ -45,6 +45,8 @@ _LONGEST_WALK = 60
 
 @dataclass(frozen=True, slots=True)
 class Effort:
+    """The time, the seed and the number of random walks that one check may use."""
+
     prober: Prober
     seed: int
     walks: int
@@ -131,7 +133,7 @@ def at_end(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
     return _with_fault(found, condition, problem, "a plan ends where ")
 
 
-def in_order(order: Order, problem: Problem, effort: Effort) -> Found:
+def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
     """`first` marks its objects as seen, and `then` raises a flag where they are not."""
     own = {p.name: ex.Parameter(hidden(p.name), p.type) for p in order.variables}
     seen = ex.Read(hidden("seen"), tuple(ex.Variable(p.name) for p in own.values()))

@@ -20,7 +20,7 @@ Fault = TypeVar("Fault")
 
 
 class _FailedError(Exception):
-    pass
+    """Tells Hypothesis that an example failed, so that it shrinks it."""
 
 
 class _StopError(BaseException):

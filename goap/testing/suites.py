@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Suite(NamedTuple):
+    """The tests of one file, and the actions that its scenarios have taken."""
+
     problem: Problem | None
     """`None` for a shop."""
     cases: list[Case]

@@ -25,6 +25,8 @@ _SIGNS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">":
 
 
 class Threshold(NamedTuple):
+    """A comparison, with how far the start is from changing its truth."""
+
     gap: Exact
     """The left side less the right."""
     slopes: Slopes

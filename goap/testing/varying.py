@@ -63,6 +63,8 @@ def _values(problem: Problem, within: Range) -> st.SearchStrategy[Value]:
 
 
 class Disturbance(NamedTuple):
+    """One change to a shop: a longer order, a late release or a breakdown."""
+
     kind: str
     subject: str
     amount: Exact

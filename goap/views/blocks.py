@@ -13,21 +13,29 @@ if TYPE_CHECKING:
 
 
 class Heading(NamedTuple):
+    """The title of a section of a page."""
+
     text: str
 
 
 class Text(NamedTuple):
+    """A paragraph."""
+
     text: str
     label: str = ""
     """Goes first, in bold."""
 
 
 class Table(NamedTuple):
+    """Rows of text under column headings."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 class Picture(NamedTuple):
+    """A chart, as a function that draws it on a matplotlib figure."""
+
     title: str
     inches: tuple[float, float]
     draw: Callable[[Figure], None]

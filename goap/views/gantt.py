@@ -56,6 +56,8 @@ def gantt_page(checked: Checked, schedule: Schedule, style: str, more: str) -> s
 
 
 class _Chart:
+    """Lays out the time axis and the rows of a Gantt chart."""
+
     def __init__(self, checked: Checked, schedule: Schedule) -> None:
         self._checked, self._schedule, self._shop = checked, schedule, checked.shop
         self._text = checked.shop.clock.text

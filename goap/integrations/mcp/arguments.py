@@ -19,14 +19,24 @@ Seconds = Annotated[
 ]
 
 
+def _for_a_model(schema: dict[str, Any]) -> None:
+    """The tool's guide describes it, and a class's docstring is for those who read the code."""
+    schema["title"] = schema["title"].removesuffix("Arguments")
+    del schema["description"]
+
+
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    """The arguments that every tool takes."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, json_schema_extra=_for_a_model)
 
     file: str = Field("", description=f"The path of a domain or a shop, {_FILE}")
     text: str = Field("", description="In place of `file`: a text as `plan` or `schedule` takes.")
 
 
 class _OfAProblem(Arguments):
+    """The arguments of the tools that take a domain and a problem."""
+
     problem_file: str = Field(
         "", description="A second file for a domain, with objects, init and goal; usual in PDDL."
     )
@@ -38,14 +48,18 @@ class _OfAProblem(Arguments):
     goal: str = Field("", description="An expression that replaces a domain's goal.")
 
 
-class Plan(_OfAProblem):
+class PlanArguments(_OfAProblem):
+    """The arguments of the tool `plan`."""
+
     file: str = Field("", description=f"The path of a YAML, JSON or PDDL domain, {_FILE}")
     text: str = Field("", description=guides.DOMAIN)
     mode: SolveMode = Field("auto", description=_MODE)
     time_limit: Seconds = 10
 
 
-class Verify(_OfAProblem):
+class VerifyArguments(_OfAProblem):
+    """The arguments of the tool `verify`."""
+
     steps: list[str | dict[str, Any]] | None = Field(
         None,
         description='Such as ["(drive Ashby)", "(deliver books)"], or the `steps` of an answer. '
@@ -54,7 +68,9 @@ class Verify(_OfAProblem):
     plan_file: str = Field("", description=f"In place of `steps`: a saved plan's path, {_FILE}")
 
 
-class Explain(Verify):
+class ExplainArguments(VerifyArguments):
+    """The arguments of the tool `explain`."""
+
     why_not: str = Field(
         "",
         description="A step such as `(drive Ashby)`, where * is any object. The answer's "
@@ -66,7 +82,9 @@ class Explain(Verify):
     time_limit: Seconds = 10
 
 
-class Schedule(Arguments):
+class ScheduleArguments(Arguments):
+    """The arguments of the tool `schedule`."""
+
     file: str = Field(
         "", description=f"The path of a folder of CSV files, a workbook, YAML or JSON, {_FILE}"
     )

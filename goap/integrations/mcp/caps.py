@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Caps(NamedTuple):
+    """The folder that the server may read, and its limits on time, memory and answers."""
+
     folder: str
     """Absolute, with no links in it."""
     seconds: float

@@ -17,13 +17,13 @@ import anyio
 
 import goap
 from goap.integrations.mcp.caps import Caps
-from goap.integrations.mcp.replies import Reply, failure
+from goap.integrations.mcp.replies import ToolReply, failure
 
 _GRACE_SECONDS = 3
 """For starting, and for checking and reporting what a search had when its time was up."""
 
 
-async def reply_from_a_process(tool: str, arguments: dict[str, Any], caps: Caps) -> Reply:
+async def reply_from_a_process(tool: str, arguments: dict[str, Any], caps: Caps) -> ToolReply:
     # -P keeps the current folder, which may be the served one, from supplying modules.
     command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
     # Not `run_process`, which closes stdin: the worker ends when it closes, as the server has died.
@@ -45,7 +45,7 @@ async def reply_from_a_process(tool: str, arguments: dict[str, Any], caps: Caps)
             await process.aclose()
     if code != 0:
         return failure("error", f"the solver ended with code {code}; it may have lacked memory")
-    return Reply(*json.loads(output))
+    return ToolReply(*json.loads(output))
 
 
 def _environment(caps: Caps) -> dict[str, str]:

@@ -13,15 +13,17 @@ _LONGEST_TEXT = 1000
 _ESSENTIALS = ("job", "step", "machine", "unit", "start", "end")
 
 
-class Reply(NamedTuple):
+class ToolReply(NamedTuple):
+    """The JSON object that a tool returns, and whether it reports an error."""
+
     document: dict[str, Any]
     is_error: bool = False
 
 
-def failure(status: str, message: str, place: Place = NOWHERE) -> Reply:
+def failure(status: str, message: str, place: Place = NOWHERE) -> ToolReply:
     where = place._replace(file=shorten(place.file)).to_dict()
     message = shorten(message, _LONGEST_TEXT)
-    return Reply({"status": status, "explanation": message, "place": where}, is_error=True)
+    return ToolReply({"status": status, "explanation": message, "place": where}, is_error=True)
 
 
 def as_text(document: dict[str, Any]) -> str:

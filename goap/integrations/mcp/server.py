@@ -23,10 +23,10 @@ import anyio
 from goap.integrations.mcp.processes import reply_from_a_process
 
 _TOOLS: dict[str, tuple[str, type[arguments.Arguments]]] = {
-    "plan": (guides.PLAN, arguments.Plan),
-    "verify": (guides.VERIFY, arguments.Verify),
-    "explain": (guides.EXPLAIN, arguments.Explain),
-    "schedule": (guides.SCHEDULE, arguments.Schedule),
+    "plan": (guides.PLAN, arguments.PlanArguments),
+    "verify": (guides.VERIFY, arguments.VerifyArguments),
+    "explain": (guides.EXPLAIN, arguments.ExplainArguments),
+    "schedule": (guides.SCHEDULE, arguments.ScheduleArguments),
 }
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from goap.core.errors import InputError
 from goap.integrations.mcp.answers import answer
 from goap.integrations.mcp.caps import Caps
-from goap.integrations.mcp.replies import Reply, failure, fitted
+from goap.integrations.mcp.replies import ToolReply, failure, fitted
 
 
 def _main() -> None:
@@ -32,11 +32,11 @@ def _main() -> None:
     os._exit(0)
 
 
-def _reply(tool: str, arguments: dict[str, Any], caps: Caps) -> Reply:
+def _reply(tool: str, arguments: dict[str, Any], caps: Caps) -> ToolReply:
     try:
         # So that paths are relative to the folder, in messages too.
         os.chdir(caps.folder)
-        return Reply(fitted(answer(tool, arguments, caps), caps.answer_characters))
+        return ToolReply(fitted(answer(tool, arguments, caps), caps.answer_characters))
     except InputError as error:
         return failure("error", str(error), error.place)
     except MemoryError:

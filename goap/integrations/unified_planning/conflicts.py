@@ -12,7 +12,7 @@ from itertools import combinations_with_replacement, product
 from goap.core.errors import InputError
 from goap.integrations.unified_planning.formulas import Formulas, Scope
 from goap.integrations.unified_planning.library import model
-from goap.integrations.unified_planning.vocabulary import Vocabulary
+from goap.integrations.unified_planning.vocabulary import UpVocabulary
 from goap.planning.compilations.aliasing import agreement
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
@@ -21,7 +21,11 @@ _MAX_CASES = 100_000
 
 
 class Conflicts:
-    def __init__(self, problem: model.Problem, vocabulary: Vocabulary, formulas: Formulas) -> None:
+    """Finds the preconditions under which no two effects of an action disagree on a fluent."""
+
+    def __init__(
+        self, problem: model.Problem, vocabulary: UpVocabulary, formulas: Formulas
+    ) -> None:
         self._vocabulary, self._formulas = vocabulary, formulas
         self._simplifier = model.walkers.Simplifier(problem.environment, problem)
 

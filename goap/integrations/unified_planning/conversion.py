@@ -22,7 +22,7 @@ from goap.integrations.unified_planning.objectives import (
     Objective,
     StepCosts,
 )
-from goap.integrations.unified_planning.vocabulary import Vocabulary, exact, spelled
+from goap.integrations.unified_planning.vocabulary import UpVocabulary, exact, spelled
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import (
@@ -44,7 +44,7 @@ class Conversion:
     def __init__(self, source: model.Problem) -> None:
         require_supported(source.kind)
         self.source = source
-        self._vocabulary = vocabulary = Vocabulary(source)
+        self._vocabulary = vocabulary = UpVocabulary(source)
         self._formulas = formulas = Formulas(source, vocabulary)
         self._conflicts = Conflicts(source, vocabulary, formulas)
         self._actions = {spelled(action.name): action for action in source.actions}

@@ -16,7 +16,12 @@ from goap.integrations.unified_planning import features
 from goap.integrations.unified_planning.conversion import Conversion
 from goap.integrations.unified_planning.library import engines, model, plans
 from goap.integrations.unified_planning.library import environment as environments
-from goap.integrations.unified_planning.search import Ending, Outcome, Search, Settings
+from goap.integrations.unified_planning.search import (
+    Ending,
+    MetricSearch,
+    SearchOutcome,
+    SearchSettings,
+)
 from goap.integrations.unified_planning.streaming import stream
 from goap.integrations.unified_planning.validation import validate
 
@@ -62,7 +67,7 @@ class GoapEngine(
         check_options(
             mode, memory_limit=memory_limit, max_expansions=max_expansions, threads=threads
         )
-        self._settings = Settings(mode, memory_limit, max_expansions, threads)
+        self._settings = SearchSettings(mode, memory_limit, max_expansions, threads)
 
     @property
     def name(self) -> str:
@@ -99,7 +104,7 @@ class GoapEngine(
             conversion = Conversion(problem)
         except InputError as error:
             return _result(_Status.UNSUPPORTED_PROBLEM, None, str(error))
-        outcome = Search(conversion.problem, conversion.objective, settings).run()
+        outcome = MetricSearch(conversion.problem, conversion.objective, settings).run()
         return _final_result(conversion, outcome, must_prove)
 
     def _get_solutions_with_params(
@@ -111,9 +116,11 @@ class GoapEngine(
         except InputError as error:
             yield _result(_Status.UNSUPPORTED_PROBLEM, None, str(error))
             return
-        with closing(stream(Search(conversion.problem, conversion.objective, settings))) as news:
+        with closing(
+            stream(MetricSearch(conversion.problem, conversion.objective, settings))
+        ) as news:
             for item in news:
-                if isinstance(item, Outcome):
+                if isinstance(item, SearchOutcome):
                     yield _final_result(conversion, item, must_prove=False)
                 else:
                     yield _result(_Status.INTERMEDIATE, conversion.plan(item), "the best so far")
@@ -141,7 +148,7 @@ class GoapEngine(
     ) -> Iterator[engines.PlanGenerationResult]:
         return self._get_solutions_with_params(problem, timeout, output_stream=output_stream)
 
-    def _starting_now(self, timeout: float | None, ignored: dict[str, object]) -> Settings:
+    def _starting_now(self, timeout: float | None, ignored: dict[str, object]) -> SearchSettings:
         for name, value in ignored.items():
             if value is not None:
                 warnings.warn(f"goap ignores {name}", stacklevel=4)
@@ -152,7 +159,7 @@ class GoapEngine(
 
 
 def _final_result(
-    conversion: Conversion, outcome: Outcome, must_prove: bool
+    conversion: Conversion, outcome: SearchOutcome, must_prove: bool
 ) -> engines.PlanGenerationResult:
     status = _STATUSES[outcome.ending]
     if outcome.plan is not None and outcome.ending != "optimal" and not must_prove:

@@ -11,7 +11,7 @@ from goap.core.bookkeeping import hidden
 from goap.core.errors import InputError
 from goap.core.limits import MAX_GROUND_SIZE, MAX_NESTING
 from goap.integrations.unified_planning.library import model
-from goap.integrations.unified_planning.vocabulary import TRUTHS, Vocabulary, exact, span, spelled
+from goap.integrations.unified_planning.vocabulary import TRUTHS, UpVocabulary, exact, span, spelled
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import Effect
@@ -30,7 +30,9 @@ _CHAINS = "AND", "OR", "PLUS", "TIMES"
 
 
 class Formulas:
-    def __init__(self, problem: model.Problem, vocabulary: Vocabulary) -> None:
+    """Translates the expressions and effects of one unified-planning problem."""
+
+    def __init__(self, problem: model.Problem, vocabulary: UpVocabulary) -> None:
         self._fluents = set(problem.fluents)
         self._vocabulary = vocabulary
         self._serials = count(1)

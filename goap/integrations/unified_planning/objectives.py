@@ -28,6 +28,8 @@ Costs: TypeAlias = Mapping[str, Expression]
 
 @dataclass(frozen=True)
 class StepCosts:
+    """A metric that sums a cost for each step."""
+
     by_action: Costs
     sign: int = 1
     """The metric's value is the loss times this."""
@@ -49,6 +51,8 @@ class StepCosts:
 
 @dataclass(frozen=True)
 class Gains:
+    """An oversubscription metric: the sum of the gains of the goals that hold at the end."""
+
     goals: Sequence[tuple[Expression, Exact]]
     sign: int = -1
 
@@ -76,6 +80,8 @@ class Gains:
 
 @dataclass(frozen=True)
 class FinalValue:
+    """A metric that is the value of an expression in the last state."""
+
     expression: Expression
     """The loss, in the last state."""
     sign: int

@@ -19,14 +19,18 @@ from goap.planning.model.problem import Problem
 Ending: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unsupported"] | Limit
 
 
-class Outcome(NamedTuple):
+class SearchOutcome(NamedTuple):
+    """How a search ended, with its best plan."""
+
     ending: Ending
     plan: Plan | None
     explanation: str
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchSettings:
+    """The mode and the limits that all the solves for one problem share."""
+
     mode: SolveMode
     memory_limit: float | None
     max_expansions: int | None
@@ -39,12 +43,16 @@ Listener: TypeAlias = Callable[[Plan | None], None]
 """Hears the best plan so far, many times a second. It may raise `KeyboardInterrupt`."""
 
 
-class _LimitError(Exception):
+class _StoppedError(Exception):
     """Its arguments are the limit and its explanation."""
 
 
-class Search:
-    def __init__(self, problem: Problem, objective: Objective | None, settings: Settings) -> None:
+class MetricSearch:
+    """Solves one problem for its metric, with as many solves as that takes."""
+
+    def __init__(
+        self, problem: Problem, objective: Objective | None, settings: SearchSettings
+    ) -> None:
         self._problem, self._objective, self._settings = problem, objective, settings
         self._listener: Listener = lambda _: None
         self._expansions_left = settings.max_expansions
@@ -52,15 +60,15 @@ class Search:
         self._best: Plan | None = None
         self._loss: Exact = 0
 
-    def run(self, listener: Listener | None = None) -> Outcome:
+    def run(self, listener: Listener | None = None) -> SearchOutcome:
         self._listener = listener or self._listener
         try:
             ending, explanation = self._settle()
-        except _LimitError as error:
+        except _StoppedError as error:
             ending, explanation = error.args
         except InputError as error:
             ending, explanation = "unsupported", str(error)
-        return Outcome(ending, self._best, explanation)
+        return SearchOutcome(ending, self._best, explanation)
 
     def _settle(self) -> tuple[Ending, str]:
         problem, objective, mode = self._problem, self._objective, self._settings.mode
@@ -109,7 +117,7 @@ class Search:
             raise KeyboardInterrupt
         self._offer(result.plan if yields_plans else None)
         if result.stats.stopped_by is not None:
-            raise _LimitError(
+            raise _StoppedError(
                 result.stats.stopped_by, f"stopped by the {result.stats.stopped_by} limit"
             )
         if self._expansions_left is not None:

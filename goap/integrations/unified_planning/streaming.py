@@ -8,12 +8,12 @@ from collections.abc import Generator
 from queue import SimpleQueue
 
 from goap.core.plan import Plan
-from goap.integrations.unified_planning.search import Outcome, Search
+from goap.integrations.unified_planning.search import MetricSearch, SearchOutcome
 
 
-def stream(search: Search) -> Generator[Plan | Outcome, None, None]:
+def stream(search: MetricSearch) -> Generator[Plan | SearchOutcome, None, None]:
     """Each better plan, and then the outcome. Closing it stops the search, and waits for that."""
-    news: SimpleQueue[Plan | Outcome | BaseException] = SimpleQueue()
+    news: SimpleQueue[Plan | SearchOutcome | BaseException] = SimpleQueue()
     is_closed = threading.Event()
     last: Plan | None = None
 

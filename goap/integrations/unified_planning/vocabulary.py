@@ -35,7 +35,9 @@ def span(type_: model.Type) -> range:
     return range(type_.lower_bound, type_.upper_bound + 1)
 
 
-class Vocabulary:
+class UpVocabulary:
+    """The types and objects that stand for those of a unified-planning problem."""
+
     def __init__(self, problem: model.Problem) -> None:
         self._problem = problem
         self._manager = problem.environment.expression_manager

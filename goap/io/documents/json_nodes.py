@@ -29,7 +29,7 @@ _HINTS = {
 def parse_json(text: str, file: str) -> Node:
     if not text.strip():
         return Scalar(None, "", Place(file))
-    parser = _Parser(text, file)
+    parser = _JsonParser(text, file)
     root = parser.value(0)
     if parser.token:
         raise parser.unexpected("the end of the file")
@@ -46,7 +46,9 @@ def _tokens(text: str, file: str) -> Iterator[tuple[str, Place]]:
         yield token, Place(file, line, match.start(2) - line_start + 1)
 
 
-class _Parser:
+class _JsonParser:
+    """A recursive descent parser, with one token of lookahead."""
+
     def __init__(self, text: str, file: str) -> None:
         self._tokens = _tokens(text, file)
         self._size = 0

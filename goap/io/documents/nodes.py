@@ -18,6 +18,8 @@ _LONGEST_ESCAPES = 40
 
 
 class Node:
+    """A part of a document, with the place at which it was written."""
+
     __slots__ = ("place",)
     place: Place
 
@@ -80,6 +82,8 @@ class TupleKey(Scalar):
 
 
 class Items(Node):
+    """A list."""
+
     __slots__ = ("items",)
 
     def __init__(self, items: list[Node], place: Place) -> None:
@@ -97,6 +101,8 @@ Pair: TypeAlias = tuple[Scalar, Node]
 
 
 class Pairs(Node):
+    """A mapping, in which no key comes twice."""
+
     __slots__ = ("by_key",)
 
     def __init__(self, place: Place) -> None:
@@ -110,6 +116,8 @@ class Pairs(Node):
 
 
 class Function(Node):
+    """A Python callable that was given as a value."""
+
     __slots__ = ("function",)
 
     def __init__(self, function: Callable[..., Any], place: Place) -> None:

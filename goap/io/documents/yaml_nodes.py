@@ -43,6 +43,8 @@ def parse_yaml(text: str, file: str) -> Node:
 
 
 class _Anchored(NamedTuple):
+    """The node of a YAML anchor, with what each alias to it adds to the size and the depth."""
+
     node: Node
     size: int
     height: int
@@ -61,6 +63,8 @@ class _Open:
 
 
 class _Composer:
+    """Builds nodes from PyYAML's events."""
+
     def __init__(self, lines: list[str], file: str) -> None:
         self.root: Node | None = None
         self._lines = lines

@@ -46,7 +46,7 @@ class Duration(str):
         return cell
 
 
-class Unreadable(str):
+class UnreadableCell(str):
     """A cell that is an error in any column that is read."""
 
     reason: str
@@ -57,7 +57,9 @@ class Unreadable(str):
         return cell
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
+    """The cells of one row of a table, with its line number."""
+
     line: int
     cells: list[str]
     """Without the space around them, and without the empty ones at the end."""
@@ -70,20 +72,22 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
+    """The rows of a CSV file, or of one sheet of a workbook."""
+
     file: str
-    rows: list[Row]
+    rows: list[SheetRow]
     """Those that have anything in them."""
     delimiter: str
     epoch: datetime = SERIAL_ZERO
     """The day from which its dates are counted."""
 
-    def place(self, row: Row, column: int) -> Place:
+    def place(self, row: SheetRow, column: int) -> Place:
         """The column counts cells, as a spreadsheet does."""
         return Place(self.file, row.line, column + 1)
 
 
-def error_cell(text: str) -> Unreadable:
-    return Unreadable(text, f"this cell holds the error {text}; mend its formula")
+def error_cell(text: str) -> UnreadableCell:
+    return UnreadableCell(text, f"this cell holds the error {text}; mend its formula")
 
 
 def is_error(text: str) -> bool:
@@ -128,7 +132,7 @@ def _regularity(text: str, delimiter: str) -> int:
     return agreeing * 2 or int(delimiter == ",")
 
 
-def _rows(text: str, delimiter: str, file: str) -> list[Row]:
+def _rows(text: str, delimiter: str, file: str) -> list[SheetRow]:
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, line = [], 1
@@ -138,7 +142,7 @@ def _rows(text: str, delimiter: str, file: str) -> list[Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (len(cells) == 1 and _FENCE.fullmatch(cells[0])):
-                rows.append(Row(line, cells))
+                rows.append(SheetRow(line, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         reason = f"a quote in this row is not closed where its cell ends ({error})"

@@ -13,7 +13,7 @@ from openpyxl.utils.datetime import from_excel, to_excel
 
 from goap.core.clock import DAY_MINUTES
 from goap.io.tables.escapes import unescape
-from goap.io.tables.sheets import Duration, Native, Unreadable, error_cell
+from goap.io.tables.sheets import Duration, Native, UnreadableCell, error_cell
 
 _Shown = Literal["number", "date", "date and time", "hours", "seconds", "duration"]
 _ESCAPED = re.compile(r"[\\_*].")
@@ -44,7 +44,9 @@ def cell_text(cell: Any, epoch: datetime) -> str:
             return _time(value, shown)
         return _date(from_excel(value, epoch), shown)
     except (OverflowError, ValueError):
-        return Unreadable(f"{value:.15g}", "this cell is formatted as a date, but is out of range")
+        return UnreadableCell(
+            f"{value:.15g}", "this cell is formatted as a date, but is out of range"
+        )
 
 
 @lru_cache(256)

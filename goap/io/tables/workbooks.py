@@ -21,13 +21,13 @@ from openpyxl.xml.functions import fromstring
 from goap.core.errors import InputError, Place
 from goap.core.limits import MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS
 from goap.io.notes import listed, note
-from goap.io.tables.sheets import Row, Sheet, Unreadable
+from goap.io.tables.sheets import Sheet, SheetRow, UnreadableCell
 from goap.io.tables.workbook_cells import cell_text
 from goap.io.text import PathLike, read_bytes
 
 _TOO_MANY_CELLS = f"a sheet has over the limit of {MAX_WORKBOOK_CELLS:,} cells"
 _TRUE = ("1", "true")
-_UNCALCULATED = Unreadable(
+_UNCALCULATED = UnreadableCell(
     "#UNCALCULATED",
     "this formula has no saved value; open the workbook, recalculate it "
     "(in LibreOffice, with Ctrl+Shift+F9) and save it",
@@ -91,7 +91,7 @@ def _awaits_calculation(reader: Any) -> bool:
     return is_manual or options.get("fullCalcOnLoad") in _TRUE
 
 
-class _Parser(WorkSheetParser):
+class _SheetParser(WorkSheetParser):
     """openpyxl's streaming parser, which knows the merged and hidden cells that its read-only
     sheets do not pass on. Its full sheets would make an object for each cell of a merged range."""
 
@@ -113,10 +113,10 @@ class _Parser(WorkSheetParser):
 
 
 def _sheet(name: str, sheet: Any, awaits_calculation: bool) -> Sheet:
-    rows: list[Row] = []
+    rows: list[SheetRow] = []
     count = 0
     with sheet._get_source() as source:
-        parser: Any = _Parser(source, sheet, awaits_calculation)
+        parser: Any = _SheetParser(source, sheet, awaits_calculation)
         for line, cells in parser.parse():
             filled = {column: text for column, text in cells if text}
             # The gaps between cells count too.
@@ -124,7 +124,7 @@ def _sheet(name: str, sheet: Any, awaits_calculation: bool) -> Sheet:
             if count > MAX_WORKBOOK_CELLS:
                 raise InputError(_TOO_MANY_CELLS, Place(name))
             if filled:
-                rows.append(Row(line, [filled.get(n, "") for n in range(1, max(filled) + 1)]))
+                rows.append(SheetRow(line, [filled.get(n, "") for n in range(1, max(filled) + 1)]))
     rows.sort(key=_line)
     for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
         first = bisect_left(rows, merged.min_row, key=_line)
@@ -141,33 +141,33 @@ def _sheet(name: str, sheet: Any, awaits_calculation: bool) -> Sheet:
     return Sheet(name, rows, "", sheet.parent.epoch)
 
 
-def _line(row: Row) -> int:
+def _line(row: SheetRow) -> int:
     return row.line
 
 
-def _spread(merged: Any, rows: list[Row]) -> list[Row]:
+def _spread(merged: Any, rows: list[SheetRow]) -> list[SheetRow]:
     """A merged cell holds for each of its rows, but for only one column."""
     left = merged.min_col - 1
     text = rows[0].cell(left) if rows and rows[0].line == merged.min_row else ""
     # It is empty, so that a merged title or heading is one cell.
-    across = Unreadable("", f"the cells {merged.coord} are merged across columns; unmerge them")
+    across = UnreadableCell("", f"the cells {merged.coord} are merged across columns; unmerge them")
     for row in rows:
         for column in range(left, merged.max_col):
             if (own := row.cell(column)) and own != text:
                 reason = f"the merged cells {merged.coord} hide the value {own!r}; unmerge them"
-                row.cells[column] = Unreadable(own, reason)
+                row.cells[column] = UnreadableCell(own, reason)
             elif text and not own:
                 row.cells.extend([""] * (column + 1 - len(row.cells)))
                 row.cells[column] = text if column == left else across
     return [
         row._replace(continued=row.continued | {left})
-        if row.line > merged.min_row and not isinstance(row.cell(left), Unreadable)
+        if row.line > merged.min_row and not isinstance(row.cell(left), UnreadableCell)
         else row
         for row in rows
     ]
 
 
-def _note_hidden(parser: Any, state: str, rows: list[Row], place: Place) -> None:
+def _note_hidden(parser: Any, state: str, rows: list[SheetRow], place: Place) -> None:
     """What is hidden still counts, as it does in the workbook's own sums."""
     if state != "visible":
         note("this sheet is hidden, and is read all the same", place)

@@ -30,6 +30,8 @@ _PREFIX = re.compile(r"\s*(always|never)\s*:", re.IGNORECASE)
 
 
 class Wish(NamedTuple):
+    """One parsed statement: a goal, a constraint or a forbidden step."""
+
     kind: Literal["end", "always", "never"]
     condition: Expression = ex.TRUE
     step: Step | None = None

@@ -20,7 +20,9 @@ from goap.scheduling.formats.settings import read_settings
 from goap.scheduling.model.shop import Job, Mode, Operation, OperationId, Pin, Precedence, Shop
 
 
-class _Way(NamedTuple):
+class _RoutingMode(NamedTuple):
+    """One row of the routings: a mode of a step, before an order's quantity gives it a length."""
+
     record: Record
     option: Mode
     minutes_per_unit: Exact
@@ -33,8 +35,10 @@ class _Way(NamedTuple):
         return rate * quantity, self.error * quantity + rate * quantity_error
 
 
-class _Stage(NamedTuple):
-    ways: list[_Way]
+class _RoutingStep(NamedTuple):
+    """One step of a product's routing, with its modes and the steps that it follows."""
+
+    modes: list[_RoutingMode]
     after: list[str]
 
 
@@ -48,6 +52,8 @@ def assemble(tables: Tables, default_name: str, place: Place) -> Shop:
 
 
 class _Assembler:
+    """Builds a shop from the records of its tables, and checks them against each other."""
+
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._name, self._objective, self._reader = read_settings(tables)
@@ -74,7 +80,7 @@ class _Assembler:
             operations = in_order(self._operations)
         except CycleError as error:
             stage = self._routings[self._jobs[error.keys[0].job].product][error.keys[0].step]
-            record = next((sources[k] for k in error.keys if k in sources), stage.ways[0].record)
+            record = next((sources[k] for k in error.keys if k in sources), stage.modes[0].record)
             column = "after" if record.table == "routings" else "after_order"
             raise record.error(column, str(error)) from None
         rules = tables.get("changeovers", [])
@@ -94,20 +100,20 @@ class _Assembler:
         note_doubts(shop, tables, self._products)
         return shop
 
-    def _read_routings(self) -> dict[str, dict[str, _Stage]]:
-        routings: dict[str, dict[str, _Stage]] = {}
+    def _read_routings(self) -> dict[str, dict[str, _RoutingStep]]:
+        routings: dict[str, dict[str, _RoutingStep]] = {}
         for record in self._tables["routings"]:
             stages = routings.setdefault(self._spellings[record.text("product")], {})
-            ways = stages.setdefault(step_name(record.text("step")), _Stage([], [])).ways
-            way = self._read_way(record)
-            for other in ways:
-                if other.option[:3] == way.option[:3] and other[1:] != way[1:]:
+            modes = stages.setdefault(step_name(record.text("step")), _RoutingStep([], [])).modes
+            mode = self._read_mode(record)
+            for other in modes:
+                if other.option[:3] == mode.option[:3] and other[1:] != mode[1:]:
                     reason = (
                         f"row {other.record.number} gives this step on this machine differently"
                     )
                     raise record.error("machine", reason)
-            if all(other[1:] != way[1:] for other in ways):
-                ways.append(way)
+            if all(other[1:] != mode[1:] for other in modes):
+                modes.append(mode)
         for product, stages in routings.items():
             if all(map(is_decimal, stages)):
                 stages = routings[product] = dict(sorted(stages.items(), key=lambda s: float(s[0])))
@@ -115,7 +121,7 @@ class _Assembler:
                 stage.after.extend(self._read_after(stage, stages, previous))
         return routings
 
-    def _read_way(self, record: Record) -> _Way:
+    def _read_mode(self, record: Record) -> _RoutingMode:
         reader, names = self._reader, self._resource_names
         text = record.cells["machine"].text if "machine" in record else ""
         machine = None
@@ -127,12 +133,12 @@ class _Assembler:
         wait = reader.minutes(record, "wait_after_minutes", 0)
         option = Mode(machine, 0, crew, wait, reader.truth(record, "pausable", True))
         minutes = reader.number(record, "minutes_per_unit")
-        return _Way(record, option, minutes, rounding_error(minutes))
+        return _RoutingMode(record, option, minutes, rounding_error(minutes))
 
     def _read_after(
-        self, stage: _Stage, stages: dict[str, _Stage], previous: str | None
+        self, stage: _RoutingStep, stages: dict[str, _RoutingStep], previous: str | None
     ) -> Iterator[str]:
-        records = [way.record for way in stage.ways if "after" in way.record]
+        records = [mode.record for mode in stage.modes if "after" in mode.record]
         if not records:
             yield from [] if previous is None else [previous]
             return
@@ -164,15 +170,15 @@ class _Assembler:
             reader.number(record, "weight", 1),
         )
         error = rounding_error(job.quantity)
-        for step, (ways, after) in self._routings[job.product].items():
-            lengths = (way.length(job.quantity, error) for way in ways)
+        for step, (modes, after) in self._routings[job.product].items():
+            lengths = (mode.length(job.quantity, error) for mode in modes)
             minutes = [reader.whole_minutes(record, "quantity", *length) for length in lengths]
-            options = (w.option._replace(minutes=n) for w, n in zip(ways, minutes, strict=True))
+            options = (m.option._replace(minutes=n) for m, n in zip(modes, minutes, strict=True))
             links = tuple(Precedence(OperationId(name, earlier)) for earlier in after)
             self._operations[OperationId(name, step)] = Operation(
                 OperationId(name, step), tuple(options), links
             )
-            self._size += len(ways)
+            self._size += len(modes)
         if self._size > MAX_OPERATIONS:
             reason = f"here the shop passes the limit of {MAX_OPERATIONS:,} operations"
             raise record.error("order", reason)

@@ -62,6 +62,8 @@ class Names:
 
 
 class CellReader:
+    """Parses cells with one shop's clock, decimal mark and order of day and month."""
+
     def __init__(
         self,
         records: Collection[Record],

@@ -9,6 +9,8 @@ from goap.scheduling.model.shop import Operation, OperationId
 
 
 class CycleError(Exception):
+    """The precedences among these operations form a cycle."""
+
     def __init__(self, keys: list[OperationId]) -> None:
         shown = [*map(str, keys[:8]), *["..."] * (len(keys) > 8), str(keys[0])]
         super().__init__(f"steps wait for each other in a circle: {' after '.join(shown)}")

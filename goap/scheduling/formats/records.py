@@ -17,10 +17,12 @@ from goap.core.numbers import format_number, to_exact
 from goap.io.notes import listed, note
 from goap.io.tables import headings
 from goap.io.tables.dates import SERIAL_ZERO
-from goap.io.tables.sheets import Native, Row, Sheet, Unreadable, error_cell, is_error
+from goap.io.tables.sheets import Native, Sheet, SheetRow, UnreadableCell, error_cell, is_error
 
 
 class Columns(NamedTuple):
+    """The names of a table's columns."""
+
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
 
@@ -70,12 +72,16 @@ _TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", 
 
 
 class Cell(NamedTuple):
+    """The text of a cell, and where it was written."""
+
     text: str
     place: Place
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """One row of a table, with its cells by column name."""
+
     table: str
     number: int
     """The row, as a spreadsheet counts it."""
@@ -137,7 +143,7 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
     if table == "settings" and not named:
         named = dict(enumerate(required))
         rows = [row for row in sheet.rows if any(row.cells[1:])]
-        header, titles = Row(header.line, list(required)), []
+        header, titles = SheetRow(header.line, list(required)), []
     else:
         rows, titles = headings.rows_below(sheet, index), sheet.rows[:index]
     for column in required:
@@ -157,21 +163,21 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
     return [record for record in records if record.cells]
 
 
-def _only_continues(row: Row, columns: Iterable[int]) -> bool:
+def _only_continues(row: SheetRow, columns: Iterable[int]) -> bool:
     """Whether all that is read of it is merged with the row above, so that it is no new row."""
     return bool(row.continued) and all(n in row.continued for n in columns if row.cell(n))
 
 
-def _record(table: str, sheet: Sheet, row: Row, named: dict[int, str]) -> Record:
+def _record(table: str, sheet: Sheet, row: SheetRow, named: dict[int, str]) -> Record:
     cells, unreadable = {}, None
     for number, column in named.items():
         text = row.cell(number)
         # A schedule's names are checked against the shop's, which may be any text.
         if sheet.delimiter and table in SHOP_TABLES and is_error(text):
             text = error_cell(text)
-        if isinstance(text, Unreadable):
+        if isinstance(text, UnreadableCell):
             unreadable = unreadable or (column, text.reason)
-        if text or isinstance(text, Unreadable):
+        if text or isinstance(text, UnreadableCell):
             cells[column] = Cell(_tidy(text), sheet.place(row, number))
     place = Place(sheet.file, row.line)
     record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch)
@@ -181,7 +187,11 @@ def _record(table: str, sheet: Sheet, row: Row, named: dict[int, str]) -> Record
 
 
 def _note_unread_cells(
-    table: str, named: dict[int, str], header: Row, titles: list[Row], rows: list[Row]
+    table: str,
+    named: dict[int, str],
+    header: SheetRow,
+    titles: list[SheetRow],
+    rows: list[SheetRow],
 ) -> None:
     if table != "settings":
         _note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
@@ -310,7 +320,7 @@ def _column(table: str, heading: str) -> str | None:
     return _SPELLINGS[table].get(word)
 
 
-def _width(row: Row, index: int) -> tuple[int, int]:
+def _width(row: SheetRow, index: int) -> tuple[int, int]:
     return sum(map(bool, row.cells)), -index
 
 

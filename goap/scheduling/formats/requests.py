@@ -28,7 +28,9 @@ _PRIORITY_FACTOR = 10
 _FILLERS = re.compile(r"\b(?:from|to|until|at|on|by|the|of|in|this|t)\b|[\s,-]", re.IGNORECASE)
 
 
-class Change(NamedTuple):
+class ShopChange(NamedTuple):
+    """One parsed statement about a shop."""
+
     kind: str
     subject: str
     value: str
@@ -40,7 +42,7 @@ class Change(NamedTuple):
         return f"{self.kind} {self.subject}".rstrip() + f" = {self.value}"
 
 
-def read_change(shop: Shop, text: str, now: datetime | None = None) -> Change:
+def read_change(shop: Shop, text: str, now: datetime | None = None) -> ShopChange:
     """Days such as `tomorrow` count from `now`, or else from the shop's start."""
     match = _STATEMENT.fullmatch(text)
     if match is None:
@@ -64,7 +66,7 @@ def read_change(shop: Shop, text: str, now: datetime | None = None) -> Change:
     return change
 
 
-def with_changes(shop: Shop, changes: list[Change]) -> Shop:
+def with_changes(shop: Shop, changes: list[ShopChange]) -> Shop:
     jobs, resources, objective = dict(shop.jobs), dict(shop.resources), shop.objective
     for kind, subject, value, numbers in changes:
         if kind == "objective":
@@ -102,10 +104,10 @@ def time_as_text(shop: Shop, minute: int) -> str:
     return f"{moment:%Y-%m-%d %H:%M}" if isinstance(moment, datetime) else str(moment)
 
 
-def _change(shop: Shop, kind: str, subject: str, value: str, now: datetime | None) -> Change:
+def _change(shop: Shop, kind: str, subject: str, value: str, now: datetime | None) -> ShopChange:
     if kind == "objective":
         parse_objective(value)
-        return Change(kind, subject, value.lower())
+        return ShopChange(kind, subject, value.lower())
     if kind == "priority":
         others = [job.weight for job in shop.jobs.values() if job.name != subject and job.weight]
         weights = {
@@ -114,11 +116,11 @@ def _change(shop: Shop, kind: str, subject: str, value: str, now: datetime | Non
         }
         if value.lower() not in weights:
             raise ValueError(unknown("priority", value, weights))
-        return Change(kind, subject, value.lower(), (weights[value.lower()],))
+        return ShopChange(kind, subject, value.lower(), (weights[value.lower()],))
     if kind == "weight":
         if not 0 <= (weight := parse_decimal(value)) <= 10**6:
             raise ValueError("a weight is from 0 to 1,000,000")
-        return Change(kind, subject, format_number(weight), (weight,))
+        return ShopChange(kind, subject, format_number(weight), (weight,))
     spans = _intervals(shop, value, now)
     if kind == "down":
         minutes: tuple[int, ...] = spans[0][0], spans[-1][1]
@@ -133,7 +135,7 @@ def _change(shop: Shop, kind: str, subject: str, value: str, now: datetime | Non
     furthest = MAX_CALENDAR_YEARS // 2 * 365 * DAY_MINUTES if shop.clock.start else MAX_SHOP_MINUTES
     if max(map(abs, minutes)) > furthest:
         raise ValueError(f"{value!r} is too far from the shop's start")
-    return Change(kind, subject, " to ".join(time_as_text(shop, n) for n in minutes), minutes)
+    return ShopChange(kind, subject, " to ".join(time_as_text(shop, n) for n in minutes), minutes)
 
 
 def _intervals(shop: Shop, text: str, now: datetime | None) -> list[Interval]:

@@ -25,6 +25,8 @@ _WORKBOOKS = ".xlsx", ".xlsm"
 
 
 class WrittenSlot(NamedTuple):
+    """One row of a given schedule, with the other numbers that the row states."""
+
     slot: Slot
     record: Record
     minutes: int | None

@@ -36,6 +36,8 @@ _DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
 
 
 class Settings(NamedTuple):
+    """A shop's name and objective, and the reader for its cells."""
+
     name: str | None
     objective: Objective
     reader: CellReader

@@ -33,6 +33,8 @@ _MOST_STARTS, _MOST_STATES, _MOST_REPEATS = 64, 2000, 200
 
 
 class Searcher:
+    """Runs the lints that need a search, and lists what it could not decide."""
+
     def __init__(self, problem: Problem, claims: Claims, prober: Prober) -> None:
         self._problem, self._prober = problem, prober
         every = every_start(problem, claims.ranges, _MOST_STARTS)

@@ -34,24 +34,30 @@ from goap.planning.validate.replay import resolve
 
 
 class Property(NamedTuple):
+    """A named claim about all states or all plans."""
+
     name: str
     kind: Literal["always", "at_end", "order", "no_dead_ends"]
     place: Place
     condition: ex.Expression = ex.TRUE
-    order: Order | None = None
+    order: StepOrder | None = None
 
     @property
     def is_about_plans(self) -> bool:
         return self.kind in ("at_end", "no_dead_ends")
 
 
-class Order(NamedTuple):
+class StepOrder(NamedTuple):
+    """The claim that no step like `then` is taken before one like `first`."""
+
     first: Step
     then: Step
     variables: tuple[ex.Parameter, ...]
 
 
 class Scenario(NamedTuple):
+    """A problem, and what is expected of its plans."""
+
     name: str
     place: Place
     problem: Problem
@@ -63,6 +69,8 @@ class Scenario(NamedTuple):
 
 
 class Claims(NamedTuple):
+    """All that a domain file states for tests."""
+
     properties: list[Property]
     scenarios: list[Scenario]
     ranges: list[Range]
@@ -79,7 +87,7 @@ def claims_of(problem: Problem) -> Claims:
     )
 
 
-def read_order(problem: Problem, first: Scalar, then: Scalar, loop: Pairs | None) -> Order:
+def read_order(problem: Problem, first: Scalar, then: Scalar, loop: Pairs | None) -> StepOrder:
     _, variables = Scope(Vocabulary.of(problem)).extended(loop)
     types = dict(variables)
     patterns = [
@@ -96,7 +104,7 @@ def read_order(problem: Problem, first: Scalar, then: Scalar, loop: Pairs | None
                 raise InputError(reason, written.place)
     if unused := [name for name in types if name not in patterns[1].args]:
         raise InputError(f"`then` does not use the variable {unused[0]!r}", then.place)
-    return Order(patterns[0], patterns[1], variables)
+    return StepOrder(patterns[0], patterns[1], variables)
 
 
 def property_section(key: Scalar, node: Node) -> PropertySection:

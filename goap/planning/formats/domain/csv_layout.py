@@ -14,7 +14,7 @@ from typing import NamedTuple
 from goap.core.errors import InputError, Place, closest
 from goap.io.tables import headings
 from goap.io.tables.cells import is_number, is_truth
-from goap.io.tables.sheets import Row, Sheet
+from goap.io.tables.sheets import Sheet, SheetRow
 from goap.planning.formats.domain.csv_names import CellNames
 from goap.planning.model.problem import BOOL, is_object_type
 
@@ -28,7 +28,7 @@ _AMOUNT = re.compile(r"\W*\d")
 class Long(NamedTuple):
     """A row for each entry."""
 
-    rows: list[Row]
+    rows: list[SheetRow]
     keys: list[int]
     value: int | None
     """`None` where each row lists a true entry."""
@@ -37,13 +37,15 @@ class Long(NamedTuple):
 class Matrix(NamedTuple):
     """First subscripts down the column `side`, and second ones along the header."""
 
-    rows: list[Row]
-    header: Row
+    rows: list[SheetRow]
+    header: SheetRow
     side: int
     columns: list[int]
 
 
-class Options(NamedTuple):
+class LayoutOptions(NamedTuple):
+    """What a domain file says about the layout of a CSV file."""
+
     layout: str | None
     columns: list[str]
     value: str | None
@@ -51,7 +53,9 @@ class Options(NamedTuple):
 
 
 class LayoutFinder:
-    def __init__(self, sheet: Sheet, name: str, names: CellNames, options: Options) -> None:
+    """Finds the cells of a sheet that hold the subscripts and values of one state table."""
+
+    def __init__(self, sheet: Sheet, name: str, names: CellNames, options: LayoutOptions) -> None:
         self._sheet = sheet
         self._name = name
         self._names = names
@@ -73,11 +77,11 @@ class LayoutFinder:
             return self._long(rows[index], headings.rows_below(self._sheet, index), rows[:index])
         return self._long_with_unknown_header(first)
 
-    def _is_data(self, row: Row) -> bool:
+    def _is_data(self, row: SheetRow) -> bool:
         may_be_title = len(self._subscripts) > 1 and sum(map(bool, row.cells)) == 1
         return not may_be_title and self._names_objects(row)
 
-    def _names_objects(self, row: Row) -> bool:
+    def _names_objects(self, row: SheetRow) -> bool:
         types = [*self._subscripts, *filter(is_object_type, [self._value_type])]
         cells = [cell for cell in row.cells if cell.casefold() not in (self._name, *types)]
         return any(self._holds(type_name, cell) for type_name in types for cell in cells)
@@ -85,7 +89,7 @@ class LayoutFinder:
     def _holds(self, type_name: str, cell: str) -> bool:
         return self._names.find(type_name, cell) is not None
 
-    def _side(self, rows: list[Row]) -> int:
+    def _side(self, rows: list[SheetRow]) -> int:
         """The column of a matrix's first subscripts."""
         header, *below = rows[:_SAMPLE_ROWS]
         corners = [
@@ -96,7 +100,7 @@ class LayoutFinder:
         labelled = self._columns_of(self._subscripts[0], corners, below)
         return (labelled or corners or [0])[0]
 
-    def _is_matrix(self, rows: list[Row]) -> bool:
+    def _is_matrix(self, rows: list[SheetRow]) -> bool:
         if len(self._subscripts) != 2:
             return False
         side = self._side(rows)
@@ -154,15 +158,15 @@ class LayoutFinder:
         headings.refuse_wide_rows(self._sheet, data, len(data[0].cells))
         return self._long(None, data, [])
 
-    def _is_title(self, row: Row, needed: int) -> bool:
+    def _is_title(self, row: SheetRow, needed: int) -> bool:
         return sum(map(bool, row.cells)) < needed and not self._names_objects(row)
 
-    def _familiar_headings(self, row: Row) -> int:
+    def _familiar_headings(self, row: SheetRow) -> int:
         words = {self._name, self._value_type, "value", "name", "id", *sum(_ENDS, ())}
         words.update(name + plural for name in self._subscripts for plural in ("", "s"))
         return sum(bool(headings.columns_headed(row, word)) for word in words)
 
-    def _is_header(self, row: Row) -> bool:
+    def _is_header(self, row: SheetRow) -> bool:
         """As opposed to a first row of data in which every name is wrong."""
         if self._familiar_headings(row):
             return True
@@ -172,7 +176,7 @@ class LayoutFinder:
             for cell in cells
         )
 
-    def _long(self, header: Row | None, rows: list[Row], titles: list[Row]) -> Long:
+    def _long(self, header: SheetRow | None, rows: list[SheetRow], titles: list[SheetRow]) -> Long:
         if not rows:
             return Long([], [0] * len(self._subscripts), None)
         sample = rows[:_SAMPLE_ROWS]
@@ -200,7 +204,7 @@ class LayoutFinder:
                 raise InputError("this row of data is above the header", self._sheet.place(row, 0))
         return Long(rows, keys, value)
 
-    def _named_keys(self, header: Row | None) -> list[int | None]:
+    def _named_keys(self, header: SheetRow | None) -> list[int | None]:
         if header is None:
             return [None] * len(self._subscripts)
         for names in [self._options.columns or self._subscripts, *_ENDS]:
@@ -221,17 +225,17 @@ class LayoutFinder:
             for name in self._subscripts
         ]
 
-    def _named_value(self, header: Row | None) -> int | None:
+    def _named_value(self, header: SheetRow | None) -> int | None:
         if header is None or self._options.lists_truths:
             return None
         names = [self._options.value] if self._options.value else [self._name, "value"]
         columns = (headings.find_column(self._sheet, header, name) for name in names)
         return next((column for column in columns if column is not None), None)
 
-    def _columns_of(self, type_name: str, free: list[int], sample: list[Row]) -> list[int]:
+    def _columns_of(self, type_name: str, free: list[int], sample: list[SheetRow]) -> list[int]:
         return _mostly(lambda cell: self._holds(type_name, cell), free, sample)
 
-    def _take_key(self, type_name: str, free: list[int], sample: list[Row]) -> int:
+    def _take_key(self, type_name: str, free: list[int], sample: list[SheetRow]) -> int:
         """The leftmost column that fits, or else any, so that its cells get the blame."""
         if not free:
             reason = f"there is no column for the {type_name} of {self._name!r}"
@@ -244,7 +248,7 @@ class LayoutFinder:
         return column
 
     def _value_by_content(
-        self, header: Row | None, free: list[int], sample: list[Row]
+        self, header: SheetRow | None, free: list[int], sample: list[SheetRow]
     ) -> int | None:
         if header is not None:
             free = [n for n in free if headings.plain(header.cells[n]) not in _ROW_NUMBERS]
@@ -271,12 +275,12 @@ class LayoutFinder:
         raise InputError(reason, Place(self._sheet.file, (header or sample[0]).line))
 
 
-def _mostly(fits: Callable[[str], bool], columns: list[int], sample: list[Row]) -> list[int]:
+def _mostly(fits: Callable[[str], bool], columns: list[int], sample: list[SheetRow]) -> list[int]:
     """The columns in which at least half of the filled cells fit."""
     filled = {n: [row.cell(n) for row in sample if row.cell(n)] for n in columns}
     return [n for n, cells in filled.items() if cells and 2 * sum(map(fits, cells)) >= len(cells)]
 
 
-def _is_two_words(column: int, sample: list[Row]) -> bool:
+def _is_two_words(column: int, sample: list[SheetRow]) -> bool:
     words = {row.cell(column).casefold() for row in sample} - {""}
     return 0 < len(words) <= 2 and not any(map(is_number, words))

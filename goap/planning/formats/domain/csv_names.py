@@ -8,6 +8,8 @@ from goap.planning.formats.domain.vocabulary import Vocabulary
 
 
 class CellNames:
+    """Looks up objects by the text of cells."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._loose: dict[str, dict[str, str | None]] = {}

@@ -12,9 +12,9 @@ from goap.io.documents.nodes import Scalar, expected, items_of, name_of, path_of
 from goap.io.notes import listed, note
 from goap.io.tables import headings
 from goap.io.tables.cells import detect_decimal_mark, read_number, read_truth
-from goap.io.tables.sheets import Row, Sheet, error_cell, is_error, read_csv
+from goap.io.tables.sheets import Sheet, SheetRow, error_cell, is_error, read_csv
 from goap.io.text import encoding_named
-from goap.planning.formats.domain.csv_layout import LayoutFinder, Long, Matrix, Options
+from goap.planning.formats.domain.csv_layout import LayoutFinder, LayoutOptions, Long, Matrix
 from goap.planning.formats.domain.csv_names import CellNames
 from goap.planning.formats.domain.documents import CsvColumnSection, CsvSection, CsvTableSection
 from goap.planning.formats.domain.vocabulary import Vocabulary
@@ -83,7 +83,7 @@ class _Cells:
         self._convert = convert
         self._known: dict[str, Value] = {}
 
-    def value(self, row: Row, column: int) -> Value:
+    def value(self, row: SheetRow, column: int) -> Value:
         text = row.cell(column)
         if text not in self._known:
             try:
@@ -153,7 +153,7 @@ def _open(section: CsvSection) -> Sheet:
     return read_csv(path_of(section.csv), delimiter, section.csv.place, encoding)
 
 
-def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> Options:
+def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> LayoutOptions:
     subscripts, value_type, _ = vocabulary.signatures[name]
     layout = _choice(section.layout, "long", "matrix")
     columns = [name_of(node, "a column's heading") for node in items_of(section.columns)]
@@ -166,10 +166,10 @@ def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> Opt
         reason = "a matrix is for two subscripts, and takes no `columns` or `value`"
         raise InputError(reason, section.layout.place)
     if section.value and section.value.value is True and value_type == BOOL:
-        return Options("long", columns, None, lists_truths=True)
+        return LayoutOptions("long", columns, None, lists_truths=True)
     if section.value and section.value.text in columns:
         raise InputError("this column already holds a subscript", section.value.place)
-    return Options(
+    return LayoutOptions(
         layout, columns, section.value.text if section.value else None, lists_truths=False
     )
 

@@ -9,7 +9,7 @@ from goap.planning.formats.domain import typecheck
 from goap.planning.formats.domain.conditions import compile_condition
 from goap.planning.formats.domain.outline import DerivedOutline
 from goap.planning.formats.domain.scope import Scope
-from goap.planning.formats.domain.typecheck import Typed
+from goap.planning.formats.domain.typecheck import TypedExpression
 from goap.planning.formats.domain.usage import try_parse
 from goap.planning.formats.domain.vocabulary import Signature
 from goap.planning.model.expressions import Object
@@ -34,14 +34,14 @@ def compile_derived(outlines: Mapping[str, DerivedOutline], scope: Scope) -> dic
     return {name: compiled[name] for name in outlines}
 
 
-def _body(outline: DerivedOutline, scope: Scope) -> Typed:
+def _body(outline: DerivedOutline, scope: Scope) -> TypedExpression:
     match outline.value:
         case [Scalar() as scalar]:
             typed = scope.expression(scalar)
             if isinstance(typed.expression, Object):
                 return typed._replace(type=typecheck.common_type([typed], scope.vocabulary))
             return typed
-    return Typed(compile_condition(outline.value, scope), BOOL)
+    return TypedExpression(compile_condition(outline.value, scope), BOOL)
 
 
 def _reading_order(outlines: Mapping[str, DerivedOutline]) -> Iterator[str]:

@@ -38,6 +38,8 @@ _OTHER_WORDS = {
 
 
 class Key(NamedTuple):
+    """The declaration of one key of a section."""
+
     shape: str
     description: str
     is_required: bool
@@ -51,6 +53,8 @@ def _key(shape: str, description: str, *, required: bool = False, alias: str | N
 
 
 class Section:
+    """A mapping with fixed keys. A subclass declares each key as an attribute."""
+
     keys: ClassVar[dict[str, Key]] = {}
     is_of_a_domain: ClassVar[bool] = False
     """Whether it describes the world, so that a strange key may ask for a feature that we lack."""
@@ -107,6 +111,8 @@ class Section:
 
 
 class Described(Section):
+    """A section that may have a description."""
+
     description: Scalar | None = _key("text", "What this is for, in words.")
 
     @property
@@ -276,6 +282,8 @@ class ShopScenarioSection(Described):
 
 
 class CsvSection(Section):
+    """The keys that say which CSV file to read, and how."""
+
     csv: Scalar = _key("text", "The CSV file, relative to this file.", required=True)
     delimiter: Scalar | None = _key("text", "The character between cells. By default, detected.")
     encoding: Scalar | None = _key("text", "The code page, if it is not UTF-8. By default, cp1252.")

@@ -20,20 +20,22 @@ from goap.planning.formats.domain.documents import BlockSection
 from goap.planning.formats.domain.scope import Scope
 from goap.planning.formats.domain.syntax import Syntax
 from goap.planning.formats.domain.translation import OPERATORS, Translator
-from goap.planning.formats.domain.typecheck import Typed
+from goap.planning.formats.domain.typecheck import TypedExpression
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import BOOL, INT, NUMBER, Effect
 from goap.planning.model.rendering import render
 
 
-class Block(NamedTuple):
+class EffectBlock(NamedTuple):
+    """Effects under a `for`, an `if` or both, not yet compiled."""
+
     loop: Pairs | None
     test: list[Clause]
     body: list[Change]
 
 
-Change: TypeAlias = Scalar | Pair | Block
+Change: TypeAlias = Scalar | Pair | EffectBlock
 
 _BLOCK_KEYS = frozenset(["for", "if", "do"])
 _SWAPPED_SIGN = re.compile(r"[^='\"]*(?<![-+*/%<>!])=(\+|- )")
@@ -41,9 +43,11 @@ _EXAMPLES = "an effect such as `x = 1`, `x += 1`, `done` or `not done`"
 
 
 class _Assignment(NamedTuple):
-    target: Typed
+    """One effect's target, operator and value, with their types."""
+
+    target: TypedExpression
     operator: ex.Operator | None
-    value: Typed
+    value: TypedExpression
 
 
 def changes_of(node: Node | None) -> list[Change]:
@@ -55,7 +59,7 @@ def changes_of(node: Node | None) -> list[Change]:
             raise expected("a condition", node.by_key["if"][1])
         test = clauses_of(block.test)
         refuse_callables(test, "the `if` of an effect")
-        return [Block(block.loop, test, changes_of(block.do))]
+        return [EffectBlock(block.loop, test, changes_of(block.do))]
     if isinstance(node, Scalar) and isinstance(node.value, str):
         return [node]
     items = items_of(node)
@@ -75,7 +79,7 @@ def _flatten(
     changes: list[Change], scope: Scope, parameters: tuple[Parameter, ...], condition: Expression
 ) -> Iterator[Effect]:
     for change in changes:
-        if isinstance(change, Block):
+        if isinstance(change, EffectBlock):
             inner, added = scope.extended(change.loop)
             test = compile_condition(change.test, inner)
             both = ex.conjunction([condition, test], test.place)
@@ -130,7 +134,7 @@ def _translate_statement(syntax: Syntax, translator: Translator) -> _Assignment:
     raise syntax.error(reason, syntax.tree)
 
 
-def _switch(target: Typed, value: bool) -> _Assignment:
+def _switch(target: TypedExpression, value: bool) -> _Assignment:
     place = target.expression.place
     if target.type != BOOL and isinstance(target.expression, ex.Read):
         text = render(target.expression)
@@ -138,7 +142,7 @@ def _switch(target: Typed, value: bool) -> _Assignment:
     return _Assignment(target, None, typecheck.literal(value, place))
 
 
-def _target(typed: Typed, scope: Scope) -> ex.Read:
+def _target(typed: TypedExpression, scope: Scope) -> ex.Read:
     target = typed.expression
     if isinstance(target, ex.Read) and not scope.vocabulary.signatures[target.name].is_derived:
         return target

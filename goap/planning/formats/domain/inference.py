@@ -15,7 +15,7 @@ from goap.planning.formats.domain.initial import is_csv, settings
 from goap.planning.formats.domain.keys import split_key
 from goap.planning.formats.domain.outline import Outline
 from goap.planning.formats.domain.unsupported import lacking_feature
-from goap.planning.formats.domain.usage import Source, survey
+from goap.planning.formats.domain.usage import ValueHint, survey
 from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
 from goap.planning.model.problem import ANY_OBJECT, BOOL, NUMBER, Type, is_object_type
 
@@ -24,15 +24,17 @@ _TEXT = "text"
 
 @dataclass(slots=True)
 class _Name:
+    """What is known so far about one name in the state."""
+
     place: Place
     kind: str | None = None
     """`bool`, `number` or `object`."""
-    values: list[Source] = field(default_factory=list)
+    values: list[ValueHint] = field(default_factory=list)
     is_in_init: bool = False
 
 
 @dataclass(slots=True)
-class _Range:
+class _InferredType:
     """The objects and types that some value or subscript must have room for."""
 
     objects: dict[str, Place] = field(default_factory=dict)
@@ -45,6 +47,8 @@ def infer_state(outline: Outline, declared: Vocabulary) -> tuple[Vocabulary, dic
 
 
 class _Inference:
+    """Works out the subscripts and the type of each name from how it is used."""
+
     def __init__(self, outline: Outline, declared: Vocabulary) -> None:
         self._outline = outline
         self._declared = declared
@@ -83,11 +87,11 @@ class _Inference:
         for args, scalar in settings(name, subscripts, node, True, self._declared):
             if isinstance(scalar.value, str):
                 entry.kind = entry.kind or ANY_OBJECT
-                entry.values.append(Source("object", scalar.text, scalar.place))
+                entry.values.append(ValueHint("object", scalar.text, scalar.place))
             else:
                 entry.kind = entry.kind or (BOOL if isinstance(scalar.value, bool) else NUMBER)
             if args:
-                use = [[Source("object", arg.text, arg.place)] for arg in args]
+                use = [[ValueHint("object", arg.text, arg.place)] for arg in args]
                 self._usage.subscripted.setdefault(name, []).append(use)
 
     def _refuse_misspelt_names(self) -> None:
@@ -137,10 +141,10 @@ class _Inference:
                 remaining.pop(0).kind = BOOL
             unsettled = remaining
 
-    def _is_parameter(self, source: Source) -> bool:
+    def _is_parameter(self, source: ValueHint) -> bool:
         return source.kind == "type" and source.name in self._declared.types
 
-    def _kind(self, source: Source) -> str | None:
+    def _kind(self, source: ValueHint) -> str | None:
         if source.kind == "type":
             return ANY_OBJECT if is_object_type(source.name) else source.name
         if source.name in self._names:
@@ -154,21 +158,21 @@ class _Inference:
     def _holds_objects(self, name: str) -> bool:
         return name in self._names and self._names[name].kind == ANY_OBJECT
 
-    def _opened(self, sources: Iterable[Source]) -> Iterator[Source]:
+    def _opened(self, sources: Iterable[ValueHint]) -> Iterator[ValueHint]:
         """The sources, with texts that are expressions about objects replaced by their parts."""
         for source in sources:
             parts = source.otherwise
             is_about_objects = parts and all(part.kind != "type" for part in parts)
             yield from parts if is_about_objects and source.name not in self._names else (source,)
 
-    def _is_link(self, source: Source) -> bool:
+    def _is_link(self, source: ValueHint) -> bool:
         """Whether the source reads another name, as opposed to naming an object."""
         if source.kind in ("type", "object") or not self._holds_objects(source.name):
             return False
         return source.kind == "table" or source.name not in self._usage.subscripted
 
-    def _range(self, name: str) -> _Range:
-        found, reached = _Range(), [name]
+    def _range(self, name: str) -> _InferredType:
+        found, reached = _InferredType(), [name]
         for current in reached:
             for source in self._opened(self._names[current].values):
                 if self._is_link(source):
@@ -180,7 +184,7 @@ class _Inference:
                     found.objects.setdefault(source.name, source.place)
         return found
 
-    def _refuse_misspelt_link(self, source: Source) -> None:
+    def _refuse_misspelt_link(self, source: ValueHint) -> None:
         """`at = targte` must not quietly make an object of the misspelling."""
         if source.kind != "word" or source.name in self._declared.objects:
             return
@@ -232,7 +236,7 @@ class _Inference:
         arity = len(uses[-1])
         subscripts = []
         for column in zip(*(use for use in uses if len(use) == arity), strict=True):
-            found = _Range()
+            found = _InferredType()
             for source in (source for sources in column for source in sources):
                 if self._is_link(source) and types[source.name] in vocabulary.types:
                     found.types[types[source.name]] = None

@@ -37,6 +37,8 @@ Setting: TypeAlias = tuple[list[Scalar], Scalar]
 
 @dataclass(slots=True)
 class InitialValues:
+    """The default and the entries of one table in the initial state."""
+
     default: Value | None = None
     entries: dict[tuple[str, ...], Value] = field(default_factory=dict)
 
@@ -54,7 +56,7 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
 
 
 def value_for(name: str, scalar: Scalar, vocabulary: Vocabulary) -> Value:
-    return _Reader(name, vocabulary).value(scalar)
+    return _TableReader(name, vocabulary).value(scalar)
 
 
 def read_initial(
@@ -66,13 +68,13 @@ def read_initial(
         if not signature.is_derived
     }
     for init in inits:
-        layer: dict[str, _Reader] = {}
+        layer: dict[str, _TableReader] = {}
         for key, node in pairs_of(init):
             name, subscripts = (key.text, []) if key.text in tables else split_key(key)
             if name not in tables:
                 raise not_settable(name, key.place, vocabulary)
             if name not in layer:
-                layer[name] = _Reader(name, vocabulary)
+                layer[name] = _TableReader(name, vocabulary)
             layer[name].read(subscripts, node)
         for name, reader in layer.items():
             reader.override(tables[name])
@@ -123,7 +125,7 @@ def _cell(node: Node) -> Scalar:
     return node
 
 
-class _Reader:
+class _TableReader:
     """What one document sets in one table."""
 
     def __init__(self, name: str, vocabulary: Vocabulary) -> None:

@@ -25,6 +25,8 @@ from goap.planning.model.problem import ANY_OBJECT, Type, is_object_type
 
 @dataclass(slots=True)
 class _Declared:
+    """The objects and the supertypes that are declared for one type."""
+
     objects: dict[str, None] = field(default_factory=dict)
     parents: dict[str, Place] = field(default_factory=dict)
 

@@ -18,6 +18,8 @@ _TYPED_SUBSCRIPT = re.compile(r"(\S+?)(?:\s*:\s*|\s+in\s+)(.+)")
 
 
 class StateOutline(NamedTuple):
+    """The declaration of a name in the state, not yet compiled."""
+
     subscripts: list[Scalar]
     type: Node
     description: str
@@ -25,6 +27,8 @@ class StateOutline(NamedTuple):
 
 
 class DerivedOutline(NamedTuple):
+    """The definition of a derived value, not yet compiled."""
+
     params: Pairs | None
     value: list[Clause]
     description: str
@@ -32,6 +36,8 @@ class DerivedOutline(NamedTuple):
 
 
 class ActionOutline(NamedTuple):
+    """An action, not yet compiled."""
+
     params: Pairs | None
     pre: list[Clause]
     effect: list[Change]
@@ -45,12 +51,16 @@ class ActionOutline(NamedTuple):
 
 
 class ConstraintOutline(NamedTuple):
+    """A constraint, not yet compiled."""
+
     always: list[Clause]
     description: str
     place: Place
 
 
 class SoftGoalOutline(NamedTuple):
+    """A soft goal, not yet compiled."""
+
     goal: list[Clause]
     worth: Scalar
     description: str
@@ -72,6 +82,8 @@ Part = TypeVar(
 
 @dataclass(slots=True)
 class Outline:
+    """The parts of a problem from all of its documents, still as nodes."""
+
     name: str = ""
     description: str = ""
     state: dict[str, StateOutline] = field(default_factory=dict)

@@ -19,7 +19,7 @@ from goap.planning.formats.domain.syntax import (
     parse,
 )
 from goap.planning.formats.domain.translation import Translator, Variables, read
-from goap.planning.formats.domain.typecheck import Typed
+from goap.planning.formats.domain.typecheck import TypedExpression
 from goap.planning.formats.domain.unsupported import lacking_feature
 from goap.planning.formats.domain.vocabulary import Vocabulary
 from goap.planning.model.expressions import Parameter
@@ -44,6 +44,8 @@ def no_value(name: str, node: Node) -> InputError:
 
 
 class Scope:
+    """The names and variables that an expression may use."""
+
     def __init__(self, vocabulary: Vocabulary, variables: Variables | None = None) -> None:
         self.vocabulary = vocabulary
         self.variables = variables or {}
@@ -65,7 +67,7 @@ class Scope:
         parameters = tuple(Parameter(*pair) for pair in added.items())
         return Scope(self.vocabulary, {**self.variables, **added}), parameters
 
-    def expression(self, scalar: Scalar) -> Typed:
+    def expression(self, scalar: Scalar) -> TypedExpression:
         if scalar.value is None:
             raise expected("an expression", scalar)
         if not isinstance(scalar.value, str):
@@ -77,7 +79,7 @@ class Scope:
     def is_state_name(self, text: str) -> bool:
         return text in self.vocabulary.signatures and text not in self.variables
 
-    def key(self, key: Scalar) -> Typed:
+    def key(self, key: Scalar) -> TypedExpression:
         """The left side of `name: value`."""
         if self.is_state_name(key.text):
             return read(key.text, [], key.place, self.vocabulary)
@@ -85,7 +87,7 @@ class Scope:
             return self.translating(key, _translate_expression)
         return self._expression_or_unknown(key, lambda: self._unknown_state(key.text))
 
-    def value(self, node: Node, key: Scalar, value_type: str) -> Typed:
+    def value(self, node: Node, key: Scalar, value_type: str) -> TypedExpression:
         """The right side of `name: value`, where the left has `value_type`."""
         if not isinstance(node, Scalar) or node.value is None:
             raise no_value(key.text, node)
@@ -117,7 +119,7 @@ class Scope:
             raise InputError(f"{cause.reason} (in `{shorten(scalar.text, 80)}`)", cause.place)
         raise cause
 
-    def _expression_or_unknown(self, scalar: Scalar, reason: Callable[[], str]) -> Typed:
+    def _expression_or_unknown(self, scalar: Scalar, reason: Callable[[], str]) -> TypedExpression:
         """Text with no operators that fails as an expression was meant as one name."""
         try:
             return self.expression(scalar)
@@ -145,7 +147,7 @@ class Scope:
         return None
 
 
-def _translate_expression(syntax: Syntax, translator: Translator) -> Typed:
+def _translate_expression(syntax: Syntax, translator: Translator) -> TypedExpression:
     if isinstance(syntax.tree, ast.Expr):
         return translator.translate(syntax.tree.value)
     if isinstance(syntax.tree, ast.Assign):

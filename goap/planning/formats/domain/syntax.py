@@ -65,6 +65,8 @@ _PARSING = threading.Lock()
 
 
 class Atom(NamedTuple):
+    """A name, a quoted text or a number, and where it stands in the expression."""
+
     kind: Literal["name", "quoted", "number"]
     text: str
     offset: int

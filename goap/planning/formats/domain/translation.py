@@ -19,7 +19,7 @@ from goap.planning.formats.domain.syntax import (
     is_variable_name,
     subscripts_of,
 )
-from goap.planning.formats.domain.typecheck import Typed
+from goap.planning.formats.domain.typecheck import TypedExpression
 from goap.planning.formats.domain.unsupported import lacking_function
 from goap.planning.formats.domain.vocabulary import Vocabulary
 from goap.planning.model import expressions as ex
@@ -69,16 +69,18 @@ _MOST_COPIED_NODES = 200_000
 _MOST_RUNS_AS_WRITTEN = 4
 
 
-def read(name: str, args: list[Typed], place: Place, vocabulary: Vocabulary) -> Typed:
+def read(
+    name: str, args: list[TypedExpression], place: Place, vocabulary: Vocabulary
+) -> TypedExpression:
     """An entry of the state, or a derived value."""
     subscripts, value_type, _ = vocabulary.signatures[name]
     if not args and not subscripts:
-        return Typed(ex.Read(name, (), place=place), value_type)
+        return TypedExpression(ex.Read(name, (), place=place), value_type)
     if len(args) != len(subscripts):
         raise InputError(wrong_arity(name, subscripts, len(args)), place)
     pairs = zip(args, subscripts, strict=True)
     checked = tuple(typecheck.member(arg, type_name, vocabulary) for arg, type_name in pairs)
-    return Typed(ex.Read(name, checked, place=place), value_type)
+    return TypedExpression(ex.Read(name, checked, place=place), value_type)
 
 
 def wrong_arity(name: str, subscripts: tuple[str, ...], given: int) -> str:
@@ -98,7 +100,7 @@ class Translator:
         self._depth = 0
         self._copied = 0
 
-    def translate(self, node: ast.expr) -> Typed:
+    def translate(self, node: ast.expr) -> TypedExpression:
         place = self._syntax.place(node)
         if atom := self._syntax.atom(node):
             return self._atom(atom, place)
@@ -113,17 +115,17 @@ class Translator:
         if self._depth >= MAX_NESTING:
             raise InputError(f"the expression is {TOO_DEEP}", place)
 
-    def _compound(self, node: ast.expr, place: Place) -> Typed:
+    def _compound(self, node: ast.expr, place: Place) -> TypedExpression:
         match node:
             case ast.Subscript():
                 return self._subscript(node, place)
             case ast.Compare():
-                return Typed(self._comparisons(node, place), BOOL)
+                return TypedExpression(self._comparisons(node, place), BOOL)
             case ast.BoolOp(op, values):
                 join = ex.And if isinstance(op, ast.And) else ex.Or
-                return Typed(join(tuple(map(self._condition, values)), place=place), BOOL)
+                return TypedExpression(join(tuple(map(self._condition, values)), place=place), BOOL)
             case ast.UnaryOp(ast.Not(), operand):
-                return Typed(ex.Not(self._condition(operand), place=place), BOOL)
+                return TypedExpression(ex.Not(self._condition(operand), place=place), BOOL)
             case ast.UnaryOp(ast.USub(), operand):
                 typed = typecheck.negative(self.translate(operand), place)
                 atom = self._syntax.atom(operand)
@@ -144,11 +146,11 @@ class Translator:
     def _condition(self, node: ast.expr) -> Expression:
         return typecheck.condition(self.translate(node))
 
-    def _atom(self, atom: Atom, place: Place) -> Typed:
+    def _atom(self, atom: Atom, place: Place) -> TypedExpression:
         vocabulary = self._vocabulary
         name = vocabulary.fold(atom.text)
         if atom.kind == "name" and name in self._variables:
-            return Typed(ex.Variable(name, place=place), self._variables[name])
+            return TypedExpression(ex.Variable(name, place=place), self._variables[name])
         as_object = self._object(name, place)
         if atom.kind == "name" and name in TRUTHS:
             return typecheck.literal(TRUTHS[name], place, as_object)
@@ -168,7 +170,7 @@ class Translator:
             return as_object
         raise InputError(self._unknown_name(name), place)
 
-    def _object(self, spelling: str, place: Place) -> Typed | None:
+    def _object(self, spelling: str, place: Place) -> TypedExpression | None:
         name = self._vocabulary.find_object(spelling)
         return None if name is None else typecheck.literal(name, place)
 
@@ -187,13 +189,13 @@ class Translator:
             raise self._syntax.error(f"expected {what}", node)
         return self._vocabulary.fold(atom.text)
 
-    def _subscript(self, node: ast.Subscript, place: Place) -> Typed:
+    def _subscript(self, node: ast.Subscript, place: Place) -> TypedExpression:
         name = self._name(node.value, "a name before `[`; several subscripts go as in road[a, b]")
         if name not in self._vocabulary.signatures:
             raise InputError(unknown("name", name, self._vocabulary.signatures), place)
         return read(name, list(map(self.translate, subscripts_of(node))), place, self._vocabulary)
 
-    def _chain(self, node: ast.BinOp, place: Place) -> Typed:
+    def _chain(self, node: ast.BinOp, place: Place) -> TypedExpression:
         """Python nests `a + b + c` leftward, which would make every long sum too deep."""
         steps: list[tuple[ex.Operator, ast.expr]] = []
         first: ast.expr = node
@@ -232,7 +234,7 @@ class Translator:
         ]
         return ex.conjunction(parts, place)
 
-    def _membership(self, item: Typed, group: ast.expr, place: Place) -> Expression:
+    def _membership(self, item: TypedExpression, group: ast.expr, place: Place) -> Expression:
         if not isinstance(group, ast.List | ast.Tuple | ast.Set):
             type_name = self._type(group, "a type or a list like [a, b] after `in`")
             return ex.IsA(
@@ -247,7 +249,7 @@ class Translator:
             return ex.Or(options, place=place)
         return options[0] if options else ex.Truth(False, place=place)
 
-    def _count_copies(self, typed: Typed, copies: int) -> None:
+    def _count_copies(self, typed: TypedExpression, copies: int) -> None:
         """Copies within copies would let a short text stand for an enormous tree."""
         self._copied += copies * sum(1 for _ in ex.walk(typed.expression))
         if self._copied > _MOST_COPIED_NODES:
@@ -256,7 +258,7 @@ class Translator:
     def _type(self, node: ast.expr, what: str) -> str:
         return self._vocabulary.type_named(self._name(node, what), self._syntax.place(node))
 
-    def _call(self, node: ast.Call, place: Place) -> Typed:
+    def _call(self, node: ast.Call, place: Place) -> TypedExpression:
         functions = list(_AGGREGATORS | _FUNCTIONS)
         if isinstance(node.func, ast.Attribute):
             reason = f"modules and methods are not supported; there are {', '.join(functions)}"
@@ -281,7 +283,7 @@ class Translator:
 
     def _aggregate(
         self, name: ex.Aggregator, body: ast.expr, loops: list[ast.comprehension], place: Place
-    ) -> Typed:
+    ) -> TypedExpression:
         bound: dict[str, str] = {}
         for loop in loops:
             variable = self._name(loop.target, "one name after `for`; repeat `for` for more")
@@ -297,4 +299,6 @@ class Translator:
         else:
             inner, value_type = typecheck.number(typed), NUMBER if typed.type == NUMBER else INT
         parameters = tuple(ex.Parameter(*pair) for pair in bound.items())
-        return Typed(ex.Aggregate(name, parameters, inner, where, place=place), value_type)
+        return TypedExpression(
+            ex.Aggregate(name, parameters, inner, where, place=place), value_type
+        )

@@ -29,24 +29,30 @@ _YAML_1_1_TRUTHS = ("yes", "no", "on", "off")
 _LARGEST_CONSTANT_BITS = 512
 
 
-class Typed(NamedTuple):
+class TypedExpression(NamedTuple):
+    """An expression and its type."""
+
     expression: Expression
     type: str
-    as_object: Typed | None = None
+    as_object: TypedExpression | None = None
     """The other reading of a number or state name that is also an object's name."""
-    branches: tuple[Typed, ...] = ()
+    branches: tuple[TypedExpression, ...] = ()
     """For a choice between objects, each one that it may come to."""
 
 
-def literal(value: Value, place: Place, as_object: Typed | None = None) -> Typed:
+def literal(
+    value: Value, place: Place, as_object: TypedExpression | None = None
+) -> TypedExpression:
     if isinstance(value, bool):
-        return Typed(ex.Truth(value, place=place), BOOL, as_object)
+        return TypedExpression(ex.Truth(value, place=place), BOOL, as_object)
     if isinstance(value, str):
-        return Typed(ex.Object(value, place=place), ANY_OBJECT)
-    return Typed(ex.Number(value, place=place), INT if type(value) is int else NUMBER, as_object)
+        return TypedExpression(ex.Object(value, place=place), ANY_OBJECT)
+    return TypedExpression(
+        ex.Number(value, place=place), INT if type(value) is int else NUMBER, as_object
+    )
 
 
-def condition(typed: Typed) -> Expression:
+def condition(typed: TypedExpression) -> Expression:
     if typed.type == BOOL:
         return typed.expression
     hint = ""
@@ -59,14 +65,14 @@ def condition(typed: Typed) -> Expression:
     raise _mismatch(typed, "true or false", hint)
 
 
-def number(typed: Typed) -> Expression:
+def number(typed: TypedExpression) -> Expression:
     """For arithmetic, where true and false count as 1 and 0."""
     if is_object_type(typed.type):
         raise _mismatch(typed, "a number")
     return typed.expression
 
 
-def member(typed: Typed, type_name: str, vocabulary: Vocabulary) -> Expression:
+def member(typed: TypedExpression, type_name: str, vocabulary: Vocabulary) -> Expression:
     typed = _object_reading(typed)
     if isinstance(typed.expression, ex.Number):
         reason = vocabulary.not_a_member(_text(typed), type_name)
@@ -81,7 +87,7 @@ def member(typed: Typed, type_name: str, vocabulary: Vocabulary) -> Expression:
     return typed.expression
 
 
-def assignable(typed: Typed, value_type: str, vocabulary: Vocabulary) -> Expression:
+def assignable(typed: TypedExpression, value_type: str, vocabulary: Vocabulary) -> Expression:
     if value_type == BOOL:
         return condition(typed)
     if is_object_type(value_type):
@@ -93,7 +99,11 @@ def assignable(typed: Typed, value_type: str, vocabulary: Vocabulary) -> Express
 
 
 def compare(
-    comparator: ex.Comparator, left: Typed, right: Typed, place: Place, vocabulary: Vocabulary
+    comparator: ex.Comparator,
+    left: TypedExpression,
+    right: TypedExpression,
+    place: Place,
+    vocabulary: Vocabulary,
 ) -> Expression:
     if comparator not in ("==", "!="):
         for side in (left, right):
@@ -107,28 +117,34 @@ def compare(
 
 
 def conditional(
-    test: Expression, then: Typed, otherwise: Typed, place: Place, vocabulary: Vocabulary
-) -> Typed:
+    test: Expression,
+    then: TypedExpression,
+    otherwise: TypedExpression,
+    place: Place,
+    vocabulary: Vocabulary,
+) -> TypedExpression:
     then, otherwise = _alike(then, otherwise)
     if _kind(then) != _kind(otherwise):
         raise _mismatch(otherwise, _describe(then.type), ", as the other branch is")
     choice = ex.Conditional(test, then.expression, otherwise.expression, place=place)
     if is_object_type(then.type):
         branches = (*(then.branches or (then,)), *(otherwise.branches or (otherwise,)))
-        return Typed(choice, common_type(branches, vocabulary), None, branches)
+        return TypedExpression(choice, common_type(branches, vocabulary), None, branches)
     as_object = None
     if then.as_object and otherwise.as_object:
         as_object = conditional(test, then.as_object, otherwise.as_object, place, vocabulary)
-    return Typed(choice, then.type if then.type == otherwise.type else NUMBER, as_object)
+    return TypedExpression(choice, then.type if then.type == otherwise.type else NUMBER, as_object)
 
 
-def common_type(objects: Sequence[Typed], vocabulary: Vocabulary) -> str:
+def common_type(objects: Sequence[TypedExpression], vocabulary: Vocabulary) -> str:
     names = [typed.expression.name for typed in objects if isinstance(typed.expression, ex.Object)]
     types = [typed.type for typed in objects if not isinstance(typed.expression, ex.Object)]
     return vocabulary.narrowest(names, types)[0]
 
 
-def arithmetic(symbol: ex.Operator, operands: Sequence[Typed], place: Place) -> Typed:
+def arithmetic(
+    symbol: ex.Operator, operands: Sequence[TypedExpression], place: Place
+) -> TypedExpression:
     parts = tuple(map(number, operands))
     if symbol in ("/", "//", "%"):
         for divisor in parts[1:]:
@@ -141,10 +157,10 @@ def arithmetic(symbol: ex.Operator, operands: Sequence[Typed], place: Place) -> 
         result = ex.Number(_calculate(symbol, constants, place), place=place)
     else:
         result = ex.Arithmetic(symbol, parts, place=place)
-    return Typed(result, INT if is_whole else NUMBER)
+    return TypedExpression(result, INT if is_whole else NUMBER)
 
 
-def negative(typed: Typed, place: Place) -> Typed:
+def negative(typed: TypedExpression, place: Place) -> TypedExpression:
     return arithmetic("-", [literal(0, place), typed], place)
 
 
@@ -160,18 +176,22 @@ def _calculate(symbol: ex.Operator, values: list[Exact], place: Place) -> Exact:
         raise InputError(str(error), place) from None
 
 
-def _object_reading(typed: Typed) -> Typed:
+def _object_reading(typed: TypedExpression) -> TypedExpression:
     return typed.as_object or typed
 
 
-def _alike(left: Typed, right: Typed) -> tuple[Typed, Typed]:
+def _alike(
+    left: TypedExpression, right: TypedExpression
+) -> tuple[TypedExpression, TypedExpression]:
     """Beside an object, whatever can be read as an object is one."""
     if is_object_type(left.type) or is_object_type(right.type):
         return _object_reading(left), _object_reading(right)
     return left, right
 
 
-def _check_comparable(subject: Typed, other: Typed, vocabulary: Vocabulary) -> None:
+def _check_comparable(
+    subject: TypedExpression, other: TypedExpression, vocabulary: Vocabulary
+) -> None:
     if isinstance(subject.expression, ex.Object | ex.Number | ex.Truth) and not isinstance(
         other.expression, ex.Object | ex.Number | ex.Truth
     ):
@@ -196,11 +216,11 @@ def _check_member(constant: ex.Object, type_name: str, vocabulary: Vocabulary) -
         raise InputError(vocabulary.not_a_member(constant.name, type_name), constant.place)
 
 
-def _is_truth_like(typed: Typed) -> bool:
+def _is_truth_like(typed: TypedExpression) -> bool:
     return _text(typed).lower() in ("0", "1", *_YAML_1_1_TRUTHS)
 
 
-def _kind(typed: Typed) -> str:
+def _kind(typed: TypedExpression) -> str:
     return ANY_OBJECT if is_object_type(typed.type) else BOOL if typed.type == BOOL else NUMBER
 
 
@@ -209,11 +229,11 @@ def _describe(value_type: str) -> str:
     return plain.get(value_type, f"an object of type {value_type}")
 
 
-def _text(typed: Typed) -> str:
+def _text(typed: TypedExpression) -> str:
     return shorten(render(typed.expression), 80)
 
 
-def _mismatch(typed: Typed, wanted: str, hint: str = "") -> InputError:
+def _mismatch(typed: TypedExpression, wanted: str, hint: str = "") -> InputError:
     is_fraction = typed.type == NUMBER and wanted == "a whole number"
     actual = "can be a fraction" if is_fraction else f"is {_describe(typed.type)}"
     reason = f"`{_text(typed)}` {actual}, but must be {wanted}{hint}"

@@ -12,14 +12,14 @@ from typing import Literal, NamedTuple
 from goap.core.errors import InputError, Place
 from goap.io.documents.nodes import Node, Pairs, Scalar, pairs_of
 from goap.planning.formats.domain.conditions import Clause
-from goap.planning.formats.domain.effects import Block, Change
+from goap.planning.formats.domain.effects import Change, EffectBlock
 from goap.planning.formats.domain.outline import Outline
 from goap.planning.formats.domain.syntax import TRUTHS, Syntax, parse, subscripts_of
 from goap.planning.formats.domain.translation import Variables
 from goap.planning.model.problem import BOOL, NUMBER
 
 
-class Source(NamedTuple):
+class ValueHint(NamedTuple):
     """What can be told about a value from its text alone."""
 
     kind: Literal["type", "object", "word", "quoted", "table", "text"]
@@ -28,17 +28,19 @@ class Source(NamedTuple):
     a mapping's value, which is a name, or else an expression that comes to `otherwise`."""
     name: str
     place: Place
-    otherwise: tuple[Source, ...] = ()
+    otherwise: tuple[ValueHint, ...] = ()
     mentions: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
 class Usage:
-    assigned: dict[str, list[Source]] = field(default_factory=dict)
+    """Where each name is assigned, compared, subscripted and read."""
+
+    assigned: dict[str, list[ValueHint]] = field(default_factory=dict)
     """The values that effects give each name, and that define each derived value."""
-    compared: list[tuple[str, Source]] = field(default_factory=list)
+    compared: list[tuple[str, ValueHint]] = field(default_factory=list)
     """The text values in conditions of the form `name: value`."""
-    subscripted: dict[str, list[list[list[Source]]]] = field(default_factory=dict)
+    subscripted: dict[str, list[list[list[ValueHint]]]] = field(default_factory=dict)
     """For each name, for each use, the sources of each subscript."""
     read: dict[str, None] = field(default_factory=dict)
     changed: dict[str, Place] = field(default_factory=dict)
@@ -84,6 +86,8 @@ def _is_one_name(key: Scalar) -> bool:
 
 
 class _Surveyor:
+    """Walks conditions and effects, and fills in a `Usage`."""
+
     def __init__(self) -> None:
         self.usage = Usage()
 
@@ -94,7 +98,7 @@ class _Surveyor:
                 sources = self._value(scalar, variables)
                 sources = [s for source in sources for s in source.otherwise or (source,)]
             case _:
-                sources = [Source("type", BOOL, Place())]
+                sources = [ValueHint("type", BOOL, Place())]
         self.usage.assigned[name] = sources
 
     def conditions(self, clauses: list[Clause], variables: Variables) -> None:
@@ -110,7 +114,7 @@ class _Surveyor:
 
     def effects(self, changes: list[Change], variables: Variables) -> None:
         for change in changes:
-            if isinstance(change, Block):
+            if isinstance(change, EffectBlock):
                 inner = _bind(variables, change.loop)
                 self.conditions(change.test, inner)
                 self.effects(change.body, inner)
@@ -120,7 +124,7 @@ class _Surveyor:
                 key, node = change
                 self._assign(self._key(key, variables), self._value(node, variables), key.place)
 
-    def _assign(self, name: str, sources: list[Source], place: Place) -> None:
+    def _assign(self, name: str, sources: list[ValueHint], place: Place) -> None:
         if name:
             self.usage.assigned.setdefault(name, []).extend(sources)
             self.usage.changed.setdefault(name, place)
@@ -138,7 +142,7 @@ class _Surveyor:
                 self.usage.changed.setdefault(self._target(syntax, target, variables), scalar.place)
                 return
             case ast.Expr(ast.UnaryOp(ast.Not(), target)) | ast.Expr(target):
-                sources = [Source("type", BOOL, scalar.place)]
+                sources = [ValueHint("type", BOOL, scalar.place)]
             case _:
                 return
         self._assign(self._target(syntax, target, variables), sources, scalar.place)
@@ -159,24 +163,24 @@ class _Surveyor:
         is_name = atom and atom.kind != "number" and atom.text not in TRUTHS
         return atom.text if atom and is_name and atom.text not in variables else ""
 
-    def _value(self, node: Node, variables: Variables) -> list[Source]:
+    def _value(self, node: Node, variables: Variables) -> list[ValueHint]:
         if not isinstance(node, Scalar) or node.value is None:
             return []
         if isinstance(node.value, bool) or node.text in TRUTHS:
-            return [Source("type", BOOL, node.place)]
+            return [ValueHint("type", BOOL, node.place)]
         if not isinstance(node.value, str):
-            return [Source("type", NUMBER, node.place)]
+            return [ValueHint("type", NUMBER, node.place)]
         if node.text in variables:
-            return [Source("type", variables[node.text], node.place)]
+            return [ValueHint("type", variables[node.text], node.place)]
         syntax = self._text(node, variables)
         if syntax is None or not isinstance(syntax.tree, ast.Expr):
-            return [Source("text", node.text, node.place)]
+            return [ValueHint("text", node.text, node.place)]
         sources = _sources(syntax, syntax.tree.value, variables)
         atoms = syntax.atoms.values()
         if any(atom.kind == "quoted" or atom.text in variables for atom in atoms):
             return sources
         mentions = tuple(atom.text for atom in atoms if atom.kind == "name")
-        return [Source("text", node.text, node.place, tuple(sources), mentions)]
+        return [ValueHint("text", node.text, node.place, tuple(sources), mentions)]
 
     def _text(self, scalar: Scalar, variables: Variables) -> Syntax | None:
         """Note what a text reads, whether as one name or as an expression."""
@@ -210,7 +214,7 @@ class _Surveyor:
 
 def _sources(
     syntax: Syntax, root: ast.expr, variables: Variables, is_subscript: bool = False
-) -> list[Source]:
+) -> list[ValueHint]:
     sources, pending = [], [root]
     while pending:
         node = pending.pop()
@@ -218,17 +222,19 @@ def _sources(
         if isinstance(node, ast.IfExp):
             pending += [node.orelse, node.body]
         elif isinstance(node, ast.Subscript) and (head := syntax.atom(node.value)):
-            sources.append(Source("table", head.text, place))
+            sources.append(ValueHint("table", head.text, place))
         elif (atom := syntax.atom(node)) is None:
-            sources.append(Source("type", BOOL if _is_condition(syntax, node) else NUMBER, place))
+            sources.append(
+                ValueHint("type", BOOL if _is_condition(syntax, node) else NUMBER, place)
+            )
         elif atom.kind == "quoted" or (atom.kind == "number" and is_subscript):
-            sources.append(Source("quoted", atom.text, place))
+            sources.append(ValueHint("quoted", atom.text, place))
         elif atom.kind == "number" or atom.text in TRUTHS:
-            sources.append(Source("type", BOOL if atom.text in TRUTHS else NUMBER, place))
+            sources.append(ValueHint("type", BOOL if atom.text in TRUTHS else NUMBER, place))
         elif atom.text in variables:
-            sources.append(Source("type", variables[atom.text], place))
+            sources.append(ValueHint("type", variables[atom.text], place))
         else:
-            sources.append(Source("word", atom.text, place))
+            sources.append(ValueHint("word", atom.text, place))
     return sources
 
 

@@ -11,12 +11,16 @@ from goap.planning.model.problem import ANY_OBJECT, Problem, Type
 
 
 class Signature(NamedTuple):
+    """The types of a name's subscripts and of its value."""
+
     subscripts: tuple[str, ...]
     type: str
     is_derived: bool = False
 
 
 class Vocabulary:
+    """The symbol table of a domain."""
+
     def __init__(self, types: Mapping[str, Type], *, ignore_case: bool = False) -> None:
         self.types = types
         self.members = {name: frozenset(type_.objects) for name, type_ in types.items()}

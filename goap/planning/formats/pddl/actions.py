@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from goap.core.errors import unknown
 from goap.planning.formats.pddl.formulas import (
-    Scope,
+    PddlScope,
     calculate,
     read_atom,
     read_condition,
     read_fluent,
     read_number,
 )
-from goap.planning.formats.pddl.syntax import Group, Node, flatten, name
+from goap.planning.formats.pddl.syntax import Group, SExpression, flatten, name
 from goap.planning.formats.pddl.unsupported import refuse_keyword
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
@@ -24,7 +24,7 @@ _UPDATES = ("assign", "increase", "decrease", "scale-up", "scale-down")
 _KEYWORDS = ("and", "not", "forall", "when", *_UPDATES)
 
 
-def read_action(section: Group, scope: Scope) -> ActionSchema:
+def read_action(section: Group, scope: PddlScope) -> ActionSchema:
     if not section.rest:
         raise section.error("the action has no name")
     title = name(section.items[1], "the action's name").text
@@ -41,7 +41,7 @@ def read_action(section: Group, scope: Scope) -> ActionSchema:
     return ActionSchema(title, parameters, precondition, effects, place=section.place)
 
 
-def read_stored_atom(group: Group, scope: Scope) -> ex.Read:
+def read_stored_atom(group: Group, scope: PddlScope) -> ex.Read:
     """An atom that is being made true or false."""
     if group.head in scope.vocabulary.derived:
         raise group.error(f"{group.head!r} is a derived predicate, so only its rules can set it")
@@ -68,7 +68,7 @@ def _parts(section: Group) -> dict[str, Group]:
 
 
 def _read_effects(
-    node: Node, scope: Scope, condition: Expression, parameters: tuple[Parameter, ...]
+    node: SExpression, scope: PddlScope, condition: Expression, parameters: tuple[Parameter, ...]
 ) -> Iterator[Effect]:
     for part in flatten([node], "and"):
         group = part.as_group("an effect in brackets")
@@ -94,13 +94,13 @@ def _read_effects(
             yield Effect(target, "=", value, condition, parameters, group.place)
 
 
-def _is_atom(group: Group, scope: Scope) -> bool:
+def _is_atom(group: Group, scope: PddlScope) -> bool:
     """Domains do call a predicate `assign`."""
     is_flat = not any(isinstance(part, Group) for part in group.items)
     return is_flat and group.head in scope.vocabulary.predicates
 
 
-def _read_update(group: Group, scope: Scope) -> tuple[ex.Read, Expression]:
+def _read_update(group: Group, scope: PddlScope) -> tuple[ex.Read, Expression]:
     """The fluent, and what is assigned or added to it."""
     fluent, amount = group.operands(2, f"({group.head} (FUNCTION ...) NUMBER)")
     target, value = read_fluent(fluent, scope), read_number(amount, scope.deeper(group))

@@ -11,7 +11,7 @@ import re
 from typing import NamedTuple
 
 from goap.core.errors import InputError, shorten
-from goap.planning.formats.pddl.syntax import WORD, Source
+from goap.planning.formats.pddl.syntax import WORD, SourceFile
 
 _TOKEN = re.compile(rf";.*|\(\s*(?P<head>{WORD})?|\)|{WORD}")
 _ACTION_KEYS = (":parameters", ":precondition", ":effect")
@@ -22,11 +22,13 @@ _HOLDS_LISTS = re.compile(
 
 
 class _Opening(NamedTuple):
+    """An opening bracket, and the word that follows it."""
+
     offset: int
     head: str
 
 
-def unbalanced(source: Source) -> InputError:
+def unbalanced(source: SourceFile) -> InputError:
     stack: list[_Opening] = []
     suspect: _Opening | None = None
     # For each depth, the bracket that last brought the text back out to it.
@@ -67,7 +69,7 @@ def _proper_depth(token: str, head: str, depth: int) -> int | None:
     return None
 
 
-def _looks_ended(source: Source, opening: _Opening, offset: int) -> bool:
+def _looks_ended(source: SourceFile, opening: _Opening, offset: int) -> bool:
     """Whether the list that starts at `offset` seems not to belong inside `opening`."""
     if not _HOLDS_LISTS.fullmatch(opening.head):
         return not source.text[max(0, offset - 20) : offset].rstrip().endswith("-")
@@ -75,12 +77,12 @@ def _looks_ended(source: Source, opening: _Opening, offset: int) -> bool:
     return inner.line > outer.line and inner.column == outer.column and opening.head != "and"
 
 
-def _never_closed(source: Source, opening: _Opening) -> InputError:
+def _never_closed(source: SourceFile, opening: _Opening) -> InputError:
     start = f"({shorten(opening.head, 80)}"
     reason = f"unbalanced brackets: a ')' is missing, probably the one that closes this {start!r}"
     return InputError(reason, source.place(opening.offset))
 
 
-def _one_too_many(source: Source, offset: int) -> InputError:
+def _one_too_many(source: SourceFile, offset: int) -> InputError:
     reason = "unbalanced brackets: there is one ')' too many, here or shortly before"
     return InputError(reason, source.place(offset))

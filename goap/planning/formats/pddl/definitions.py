@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from goap.core.errors import InputError, Place, unknown
 from goap.io.text import PathLike, read_text
 from goap.planning.formats.pddl.brackets import unbalanced
-from goap.planning.formats.pddl.syntax import Group, Node, Source, parse
+from goap.planning.formats.pddl.syntax import Group, SExpression, SourceFile, parse
 from goap.planning.formats.pddl.unsupported import (
     check_requirement,
     refuse_keyword,
@@ -28,7 +28,7 @@ _FORM = "(define (domain NAME) ...) or (define (problem NAME) ...)"
 class Definition:
     """One `(define ...)`."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: SExpression) -> None:
         self.node = node.as_group(_FORM)
         if self.node.head != "define" or not self.node.rest:
             raise node.unexpected(_FORM)
@@ -48,7 +48,7 @@ class Definition:
     def sections(self, key: str) -> list[Group]:
         return self._sections[key]
 
-    def contents(self, key: str) -> list[Node]:
+    def contents(self, key: str) -> list[SExpression]:
         return [node for section in self._sections[key] for node in section.rest]
 
     def _add(self, section: Group) -> None:
@@ -95,8 +95,8 @@ def read_definitions(paths: Sequence[PathLike]) -> tuple[Definition, Definition]
     return domain, problem
 
 
-def _parse_file(path: PathLike) -> list[Node]:
-    source = Source(os.fspath(path), read_text(path))
+def _parse_file(path: PathLike) -> list[SExpression]:
+    source = SourceFile(os.fspath(path), read_text(path))
     nodes = parse(source)
     if nodes is None:
         raise unbalanced(source)

@@ -12,9 +12,9 @@ from typing import Any
 from goap.core.errors import Place, unknown
 from goap.core.limits import MAX_NESTING
 from goap.core.numbers import fits, is_decimal, parse_decimal, simplest
-from goap.planning.formats.pddl.syntax import Group, Node, Word, flatten, items
+from goap.planning.formats.pddl.syntax import Group, SExpression, Word, flatten, items
 from goap.planning.formats.pddl.unsupported import refuse_function, refuse_operator, unsupported
-from goap.planning.formats.pddl.vocabulary import Signature, Vocabulary, unused
+from goap.planning.formats.pddl.vocabulary import PddlSignature, PddlVocabulary, unused
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 
@@ -38,21 +38,21 @@ _MISPLACED = {
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class PddlScope:
     """Where a formula stands: among which variables, and how deep."""
 
-    vocabulary: Vocabulary
+    vocabulary: PddlVocabulary
     variables: Mapping[str, Parameter] = field(default_factory=dict)
     taken: frozenset[str] = frozenset()
     """The model's names for all enclosing variables, hidden ones included."""
     depth: int = 0
 
-    def deeper(self, node: Node, levels: int = 1) -> Scope:
+    def deeper(self, node: SExpression, levels: int = 1) -> PddlScope:
         if self.depth + levels > MAX_NESTING:
             raise node.error(f"nested more than {MAX_NESTING} levels deep")
-        return Scope(self.vocabulary, self.variables, self.taken, self.depth + levels)
+        return PddlScope(self.vocabulary, self.variables, self.taken, self.depth + levels)
 
-    def bind(self, nodes: Sequence[Node]) -> tuple[Scope, tuple[Parameter, ...]]:
+    def bind(self, nodes: Sequence[SExpression]) -> tuple[PddlScope, tuple[Parameter, ...]]:
         """Add variables. One that hides another is renamed, so formulas can be moved inward."""
         bound: dict[str, Parameter] = {}
         taken = set(self.taken)
@@ -64,13 +64,13 @@ class Scope:
         inner = replace(self, variables={**self.variables, **bound}, taken=frozenset(taken))
         return inner, tuple(bound.values())
 
-    def quantify(self, group: Group) -> tuple[Scope, tuple[Parameter, ...], Node]:
+    def quantify(self, group: Group) -> tuple[PddlScope, tuple[Parameter, ...], SExpression]:
         """The scope inside a `forall` or `exists`, its variables and its body."""
         variables, body = group.operands(2, f"({group.head} (VARIABLES) BODY)")
         return *self.deeper(group).bind(variables.as_group("variables in brackets").items), body
 
 
-def read_condition(node: Node, scope: Scope) -> Expression:
+def read_condition(node: SExpression, scope: PddlScope) -> Expression:
     group = node.as_group("a condition in brackets")
     head, place = group.head, group.place
     if not group.items:
@@ -102,7 +102,7 @@ def read_condition(node: Node, scope: Scope) -> Expression:
     return read_atom(group, scope, _CONNECTIVES)
 
 
-def read_atom(group: Group, scope: Scope, keywords: Sequence[str] = ()) -> ex.Read:
+def read_atom(group: Group, scope: PddlScope, keywords: Sequence[str] = ()) -> ex.Read:
     """A predicate and its arguments. `keywords` are what else a misspelt one may have meant."""
     head, vocabulary = group.head, scope.vocabulary
     holds_lists = any(isinstance(part, Group) for part in group.items)
@@ -123,7 +123,7 @@ def read_atom(group: Group, scope: Scope, keywords: Sequence[str] = ()) -> ex.Re
     raise group.items[0].error(unknown("predicate", head, vocabulary.predicates))
 
 
-def read_number(node: Node, scope: Scope) -> Expression:
+def read_number(node: SExpression, scope: PddlScope) -> Expression:
     if isinstance(node, Word) and is_decimal(node.text):
         try:
             return ex.Number(parse_decimal(node.text), place=node.place)
@@ -153,7 +153,7 @@ def calculate(symbol: ex.Operator, operands: Sequence[Expression], place: Place)
     return ex.Arithmetic(symbol, tuple(operands), place=place)
 
 
-def read_fluent(node: Node, scope: Scope) -> ex.Read:
+def read_fluent(node: SExpression, scope: PddlScope) -> ex.Read:
     """A function and its arguments. One without arguments may go without brackets."""
     functions = scope.vocabulary.functions
     first, *args = node.items if isinstance(node, Group) and node.items else [node]
@@ -173,7 +173,7 @@ def read_fluent(node: Node, scope: Scope) -> ex.Read:
     raise word.error(unknown("function", word.text, functions))
 
 
-def _read_comparison(group: Group, scope: Scope) -> Expression:
+def _read_comparison(group: Group, scope: PddlScope) -> Expression:
     left, right = group.operands(2, f"({group.head} LEFT RIGHT)")
     is_identity = (
         group.head == "="
@@ -186,11 +186,13 @@ def _read_comparison(group: Group, scope: Scope) -> Expression:
     return ex.Compare(_COMPARATORS[group.head], *sides, place=group.place)
 
 
-def _is_object(word: Word, scope: Scope) -> bool:
+def _is_object(word: Word, scope: PddlScope) -> bool:
     return word.text.startswith("?") or word.text in scope.vocabulary.types.objects
 
 
-def _apply(signature: Signature, node: Node, args: Sequence[Node], scope: Scope) -> ex.Read:
+def _apply(
+    signature: PddlSignature, node: SExpression, args: Sequence[SExpression], scope: PddlScope
+) -> ex.Read:
     terms = tuple([_read_term(arg, scope) for arg in args])
     if len(args) != len(signature.types):
         wanted = items(len(signature.types), "argument")
@@ -214,7 +216,7 @@ def _apply(signature: Signature, node: Node, args: Sequence[Node], scope: Scope)
     return ex.Read(signature.name, terms, place=node.place)
 
 
-def _read_term(node: Node, scope: Scope) -> Expression:
+def _read_term(node: SExpression, scope: PddlScope) -> Expression:
     if isinstance(node, Group) and node.head in scope.vocabulary.functions:
         raise unsupported(node, "object fluents and other functions as arguments", node.head)
     word = node.as_word("an object or a variable")

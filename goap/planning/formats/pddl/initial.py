@@ -9,8 +9,8 @@ from goap.core.errors import closest
 from goap.core.numbers import Value, fits, format_number, is_decimal
 from goap.io.notes import note
 from goap.planning.formats.pddl.actions import read_stored_atom
-from goap.planning.formats.pddl.formulas import Scope, read_fluent, read_number
-from goap.planning.formats.pddl.syntax import Group, Node, Word, flatten
+from goap.planning.formats.pddl.formulas import PddlScope, read_fluent, read_number
+from goap.planning.formats.pddl.syntax import Group, SExpression, Word, flatten
 from goap.planning.formats.pddl.unsupported import unsupported
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST
 from goap.planning.model import expressions as ex
@@ -18,7 +18,7 @@ from goap.planning.model import expressions as ex
 Entries: TypeAlias = dict[tuple[str, ...], Value]
 
 
-def read_initial_state(nodes: Sequence[Node], scope: Scope) -> dict[str, Entries]:
+def read_initial_state(nodes: Sequence[SExpression], scope: PddlScope) -> dict[str, Entries]:
     """The entries of each predicate and function, under its name in the model."""
     vocabulary = scope.vocabulary
     signatures = [*vocabulary.predicates.values(), *vocabulary.functions.values()]
@@ -49,7 +49,7 @@ def read_initial_state(nodes: Sequence[Node], scope: Scope) -> dict[str, Entries
     return tables
 
 
-def _undeclared_function(group: Group, scope: Scope) -> Word | None:
+def _undeclared_function(group: Group, scope: PddlScope) -> Word | None:
     """Its name, in `(= (NAME ...) NUMBER)`. A formula that reads it is an error of its own."""
     if group.head != "=" or len(group.rest) != 2:
         return None
@@ -65,7 +65,9 @@ def objects_of(ground: ex.Read) -> tuple[str, ...]:
     return tuple([arg.name for arg in ground.args if isinstance(arg, ex.Object)])
 
 
-def _set_plain_atoms(nodes: Sequence[Node], scope: Scope, tables: dict[str, Entries]) -> list[Node]:
+def _set_plain_atoms(
+    nodes: Sequence[SExpression], scope: PddlScope, tables: dict[str, Entries]
+) -> list[SExpression]:
     """Take the well-formed atoms without building expressions, and return the other nodes."""
     vocabulary = scope.vocabulary
     predicates = {
@@ -86,7 +88,7 @@ def _set_plain_atoms(nodes: Sequence[Node], scope: Scope, tables: dict[str, Entr
     return others
 
 
-def _set_number(group: Group, scope: Scope, tables: dict[str, Entries]) -> None:
+def _set_number(group: Group, scope: PddlScope, tables: dict[str, Entries]) -> None:
     left, right = group.operands(2, "(= (FUNCTION ...) NUMBER)")
     fluent, number = read_fluent(left, scope), read_number(right, scope)
     if not isinstance(number, ex.Number):

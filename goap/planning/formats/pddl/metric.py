@@ -10,10 +10,10 @@ from typing import NamedTuple, TypeAlias
 
 from goap.core.errors import InputError, Place, unknown
 from goap.core.numbers import Exact, simplest
-from goap.planning.formats.pddl.formulas import Scope, calculate, read_number
+from goap.planning.formats.pddl.formulas import PddlScope, calculate, read_number
 from goap.planning.formats.pddl.initial import Entries, objects_of
 from goap.planning.formats.pddl.syntax import Group
-from goap.planning.formats.pddl.vocabulary import TOTAL_COST, Signature
+from goap.planning.formats.pddl.vocabulary import TOTAL_COST, PddlSignature
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import ActionSchema, Effect
@@ -30,6 +30,8 @@ _STEPS = ex.Read("total time")
 
 
 class Metric(NamedTuple):
+    """A PDDL metric as a weighted sum to minimize."""
+
     weights: Weights
     """Of the expression to minimize, which is the opposite of one to maximize."""
     is_maximized: bool
@@ -40,19 +42,22 @@ class Metric(NamedTuple):
 
 
 def read_metric(
-    section: Group, scope: Scope, actions: Sequence[ActionSchema], initial: Mapping[str, Entries]
+    section: Group,
+    scope: PddlScope,
+    actions: Sequence[ActionSchema],
+    initial: Mapping[str, Entries],
 ) -> Metric:
     first, formula = section.operands(2, "(:metric minimize EXPRESSION)")
     direction = first.as_word(" or ".join(_DIRECTIONS))
     if direction.text not in _DIRECTIONS:
         raise direction.error(unknown("direction", direction.text, _DIRECTIONS))
     vocabulary = copy(scope.vocabulary)
-    steps = Signature(_STEPS.name, (), section.place)
+    steps = PddlSignature(_STEPS.name, (), section.place)
     vocabulary.functions = {"total-time": steps, **vocabulary.functions}
     changing = {effect.target.name for action in actions for effect in action.effects}
     changing.add(vocabulary.functions[TOTAL_COST].name)
     fixed = {name: entries for name, entries in initial.items() if name not in changing}
-    weights = _linear(read_number(formula, Scope(vocabulary)), fixed)
+    weights = _linear(read_number(formula, PddlScope(vocabulary)), fixed)
     weights.pop(_ONE, None)
     for fluent, weight in weights.items():
         if weight and isinstance(fluent, ex.Read):

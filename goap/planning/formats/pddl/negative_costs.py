@@ -29,10 +29,12 @@ _FEW_TRIES = 2_000
 
 
 class _OutOfTriesError(Exception):
-    pass
+    """The search for a negative cost has used up its tries."""
 
 
-class _Budget:
+class _Tries:
+    """Counts the tries that are left."""
+
     def __init__(self, tries: int) -> None:
         self._left = tries
 
@@ -54,7 +56,7 @@ def refuse_negative_costs(problem: Problem, metric: Metric) -> None:
     direction, verb, motion = _WORDS[metric.is_maximized]
     rule = f"{direction} is not supported for a metric that can {motion}"
     try:
-        budget = _Budget(_MOST_TRIES if varying else _FEW_TRIES)
+        budget = _Tries(_MOST_TRIES if varying else _FEW_TRIES)
         found = _negative_step(problem, doubtful, budget) if doubtful else None
     except _OutOfTriesError:
         if not varying:
@@ -84,7 +86,7 @@ def _is_proven_case_by_case(problem: Problem, action: ActionSchema, prover: Sign
     static = [part for part in ex.conjuncts(action.precondition) if prover.is_static(part)]
     used = {name for part in (action.cost, *static) for name in ex.free_variables(part)}
     parameters = [parameter for parameter in action.parameters if parameter.name in used]
-    state = State(problem, watchdog=_Budget(_MOST_TRIES).spend)
+    state = State(problem, watchdog=_Tries(_MOST_TRIES).spend)
 
     def fold(part: Expression) -> Expression:
         if isinstance(part, ex.Read) and prover.is_static(part) and not ex.free_variables(part):
@@ -117,7 +119,7 @@ def _is_unset(state: State, part: Expression, prover: SignProver) -> bool:
 
 
 def _negative_step(
-    problem: Problem, doubtful: Sequence[ActionSchema], budget: _Budget
+    problem: Problem, doubtful: Sequence[ActionSchema], budget: _Tries
 ) -> tuple[Step, Exact] | None:
     """Breadth first through all the states."""
     states = [State(problem, watchdog=budget.spend)]

@@ -10,12 +10,12 @@ from goap.core.frozen import FrozenDict
 from goap.io.text import PathLike
 from goap.planning.formats.pddl.actions import read_action
 from goap.planning.formats.pddl.definitions import Definition, read_definitions
-from goap.planning.formats.pddl.formulas import Scope, read_condition
+from goap.planning.formats.pddl.formulas import PddlScope, read_condition
 from goap.planning.formats.pddl.initial import Entries, read_initial_state
 from goap.planning.formats.pddl.metric import read_metric, with_cost
-from goap.planning.formats.pddl.syntax import Group, Node, flatten, items
+from goap.planning.formats.pddl.syntax import Group, SExpression, flatten, items
 from goap.planning.formats.pddl.unsupported import refuse_constraint, unsupported
-from goap.planning.formats.pddl.vocabulary import TOTAL_COST, Vocabulary, unused
+from goap.planning.formats.pddl.vocabulary import TOTAL_COST, PddlVocabulary, unused
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import (
@@ -33,8 +33,8 @@ from goap.planning.model.problem import (
 def read_pddl(paths: Sequence[PathLike]) -> Problem:
     """Read a domain and a problem, from two files in either order or from one."""
     domain, problem = read_definitions(paths)
-    vocabulary = Vocabulary(domain, problem)
-    scope = Scope(vocabulary)
+    vocabulary = PddlVocabulary(domain, problem)
+    scope = PddlScope(vocabulary)
     derived = _read_derived(domain.sections(":derived"), scope)
     actions = _read_actions(domain.sections(":action"), scope)
     initial = read_initial_state(problem.contents(":init"), scope)
@@ -82,7 +82,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     return loaded
 
 
-def _read_actions(sections: Sequence[Group], scope: Scope) -> list[ActionSchema]:
+def _read_actions(sections: Sequence[Group], scope: PddlScope) -> list[ActionSchema]:
     actions: dict[str, ActionSchema] = {}
     for section in sections:
         action = read_action(section, scope)
@@ -92,7 +92,7 @@ def _read_actions(sections: Sequence[Group], scope: Scope) -> list[ActionSchema]
     return list(actions.values())
 
 
-def _read_goal(problem: Definition, scope: Scope) -> Expression:
+def _read_goal(problem: Definition, scope: PddlScope) -> Expression:
     for section in problem.sections(":goal"):
         if len(section.rest) > 1:
             raise section.rest[1].error(":goal takes one condition; join several with (and ...)")
@@ -100,7 +100,7 @@ def _read_goal(problem: Definition, scope: Scope) -> Expression:
     raise problem.node.error("the problem has no :goal")
 
 
-def _read_invariants(nodes: Sequence[Node], scope: Scope) -> Iterator[Expression]:
+def _read_invariants(nodes: Sequence[SExpression], scope: PddlScope) -> Iterator[Expression]:
     """The condition of each `always`, with any `forall` around it moved inside."""
     for node in flatten(nodes, "and"):
         group = node.as_group("(always CONDITION)")
@@ -118,7 +118,7 @@ def _read_invariants(nodes: Sequence[Node], scope: Scope) -> Iterator[Expression
             raise group.unexpected("(always CONDITION)")
 
 
-def _read_derived(sections: Sequence[Group], scope: Scope) -> list[Derived]:
+def _read_derived(sections: Sequence[Group], scope: PddlScope) -> list[Derived]:
     predicates = scope.vocabulary.predicates
     rules: dict[str, list[Derived]] = {}
     for section in sections:
@@ -182,7 +182,7 @@ def _names_read(conditions: Iterable[Expression], actions: Iterable[ActionSchema
 
 
 def _tables(
-    vocabulary: Vocabulary, initial: dict[str, Entries], actions: Iterable[ActionSchema]
+    vocabulary: PddlVocabulary, initial: dict[str, Entries], actions: Iterable[ActionSchema]
 ) -> dict[str, StateTable]:
     tables = {}
     for signatures, kind in ((vocabulary.predicates, BOOL), (vocabulary.functions, NUMBER)):

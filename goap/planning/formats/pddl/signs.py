@@ -32,18 +32,20 @@ _SIGNS = {">": (1,), ">=": (1,), "<": (-1,), "<=": (-1,), "==": (1, -1), "!=": (
 Invariant: TypeAlias = tuple[frozenset[tuple[Expression, object]], tuple[Parameter, ...]]
 
 
-class Context(NamedTuple):
+class Assumptions(NamedTuple):
     """What a proof may assume."""
 
     types: Mapping[str, str]
     """Of the variables."""
     known: tuple[Linear, ...] = ()
     """None of these is negative."""
-    disjunctions: tuple[tuple[Context, ...], ...] = ()
+    disjunctions: tuple[tuple[Assumptions, ...], ...] = ()
     """Of each, at least one case holds."""
 
-    def joined(self, other: Context) -> Context:
-        return Context(self.types, self.known + other.known, self.disjunctions + other.disjunctions)
+    def joined(self, other: Assumptions) -> Assumptions:
+        return Assumptions(
+            self.types, self.known + other.known, self.disjunctions + other.disjunctions
+        )
 
 
 class _TooHardError(Exception):
@@ -84,11 +86,13 @@ class SignProver:
         except (_TooHardError, RecursionError):
             return False
 
-    def _before_a_step(self, condition: Expression, types: Mapping[str, str]) -> Context:
+    def _before_a_step(self, condition: Expression, types: Mapping[str, str]) -> Assumptions:
         constraints = [constraint.condition for constraint in self._problem.constraints.values()]
-        return self._given(ex.And((condition, *constraints)), Context(types))
+        return self._given(ex.And((condition, *constraints)), Assumptions(types))
 
-    def _given(self, condition: Expression, context: Context, is_true: bool = True) -> Context:
+    def _given(
+        self, condition: Expression, context: Assumptions, is_true: bool = True
+    ) -> Assumptions:
         match condition:
             case ex.Not(operand):
                 return self._given(operand, context, not is_true)
@@ -96,23 +100,23 @@ class SignProver:
                 for part in parts:
                     context = self._given(part, context, is_true)
             case ex.And(parts) | ex.Or(parts):
-                cases = tuple(self._given(part, Context({}), is_true) for part in parts)
+                cases = tuple(self._given(part, Assumptions({}), is_true) for part in parts)
                 # A case that says nothing of numbers could not help.
                 if all(case.known or case.disjunctions for case in cases):
-                    return context.joined(Context({}, disjunctions=(cases,)))
+                    return context.joined(Assumptions({}, disjunctions=(cases,)))
             case ex.Compare(written, left, right) if not isinstance(left, ex.Variable | ex.Object):
                 comparator = written if is_true else _OPPOSITES[written]
                 is_strict = comparator in ("<", ">")
                 gap = int(is_strict and self._is_whole(left) and self._is_whole(right))
                 excess = combine(linear_form(left), linear_form(right), -1)
                 known = tuple(combine({ONE: -gap}, excess, sign) for sign in _SIGNS[comparator])
-                return context.joined(Context({}, known))
+                return context.joined(Assumptions({}, known))
         return context
 
-    def _holds(self, number: Expression, context: Context) -> bool:
+    def _holds(self, number: Expression, context: Assumptions) -> bool:
         return self._form_holds(linear_form(number), context, _MOST_COMPARISONS)
 
-    def _form_holds(self, form: Linear, context: Context, comparisons: int) -> bool:
+    def _form_holds(self, form: Linear, context: Assumptions, comparisons: int) -> bool:
         """It may take away that many of the known forms, each to be rid of one term."""
         self._work += 1
         if self._work > _MOST_WORK:
@@ -147,10 +151,10 @@ class SignProver:
             for cases in context.disjunctions
         )
 
-    def _has_sign(self, term: Expression, is_positive: bool, context: Context) -> bool:
+    def _has_sign(self, term: Expression, is_positive: bool, context: Assumptions) -> bool:
         """Zero has either sign."""
 
-        def part_has_sign(part: Expression, wanted: bool, inner: Context = context) -> bool:
+        def part_has_sign(part: Expression, wanted: bool, inner: Assumptions = context) -> bool:
             form = combine({}, linear_form(part), 1 if wanted else -1)
             return self._form_holds(form, inner, _MOST_COMPARISONS)
 
@@ -252,7 +256,7 @@ class SignProver:
                 others = linear_form(substitute(rest, names))
                 before = combine(others, {effect.target: weight}, 1)
                 after = combine(before if is_increase else others, change, 1)
-                context = context.joined(Context({}, (before,)))
+                context = context.joined(Assumptions({}, (before,)))
                 hits_once = all(ex.Variable(n) in effect.target.args for n, _ in effect.parameters)
                 if not (hits_once and self._form_holds(after, context, _MOST_COMPARISONS)):
                     return False

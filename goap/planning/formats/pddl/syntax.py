@@ -15,7 +15,9 @@ _WORD = re.compile(WORD)
 _TOKEN = re.compile(rf"\([^();?]*\)|[()]|;.*|{WORD}")
 
 
-class Source:
+class SourceFile:
+    """A file's text, which turns offsets into lines and columns."""
+
     def __init__(self, file: str, text: str) -> None:
         self.file = file
         self.text = text
@@ -29,10 +31,12 @@ class Source:
         return Place(self.file, line, offset - self._line_starts[line - 1] + 1)
 
 
-class Node:
+class SExpression:
+    """An S-expression: a word, or a group in brackets."""
+
     __slots__ = ("offset", "source")
 
-    source: Source
+    source: SourceFile
     offset: int
 
     @property
@@ -56,10 +60,12 @@ class Node:
         return self.error(f"expected {expected}, not {self}")
 
 
-class Word(Node):
+class Word(SExpression):
+    """A name, keyword or number, in lower case."""
+
     __slots__ = ("text",)
 
-    def __init__(self, source: Source, offset: int, text: str) -> None:
+    def __init__(self, source: SourceFile, offset: int, text: str) -> None:
         self.source = source
         self.offset = offset
         self.text = text.lower()
@@ -68,19 +74,19 @@ class Word(Node):
         return repr(shorten(self.text, 80))
 
 
-class Group(Node):
+class Group(SExpression):
     """A bracketed list. If it holds only names, `plain` has them and `items` is made on demand."""
 
     __slots__ = ("_items", "plain")
 
-    def __init__(self, source: Source, offset: int, plain: str = "") -> None:
+    def __init__(self, source: SourceFile, offset: int, plain: str = "") -> None:
         self.source = source
         self.offset = offset
         self.plain = plain
-        self._items: list[Node] | None = None
+        self._items: list[SExpression] | None = None
 
     @property
-    def items(self) -> list[Node]:
+    def items(self) -> list[SExpression]:
         if self._items is None:
             start, words = self.offset + 1, _WORD.finditer(self.plain)
             self._items = [Word(self.source, start + word.start(), word[0]) for word in words]
@@ -92,10 +98,10 @@ class Group(Node):
         return self.items[0].text if self.items and isinstance(self.items[0], Word) else ""
 
     @property
-    def rest(self) -> list[Node]:
+    def rest(self) -> list[SExpression]:
         return self.items[1:]
 
-    def operands(self, count: int, form: str) -> list[Node]:
+    def operands(self, count: int, form: str) -> list[SExpression]:
         """What follows the head, which must be `count` items as `form` shows."""
         if (found := len(self.items) - 1) != count:
             raise self.error(f"expected {form}, but {self.head!r} is followed by {items(found)}")
@@ -112,10 +118,10 @@ def items(count: int, noun: str = "item") -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def parse(source: Source) -> list[Node] | None:
+def parse(source: SourceFile) -> list[SExpression] | None:
     """The file's outermost items, or `None` if its brackets do not balance."""
-    current: list[Node] = []
-    enclosing: list[list[Node]] = []
+    current: list[SExpression] = []
+    enclosing: list[list[SExpression]] = []
     for match in _TOKEN.finditer(source.text):
         token = match[0]
         if token == "(":
@@ -134,7 +140,7 @@ def parse(source: Source) -> list[Node] | None:
     return None if enclosing else current
 
 
-def flatten(nodes: Sequence[Node], head: str) -> Iterator[Node]:
+def flatten(nodes: Sequence[SExpression], head: str) -> Iterator[SExpression]:
     """The nodes in order, with lists that start with `head` opened to any depth."""
     pending = list(reversed(nodes))
     while pending:
@@ -145,9 +151,9 @@ def flatten(nodes: Sequence[Node], head: str) -> Iterator[Node]:
             yield node
 
 
-def typed_list(nodes: Sequence[Node]) -> Iterator[tuple[Node, list[Word]]]:
+def typed_list(nodes: Sequence[SExpression]) -> Iterator[tuple[SExpression, list[Word]]]:
     """Each item of `a b - t c - (either u v) d`, with the types after it, if any."""
-    waiting: list[Node] = []
+    waiting: list[SExpression] = []
     remaining = iter(nodes)
     for node in remaining:
         if not isinstance(node, Word) or not node.text.startswith("-"):
@@ -163,14 +169,14 @@ def typed_list(nodes: Sequence[Node]) -> Iterator[tuple[Node, list[Word]]]:
     yield from ((item, []) for item in waiting)
 
 
-def _type_names(node: Node) -> list[Word]:
+def _type_names(node: SExpression) -> list[Word]:
     words = [part.as_word("a type or (either TYPE ...)") for part in flatten([node], "either")]
     if not words:
         raise node.error("(either) needs at least one type")
     return [name(word, "a type") for word in words]
 
 
-def name(node: Node, expected: str) -> Word:
+def name(node: SExpression, expected: str) -> Word:
     """A word that can name something: neither a variable nor a keyword."""
     word = node.as_word(expected)
     if word.text[0] in "?:" or word.text == "-":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from goap.core.errors import InputError, closest
-from goap.planning.formats.pddl.syntax import Group, Node, Word
+from goap.planning.formats.pddl.syntax import Group, SExpression, Word
 
 # A flag promises nothing by itself, and files often list more than they use. So the flags of
 # unsupported features pass, and the features are refused where they appear.
@@ -112,7 +112,7 @@ _RESERVED = {
 }
 
 
-def unsupported(node: Node, feature: str, written: str) -> InputError:
+def unsupported(node: SExpression, feature: str, written: str) -> InputError:
     return node.error(f"{feature} ({written}) are not supported")
 
 
@@ -128,7 +128,7 @@ def check_requirement(flag: Word) -> None:
     raise flag.error(f"unknown or unsupported requirement {flag}{hint}")
 
 
-def refuse_keyword(node: Node, key: str, supported: Iterable[str]) -> None:
+def refuse_keyword(node: SExpression, key: str, supported: Iterable[str]) -> None:
     """Raise if a section or a part of an action is an unsupported one, even if it is misspelt."""
     meant = key if key in _KEYWORDS else closest(key, [*supported, *_KEYWORDS], _SLIP)
     if meant in _KEYWORDS:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from goap.core.errors import NOWHERE, Place, unknown
 from goap.core.frozen import FrozenDict
 from goap.planning.formats.pddl.definitions import Definition
-from goap.planning.formats.pddl.syntax import Group, Node, Word, name, typed_list
+from goap.planning.formats.pddl.syntax import Group, SExpression, Word, name, typed_list
 from goap.planning.formats.pddl.unsupported import unsupported
 from goap.planning.model.problem import ANY_OBJECT, NUMBER, Type, is_object_type
 
@@ -18,7 +18,9 @@ _NUMBER_TYPES = (NUMBER, "numeric", "int", "integer", "float", "double", "real")
 _CONNECTIVES = ("and", "or", "not", "imply", "forall", "exists", "when", "=")
 
 
-class Signature(NamedTuple):
+class PddlSignature(NamedTuple):
+    """The declaration of a predicate or a function."""
+
     name: str
     """The name in the model, where predicates and functions share one namespace."""
     types: tuple[str, ...]
@@ -35,7 +37,9 @@ def unused(wanted: str, taken: Container[str]) -> str:
 class Types:
     """The type hierarchy and its objects. An `either` becomes a type of its own."""
 
-    def __init__(self, declarations: Sequence[Node], objects: Sequence[Sequence[Node]]) -> None:
+    def __init__(
+        self, declarations: Sequence[SExpression], objects: Sequence[Sequence[SExpression]]
+    ) -> None:
         self._names = {ANY_OBJECT: ANY_OBJECT}
         self._parents: dict[str, dict[str, None]] = {ANY_OBJECT: {}}
         self._unions: dict[str, list[str]] = {}
@@ -127,12 +131,14 @@ class Types:
         return self._ancestors[type_name]
 
 
-class Vocabulary:
+class PddlVocabulary:
+    """The symbol table of a PDDL domain and its problem."""
+
     def __init__(self, domain: Definition, problem: Definition) -> None:
         objects = [domain.contents(":constants"), problem.contents(":objects")]
         self.types = Types(domain.contents(":types"), objects)
-        self.predicates: dict[str, Signature] = {}
-        self.functions: dict[str, Signature] = {}
+        self.predicates: dict[str, PddlSignature] = {}
+        self.functions: dict[str, PddlSignature] = {}
         self._model_names: set[str] = set()
         for node in domain.contents(":predicates"):
             self._declare(node.as_group("a predicate such as (at ?x)"), self.predicates)
@@ -144,14 +150,14 @@ class Vocabulary:
             self._declare(function, self.functions)
         if TOTAL_COST not in self.functions:
             model_name = unused(TOTAL_COST, self._model_names)
-            self.functions[TOTAL_COST] = Signature(model_name, (), NOWHERE)
+            self.functions[TOTAL_COST] = PddlSignature(model_name, (), NOWHERE)
         self.derived = {
             rule.rest[0].head
             for rule in domain.sections(":derived")
             if rule.rest and isinstance(rule.rest[0], Group)
         }
 
-    def variables(self, nodes: Sequence[Node]) -> Iterator[tuple[Word, str]]:
+    def variables(self, nodes: Sequence[SExpression]) -> Iterator[tuple[Word, str]]:
         """Each variable of a typed list, with its type."""
         for node, types in typed_list(nodes):
             word = node.as_word("a variable such as ?x")
@@ -159,7 +165,7 @@ class Vocabulary:
                 raise word.unexpected("a variable such as ?x")
             yield word, self.types.resolve(types)
 
-    def _declare(self, group: Group, signatures: dict[str, Signature]) -> None:
+    def _declare(self, group: Group, signatures: dict[str, PddlSignature]) -> None:
         if not group.items:
             raise group.unexpected("a name and its variables")
         word = name(group.items[0], "a name")
@@ -169,7 +175,7 @@ class Vocabulary:
         if (earlier := signatures.get(word.text)) is None:
             model_name = unused(word.text, self._model_names)
             self._model_names.add(model_name)
-            signatures[word.text] = Signature(model_name, types, group.place)
+            signatures[word.text] = PddlSignature(model_name, types, group.place)
         elif earlier.types != types:
             line = earlier.place.line
             raise word.error(f"{word} is already declared on line {line}, with other parameters")

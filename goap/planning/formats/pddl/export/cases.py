@@ -14,16 +14,18 @@ from goap.planning.formats.pddl.export.workspace import Workspace
 from goap.planning.model.expressions import FALSE, TRUE, Expression, Parameter, conjuncts
 
 
-class Case(NamedTuple):
+class GuardedValue(NamedTuple):
+    """The value that an expression has where a guard holds."""
+
     value: Expression
     guard: Expression = TRUE
     parameters: tuple[Parameter, ...] = ()
 
 
-Cases: TypeAlias = list[Case]
+Cases: TypeAlias = list[GuardedValue]
 
 
-def under(space: Workspace, guard: Expression, cases: Iterable[Case]) -> Cases:
+def under(space: Workspace, guard: Expression, cases: Iterable[GuardedValue]) -> Cases:
     narrowed = (case._replace(guard=all_of([space.copied(guard), case.guard])) for case in cases)
     return [case for case in narrowed if case.guard != FALSE]
 
@@ -34,7 +36,7 @@ def combine(
     build: Callable[[tuple[Expression, ...]], Expression],
 ) -> Cases:
     """The cases of a value that is built from several others."""
-    choices: list[tuple[tuple[Case, ...], dict[Expression, None]]] = [((), {})]
+    choices: list[tuple[tuple[GuardedValue, ...], dict[Expression, None]]] = [((), {})]
     for cases in operands:
         longer = []
         for case in cases:
@@ -46,7 +48,7 @@ def combine(
                     longer.append(((*choice, case), known | tests))
         choices = longer
     return [
-        Case(
+        GuardedValue(
             build(tuple(case.value for case in choice)),
             space.copied(all_of(known)),
             tuple(parameter for case in choice for parameter in case.parameters),
@@ -55,7 +57,7 @@ def combine(
     ]
 
 
-def holds(cases: Iterable[Case]) -> Expression:
+def holds(cases: Iterable[GuardedValue]) -> Expression:
     """One condition, from cases whose values are conditions."""
     return any_of(exists(case.parameters, all_of([case.guard, case.value])) for case in cases)
 

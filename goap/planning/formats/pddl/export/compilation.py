@@ -12,7 +12,7 @@ from goap.core.frozen import FrozenDict
 from goap.planning.compilations.aliasing import with_alias_guard
 from goap.planning.formats.pddl.export import sums
 from goap.planning.formats.pddl.export.algebra import ZERO, all_of, negate, total
-from goap.planning.formats.pddl.export.cases import Case, Cases, under
+from goap.planning.formats.pddl.export.cases import Cases, GuardedValue, under
 from goap.planning.formats.pddl.export.lowering import Lowering
 from goap.planning.formats.pddl.export.workspace import Workspace
 from goap.planning.model import expressions as ex
@@ -34,6 +34,8 @@ COST = ex.Read("")
 
 
 class Compiled(NamedTuple):
+    """A problem that uses only what PDDL has, with what is needed to print it."""
+
     problem: Problem
     """Costs are effects on `COST`, and an object-valued table is read as a predicate."""
     has_costs: bool
@@ -174,7 +176,7 @@ def _increments(lower: Lowering, number: Expression) -> Cases:
     space.spend(1)
     number = number if is_simple(number) else sums.inline(space, number)
     if is_simple(number):
-        cases = [Case(number)]
+        cases = [GuardedValue(number)]
     elif isinstance(number, ex.Conditional):
         cases = lower.either_branch(number, lambda branch: _increments(lower, branch))
     elif isinstance(number, ex.Aggregate) and number.aggregator == "sum":
@@ -188,6 +190,9 @@ def _increments(lower: Lowering, number: Expression) -> Cases:
         ]
     else:
         cases = lower.numbers(number)
-    always = [case.value for case in cases if case == Case(case.value)]
-    merged = [Case(total(always)), *(case for case in cases if case != Case(case.value))]
+    always = [case.value for case in cases if case == GuardedValue(case.value)]
+    merged = [
+        GuardedValue(total(always)),
+        *(case for case in cases if case != GuardedValue(case.value)),
+    ]
     return [case for case in merged if case.value != ZERO]

@@ -25,7 +25,7 @@ from goap.planning.formats.pddl.export.algebra import (
     same,
     total,
 )
-from goap.planning.formats.pddl.export.cases import Case, Cases, combine, holds, under
+from goap.planning.formats.pddl.export.cases import Cases, GuardedValue, combine, holds, under
 from goap.planning.formats.pddl.export.workspace import OBJECT, Workspace
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import FALSE, TRUE, Comparator, Expression, Parameter
@@ -78,12 +78,12 @@ class Lowering:
         if isinstance(expression, ex.Conditional):
             return self.either_branch(expression, self.objects)
         if not isinstance(expression, ex.Read):
-            return [Case(expression)]
+            return [GuardedValue(expression)]
         value_type = self.space.problem.value_type(expression.name)
         parameter = self.space.fresh(Parameter(value_type, value_type))
         value = ex.Variable(parameter.name)
         return [
-            Case(value, all_of([entry.guard, entry.value]), (*entry.parameters, parameter))
+            GuardedValue(value, all_of([entry.guard, entry.value]), (*entry.parameters, parameter))
             for entry in self.entries(expression, value)
         ]
 
@@ -92,7 +92,7 @@ class Lowering:
         space = self.space
         space.spend(1)
         if space.is_static(expression) or space.is_plain(expression):
-            return [Case(expression)]
+            return [GuardedValue(expression)]
         expression = sums.inline(space, expression)
         if space.kind(expression) == BOOL:
             expression = ex.Conditional(expression, ONE, ZERO)
@@ -115,7 +115,7 @@ class Lowering:
             case ex.Arithmetic(_, operands):
                 parts = [self.numbers(operand) for operand in operands]
                 return combine(space, parts, partial(self._calculation, expression))
-        return [Case(expression)]
+        return [GuardedValue(expression)]
 
     def number(self, value: Expression) -> Expression:
         """The value of a case, with tables for the static parts that PDDL cannot calculate."""
@@ -183,7 +183,7 @@ class Lowering:
         if outer := sums.to_fix_first(space, terms, cases):
 
             def when_fixed(fixed: Expression) -> Cases:
-                return [Case(self._compare_numbers(comparator, fixed, ZERO))]
+                return [GuardedValue(self._compare_numbers(comparator, fixed, ZERO))]
 
             return space.define("holds", holds(self._for_each(outer, total(terms), when_fixed)))
         count = sums.count(space, cases)
@@ -248,9 +248,10 @@ class Lowering:
 
     def _totals(self, count: sums.Count) -> Cases:
         counted = [
-            Case(ex.Number(value), count.tally.compare("==", value)) for value in count.tally.values
+            GuardedValue(ex.Number(value), count.tally.compare("==", value))
+            for value in count.tally.values
         ]
-        return combine(self.space, [counted, [Case(count.static)], *count.others], total)
+        return combine(self.space, [counted, [GuardedValue(count.static)], *count.others], total)
 
     def _for_each(
         self, outer: Sequence[Parameter], number: Expression, lower: Callable[[Expression], Cases]

@@ -23,6 +23,8 @@ Names: TypeAlias = Mapping[str, str]
 
 
 class Printer:
+    """Writes the formulas and effects of one compiled problem as PDDL."""
+
     def __init__(self, compiled: Compiled) -> None:
         problem = compiled.problem
         self.hierarchy = hierarchy = Hierarchy(problem)

@@ -24,6 +24,8 @@ _SUMS_PER_NODE = 20
 
 
 class Tally(ABC):
+    """A number with few possible values, whose comparisons can be written as conditions."""
+
     @property
     @abstractmethod
     def values(self) -> list[Exact]:
@@ -53,6 +55,8 @@ class Tally(ABC):
 
 
 class Term(Tally):
+    """One term of the sum, with the condition under which it takes each value."""
+
     def __init__(self, space: Workspace, guards: Mapping[Exact, Expression]) -> None:
         self._space = space
         self._guards = guards
@@ -71,6 +75,8 @@ class Term(Tally):
 
 
 class _Pair(Tally):
+    """The sum of two tallies."""
+
     def __init__(self, space: Workspace, left: Tally, right: Tally) -> None:
         self._space = space
         self._left = left

@@ -40,6 +40,8 @@ OBJECT = "object"
 
 
 class Workspace:
+    """The variables, tables and derived predicates that a compilation has made so far."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.tables: dict[str, StateTable] = {}
