@@ -2,5 +2,6 @@
 
     formats -> model -> encoding -> construct -> local_search and exact -> validate -> explain
 
-`solving` directs that flow, and decides what may be claimed.
+`features` says which engines are sound for a shop. `solving` directs the flow, and decides what may
+be claimed.
 """

@@ -14,7 +14,7 @@ from goap.core.runtime.meter import Meter
 from goap.scheduling.encoding.engine import Solution
 from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.encoding.problem_data import ProblemData
-from goap.scheduling.encoding.resource_constraints import find_groups
+from goap.scheduling.encoding.resource_constraints import find_resource_constraints
 from goap.scheduling.exact.branch_and_bound import BranchAndBound
 from goap.scheduling.exact.cpsat import CpSat
 from goap.scheduling.explain.conflicts import ConflictFinder
@@ -28,39 +28,39 @@ half_as_many = settings(max_examples=settings().max_examples // 2)
 NOT_IN_CP_SAT = "shifts", "downtime", "changeover crews"
 
 
-def ranks_of(shop, result):
+def levels_of(shop, result):
     note(f"{vars(shop)}\n{result}")
     assert result.status in ("optimal", "unsolvable")
     return check_shop(shop, result.plan)[1].ranks if result else None
 
 
-def ranks_by_a_star_alone(shop):
+def levels_by_a_star_alone(shop):
     """Local search usually finds the optimum first, which would hide a branch wrongly cut."""
     encoded = next(encodings(shop))
-    if encoded.is_hopeless:
+    if encoded.lacks_a_mode:
         return None
     if not encoded.task.operations:
         return check_schedule(shop, encoded.slots([], [], [])).ranks
-    prover = BranchAndBound(
-        Solution(ProblemData(encoded.task)), Meter(60), find_groups(encoded.task)
+    search = BranchAndBound(
+        Solution(ProblemData(encoded.task)), Meter(60), find_resource_constraints(encoded.task)
     )
-    prover.run(2**60, 2**60)
-    if not prover.best.is_feasible:
+    search.run(2**60, 2**60)
+    if not search.best.is_feasible:
         return None
-    return check_schedule(shop, encoded.slots(*prover.best.columns())).ranks
+    return check_schedule(shop, encoded.slots(*search.best.columns())).ranks
 
 
 @given(shops())
 def test_the_optimum_and_impossibility_are_those_of_exhaustive_search(shop):
-    ranks = ranks_of(shop, goap.solve(shop, threads=1))
-    assert better_schedule(shop, ranks) is None
-    assert ranks_by_a_star_alone(shop) == ranks
+    levels = levels_of(shop, goap.solve(shop, threads=1))
+    assert better_schedule(shop, levels) is None
+    assert levels_by_a_star_alone(shop) == levels
 
 
 @given(shops(7))
 def test_a_star_alone_matches_the_portfolio_on_larger_shops(shop):
-    ranks = ranks_of(shop, goap.solve(shop, threads=2, time_limit=None))
-    assert ranks_by_a_star_alone(shop) == ranks
+    levels = levels_of(shop, goap.solve(shop, threads=2, time_limit=None))
+    assert levels_by_a_star_alone(shop) == levels
 
 
 @given(
@@ -71,7 +71,7 @@ def test_the_bound_never_exceeds_the_optimum(shop, steps, mode):
     result = goap.solve(shop, mode, threads=1, max_expansions=steps)
     assert result.stats.expanded <= steps
     if result.status in ("optimal", "unsolvable"):
-        assert ranks_of(shop, result) == ranks_of(shop, best)
+        assert levels_of(shop, result) == levels_of(shop, best)
     if best:
         assert result.lower_bound <= best.cost
 
@@ -79,21 +79,21 @@ def test_the_bound_never_exceeds_the_optimum(shop, steps, mode):
 @given(shops(6))
 def test_a_part_is_called_impossible_only_if_the_whole_is(shop):
     if ConflictFinder(lambda: Meter(60)).impossible_part(shop):
-        assert ranks_by_a_star_alone(shop) is None
+        assert levels_by_a_star_alone(shop) is None
 
 
 @half_as_many
 @given(shops(8, without=NOT_IN_CP_SAT))
 def test_cp_sat_agrees(shop):
-    ranks, encoded = ranks_of(shop, goap.solve(shop, time_limit=None)), next(encodings(shop))
-    if encoded.is_hopeless:
+    levels, encoded = levels_of(shop, goap.solve(shop, time_limit=None)), next(encodings(shop))
+    if encoded.lacks_a_mode:
         return
     answer = CpSat(encoded.task).solve(None, 60, 1, 0)
     assert answer.is_settled
-    assert (answer.starts is None) == (ranks is None)
-    if ranks:
-        slots = encoded.slots(answer.options, answer.starts, [-1] * len(answer.starts))
-        assert check_schedule(shop, slots).ranks == ranks
+    assert (answer.starts is None) == (levels is None)
+    if levels:
+        slots = encoded.slots(answer.modes, answer.starts, [-1] * len(answer.starts))
+        assert check_schedule(shop, slots).ranks == levels
 
 
 @given(st.integers(0, 2**32), st.sampled_from([("alternatives",), ("crews", "pools")]))
@@ -102,7 +102,7 @@ def test_the_fast_paths_for_the_makespan_match_a_star(seed, kept):
     writer = ShopWriter(seed, 9, without=set(FEATURES))
     writer.uses = {*kept, "waits", "graphs", "releases", "zero"}
     shop = writer.shop()
-    assert ranks_of(shop, goap.solve(shop, threads=2)) == ranks_by_a_star_alone(shop)
+    assert levels_of(shop, goap.solve(shop, threads=2)) == levels_by_a_star_alone(shop)
 
 
 @given(st.integers(0, 2**32))
@@ -132,16 +132,16 @@ def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
         result = goap.reschedule(shop, first.plan, writer.time(now), **options)
     assert result.status in ("optimal", "unsolvable")
     (situated,) = solve.call_args.args
-    ranks = None
+    levels = None
     if result:
         assert goap.verify(shop, result.rows()).valid
         slots = [row.slot for row in read_slots(shop, result.plan)]
-        ranks = check_schedule(situated, slots).ranks
-    assert better_schedule(situated, ranks) is None
-    assert ranks_by_a_star_alone(situated) == ranks
+        levels = check_schedule(situated, slots).ranks
+    assert better_schedule(situated, levels) is None
+    assert levels_by_a_star_alone(situated) == levels
     if not result:
         return
-    assert result.cost == to_plain(ranks[0])
+    assert result.cost == to_plain(levels[0])
     again = goap.reschedule(shop, result, writer.time(now + random.randint(0, 4)), threads=1)
     assert (again.status, again.rows("changes")) == ("optimal", [])
     before = {(step.job, step.step): step for step in first.plan}

@@ -76,7 +76,7 @@ def test_cp_sat_takes_over_and_its_schedule_is_checked():
 
 def test_cp_sat_reports_progress_and_can_be_interrupted():
     def interrupt(progress):
-        if any(its.name == "goap-search" for its in threading.enumerate()):
+        if any(thread.name == "goap-search" for thread in threading.enumerate()):
             raise KeyboardInterrupt
 
     shop = random_shop("project")

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from hypothesis import assume
+from hypothesis.errors import UnsatisfiedAssumption
 
 from goap.scheduling.model.shop import Slot
 from goap.scheduling.validate.bookings import BrokenRuleError, measure, weigh
@@ -14,14 +14,14 @@ MOST_WORK = 10_000
 """The few shops that would take seconds are put back."""
 
 
-def better_schedule(shop, ranks):
-    """One that beats these ranks, or any at all if they are `None`."""
-    return _Search(shop, ranks).extend([], {})
+def better_schedule(shop, levels):
+    """One that beats these levels, or any at all if they are `None`."""
+    return _Search(shop, levels).extend([], {})
 
 
 class _Search:
-    def __init__(self, shop, ranks):
-        self.shop, self.ranks, self.hours = shop, ranks, Hours(shop)
+    def __init__(self, shop, levels):
+        self.shop, self.levels, self.hours = shop, levels, Hours(shop)
         self.situation = shop.situation
         self.now = shop.situation.now if shop.situation else 0
         self.between = Changeovers(shop, self.hours, self.now).between
@@ -41,30 +41,31 @@ class _Search:
         self.ends, self.work = {}, 0
 
     def extend(self, placed, done):
-        """`placed` holds slots with their options, and `done` when each stops holding others up."""
+        """`placed` holds slots with their modes, and `done` when each stops holding others up."""
         self.spend(1)
-        if self.ranks is not None and self.least_ranks(placed, done) >= self.ranks:
+        if self.levels is not None and self.least_levels(placed, done) >= self.levels:
             return None
         if len(placed) == len(self.operations):
             return self.with_changeovers(placed)
         operation = self.operations[len(placed)]
-        for slot, option in self.slots(operation, done):
+        for slot, mode in self.slots(operation, done):
             rivals = [
                 other
-                for other, its in placed
-                if its.minutes and (other.machine, other.unit) == (slot.machine, slot.unit)
+                for other, other_mode in placed
+                if other_mode.minutes and (other.machine, other.unit) == (slot.machine, slot.unit)
                 if max(other.start, slot.start, self.now) < min(other.end, slot.end)
             ]
             if rivals and slot.machine and (slot.unit or self.capacity(slot) == 1):
                 continue
-            now_done = done | {slot.key: slot.end + option.wait}
-            if found := self.extend([*placed, (slot, option)], now_done):
+            now_done = done | {slot.key: slot.end + mode.wait}
+            if found := self.extend([*placed, (slot, mode)], now_done):
                 return found
         return None
 
     def spend(self, work):
         self.work += work
-        assume(self.work < MOST_WORK)
+        if self.work >= MOST_WORK:
+            raise UnsatisfiedAssumption
 
     def capacity(self, slot):
         return self.shop.resources[slot.machine].capacity
@@ -79,59 +80,59 @@ class _Search:
             return
         ready = max([self.now, job.release, *(done[k] + lag for k, lag in operation.after)])
         latest = self.horizon if job.deadline is None else job.deadline
-        for option, start in product(operation.options, range(ready, latest + 1)):
-            first, end = self.end(option, start) or (None, None)
-            if first != start or end + option.wait > latest:
+        for mode, start in product(operation.options, range(ready, latest + 1)):
+            first, end = self.end(mode, start) or (None, None)
+            if first != start or end + mode.wait > latest:
                 continue
-            if operation.pin not in product((None, option.machine), (None, start)):
+            if operation.pin not in product((None, mode.machine), (None, start)):
                 continue
-            if option.pausable or end - start == option.minutes:
-                for unit in self.shop.units(option.machine) if option.minutes else [None]:
-                    yield Slot(key, option.machine, start, end, unit, option.crew), option
+            if mode.pausable or end - start == mode.minutes:
+                for unit in self.shop.units(mode.machine) if mode.minutes else [None]:
+                    yield Slot(key, mode.machine, start, end, unit, mode.crew), mode
 
-    def end(self, option, start):
-        if (option, start) not in self.ends:
-            segments = self.hours.work(option.resources, start, option.minutes)
+    def end(self, mode, start):
+        if (mode, start) not in self.ends:
+            segments = self.hours.work(mode.resources, start, mode.minutes)
             span = segments and (segments[0][0], segments[-1][1])
-            self.ends[option, start] = span if option.minutes else (start, start)
-        return self.ends[option, start]
+            self.ends[mode, start] = span if mode.minutes else (start, start)
+        return self.ends[mode, start]
 
-    def least_ranks(self, placed, done, changeover_time=0):
+    def least_levels(self, placed, done, changeover_time=0):
         finishes = {}
         for key, time in done.items():
             finishes[key.job] = max(time, finishes.get(key.job, 0))
         measures = measure(self.shop, finishes, changeover_time)
-        ranks = [weigh(rank, measures) for rank in self.shop.objective]
+        levels = [weigh(level, measures) for level in self.shop.objective]
         if self.situation:
             planned, begun = self.situation.planned, self.situation.begun
             moves = sum(
                 is_moved(planned[s.key], s) for s, _ in placed if s.key in planned.keys() - begun
             )
-            loss, price = ranks[0] - self.situation.promised, self.situation.move_cost
+            loss, price = levels[0] - self.situation.promised, self.situation.move_cost
             loss = loss if self.situation.counts_gains else max(0, loss)
-            ranks = [loss + moves * price, *(() if price else ranks)]
-        return ranks
+            levels = [loss + moves * price, *(() if price else levels)]
+        return levels
 
     def with_changeovers(self, placed):
         choices, last, total = [], {}, 0
-        for slot, option in sorted(placed, key=lambda pair: pair[0].start):
+        for slot, mode in sorted(placed, key=lambda pair: pair[0].start):
             choices.append([slot])
-            if slot.machine not in self.shop.changeover_machines or not option.minutes:
+            if slot.machine not in self.shop.changeover_machines or not mode.minutes:
                 continue
-            lane, after = (slot.machine, slot.unit), self.shop.jobs[slot.key.job].product
-            (before, rest), free = last.get(lane, (self.shop.set_up(*lane)[:2], self.now))
+            unit, after = (slot.machine, slot.unit), self.shop.jobs[slot.key.job].product
+            (before, rest), free = last.get(unit, (self.shop.set_up(*unit)[:2], self.now))
             if self.situation and slot.key in self.situation.begun:
-                last[lane] = (before, rest), max(free, slot.end)
+                last[unit] = (before, rest), max(free, slot.end)
                 continue
-            last[lane] = (after, None), slot.end
+            last[unit] = (after, None), slot.end
             if rule := rest if before == after else self.between(slot.machine, before, after):
                 total += rule.minutes
                 starts = range(free, slot.start - rule.minutes + 1)
                 choices[-1] = [
                     slot._replace(changeover_start=t) for t in starts[: 99 if rule.crew else 1]
                 ]
-        done = {slot.key: slot.end + option.wait for slot, option in placed}
-        if self.ranks is not None and self.least_ranks(placed, done, total) >= self.ranks:
+        done = {slot.key: slot.end + mode.wait for slot, mode in placed}
+        if self.levels is not None and self.least_levels(placed, done, total) >= self.levels:
             return None
         for slots in product(*choices):
             self.spend(5)
@@ -139,6 +140,6 @@ class _Search:
                 checked = check_schedule(self.shop, slots)
             except BrokenRuleError:
                 continue
-            if self.ranks is None or checked.ranks < self.ranks:
+            if self.levels is None or checked.ranks < self.levels:
                 return slots
         return None

@@ -1,4 +1,4 @@
-"""Dispatch rules: orders in which to place the operations, for a first schedule at once."""
+"""Dispatch (priority) rules: activity lists for the serial SGS, for a first schedule at once."""
 
 from __future__ import annotations
 
@@ -8,15 +8,17 @@ from goap.scheduling.encoding.task import NEVER, NONE, ShopTask
 
 
 class DispatchRules:
+    """The activity lists that the rules give. In each, an operation follows its predecessors."""
+
     def __init__(self, task: ShopTask) -> None:
         self._task = task
-        self._links_from_last = sorted(task.links, reverse=True)
-        ways = [task.options[row.first_option : row.end_option] for row in task.operations]
-        self._spans = [min([way.duration + way.wait for way in its]) for its in ways]
-        self._fixed = [its[0].fixed for its in ways]
+        self._arcs_from_last = sorted(task.precedences, reverse=True)
+        choices = [task.modes[row.first_mode : row.end_mode] for row in task.operations]
+        self._spans = [min([mode.duration + mode.wait for mode in modes]) for modes in choices]
+        self._fixed = [modes[0].fixed for modes in choices]
         self.work_left = list(self._spans)
         """The longest chain from each operation's start to the end."""
-        for earlier, later, lag in self._links_from_last:
+        for earlier, later, lag in self._arcs_from_last:
             chain = self._spans[earlier] + lag + self.work_left[later]
             self.work_left[earlier] = max(self.work_left[earlier], chain)
 
@@ -36,26 +38,27 @@ class DispatchRules:
         return self._ordered([NEVER if fixed == NONE else fixed for fixed in self._fixed])
 
     def left_shifts(self) -> Iterator[list[int]]:
-        """Options with which steps keep their machines and give up their planned starts.
+        """Modes with which steps keep their machines and give up their planned starts.
 
         A gain often needs a whole chain of steps to move, which local search, moving one at a time
         and paying for each, does not find. First all steps, then those of late orders alone.
         """
         task = self._task
         shifted, finishes = [NONE] * len(task.operations), [0] * len(task.jobs)
-        for number, option in enumerate(task.options):
-            if option.stay == number:
-                job = task.operations[option.operation].job
-                finishes[job] = max(finishes[job], option.fixed + option.duration + option.wait)
-            elif option.stay != NONE:
-                shifted[option.operation] = number
+        for number, mode in enumerate(task.modes):
+            if mode.baseline == number:
+                job = task.operations[mode.operation].job
+                finishes[job] = max(finishes[job], mode.fixed + mode.duration + mode.wait)
+            elif mode.baseline != NONE:
+                shifted[mode.operation] = number
         if max(shifted, default=NONE) != NONE:
             yield shifted
             is_late = [finish > job.due for finish, job in zip(finishes, task.jobs, strict=True)]
             pairs = zip(shifted, task.operations, strict=True)
-            yield [option if is_late[row.job] else NONE for option, row in pairs]
+            yield [mode if is_late[row.job] else NONE for mode, row in pairs]
 
     def all(self, able_to_stay: Callable[[list[int]], list[int]]) -> Iterator[list[int]]:
+        """The list of each rule that suits the shop."""
         task, jobs = self._task, self._task.jobs
         if any(row.is_planned for row in task.operations):
             # The displaced fill the gaps, or push the others along, or go before them all.
@@ -64,31 +67,34 @@ class DispatchRules:
             yield self._ordered([t + NEVER * (n not in staying) for n, t in enumerate(self._fixed)])
             yield self.as_planned()
             yield self._ordered(self._fixed)
+        # Most work remaining.
         yield self._ordered([-left for left in self.work_left])
         if any(row.is_pinned for row in task.operations):
             pinned = zip(self._fixed, task.operations, strict=True)
             yield self._ordered([fixed if row.is_pinned else NEVER for fixed, row in pinned])
         has_dates = any(min(job.due, job.deadline) < NEVER for job in jobs)
         if has_dates:
+            # Earliest due date, earliest deadline, and least slack.
             yield self.by_due_date()
             yield self._by_job([job.deadline * NEVER + job.due for job in jobs])
             due = [min(jobs[row.job].due, jobs[row.job].deadline) for row in task.operations]
             yield self._ordered(
                 [time - left for time, left in zip(due, self.work_left, strict=True)]
             )
-        if any(any(rank[1:]) for rank in task.ranks):
+        if any(any(level[1:]) for level in task.levels):
+            # Weighted shortest processing time.
             work = [0] * len(jobs)
             for row, span in zip(task.operations, self._spans, strict=True):
                 work[row.job] += span
             yield self._by_job([w / max(n, 0.5) for w, n in zip(work, task.weights, strict=True)])
 
     def _by_job(self, keys: Sequence[float]) -> list[int]:
-        ranks = {job: n for n, job in enumerate(sorted(range(len(keys)), key=keys.__getitem__))}
-        return self._ordered([ranks[row.job] for row in self._task.operations])
+        places = {job: n for n, job in enumerate(sorted(range(len(keys)), key=keys.__getitem__))}
+        return self._ordered([places[row.job] for row in self._task.operations])
 
     def _ordered(self, keys: list[int]) -> list[int]:
         """An operation is as urgent as any that waits for it."""
         keys = list(keys)
-        for earlier, later, _ in self._links_from_last:
+        for earlier, later, _ in self._arcs_from_last:
             keys[earlier] = min(keys[earlier], keys[later])
         return sorted(range(len(keys)), key=keys.__getitem__)

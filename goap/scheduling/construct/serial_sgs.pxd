@@ -3,25 +3,32 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from goap.core.runtime.meter cimport Meter
+from goap.scheduling.encoding.calendars cimport NONE
 from goap.scheduling.encoding.engine cimport Solution
 from goap.scheduling.encoding.problem_data cimport ProblemData
 from goap.scheduling.encoding.profiles cimport Profiles
 
 
-# What a search may decide about one operation, besides its place in the list.
+# What a search may decide about one operation, besides its place in the list. With a mode of
+# NONE the SGS picks one. `goes_last` keeps it out of gaps, where it might add changeover time.
 cdef struct Choice:
-    int option
+    int mode
     bint goes_last
 
 
+cdef inline Choice free_choice() noexcept nogil:
+    return Choice(mode=NONE, goes_last=False)
+
+
+# Work or a changeover with its times. A negative mode books nothing.
 cdef struct Timed:
-    int option
+    int mode
     int start
     int end
 
 
 # An operation on a machine that has changeovers, with the changeover before it.
-cdef struct Turn:
+cdef struct SequenceEntry:
     int operation
     int product
     int start
@@ -29,6 +36,8 @@ cdef struct Turn:
     Timed changeover
 
 
+# Where an operation would go: its index in its machine's sequence (NONE if the machine has no
+# changeovers), and the changeovers that would come before and after it.
 cdef struct Placement:
     Timed work
     int gap
@@ -39,10 +48,12 @@ cdef struct Placement:
 @cython.final
 cdef class SerialSGS:
     cdef readonly Solution solution
-    cdef ProblemData _plant
+    cdef ProblemData _data
     cdef Meter _meter
     cdef Profiles _profiles
-    cdef vector[vector[Turn]] _turns
+    # For each machine with changeovers, its operations by start. Each one's changeover lies
+    # between it and the one before, and has its crew booked in the profiles.
+    cdef vector[vector[SequenceEntry]] _sequences
     cdef vector[int] _pinned
     cdef int64_t _violation
 
@@ -53,10 +64,10 @@ cdef class SerialSGS:
     cdef int _ready(self, int operation) noexcept nogil
     cdef int _pin(self, int operation, int preferred) except -1 nogil
     cdef bint _probe(
-        self, int option, int ready, int latest, bint goes_last, Placement* found
+        self, int mode_id, int ready, int latest, bint goes_last, Placement* found
     ) except -1 nogil
     cdef bint _probe_gap(
-        self, int option, int ready, int latest, int gap, Placement* found
+        self, int mode_id, int ready, int latest, int gap, Placement* found
     ) except -1 nogil
     cdef bint _fit(self, Timed* changeover, int time, int hint, int deadline) noexcept nogil
     cdef int _minutes(self, int changeover) noexcept nogil

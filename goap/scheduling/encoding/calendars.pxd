@@ -8,6 +8,7 @@ cdef enum:
     NEVER = 1073741824
 
 
+# Open from `opens` up to `closes`, with `worked` open minutes before it.
 cdef struct Window:
     int opens
     int closes
@@ -16,6 +17,7 @@ cdef struct Window:
 
 @cython.final
 cdef class Calendars:
+    # Calendar c has the windows from `_first[c]` up to `_first[c + 1]`, disjoint and in order.
     cdef vector[Window] _windows
     cdef vector[int] _first, _index
     cdef int _shift, _buckets

@@ -12,6 +12,8 @@ MOST_BUCKETS = cython.declare(cython.int, 2048)
 
 
 class Calendars:
+    """The windows in which each calendar is open, indexed by time."""
+
     def __init__(self, all_windows: list[Any]) -> None:
         self._windows, self._first = vector[Window](), vector[cython.int](1, 0)
         latest: cython.int = 0
@@ -19,7 +21,9 @@ class Calendars:
             bounds: vector[cython.int] = ints(windows)
             worked: cython.int = 0
             for i in range(0, bounds.size(), 2):
-                self._windows.push_back(Window(bounds[i], bounds[i + 1], worked))
+                self._windows.push_back(
+                    Window(opens=bounds[i], closes=bounds[i + 1], worked=worked)
+                )
                 worked += bounds[i + 1] - bounds[i]
             self._first.push_back(self._windows.size())
             latest = max(latest, self._windows.back().opens)
@@ -41,6 +45,7 @@ class Calendars:
         """The first that closes after `time`."""
         bucket: cython.int = min(max(time, 0) >> self._shift, self._buckets - 1)
         window = self._windows.data() + self._index[calendar * self._buckets + bucket]
+        # The endless last window ends this scan and those below, so none checks a bound.
         while window.closes <= time:
             window += 1
         return window
@@ -57,6 +62,7 @@ class Calendars:
         return max(time, window.opens)
 
     def finish(self, calendar: cython.int, start: cython.int, duration: cython.int) -> cython.int:
+        """When work that pauses while the calendar is closed is done."""
         if calendar == 0:
             return start + duration
         window = self.window(calendar, start)
@@ -79,6 +85,7 @@ class Calendars:
         if calendar == 0 or worked <= 0:
             return worked
         low, high = self._first[calendar], self._first[calendar + 1] - 1
+        # Bisection: the last window with fewer open minutes before it is in [low, high].
         while low < high:
             middle = (low + high + 1) // 2
             if self._windows[middle].worked < worked:

@@ -22,93 +22,121 @@ from goap.scheduling.encoding.task import (
     ResourceRow,
     ShopTask,
 )
-from goap.scheduling.encoding.unrolling import Openings
+from goap.scheduling.encoding.unrolling import CalendarTable
+from goap.scheduling.features.usage import Feature, features_of
 from goap.scheduling.model.shop import Changeover, Mode, Operation, OperationId, Shop, Slot
 
-Lane = tuple[str, int | None]
+ResourceUnit = tuple[str, int | None]
 """A resource, or one unit of it."""
 
 
-class Encoded:
+class EncodedShop:
+    """A shop's `task` up to a horizon, and the way back from its numbers to slots."""
+
     def __init__(self, shop: Shop, horizon: int) -> None:
         self.shop = shop
         self._situation = situation = shop.situation
         self._now = situation.now if situation else 0
         self._begun = situation.begun if situation else {}
-        self._openings = Openings(shop, horizon)
-        lanes = [(name, unit) for name in shop.resources for unit in shop.units(name)]
-        self._lanes = {lane: number for number, lane in enumerate(lanes)}
-        self._products: dict[int, dict[str, int]] = {
-            number: {} for (m, _), number in self._lanes.items() if m in shop.changeover_machines
+        self._calendars = CalendarTable(shop, horizon)
+        resource_units = [(name, unit) for name in shop.resources for unit in shop.units(name)]
+        self._resource_ids = {
+            resource_unit: number for number, resource_unit in enumerate(resource_units)
         }
-        self._options: list[ModeRow] = []
+        self._products: dict[int, dict[str, int]] = {
+            number: {}
+            for (m, _), number in self._resource_ids.items()
+            if m in shop.changeover_machines
+        }
+        self._modes: list[ModeRow] = []
         self._meanings: list[tuple[Mode, int | None]] = []
         self._needs: list[tuple[int, int]] = []
         self.keys: list[OperationId] = []
         """Of the operations that are still to be done."""
 
-        operations, links, finished = self._encode_operations()
+        operations, precedences, finished = self._encode_operations()
         resources, changeovers = self._encode_resources()
-        self._check_span(operations, links)
-        weights, ranks, promised, self._cost_scale, self._cost_offset = scale_objective(shop)
+        self._check_span(operations, precedences)
+        weights, levels, promised, self._cost_scale, self._cost_offset = scale_objective(shop)
+        jobs = self._encode_jobs(finished)
         self.task = ShopTask(
+            features=features_of(shop) - self._idle_features(jobs, resources, changeovers),
             operations=operations,
-            options=self._options,
+            modes=self._modes,
             needs=self._needs,
-            links=links,
-            jobs=self._encode_jobs(finished),
+            precedences=precedences,
+            jobs=jobs,
             weights=weights,
             resources=resources,
             changeovers=changeovers,
-            windows=self._openings.windows,
+            windows=self._calendars.windows,
             now=self._now,
             horizon=horizon,
-            ranks=ranks,
+            levels=levels,
             promised=promised,
         )
 
     @property
-    def is_hopeless(self) -> bool:
+    def lacks_a_mode(self) -> bool:
         """Some operation fits in no window, or cannot start where it is pinned."""
-        return any(row.first_option == row.end_option for row in self.task.operations)
+        return any(row.first_mode == row.end_mode for row in self.task.operations)
 
-    def cost(self, first_rank: int) -> Exact:
-        return simplest(Fraction(first_rank, self._cost_scale) + self._cost_offset)
+    def cost(self, first_level: int) -> Exact:
+        return simplest(Fraction(first_level, self._cost_scale) + self._cost_offset)
 
     def slots(
-        self, options: Sequence[int], starts: Sequence[int], changeover_starts: Sequence[int]
+        self, modes: Sequence[int], starts: Sequence[int], changeover_starts: Sequence[int]
     ) -> list[Slot]:
-        slots = [its.slot for key, its in self._begun.items() if key in self.shop.operations]
+        slots = [work.slot for key, work in self._begun.items() if key in self.shop.operations]
         for key, number, start, set_up in zip(
-            self.keys, options, starts, changeover_starts, strict=True
+            self.keys, modes, starts, changeover_starts, strict=True
         ):
             if key not in self._begun:
-                option, unit = self._meanings[number]
+                mode, unit = self._meanings[number]
                 changeover = None if set_up == NONE else set_up
-                slots.append(Slot(key, option.machine, start, None, unit, option.crew, changeover))
+                slots.append(Slot(key, mode.machine, start, None, unit, mode.crew, changeover))
         return slots
 
     def numbered(self, slots: Sequence[Slot]) -> dict[int, tuple[int, int]]:
-        """Each slot's operation, with its start and option."""
+        """Each slot's operation, with its start and mode."""
         numbers, placed = {key: number for number, key in enumerate(self.keys)}, {}
         for slot in (slot for slot in slots if slot.key in numbers):
             row = self.task.operations[numbers[slot.key]]
-            for number in range(row.first_option, row.end_option):
-                option, unit = self._meanings[number]
-                is_same = (option.machine, option.crew, unit) == (
+            for number in range(row.first_mode, row.end_mode):
+                mode, unit = self._meanings[number]
+                is_same = (mode.machine, mode.crew, unit) == (
                     slot.machine,
                     slot.crew,
                     slot.unit,
                 )
-                if is_same and self._options[number].fixed in (NONE, slot.start):
+                if is_same and self._modes[number].fixed in (NONE, slot.start):
                     placed[numbers[slot.key]] = slot.start, number
                     break
         return placed
 
+    def _idle_features(
+        self, jobs: list[JobRow], resources: list[ResourceRow], changeovers: Ints
+    ) -> set[Feature]:
+        """Those that leave no trace in the task, like the shifts of a machine that has no work."""
+        modes = self._modes
+        has_calendars = any(mode.calendar for mode in modes)
+        has_changeovers = any(mode.operation == NONE for mode in modes) or IMPOSSIBLE in changeovers
+        matters: dict[Feature, object] = {
+            "alternatives": len(modes) != len(self.keys),
+            "pools": max((row.capacity for row in resources), default=1) != 1,
+            "crews": self._needs,
+            "shifts": has_calendars,
+            "downtime": has_calendars,
+            "changeovers": has_changeovers,
+            "changeovers that need a crew": has_changeovers,
+            "deadlines": any(job.deadline != NEVER for job in jobs),
+        }
+        return {feature for feature, does_matter in matters.items() if not does_matter}
+
     def _encode_operations(
         self,
     ) -> tuple[list[OperationRow], list[tuple[int, int, int]], dict[str, int]]:
-        shop, rows, links = self.shop, [], []
+        shop, rows, precedences = self.shop, [], []
         job_numbers = {name: number for number, name in enumerate(shop.jobs)}
         numbers: dict[OperationId, int] = {}
         over: dict[OperationId, int] = {}
@@ -126,78 +154,78 @@ class Encoded:
                 if earlier in over:
                     release = max(release, over[earlier] + lag)
                 else:
-                    links.append((numbers[earlier], number, lag))
-            first = len(self._options)
-            is_planned, stay = self._encode_options(number, operation)
-            is_pinned = all(option.fixed != NONE for option in self._options[first:])
-            job, end = job_numbers[key.job], len(self._options)
-            rows.append(OperationRow(job, release, first, end, is_planned, stay, is_pinned))
-        return rows, links, finished
+                    precedences.append((numbers[earlier], number, lag))
+            first = len(self._modes)
+            is_planned, baseline = self._encode_modes(number, operation)
+            is_pinned = all(mode.fixed != NONE for mode in self._modes[first:])
+            job, end = job_numbers[key.job], len(self._modes)
+            rows.append(OperationRow(job, release, first, end, is_planned, baseline, is_pinned))
+        return rows, precedences, finished
 
-    def _encode_options(self, number: int, operation: Operation) -> tuple[bool, int]:
-        """Whether the operation was planned before, and the option that keeps it there."""
+    def _encode_modes(self, number: int, operation: Operation) -> tuple[bool, int]:
+        """Whether the operation was planned before, and its baseline mode."""
         key, pin, situation = operation.key, operation.pin, self._situation
         product = self.shop.jobs[key.job].product
         if begun := self._begun.get(key):
             rest = begun.option._replace(minutes=begun.remaining, pausable=True)
-            self._add_option(number, rest, begun.slot.unit, product, self._now)
+            self._add_mode(number, rest, begun.slot.unit, product, self._now)
             return False, NONE
         planned = situation.planned.get(key) if situation else None
-        ways = [
-            (option, unit)
-            for option in operation.options
-            if pin.machine in (None, option.machine)
-            for unit in (self.shop.units(option.machine) if option.minutes else [None])
+        allowed = [
+            (mode, unit)
+            for mode in operation.options
+            if pin.machine in (None, mode.machine)
+            for unit in (self.shop.units(mode.machine) if mode.minutes else [None])
         ]
-        stays = []
+        baselines = []
         if planned and planned.start >= self._now and pin.start in (None, planned.start):
-            for option, unit in ways:
-                is_same = (option.machine, unit) == (planned.machine, planned.unit)
-                if is_same and planned.crew == option.crew and self._opens(option, planned.start):
+            for mode, unit in allowed:
+                is_same = (mode.machine, unit) == (planned.machine, planned.unit)
+                if is_same and planned.crew == mode.crew and self._opens(mode, planned.start):
                     hint = NONE if planned.changeover_start is None else planned.changeover_start
-                    stays += self._add_option(number, option, unit, product, planned.start, hint)
-        for option, unit in () if situation and key in situation.frozen else ways:
+                    baselines += self._add_mode(number, mode, unit, product, planned.start, hint)
+        for mode, unit in () if situation and key in situation.frozen else allowed:
             if pin.start is None:
-                self._add_option(number, option, unit, product)
-            elif pin.start >= self._now and self._opens(option, pin.start):
-                self._add_option(number, option, unit, product, pin.start)
-        for stay in stays:
-            for other in range(stay, len(self._options)):
-                if self._meanings[other] == self._meanings[stay]:
-                    self._options[other] = self._options[other]._replace(stay=stay)
-        return planned is not None, stays[0] if stays else NONE
+                self._add_mode(number, mode, unit, product)
+            elif pin.start >= self._now and self._opens(mode, pin.start):
+                self._add_mode(number, mode, unit, product, pin.start)
+        for baseline in baselines:
+            for other in range(baseline, len(self._modes)):
+                if self._meanings[other] == self._meanings[baseline]:
+                    self._modes[other] = self._modes[other]._replace(baseline=baseline)
+        return planned is not None, baselines[0] if baselines else NONE
 
-    def _opens(self, option: Mode, start: int) -> bool:
-        if not option.minutes:
+    def _opens(self, mode: Mode, start: int) -> bool:
+        if not mode.minutes:
             return True
-        windows = self._openings.windows[self._openings.calendar(option.resources)]
-        end = start + (1 if option.pausable else option.minutes)
+        windows = self._calendars.windows[self._calendars.calendar(mode.resources)]
+        end = start + (1 if mode.pausable else mode.minutes)
         return bool(((windows[:, 0] <= start) & (end <= windows[:, 1])).any())
 
-    def _add_option(
+    def _add_mode(
         self,
         operation: int,
-        option: Mode,
+        mode: Mode,
         unit: int | None,
         product: str | None,
         fixed: int = NONE,
         hint: int = NONE,
     ) -> list[int]:
-        """The new option's number, unless no window could ever hold it."""
+        """The new mode's number, unless no window could ever hold it."""
         machine, calendar, column, first_need = NONE, 0, 0, len(self._needs)
-        if option.minutes:
-            calendar = self._openings.calendar(option.resources)
-            if self._openings.longest[calendar] < (1 if option.pausable else option.minutes):
+        if mode.minutes:
+            calendar = self._calendars.calendar(mode.resources)
+            if self._calendars.longest[calendar] < (1 if mode.pausable else mode.minutes):
                 return []
-            self._needs += [(self._lanes[name, None], amount) for name, amount in option.crew]
-            machine = NONE if option.machine is None else self._lanes[option.machine, unit]
+            self._needs += [(self._resource_ids[name, None], amount) for name, amount in mode.crew]
+            machine = NONE if mode.machine is None else self._resource_ids[mode.machine, unit]
             if machine in self._products and product is not None:
                 column = self._products[machine].setdefault(product, len(self._products[machine]))
-        times = option.minutes, option.wait, option.pausable, fixed, hint, NONE
+        times = mode.minutes, mode.wait, mode.pausable, fixed, hint, NONE
         needs = first_need, len(self._needs)
-        self._options.append(ModeRow(operation, machine, calendar, *times, column, *needs))
-        self._meanings.append((option, unit))
-        return [len(self._options) - 1]
+        self._modes.append(ModeRow(operation, machine, calendar, *times, column, *needs))
+        self._meanings.append((mode, unit))
+        return [len(self._modes) - 1]
 
     def _encode_resources(self) -> tuple[list[ResourceRow], Ints]:
         if sum(len(products) ** 2 for products in self._products.values()) > MAX_CHANGEOVER_CELLS:
@@ -207,9 +235,9 @@ class Encoded:
             )
         tables: list[Ints] = [np.zeros(0, np.int32)]
         rows, cells = [], 0
-        for (name, unit), number in self._lanes.items():
+        for (name, unit), number in self._resource_ids.items():
             capacity = 1 if unit else self.shop.resources[name].capacity
-            rows.append(ResourceRow(capacity, self._openings.calendar([name])))
+            rows.append(ResourceRow(capacity, self._calendars.calendar([name])))
             if products := self._products.get(number):
                 rows[-1] = rows[-1]._replace(table=cells, width=len(products))
                 tables.append(self._changeover_table(name, unit, products).ravel())
@@ -220,13 +248,13 @@ class Encoded:
         set_up = self.shop.set_up(machine, unit)
         width = len(products)
         table = np.full((width + 1, width), NONE, np.int32)
-        options: dict[Mode, int] = {}
+        modes: dict[Mode, int] = {}
 
         def encode(rule: Changeover) -> int:
-            option = Mode(machine, rule.minutes, rule.crew)
-            if rule.minutes and option not in options:
-                options[option] = [*self._add_option(NONE, option, unit, None), IMPOSSIBLE][0]
-            return options.get(option, NONE)
+            mode = Mode(machine, rule.minutes, rule.crew)
+            if rule.minutes and mode not in modes:
+                modes[mode] = [*self._add_mode(NONE, mode, unit, None), IMPOSSIBLE][0]
+            return modes.get(mode, NONE)
 
         rules = [rule for rule in self.shop.changeovers if rule.machine in (None, machine)]
         for rule in sorted(rules, key=lambda rule: rule.precedence):
@@ -255,16 +283,18 @@ class Encoded:
             for name, job in self.shop.jobs.items()
         ]
 
-    def _check_span(self, rows: list[OperationRow], links: list[tuple[int, int, int]]) -> None:
+    def _check_span(
+        self, rows: list[OperationRow], precedences: list[tuple[int, int, int]]
+    ) -> None:
         longest = [0] * len(rows)
-        for option in self._options:
-            if option.operation != NONE:
-                span = option.duration + option.wait
-                longest[option.operation] = max(longest[option.operation], span)
-        changeover = max((o.duration for o in self._options if o.operation == NONE), default=0)
-        latest = max([0, *(row.release for row in rows), *(o.fixed for o in self._options)])
+        for mode in self._modes:
+            if mode.operation != NONE:
+                span = mode.duration + mode.wait
+                longest[mode.operation] = max(longest[mode.operation], span)
+        changeover = max((o.duration for o in self._modes if o.operation == NONE), default=0)
+        latest = max([0, *(row.release for row in rows), *(o.fixed for o in self._modes)])
         closures = (end for r in self.shop.resources.values() for _, end in r.downtime)
-        total = sum(longest) + sum(lag for *_, lag in links) + changeover * len(rows)
+        total = sum(longest) + sum(lag for *_, lag in precedences) + changeover * len(rows)
         if max([latest, *closures]) + total > MAX_SHOP_MINUTES:
             raise InputError(
                 f"the shop is too large: end to end, its work and waits last longer than the "

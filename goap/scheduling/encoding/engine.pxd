@@ -3,22 +3,29 @@ from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from goap.core.runtime.meter cimport Meter
+from goap.scheduling.encoding.calendars cimport NONE
 from goap.scheduling.encoding.problem_data cimport ProblemData, Score
 
 
+# An operation's place in a schedule. `changeover` is the mode of the one before it, if any.
 cdef struct Placed:
-    int option
+    int mode
     int start
     int end
     int changeover
     int changeover_start
 
 
+cdef inline Placed placed_at(int mode_id, int start, int end) noexcept nogil:
+    return Placed(mode=mode_id, start=start, end=end, changeover=NONE, changeover_start=NONE)
+
+
 @cython.final
 cdef class Solution:
-    cdef ProblemData plant
+    cdef ProblemData data
     cdef vector[Placed] placed
     cdef Score score
+    # It reaches past the horizon, where calendars are not known.
     cdef readonly bint overruns
     cdef vector[int] _finish
 
@@ -28,11 +35,11 @@ cdef class Solution:
 
 
 cdef class Engine:
-    cdef ProblemData plant
+    cdef ProblemData data
     cdef readonly Meter meter
     cdef readonly Solution best
     cdef readonly bint is_finished
     cdef uint64_t _random
 
     cdef int advance(self) except -1 nogil
-    cdef int below(self, int limit) noexcept nogil
+    cdef int random_below(self, int limit) noexcept nogil

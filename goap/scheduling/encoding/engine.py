@@ -1,15 +1,15 @@
 # distutils: language = c++
-"""What every shop search shares: a scored solution, seeded chance, and running in slices."""
+"""What every shop search shares: a scored solution, random numbers, and running in slices."""
 
 from __future__ import annotations
 
 import cython
 from cython.cimports.goap.core.runtime.meter import Meter
 from cython.cimports.goap.scheduling.encoding.calendars import NONE
-from cython.cimports.goap.scheduling.encoding.engine import Placed
+from cython.cimports.goap.scheduling.encoding.engine import Placed, placed_at
 from cython.cimports.goap.scheduling.encoding.problem_data import (
     CHANGEOVER_TIME,
-    FIRST_RANK,
+    FIRST_LEVEL,
     FLOW_TIME,
     MOVES,
     TIE_BREAK,
@@ -27,58 +27,65 @@ MIXER = cython.declare(uint64_t, 0xBF58476D1CE4E5B9)
 
 
 class Solution:
-    def __init__(self, plant: ProblemData) -> None:
-        self.plant = plant
-        self.placed = vector[Placed](plant.size, Placed(NONE, 0, 0, NONE, NONE))
+    """A mode and times for every operation, with their score. It may break hard rules."""
+
+    def __init__(self, data: ProblemData) -> None:
+        self.data = data
+        self.placed = vector[Placed](data.size, placed_at(NONE, 0, 0))
         self.score = worst_score()
         self.overruns = False
-        self._finish = vector[cython.int](plant.jobs.size())
+        self._finish = vector[cython.int](data.jobs.size())
+        # With nothing to place, it is complete already.
+        if not data.size:
+            self.evaluate(0)
 
     @property
     def is_feasible(self) -> cython.bint:
-        return self.score.rank[VIOLATION] == 0
+        return self.score.level[VIOLATION] == 0
 
     @property
-    def ranks(self) -> list[int]:
-        return [self.score.rank[FIRST_RANK + rank] for rank in range(self.plant.ranks.size())]
+    def levels(self) -> list[int]:
+        """The cost at each level of the objective, the most important first."""
+        return [self.score.level[FIRST_LEVEL + level] for level in range(self.data.levels.size())]
 
     def jobs_past_deadline(self) -> list[int]:
         return [
             job
             for job in range(self._finish.size())
-            if self._finish[job] > self.plant.jobs[job].deadline
+            if self._finish[job] > self.data.jobs[job].deadline
         ]
 
     def columns(self) -> tuple[list[int], list[int], list[int]]:
-        """Each operation's option, start, and changeover's start."""
+        """Each operation's mode, start, and changeover's start."""
         return (
-            [placed.option for placed in self.placed],
+            [placed.mode for placed in self.placed],
             [placed.start for placed in self.placed],
             [placed.changeover_start if placed.changeover >= 0 else NONE for placed in self.placed],
         )
 
     def evaluate(self, violation: int64_t) -> cython.void:
+        """Set the score. Missed deadlines and time past the horizon add to `violation`."""
         measures = no_measures()
         for job in range(self._finish.size()):
-            self._finish[job] = self.plant.jobs[job].finished
+            self._finish[job] = self.data.jobs[job].finished
         latest: cython.int = 0
-        for index in range(self.plant.size):
+        for index in range(self.data.size):
             placed = cython.address(self.placed[index])
-            operation = cython.address(self.plant.operations[index])
-            option = cython.address(self.plant.options[placed.option])
-            self._finish[operation.job] = max(self._finish[operation.job], placed.end + option.wait)
+            operation = cython.address(self.data.operations[index])
+            mode = cython.address(self.data.modes[placed.mode])
+            self._finish[operation.job] = max(self._finish[operation.job], placed.end + mode.wait)
             latest = max(latest, placed.end)
             if placed.changeover >= 0:
-                measures.of[CHANGEOVER_TIME] += self.plant.options[placed.changeover].duration
-            if option.stay == NONE or placed.start != self.plant.options[option.stay].fixed:
+                measures.of[CHANGEOVER_TIME] += self.data.modes[placed.changeover].duration
+            if mode.baseline == NONE or placed.start != self.data.modes[mode.baseline].fixed:
                 measures.of[MOVES] += operation.is_planned
         for job in range(self._finish.size()):
-            self.plant.count_job(cython.address(measures), job, self._finish[job])
-            violation += max(0, self._finish[job] - self.plant.jobs[job].deadline)
-        self.overruns = latest > self.plant.horizon
-        self.score = self.plant.score(cython.address(measures))
-        self.score.rank[VIOLATION] = violation + max(0, latest - self.plant.horizon)
-        self.score.rank[TIE_BREAK] = measures.of[FLOW_TIME]
+            self.data.count_job(cython.address(measures), job, self._finish[job])
+            violation += max(0, self._finish[job] - self.data.jobs[job].deadline)
+        self.overruns = latest > self.data.horizon
+        self.score = self.data.score(cython.address(measures))
+        self.score.level[VIOLATION] = violation + max(0, latest - self.data.horizon)
+        self.score.level[TIE_BREAK] = measures.of[FLOW_TIME]
 
     def beats(self, other: Solution) -> cython.bint:
         return is_better(cython.address(self.score), cython.address(other.score))
@@ -91,9 +98,11 @@ class Solution:
 
 
 class Engine:
+    """A search that advances in small steps, and keeps the best solution that it has seen."""
+
     def __init__(self, first: Solution, meter: Meter, seed: uint64_t) -> None:
-        self.plant, self.meter = first.plant, meter
-        self.best = Solution(first.plant)
+        self.data, self.meter = first.data, meter
+        self.best = Solution(first.data)
         self.best.copy_from(first)
         self.is_finished = False
         self._random = seed * MIXER
@@ -108,12 +117,14 @@ class Engine:
                 self.advance()
 
     def advance(self) -> cython.int:
+        """One step, which each kind of search defines."""
         self.is_finished = True
         return 0
 
-    def below(self, limit: cython.int) -> cython.int:
+    def random_below(self, limit: cython.int) -> cython.int:
         """A random number from 0 up to `limit`, by one round of SplitMix64."""
         self._random += GOLDEN_RATIO
         mixed: uint64_t = (self._random ^ self._random >> 30) * MIXER
         mixed = (mixed ^ mixed >> 27) * GOLDEN_RATIO
+        # Multiplying and shifting maps 32 bits to the range with no division.
         return (mixed >> 32) * limit >> 32

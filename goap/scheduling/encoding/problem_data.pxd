@@ -13,9 +13,9 @@ cdef enum:
     CHANGEOVER_TIME = 4
     MOVES = 5
     MEASURE_COUNT = 6
-    # A score is how far hard rules are broken, then up to five ranks, then a tie-break.
+    # A score is how far hard rules are broken, then up to five levels, then a tie-break.
     VIOLATION = 0
-    FIRST_RANK = 1
+    FIRST_LEVEL = 1
     TIE_BREAK = 6
     SCORE_SIZE = 7
 
@@ -25,16 +25,18 @@ cdef struct Measures:
 
 
 cdef struct Score:
-    int64_t rank[7]
+    int64_t level[7]
 
 
+# This and the structs below repeat the rows of task.py, which explains their fields. Rows are
+# copied in as bytes, so the fields must be ints in the same order.
 cdef struct OperationData:
     int job
     int release
-    int first_option
-    int end_option
+    int first_mode
+    int end_mode
     int is_planned
-    int stay
+    int baseline
     int is_pinned
 
 
@@ -47,17 +49,18 @@ cdef struct ModeData:
     int pausable
     int fixed
     int hint
-    int stay
+    int baseline
     int product
     int first_need
     int end_need
 
 
-cdef struct Need:
+cdef struct ResourceNeed:
     int resource
     int amount
 
 
+# One end of a precedence arc, as seen from the other.
 cdef struct PrecedenceData:
     int operation
     int lag
@@ -79,24 +82,27 @@ cdef struct ResourceData:
 
 @cython.final
 cdef class ProblemData:
+    cdef readonly frozenset features
     cdef int size, now, horizon
     cdef int64_t promised
     cdef vector[OperationData] operations
-    cdef vector[ModeData] options
-    cdef vector[Need] needs
-    cdef vector[PrecedenceData] earlier, later
-    cdef vector[int] earlier_start, later_start, changeovers
+    cdef vector[ModeData] modes
+    cdef vector[ResourceNeed] needs
+    # Operation i's predecessors run from `predecessor_start[i]` up to `predecessor_start[i + 1]`,
+    # and its successors likewise. A predecessor always has the lower number.
+    cdef vector[PrecedenceData] predecessors, successors
+    cdef vector[int] predecessor_start, successor_start, changeovers
     cdef vector[JobData] jobs
     cdef vector[int64_t] weights
     cdef vector[ResourceData] resources
-    cdef vector[Measures] ranks
+    cdef vector[Measures] levels
     cdef Calendars calendars
 
     cdef bint changes_over(self, int machine) noexcept nogil
     cdef int changeover(self, int machine, int before, int after) noexcept nogil
-    cdef int finish(self, int option, int start) noexcept nogil
+    cdef int finish(self, int mode_id, int start) noexcept nogil
     cdef void count_job(self, Measures* measures, int job, int finish) noexcept nogil
-    cdef int64_t weigh(self, Measures* measures, int rank) noexcept nogil
+    cdef int64_t weigh(self, Measures* measures, int level) noexcept nogil
     cdef Score score(self, Measures* measures) noexcept nogil
 
 

@@ -6,8 +6,8 @@ from goap.scheduling.encoding.calendars cimport Calendars
 from goap.scheduling.encoding.problem_data cimport ModeData, ProblemData
 
 
-# The amount in use from this time until the next level's.
-cdef struct Level:
+# The amount in use from this time until the next breakpoint's.
+cdef struct Breakpoint:
     int time
     int used
 
@@ -15,14 +15,16 @@ cdef struct Level:
 @cython.final
 cdef class Profiles:
     cdef int64_t work
-    cdef ProblemData _plant
+    cdef ProblemData _data
     cdef Calendars _calendars
-    cdef vector[vector[Level]] _levels
+    # For each resource, in order of time, from 0 to a sentinel at INT32_MAX. Neighbours differ in
+    # use, but for the sentinel, and the last before the sentinel has none.
+    cdef vector[vector[Breakpoint]] _points
 
     cdef int clear(self) except -1 nogil
-    cdef int earliest(self, int option, int time, int latest) noexcept nogil
-    cdef int book(self, int option, int start, int end, int sign) except -1 nogil
-    cdef int _obstacle(self, ModeData* option, int start) noexcept nogil
+    cdef int earliest(self, int mode_id, int time, int latest) noexcept nogil
+    cdef int book(self, int mode_id, int start, int end, int sign) except -1 nogil
+    cdef int _obstacle(self, ModeData* mode_id, int start) noexcept nogil
     cdef int _blocked_until(self, int resource, int start, int end, int amount) noexcept nogil
     cdef int _add(self, int resource, int start, int end, int amount) except -1 nogil
     cdef int _find(self, int resource, int time) noexcept nogil

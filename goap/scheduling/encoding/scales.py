@@ -15,25 +15,30 @@ _LARGEST_COST = 2**62
 
 
 class ScaledObjective(NamedTuple):
+    """A shop's objective in whole numbers, and the way back to its own units."""
+
     weights: list[int]
-    ranks: list[list[int]]
+    levels: list[list[int]]
     promised: int
     scale: int
-    """The search's first rank for each unit of the shop's cost."""
+    """The search's first level for each unit of the shop's cost."""
     offset: Exact
-    """The shop's cost where the search's first rank is 0, as it never is below."""
+    """The shop's cost where the search's first level is 0, as it never is below."""
 
 
 def scale_objective(shop: Shop) -> ScaledObjective:
     situation = shop.situation
-    weighs_lateness = any(rank.get("tardiness") for rank in shop.objective)
+    weighs_lateness = any(level.get("tardiness") for level in shop.objective)
     exact_weights = [job.weight if weighs_lateness else 0 for job in shop.jobs.values()]
     per_weight = lcm(*(weight.denominator for weight in exact_weights))
     weights = [int(weight * per_weight) for weight in exact_weights]
 
     sums: list[list[Exact]] = [
-        [Fraction(rank.get(name, 0), per_weight if name == "tardiness" else 1) for name in MEASURES]
-        for rank in shop.objective
+        [
+            Fraction(level.get(name, 0), per_weight if name == "tardiness" else 1)
+            for name in MEASURES
+        ]
+        for level in shop.objective
     ]
     promised: Exact = 0
     offset: Exact = 0
@@ -42,16 +47,16 @@ def scale_objective(shop: Shop) -> ScaledObjective:
         offset = situation.cost(0, 0)
         promised = 0 if situation.counts_gains else situation.promised
     scales = [lcm(promised.denominator, *(term.denominator for term in terms)) for terms in sums]
-    ranks = [
+    levels = [
         [int(term * scale) for term in [*terms, 0][: len(MEASURES) + 1]]
         for terms, scale in zip(sums, scales, strict=True)
     ]
     jobs = len(shop.jobs)
     largest = NEVER, 2 * NEVER * sum(weights), jobs, NEVER * jobs, NEVER, len(shop.operations)
-    for rank in ranks:
-        if sum(map(int.__mul__, rank, largest)) > _LARGEST_COST:
+    for level in levels:
+        if sum(map(int.__mul__, level, largest)) > _LARGEST_COST:
             raise InputError(
                 "overflow: the weights of the orders and of the objective are too large, or have "
                 "too many decimal places, to add exactly; round them"
             )
-    return ScaledObjective(weights, ranks, int(promised * scales[0]), scales[0], offset)
+    return ScaledObjective(weights, levels, int(promised * scales[0]), scales[0], offset)

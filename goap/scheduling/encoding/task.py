@@ -1,4 +1,4 @@
-"""The flat task: all that the compiled search sees of a shop. `plant.pxd` repeats the rows."""
+"""The flat task: all that the compiled search sees of a shop. `problem_data.pxd` repeats it."""
 
 from __future__ import annotations
 
@@ -14,21 +14,22 @@ NEVER = 2**30
 
 
 class OperationRow(NamedTuple):
-    """Operations are numbered so that each comes after those that it waits for."""
+    """An operation still to be done. Each is numbered after its predecessors."""
 
     job: int
     release: int
-    first_option: int
-    end_option: int
+    first_mode: int
+    end_mode: int
     is_planned: int
-    """It counts as moved unless it keeps the place that the option `stay` has."""
-    stay: int
+    """The earlier schedule has it, so it counts as moved unless it keeps its baseline."""
+    baseline: int
+    """Its baseline mode: its machine, crew and start in the earlier schedule. Or NONE."""
     is_pinned: int
-    """Every option has a fixed start."""
+    """Every mode has a fixed start."""
 
 
 class ModeRow(NamedTuple):
-    """One way to do an operation, or a changeover."""
+    """One way to do an operation; or a changeover, whose `operation` is NONE."""
 
     operation: int
     machine: int
@@ -40,8 +41,8 @@ class ModeRow(NamedTuple):
     """The only start allowed, or NONE."""
     hint: int
     """When its changeover started in the earlier schedule."""
-    stay: int
-    """The operation's `stay`, if that is this same way of doing it."""
+    baseline: int
+    """The operation's baseline mode, if that differs from this one in its start at most."""
     product: int
     """The column in its machine's table of changeovers."""
     first_need: int
@@ -49,6 +50,8 @@ class ModeRow(NamedTuple):
 
 
 class JobRow(NamedTuple):
+    """An order's dates. One that it lacks is NEVER."""
+
     release: int
     due: int
     deadline: int
@@ -57,6 +60,8 @@ class JobRow(NamedTuple):
 
 
 class ResourceRow(NamedTuple):
+    """A resource, or one unit of a machine that has changeovers."""
+
     capacity: int
     calendar: int
     table: int = NONE
@@ -66,21 +71,25 @@ class ResourceRow(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ShopTask:
+    """What is left to schedule of a shop, with every part numbered and every cost whole."""
+
+    features: frozenset[str]
+    """Those of the shop that still matter. Only an engine that declares them all may run."""
     operations: list[OperationRow]
-    options: list[ModeRow]
+    modes: list[ModeRow]
     needs: list[tuple[int, int]]
     """A resource and an amount."""
-    links: list[tuple[int, int, int]]
-    """The earlier operation, the later one, and the lag."""
+    precedences: list[tuple[int, int, int]]
+    """The predecessor, the successor, and the lag."""
     jobs: list[JobRow]
     weights: list[int]
     resources: list[ResourceRow]
     changeovers: Ints
-    """An option, NONE or IMPOSSIBLE."""
+    """A mode, NONE or IMPOSSIBLE."""
     windows: list[Ints]
     now: int
     horizon: int
-    ranks: list[list[int]]
-    """The weights of the five measures and of a move, the most important sum first."""
+    levels: list[list[int]]
+    """The weights of the five measures and of a move, at each level of the objective."""
     promised: int
-    """Taken off the first sum, though not off its moves, nor below zero."""
+    """Taken off the first level, though not off its moves, nor below zero."""

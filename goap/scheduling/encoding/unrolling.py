@@ -14,8 +14,8 @@ from goap.scheduling.model.shop import Interval, Shift, Shop
 ENDLESS = 2**31 - 1
 
 
-class Openings:
-    """Numbers the distinct calendars. Number 0 is always open.
+class CalendarTable:
+    """The distinct calendars of a shop, numbered. Number 0 is always open.
 
     Past the horizon every calendar is open. Bounds stay valid under that relaxation, and a
     schedule that reaches there is thrown away for a longer horizon.

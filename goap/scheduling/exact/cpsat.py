@@ -13,6 +13,8 @@ from goap.core.errors import InputError, InternalError
 from goap.core.extras import needing
 from goap.core.runtime.threads import Threads
 from goap.scheduling.encoding.task import IMPOSSIBLE, NEVER, NONE, ShopTask
+from goap.scheduling.features.support import undeclared
+from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import Shop
 
 with needing("cpsat", "the engine `cpsat`"):
@@ -24,28 +26,26 @@ _MOST_SEQUENCED = 150
 
 
 class Answer(NamedTuple):
-    options: list[int]
+    """CP-SAT's best modes and starts, if it has any, and what it has proven."""
+
+    modes: list[int]
     starts: list[int] | None
     lower_bound: int
     is_settled: bool
 
 
 def refuse_unmodelled(shop: Shop) -> None:
-    resources = shop.resources.values()
     steps = Counter(o.machine for operation in shop.operations.values() for o in operation.options)
-    busiest = max((steps[machine] for machine in shop.changeover_machines), default=0)
-    features = {
-        "shifts": any(resource.shifts is not None for resource in resources),
-        "downtime": any(resource.downtime for resource in resources),
-        "changeovers that need a crew": any(rule.crew for rule in shop.changeovers),
-        f"changeovers among over {_MOST_SEQUENCED} steps": busiest > _MOST_SEQUENCED,
-        "rescheduling": shop.situation is not None,
-    }
-    if found := [name for name, is_used in features.items() if is_used]:
+    found = undeclared(features_of(shop), "CP-SAT")
+    if any(steps[machine] > _MOST_SEQUENCED for machine in shop.changeover_machines):
+        found.append(f"changeovers among over {_MOST_SEQUENCED} steps")
+    if found:
         raise InputError(f"the engine `cpsat` does not model {' or '.join(found)}; goap's own does")
 
 
 class CpSat:
+    """A task as a CP-SAT model: a start for each operation, a modeal interval for each mode."""
+
     def __init__(
         self,
         task: ShopTask,
@@ -54,40 +54,40 @@ class CpSat:
     ) -> None:
         self._task, self._check_time, self._heartbeat = task, check_time, heartbeat
         self._model: Any = cp_model.CpModel()
-        model, ways = self._model, [o for o in task.options if o.operation != NONE]
-        changeover = max((o.duration for o in task.options if o.operation == NONE), default=0)
-        horizon = max([0, *(row.release for row in task.operations), *(o.fixed for o in ways)])
-        horizon += sum(o.duration + o.wait + changeover for o in ways)
-        self._horizon = horizon = horizon + sum(lag for *_, lag in task.links)
+        model, modes = self._model, [o for o in task.modes if o.operation != NONE]
+        changeover = max((o.duration for o in task.modes if o.operation == NONE), default=0)
+        horizon = max([0, *(row.release for row in task.operations), *(o.fixed for o in modes)])
+        horizon += sum(o.duration + o.wait + changeover for o in modes)
+        self._horizon = horizon = horizon + sum(lag for *_, lag in task.precedences)
         self._starts = [model.new_int_var(row.release, horizon, "") for row in task.operations]
-        self._chosen = [model.new_bool_var("") for _ in ways]
+        self._chosen = [model.new_bool_var("") for _ in modes]
         done = []
         for row, start in zip(task.operations, self._starts, strict=True):
-            numbers = range(row.first_option, row.end_option)
+            numbers = range(row.first_mode, row.end_mode)
             model.add_exactly_one(self._chosen[n] for n in numbers)
             done.append(
-                start + sum(self._chosen[n] * (ways[n].duration + ways[n].wait) for n in numbers)
+                start + sum(self._chosen[n] * (modes[n].duration + modes[n].wait) for n in numbers)
             )
             if row.is_pinned:
-                model.add(start == ways[row.first_option].fixed)
-        for earlier, later, lag in task.links:
+                model.add(start == modes[row.first_mode].fixed)
+        for earlier, later, lag in task.precedences:
             model.add(self._starts[later] >= done[earlier] + lag)
         self._measures = [*self._job_measures(done), self._add_resources()]
 
     def solve(
         self, hint: tuple[list[int], list[int]] | None, seconds: float, threads: int, seed: int
     ) -> Answer:
-        """One rank after the other, each held at its optimum for the next."""
+        """One level after the other, each held at its optimum for the next."""
         model, deadline = self._model, time.monotonic() + seconds
-        options, starts = hint or ([], None)
+        mode_ids, starts = hint or ([], None)
         lower_bound = 0
-        for number, weights in enumerate(self._task.ranks):
+        for number, weights in enumerate(self._task.levels):
             model.clear_hints()
             for variable, start in zip(self._starts, starts or (), strict=False):
                 model.add_hint(variable, start)
-            chosen = set(options)
-            for option, variable in enumerate(self._chosen if starts else ()):
-                model.add_hint(variable, option in chosen)
+            chosen = set(mode_ids)
+            for mode_id, variable in enumerate(self._chosen if starts else ()):
+                model.add_hint(variable, mode_id in chosen)
             cost = sum(w * measure for w, measure in zip(weights, self._measures, strict=False))
             model.minimize(cost)
             solver = cp_model.CpSolver()
@@ -102,14 +102,14 @@ class CpSat:
                 return Answer([], None, 0, is_settled=True)
             if status != cp_model.UNKNOWN:
                 starts = [solver.value(start) for start in self._starts]
-                options = [n for n, chosen in enumerate(self._chosen) if solver.value(chosen)]
+                mode_ids = [n for n, chosen in enumerate(self._chosen) if solver.value(chosen)]
             if number == 0 and status != cp_model.UNKNOWN and isfinite(solver.best_objective_bound):
                 # The bound comes as a float, so it is shaded down where that is not exact.
                 lower_bound = ceil(solver.best_objective_bound * (1 - 2**-50) - 1e-6)
             if status != cp_model.OPTIMAL or is_interrupted:
-                return Answer(options, starts, lower_bound, is_settled=False)
+                return Answer(mode_ids, starts, lower_bound, is_settled=False)
             model.add(cost <= solver.value(cost))
-        return Answer(options, starts, lower_bound, is_settled=True)
+        return Answer(mode_ids, starts, lower_bound, is_settled=True)
 
     def _search(self, solver: Any) -> tuple[Any, bool]:
         """In another thread, so that this one can report progress and notice Ctrl-C."""
@@ -153,22 +153,22 @@ class CpSat:
         users: list[list[tuple[int, Any, int]]] = [[] for _ in task.resources]
         for number, chosen in enumerate(self._chosen):
             self._check_time()
-            way = task.options[number]
+            mode = task.modes[number]
             interval = model.new_optional_fixed_size_interval_var(
-                self._starts[way.operation], way.duration, chosen, ""
+                self._starts[mode.operation], mode.duration, chosen, ""
             )
-            machine = [(way.machine, 1)] if way.machine != NONE else []
-            for resource, amount in machine + task.needs[way.first_need : way.end_need]:
+            machine = [(mode.machine, 1)] if mode.machine != NONE else []
+            for resource, amount in machine + task.needs[mode.first_need : mode.end_need]:
                 users[resource].append((number, interval, amount))
         minutes = []
-        for machine_number, (row, its) in enumerate(zip(task.resources, users, strict=True)):
-            intervals = [interval for _, interval, _ in its]
+        for machine_number, (row, uses) in enumerate(zip(task.resources, users, strict=True)):
+            intervals = [interval for _, interval, _ in uses]
             if row.capacity == 1:
                 model.add_no_overlap(intervals)
             else:
-                model.add_cumulative(intervals, [amount for *_, amount in its], row.capacity)
-            if row.table != NONE and its:
-                minutes += self._add_sequence(machine_number, [number for number, *_ in its])
+                model.add_cumulative(intervals, [amount for *_, amount in uses], row.capacity)
+            if row.table != NONE and uses:
+                minutes += self._add_sequence(machine_number, [number for number, *_ in uses])
         return sum(minutes)
 
     def _add_sequence(self, machine: int, numbers: list[int]) -> list[Any]:
@@ -177,19 +177,19 @@ class CpSat:
         arcs, minutes = [(0, 0, model.new_bool_var(""))], []
         for node, number in enumerate(numbers, 1):
             self._check_time()
-            way = task.options[number]
+            mode = task.modes[number]
             arcs += [(node, node, ~self._chosen[number]), (node, 0, model.new_bool_var(""))]
             model.add_implication(arcs[0][2], ~self._chosen[number])
             for source in range(len(numbers) + 1):
-                before = task.options[numbers[source - 1]] if source else None
+                before = task.modes[numbers[source - 1]] if source else None
                 cell = row.table + (before.product if before else row.width) * row.width
-                rule = int(task.changeovers[cell + way.product])
+                rule = int(task.changeovers[cell + mode.product])
                 if source == node or rule == IMPOSSIBLE:
                     continue
                 follows = model.new_bool_var("")
-                length = 0 if rule == NONE else task.options[rule].duration
+                length = 0 if rule == NONE else task.modes[rule].duration
                 free = self._starts[before.operation] + before.duration if before else 0
-                model.add(self._starts[way.operation] >= free + length).only_enforce_if(follows)
+                model.add(self._starts[mode.operation] >= free + length).only_enforce_if(follows)
                 arcs.append((source, node, follows))
                 minutes.append(length * follows)
         model.add_circuit(arcs)

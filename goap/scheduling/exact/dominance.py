@@ -2,9 +2,9 @@
 """Drops a partial schedule if another can be finished in every way that it can, at no more cost.
 
 This is the cutset rule (Demeulemeester and Herroelen, 1992), widened. The other must have placed
-the same operations, leave the same set-ups, have no later floor and no more sunk cost. Whatever of
-its work still matters after our floor must use the same option as ours and end no later; it then
-holds a subset of the minutes that ours holds, under any calendar.
+the same operations, leave the same set-ups, and have no later decision time and no more sunk cost.
+Whatever of its work still matters after our decision time must use the same mode as ours and end no
+later; it then holds a subset of the minutes that ours holds, under any calendar.
 """
 
 import cython
@@ -17,75 +17,83 @@ from cython.cimports.goap.scheduling.encoding.problem_data import (
     MEASURE_COUNT,
     ProblemData,
 )
-from cython.cimports.goap.scheduling.exact.dominance import Running, Summary
+from cython.cimports.goap.scheduling.exact.dominance import Cutset, Running
 from cython.cimports.goap.scheduling.exact.partial import PartialSchedule
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.vector import vector
 
 
 class Dominance:
-    def __init__(self, plant: ProblemData, root: PartialSchedule, meter: Meter) -> None:
-        self._plant, self._meter = plant, meter
+    """The cutsets of the partial schedules seen so far, by what they have placed."""
+
+    def __init__(self, data: ProblemData, root: PartialSchedule, meter: Meter) -> None:
+        self._data, self._meter = data, meter
         self._keys = StateStore(root.key.size(), False, True, meter)
         # Offset 0 ends a list.
         self._log, self._used = Block(meter), 8
         self._longest_lag = vector[cython.int](root.placed.size(), 0)
-        for operation in range(plant.size):
-            for i in range(plant.later_start[operation], plant.later_start[operation + 1]):
-                self._longest_lag[operation] = max(self._longest_lag[operation], plant.later[i].lag)
-        # The makespan so far is either behind the floor or set by running work.
+        for operation in range(data.size):
+            for i in range(data.successor_start[operation], data.successor_start[operation + 1]):
+                self._longest_lag[operation] = max(
+                    self._longest_lag[operation], data.successors[i].lag
+                )
+        # The makespan so far is either before the decision time or set by running work.
         self._measures = vector[cython.int]()
         for measure in range(MAKESPAN + 1, MEASURE_COUNT):
-            for rank in plant.ranks:
-                if rank.of[measure]:
+            for level in data.levels:
+                if level.of[measure]:
                     self._measures.push_back(measure)
                     break
 
     def add(self, state: PartialSchedule) -> int64_t:
-        """Where the state's summary is kept; or 0 if it is dominated."""
-        if self.is_outdone(state, 0):
+        """Store the state's cutset, and return its offset; or 0 if it is dominated."""
+        if self.is_dominated(state, 0):
             return 0
         offset = self._used
-        most: int64_t = cython.sizeof(Summary) + state.placed.size() * cython.sizeof(Running)
+        most: int64_t = cython.sizeof(Cutset) + state.placed.size() * cython.sizeof(Running)
         self._log.reserve(offset + most)
-        summary = cython.cast(cython.pointer[Summary], self._log.data + offset)
-        running = cython.cast(cython.pointer[Running], summary + 1)
+        cutset = cython.cast(cython.pointer[Cutset], self._log.data + offset)
+        running = cython.cast(cython.pointer[Running], cutset + 1)
         first = self._list_of(state)
-        summary[0] = Summary(first[0], state.sunk, state.floor, 0)
+        cutset[0] = Cutset(
+            next=first[0], sunk=state.sunk, decision_time=state.decision_time, running_count=0
+        )
         first[0] = offset
         for activity in range(state.placed.size()):
             placed = cython.address(state.placed[activity])
-            if placed.option != NONE:
-                until = placed.end + self._plant.options[placed.option].wait
+            if placed.mode != NONE:
+                until = placed.end + self._data.modes[placed.mode].wait
                 until += self._longest_lag[activity]
-                if until > state.floor:
-                    running[summary.running_count] = Running(
-                        activity, placed.option, placed.end, until
+                if until > state.decision_time:
+                    running[cutset.running_count] = Running(
+                        activity=activity, mode=placed.mode, end=placed.end, matters_until=until
                     )
-                    summary.running_count += 1
-        self._used += cython.sizeof(Summary) + summary.running_count * cython.sizeof(Running)
+                    cutset.running_count += 1
+        self._used += cython.sizeof(Cutset) + cutset.running_count * cython.sizeof(Running)
         return offset
 
-    def is_outdone(self, state: PartialSchedule, own: int64_t) -> cython.bint:
-        """By any summary but its own, which is then dropped."""
-        link = self._list_of(state)
-        own_link: cython.pointer[int64_t] = cython.NULL
+    def is_dominated(self, state: PartialSchedule, own: int64_t) -> cython.bint:
+        """Whether a cutset other than its `own` dominates it. If so, its own is unlinked."""
+        entry = self._list_of(state)
+        own_entry: cython.pointer[int64_t] = cython.NULL
         is_dominated: cython.bint = False
         work: int64_t = 40 + state.placed.size()
-        while link[0] and not (is_dominated and (own_link or not own)):
-            summary = cython.cast(cython.pointer[Summary], self._log.data + link[0])
-            if link[0] == own:
-                own_link = link
+        # `entry` points at the offset of the next cutset, so that one can be unlinked in place.
+        while entry[0] and not (is_dominated and (own_entry or not own)):
+            cutset = cython.cast(cython.pointer[Cutset], self._log.data + entry[0])
+            if entry[0] == own:
+                own_entry = entry
             elif not is_dominated:
-                is_dominated = self._dominates(summary, state)
-            link = cython.address(summary.next)
+                is_dominated = self._dominates(cutset, state)
+            entry = cython.address(cutset.next)
             work += 12
-        if is_dominated and own_link:
-            own_link[0] = cython.cast(cython.pointer[Summary], self._log.data + own).next
+        if is_dominated and own_entry:
+            own_entry[0] = cython.cast(cython.pointer[Cutset], self._log.data + own).next
         self._meter.spend(work)
         return is_dominated
 
     def _list_of(self, state: PartialSchedule) -> cython.pointer[int64_t]:
+        """The head of the list for the state's key, kept in a spare field of the store."""
         known = self._keys.count
         index = self._keys.insert(state.key.data())
         first = cython.address(self._keys.record(index).estimate)
@@ -93,16 +101,16 @@ class Dominance:
             first[0] = 0
         return first
 
-    def _dominates(self, summary: cython.pointer[Summary], state: PartialSchedule) -> cython.bint:
-        if summary.floor > state.floor:
+    def _dominates(self, cutset: cython.pointer[Cutset], state: PartialSchedule) -> cython.bint:
+        if cutset.decision_time > state.decision_time:
             return False
         for measure in self._measures:
-            if summary.sunk.of[measure] > state.sunk.of[measure]:
+            if cutset.sunk.of[measure] > state.sunk.of[measure]:
                 return False
-        running = cython.cast(cython.pointer[Running], summary + 1)
-        for i in range(summary.running_count):
+        running = cython.cast(cython.pointer[Running], cutset + 1)
+        for i in range(cutset.running_count):
             ours = cython.address(state.placed[running[i].activity])
-            is_worse: cython.bint = running[i].option != ours.option or running[i].end > ours.end
-            if is_worse and running[i].matters_until > state.floor:
+            is_worse: cython.bint = running[i].mode != ours.mode or running[i].end > ours.end
+            if is_worse and running[i].matters_until > state.decision_time:
                 return False
         return True

@@ -15,8 +15,10 @@ from typing import NamedTuple
 from goap.core.frozen import FrozenDict
 from goap.core.runtime.meter import LimitError, Meter
 from goap.core.schedule import Crew
-from goap.scheduling.encoding.encoder import Encoded
+from goap.scheduling.encoding.encoder import EncodedShop
 from goap.scheduling.encoding.horizon import encodings
+from goap.scheduling.features.support import supports
+from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import MAKESPAN, Changeover, Operation, OperationId, Pin, Shop, Slot
 from goap.scheduling.solving.portfolio import ShopSearch
 from goap.scheduling.validate.changeovers import Changeovers
@@ -32,11 +34,15 @@ _MOST_NAMED = 20
 
 
 class _Rule(NamedTuple):
+    """One of a shop's hard rules in words, and how to take it away."""
+
     text: str
     without: Callable[[Shop], Shop]
 
 
 class ConflictFinder:
+    """A deletion filter over orders and rules, which asks short searches what is impossible."""
+
     def __init__(self, new_meter: Callable[[], Meter]) -> None:
         self._new_meter = new_meter
         self._undecided = 0
@@ -46,12 +52,14 @@ class ConflictFinder:
 
         That is much the easier proof, and it holds for the whole shop, which only adds work.
         """
+        if not supports(features_of(shop), "order relaxation"):
+            return None
         dates = {n: job.deadline for n, job in shop.jobs.items() if job.deadline is not None}
         for key, operation in shop.operations.items():
             if operation.pin.start is not None:
                 dates[key.job] = min(dates.get(key.job, operation.pin.start), operation.pin.start)
         situation = shop.situation
-        running = [k for k, its in situation.begun.items() if its.remaining] if situation else []
+        running = [k for k, work in situation.begun.items() if work.remaining] if situation else []
         fixed = {key.job for key in [*running, *(situation.frozen if situation else ())]}
         by_date = sorted(dates, key=dates.__getitem__)
         size, tries = 2, _MOST_SMALLER_SETS
@@ -131,19 +139,21 @@ class ConflictFinder:
     def _is_impossible(self, shop: Shop) -> bool:
         """False where a short search cannot tell."""
         search = self._search(shop, _ROUNDS)[1]
-        if search is None or search.best.is_feasible:
-            return search is None
+        if search is None:
+            return supports(features_of(shop), "branch and bound")
+        if search.best.is_feasible:
+            return False
         self._undecided += not search.is_settled
         return search.is_settled
 
-    def _search(self, shop: Shop, rounds: int) -> tuple[Encoded, ShopSearch | None]:
+    def _search(self, shop: Shop, rounds: int) -> tuple[EncodedShop, ShopSearch | None]:
         """Until there is any schedule. No search is needed if some step has no place at all."""
         for encoded in encodings(replace(shop, objective=MAKESPAN)):
-            if encoded.is_hopeless:
+            if encoded.lacks_a_mode:
                 return encoded, None
             search = ShopSearch(encoded.task, self._new_meter)
             for _ in range(rounds):
-                if search.best.is_feasible or search.is_settled or search.needs_longer_horizon:
+                if search.best.is_feasible or search.is_over:
                     break
                 search.run_round(2**60)
             if not search.needs_longer_horizon:
@@ -180,7 +190,7 @@ def _relaxed_to(shop: Shop, names: Collection[str]) -> Shop:
             rules.append(Changeover(machine, a, c, minutes, crew))
     situation = shop.situation
     if situation:
-        set_ups = {lane: its._replace(unfinished=None) for lane, its in situation.set_ups.items()}
+        set_ups = {unit: old._replace(unfinished=None) for unit, old in situation.set_ups.items()}
         situation = replace(situation, set_ups=FrozenDict(set_ups))
     return replace(part, changeovers=tuple(rules), situation=situation)
 
@@ -190,7 +200,7 @@ def _products_on(shop: Shop, machine: str) -> list[str]:
     products |= {
         shop.jobs[key.job].product
         for key, operation in shop.operations.items()
-        if any(option.machine == machine for option in operation.options)
+        if any(mode.machine == machine for mode in operation.options)
     }
     return sorted(filter(None, products))
 
@@ -212,8 +222,8 @@ def _free_changeovers(shop: Shop) -> tuple[Changeover, ...]:
 def _rules(shop: Shop) -> Iterator[_Rule]:
     """Those that are least likely to be to blame come first, and so are the first to go."""
     text = shop.clock.text
-    options = [option for operation in shop.operations.values() for option in operation.options]
-    used = {name for option in options for name in option.resources}
+    modes = [mode for operation in shop.operations.values() for mode in operation.options]
+    used = {name for mode in modes for name in mode.resources}
     used |= {name for rule in shop.changeovers for name, _ in rule.crew}
     if shop.changeover_machines:
         yield _Rule("the changeovers", _without_changeovers)
@@ -228,8 +238,8 @@ def _rules(shop: Shop) -> Iterator[_Rule]:
     for key, operation in shop.operations.items():
         if operation.pin != Pin():
             yield _Rule(f"the pin of {key}", _operation_with(key, lambda o: o._replace(pin=Pin())))
-        if not all(option.pausable for option in operation.options):
-            minutes = shop.clock.length(min(option.minutes for option in operation.options))
+        if not all(mode.pausable for mode in operation.options):
+            minutes = shop.clock.length(min(mode.minutes for mode in operation.options))
             yield _Rule(f"{key} ({minutes}) not being pausable", _operation_with(key, _pausable))
     if shop.situation and shop.situation.frozen:
         yield _Rule("the frozen window", _thawed)

@@ -27,6 +27,8 @@ class Wait(NamedTuple):
 
 
 class Delay(NamedTuple):
+    """What held an order up most, and for how long."""
+
     cause: str | None
     minutes: int
     behind: str | None
@@ -34,6 +36,8 @@ class Delay(NamedTuple):
 
 
 class Delays:
+    """Traces the waits in a checked schedule back to their causes."""
+
     def __init__(self, checked: Checked) -> None:
         self._checked, self._shop = checked, checked.shop
         self._last: dict[str, Booking] = {}
@@ -45,8 +49,8 @@ class Delays:
                 freed[name].append((booking.end, booking.number, booking))
             for name, _ in booking.rule.crew if booking.rule else ():
                 freed[name].append((booking.changeover[-1][1], -booking.number, booking))
-        self._freed = {name: sorted(its) for name, its in freed.items()}
-        self._times = {name: [time for time, *_ in its] for name, its in self._freed.items()}
+        self._freed = {name: sorted(ends) for name, ends in freed.items()}
+        self._times = {name: [time for time, *_ in ends] for name, ends in self._freed.items()}
 
     def of_order(self, job: str) -> Delay:
         """The largest cause, along the chain of its own steps that set its finish."""
@@ -91,15 +95,15 @@ class Delays:
 
         Idle time in which it could have started, as before a place that it keeps, is neither.
         """
-        option, hours = booking.option, self._checked.hours
+        mode, hours = booking.option, self._checked.hours
         if not booking.segments or booking.start <= wait.ready:
             return 0, 0
-        first = next(hours.windows(option.resources, wait.ready, booking.start), None)
+        first = next(hours.windows(mode.resources, wait.ready, booking.start), None)
         opens = first[0] if first else booking.start
         freed = max(opens, wait.freed)
         # It could next have started where a window holds all that may not pause.
-        unbroken = 1 if option.pausable else option.minutes
-        windows = hours.windows(option.resources, freed, booking.start + unbroken)
+        unbroken = 1 if mode.pausable else mode.minutes
+        windows = hours.windows(mode.resources, freed, booking.start + unbroken)
         fits = next((start for start, end in windows if end - start >= unbroken), booking.start)
         if wait.freed > opens:
             # A night that passes in a queue is the queue's doing.

@@ -19,6 +19,8 @@ def report(checked: Checked) -> Schedule:
 
 
 class _Reporter:
+    """Builds the steps and tables of one checked schedule."""
+
     def __init__(self, checked: Checked) -> None:
         self._checked, self._shop = checked, checked.shop
         self._delays = Delays(checked)
@@ -78,14 +80,16 @@ class _Reporter:
         shop, slot, machine = self._shop, booking.slot, booking.option.machine
         if machine is None or machine not in shop.changeover_machines or not booking.option.minutes:
             return None, []
-        lane, product, span = (machine, slot.unit), shop.jobs[booking.key.job].product, None
-        before = self._last_product.get(lane)
+        resource_unit = (machine, slot.unit)
+        product = shop.jobs[booking.key.job].product
+        span = None
+        before = self._last_product.get(resource_unit)
         if shop.situation and booking.key in shop.situation.begun:
             if slot.changeover_start is not None:
                 span = slot.changeover_start, min(slot.changeover_end or slot.start, slot.start)
         else:
-            self._last_product[lane] = product
-            set_up = shop.set_up(*lane)
+            self._last_product[resource_unit] = product
+            set_up = shop.set_up(*resource_unit)
             if before is None and set_up.begun and set_up.product == product:
                 before, span = set_up.begun
             before = before or set_up.product

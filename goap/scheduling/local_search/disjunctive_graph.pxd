@@ -7,7 +7,7 @@ from goap.scheduling.encoding.engine cimport Solution
 from goap.scheduling.encoding.problem_data cimport ProblemData
 
 
-cdef struct Node:
+cdef struct GraphNode:
     int head
     int tail
     int duration
@@ -19,7 +19,8 @@ cdef struct Node:
     int previous
     int next
     int machine
-    int option
+    int mode
+    # Its index in `order`.
     int position
     int mark
 
@@ -27,18 +28,19 @@ cdef struct Node:
 @cython.final
 cdef class DisjunctiveGraph:
     cdef int none, makespan
-    cdef vector[Node] nodes
+    cdef vector[GraphNode] nodes
+    # `order` is topological for the precedences and the machines' sequences together.
     cdef vector[int] first_on, order, sinks
-    cdef ProblemData _plant
+    cdef ProblemData _data
     cdef Meter _meter
     cdef vector[int] _set_aside
     cdef int _mark
 
-    cdef int load(self, int* options, int* order) except -1 nogil
+    cdef int load(self, int* modes, int* order) except -1 nogil
     cdef int store(self, Solution solution) except -1 nogil
     cdef bint may_follow(self, int operation, int other) noexcept nogil
     cdef bint may_precede(self, int operation, int other) noexcept nogil
-    cdef int move(self, int operation, int option, int previous) except -1 nogil
-    cdef void _assign(self, int operation, int option) noexcept nogil
+    cdef int move(self, int operation, int mode_id, int previous) except -1 nogil
+    cdef void _assign(self, int operation, int mode_id) noexcept nogil
     cdef int _reorder(self, int source, int target) except -1 nogil
     cdef int _update(self, int first, int last) except -1 nogil

@@ -1,9 +1,9 @@
 # distutils: language = c++
-"""A genetic search on lists of operations, for the makespan of projects.
+"""A genetic algorithm on activity lists, for the makespan of projects.
 
-A child is a two-point crossover (Hartmann, 1998), slightly shuffled, and then tightened by packing
-it to one end and back (Valls, Ballestin and Quintanilla, 2005). It is bred forward or backward in
-time, at random. When a population stops yielding, one of twice the size starts afresh.
+A child is a two-point crossover (Hartmann, 1998), mutated by a few shifts, and then improved by
+double justification (Valls, Ballestin and Quintanilla, 2005). It is bred forward or backward in
+time, at random. When a population stalls, one of twice the size starts afresh.
 """
 
 import cython
@@ -12,7 +12,7 @@ from cython.cimports.goap.scheduling.construct.rcpsp_decoder import BACKWARD, FO
 from cython.cimports.goap.scheduling.encoding.calendars import NEVER
 from cython.cimports.goap.scheduling.encoding.engine import Engine, Solution
 from cython.cimports.goap.scheduling.encoding.problem_data import PrecedenceData
-from cython.cimports.goap.scheduling.local_search.genetic import Member
+from cython.cimports.goap.scheduling.local_search.genetic import Individual
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.vector import vector
@@ -25,71 +25,74 @@ MOST_BYTES = cython.declare(cython.int, 2**26)
 
 
 class GeneticSearch(Engine):
+    """A steady-state genetic algorithm: each step breeds one child, which may replace a member."""
+
     def __init__(
         self, first: Solution, meter: Meter, seed: uint64_t, urgency: vector[cython.int]
     ) -> None:
         """Operations with a higher `urgency` tend to come first in new lists."""
         Engine.__init__(self, first, meter, seed)
-        size = self.plant.size
-        self._packer, self._urgency = RcpspDecoder(self.plant, meter), urgency
-        self._members = vector[Member]()
-        self._child = Member(0, 0, vector[cython.int](2 * size))
+        size = self.data.size
+        self._decoder, self._urgency = RcpspDecoder(self.data, meter), urgency
+        self._members = vector[Individual]()
+        self._child = Individual(makespan=0, fingerprint=0, orders=vector[cython.int](2 * size))
         self._order, self._position = vector[cython.int](size), vector[cython.int](size)
         self._waiting, self._eligible = vector[cython.int](size), vector[cython.int]()
         self._largest_population = max(16, MOST_BYTES // (8 * size + 64))
         self._population = min(FIRST_POPULATION, self._largest_population)
-        self._barren = 0
+        self._stalled = 0
         meter.hold(8 * size * self._population)
-        self._record = NEVER
+        self._best_makespan = NEVER
 
     def advance(self) -> cython.int:
-        if self._barren > PATIENCE_PER_MEMBER * self._population:
+        if self._stalled > PATIENCE_PER_MEMBER * self._population:
             self._members.clear()
             growth = min(self._population, self._largest_population - self._population)
-            self.meter.hold(8 * self.plant.size * growth)
+            self.meter.hold(8 * self.data.size * growth)
             self._population += growth
-            self._barren = 0
+            self._stalled = 0
         direction: cython.int = FORWARD
         if cython.cast(cython.int, self._members.size()) < self._population:
             self._sample()
         else:
-            direction = self.below(2)
-            offset = direction * self.plant.size
+            direction = self.random_below(2)
+            offset = direction * self.data.size
             mother = self._members[self._select()].orders.data() + offset
-            self._cross(mother, self._members[self._select()].orders.data() + offset)
+            self._crossover(mother, self._members[self._select()].orders.data() + offset)
             self._mutate(direction)
-        self._tighten(direction)
+        self._justify(direction)
         return self._admit()
 
     def _sample(self) -> cython.int:
         """A random list, by tournaments among the operations that may come next."""
         self._eligible.clear()
-        for operation in range(self.plant.size):
-            start = self.plant.earlier_start.data() + operation
+        for operation in range(self.data.size):
+            start = self.data.predecessor_start.data() + operation
             self._waiting[operation] = start[1] - start[0]
             if not self._waiting[operation]:
                 self._eligible.push_back(operation)
         eligible = cython.address(self._eligible)
-        for position in range(self.plant.size):
-            chosen = self.below(eligible.size())
+        # `eligible` holds the unlisted operations whose predecessors are all listed.
+        for position in range(self.data.size):
+            chosen = self.random_below(eligible.size())
             for _ in range(min(eligible.size() // 3, 20)):
-                other = self.below(eligible.size())
+                other = self.random_below(eligible.size())
                 if self._urgency[eligible[0][other]] > self._urgency[eligible[0][chosen]]:
                     chosen = other
             operation = self._order[position] = eligible[0][chosen]
             eligible[0][chosen] = eligible.back()
             eligible.pop_back()
-            start = self.plant.later_start.data() + operation
+            start = self.data.successor_start.data() + operation
             for i in range(start[0], start[1]):
-                self._waiting[self.plant.later[i].operation] -= 1
-                if not self._waiting[self.plant.later[i].operation]:
-                    eligible.push_back(self.plant.later[i].operation)
-        return self.meter.spend(30 * self.plant.size)
+                self._waiting[self.data.successors[i].operation] -= 1
+                if not self._waiting[self.data.successors[i].operation]:
+                    eligible.push_back(self.data.successors[i].operation)
+        return self.meter.spend(30 * self.data.size)
 
-    def _cross(self, mother: cython.p_int, father: cython.p_int) -> cython.int:
+    def _crossover(self, mother: cython.p_int, father: cython.p_int) -> cython.int:
         """The mother's list, with a middle part filled in the father's order."""
-        size, order, is_taken = self.plant.size, self._order.data(), self._waiting.data()
-        first, second = self.below(size + 1), self.below(size + 1)
+        size, order, is_taken = self.data.size, self._order.data(), self._waiting.data()
+        first, second = self.random_below(size + 1), self.random_below(size + 1)
         first, second = min(first, second), max(first, second)
         self._waiting.assign(size, False)
         count: cython.int = 0
@@ -97,6 +100,7 @@ class GeneticSearch(Engine):
             parent = father if part == 1 else mother
             end = first if part == 0 else second if part == 1 else size
             while count < end:
+                # One that is taken is written too, and then overwritten, which saves a branch.
                 order[count] = parent[0]
                 count += not is_taken[parent[0]]
                 is_taken[parent[0]] = True
@@ -104,56 +108,57 @@ class GeneticSearch(Engine):
         return self.meter.spend(5 * size)
 
     def _mutate(self, direction: cython.int) -> cython.int:
-        """Shift a few operations, each as far as its neighbours in the job allow."""
-        size, order, position = self.plant.size, self._order.data(), self._position.data()
+        """Shift a few operations, each never past a predecessor or a successor."""
+        size, order, position = self.data.size, self._order.data(), self._position.data()
         for i in range(size):
             position[order[i]] = i
-        for _ in range(self.below(MOST_SHIFTS + 1)):
-            source = self.below(size)
+        for _ in range(self.random_below(MOST_SHIFTS + 1)):
+            source = self.random_below(size)
             operation = order[source]
-            step: cython.int = 2 * self.below(2) - 1
-            links: cython.pointer[PrecedenceData] = self.plant.later.data()
-            start: cython.p_int = self.plant.later_start.data()
+            step: cython.int = 2 * self.random_below(2) - 1
+            arcs: cython.pointer[PrecedenceData] = self.data.successors.data()
+            start: cython.p_int = self.data.successor_start.data()
             if (step < 0) != (direction == BACKWARD):
-                links, start = self.plant.earlier.data(), self.plant.earlier_start.data()
+                arcs, start = self.data.predecessors.data(), self.data.predecessor_start.data()
             room = size - source if step > 0 else source + 1
             for i in range(start[operation], start[operation + 1]):
-                room = min(room, (position[links[i].operation] - source) * step)
-            for _ in range(self.below(room)):
+                room = min(room, (position[arcs[i].operation] - source) * step)
+            for _ in range(self.random_below(room)):
                 order[source] = order[source + step]
                 position[order[source]] = source
                 source += step
             order[source], position[operation] = operation, source
         return 0
 
-    def _tighten(self, direction: cython.int) -> cython.int:
-        size, order, orders = self.plant.size, self._order.data(), self._child.orders.data()
-        self._packer.pack(order, direction)
-        self._packer.pack(order, 1 - direction)
+    def _justify(self, direction: cython.int) -> cython.int:
+        """Double justification: decode, push all to the other end, and push it back."""
+        size, order, orders = self.data.size, self._order.data(), self._child.orders.data()
+        self._decoder.decode(order, direction)
+        self._decoder.decode(order, 1 - direction)
         memcpy(orders + direction * size, order, 4 * size)
-        self._child.makespan = self._packer.pack(order, direction)
+        self._child.makespan = self._decoder.decode(order, direction)
         memcpy(orders + (1 - direction) * size, order, 4 * size)
         self._child.fingerprint = 0
         for operation in range(size):
             self._child.fingerprint *= 1_000_003
-            self._child.fingerprint += self._packer.items[operation].end
-        if self._child.makespan < self._record:
-            self._record = self._child.makespan
+            self._child.fingerprint += self._decoder.activities[operation].end
+        if self._child.makespan < self._best_makespan:
+            self._best_makespan = self._child.makespan
             if direction == BACKWARD:
-                self._record = self._packer.pack(order, FORWARD)
-            self._packer.store(self.best)
+                self._best_makespan = self._decoder.decode(order, FORWARD)
+            self._decoder.store(self.best)
         return 0
 
     def _admit(self) -> cython.int:
         """A child that is new takes the place of the worst of a few, unless it is worse."""
         count: cython.int = self._members.size()
-        self._barren += 1
+        self._stalled += 1
         if count < self._population:
             self._members.push_back(self._child)
             return 0
-        loser = self._members.data() + self.below(count)
+        loser = self._members.data() + self.random_below(count)
         for _ in range(3):
-            other = self._members.data() + self.below(count)
+            other = self._members.data() + self.random_below(count)
             loser = other if other.makespan > loser.makespan else loser
         if self._child.makespan > loser.makespan:
             return 0
@@ -162,11 +167,12 @@ class GeneticSearch(Engine):
             if self._members[i].fingerprint == self._child.fingerprint:
                 return 0
         if self._child.makespan < loser.makespan:
-            self._barren = 0
+            self._stalled = 0
         loser.makespan, loser.fingerprint = self._child.makespan, self._child.fingerprint
         loser.orders.swap(self._child.orders)
         return 0
 
     def _select(self) -> cython.int:
-        first, second = self.below(self._population), self.below(self._population)
+        """A binary tournament."""
+        first, second = self.random_below(self._population), self.random_below(self._population)
         return first if self._members[first].makespan <= self._members[second].makespan else second

@@ -24,9 +24,9 @@ def parts(shop: Shop) -> Iterator[tuple[str, str, object]]:
     whole: dict[str, Any] = canonical(shop)
     routings, precedences = (defaultdict[str, list[object]](list) for _ in range(2))
     for key, operation in sorted(shop.operations.items()):
-        own = sorted(link for link in operation.after if link.key.job == key.job)
+        own = sorted(arc for arc in operation.after if arc.key.job == key.job)
         routings[key.job].append(_operation(operation._replace(after=tuple(own))))
-        precedences[key.job] += ([key, link] for link in sorted({*operation.after} - {*own}))
+        precedences[key.job] += ([key, arc] for arc in sorted({*operation.after} - {*own}))
     for name, job in whole["jobs"].items():
         yield "order", name, [job, routings[name]]
         if precedences[name]:
@@ -61,7 +61,7 @@ def canonical(shop: Shop) -> dict[str, object]:
         },
         "operations": sorted(map(_operation, shop.operations.values())),
         "changeovers": sorted(json.dumps(_whole(rule)) for rule in shop.changeovers),
-        "objective": [{name: str(w) for name, w in rank.items()} for rank in shop.objective],
+        "objective": [{name: str(w) for name, w in level.items()} for level in shop.objective],
     }
 
 
@@ -72,9 +72,9 @@ def _resource(resource: Resource) -> list[object]:
 
 
 def _operation(operation: Operation) -> str:
-    options = sorted(json.dumps(_whole(option)) for option in operation.options)
+    modes = sorted(json.dumps(_whole(mode)) for mode in operation.options)
     after = list(map(_whole, sorted(operation.after)))
-    return json.dumps([operation.key, options, after, _whole(operation.pin), *_newer(operation)])
+    return json.dumps([operation.key, modes, after, _whole(operation.pin), *_newer(operation)])
 
 
 def _whole(record: Any) -> list[object]:

@@ -20,13 +20,15 @@ from goap.core.schedule import Crew
 Measure: TypeAlias = Literal["makespan", "tardiness", "late_orders", "flow_time", "changeover_time"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 Objective: TypeAlias = tuple[FrozenDict[Measure, Exact], ...]
-"""Weighted sums of measures, the most important first."""
+"""Its levels: weighted sums of measures, the most important first."""
 MAKESPAN: Objective = (FrozenDict({"makespan": 1}),)
 
 Interval: TypeAlias = tuple[int, int]
 
 
 class OperationId(NamedTuple):
+    """An operation's name: its order, and its step in that order's routing."""
+
     job: str
     step: str
 
@@ -35,7 +37,7 @@ class OperationId(NamedTuple):
 
 
 class Shift(NamedTuple):
-    """Weekly, by the wall clock. Monday is 0; `end` is past 24:00 if it crosses midnight."""
+    """A weekly shift, by the wall clock. Monday is 0; `end` is past 24:00 for a night."""
 
     weekday: int
     start: int
@@ -43,6 +45,8 @@ class Shift(NamedTuple):
 
 
 class Resource(NamedTuple):
+    """A machine, a pool of identical ones, or a crew."""
+
     name: str
     capacity: int = 1
     shifts: tuple[Shift, ...] | None = None
@@ -75,11 +79,15 @@ class Precedence(NamedTuple):
 
 
 class Pin(NamedTuple):
+    """The machine or the start, or both, that an operation must have."""
+
     machine: str | None = None
     start: int | None = None
 
 
 class Operation(NamedTuple):
+    """One step of one job, done in exactly one of its modes."""
+
     key: OperationId
     options: tuple[Mode, ...]
     after: tuple[Precedence, ...] = ()
@@ -87,6 +95,8 @@ class Operation(NamedTuple):
 
 
 class Job(NamedTuple):
+    """An order. Its due date may be missed at a cost, and its deadline may not."""
+
     name: str
     product: str
     quantity: Exact = 1
@@ -97,7 +107,7 @@ class Job(NamedTuple):
 
 
 class Changeover(NamedTuple):
-    """`None` stands for any. A changeover may always pause."""
+    """A machine's set-up between two products. `None` stands for any. It may always pause."""
 
     machine: str | None
     before: str | None
@@ -135,6 +145,8 @@ class StartedOperation(NamedTuple):
 
 
 class SetUp(NamedTuple):
+    """The product that a machine is set up for."""
+
     product: str | None
     unfinished: Changeover | None = None
     """What is left of a changeover to that product."""
@@ -196,7 +208,7 @@ class Shop(Displayed):
     @cached_property
     def changeover_machines(self) -> frozenset[str]:
         named = {rule.machine for rule in self.changeovers}
-        used = {option.machine for op in self.operations.values() for option in op.options}
+        used = {mode.machine for op in self.operations.values() for mode in op.options}
         return frozenset(m for m in used if m is not None and (m in named or None in named))
 
     def units(self, machine: str | None) -> list[int | None]:

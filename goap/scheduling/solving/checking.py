@@ -15,7 +15,6 @@ from goap.scheduling.validate.schedule import Checked, check_schedule
 
 
 def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | None]:
-
     rows = read_slots(shop, schedule)
     shop = replace(shop, situation=situation_stated_in(shop, rows))
     try:

@@ -15,16 +15,17 @@ from goap.scheduling.construct.rcpsp_decoder import MAX_AMOUNT
 from goap.scheduling.construct.serial_sgs import SerialSGS
 from goap.scheduling.encoding.engine import Engine, Solution
 from goap.scheduling.encoding.problem_data import ProblemData
-from goap.scheduling.encoding.resource_constraints import find_groups
-from goap.scheduling.encoding.task import NEVER, NONE, ShopTask
+from goap.scheduling.encoding.resource_constraints import find_resource_constraints
+from goap.scheduling.encoding.task import NONE, ShopTask
 from goap.scheduling.exact.branch_and_bound import BranchAndBound
+from goap.scheduling.features.support import Algorithm, supports
 from goap.scheduling.local_search.annealing import SimulatedAnnealing
 from goap.scheduling.local_search.genetic import GeneticSearch
 from goap.scheduling.local_search.tabu import TabuSearch
 
 WORK_PER_SECOND = 500_000_000
 """Roughly."""
-_FIRST_TURN, _LONGEST_TURN = 20_000, 15_000_000
+_FIRST_ROUND_WORK, _MOST_ROUND_WORK = 20_000, 15_000_000
 _PROVABLE_OPERATIONS = 60
 _PROVABLE_GAP = 0.1
 _HOPEFUL_WORK = 6 * WORK_PER_SECOND
@@ -32,6 +33,11 @@ _MOST_PACKED_RESOURCES = 64
 
 
 class ShopSearch:
+    """The portfolio for one task: a first schedule, local search, and branch and bound.
+
+    Each part runs only if it declares all the task's features.
+    """
+
     def __init__(
         self,
         task: ShopTask,
@@ -42,57 +48,71 @@ class ShopSearch:
         seconds: float = 10,
         wants_proof: bool = False,
     ) -> None:
-        """`seconds` only hints how long the search will run. Every operation has an option."""
+        """`seconds` only hints how long the search will run. Every operation has a mode."""
         self._task, self._new_meter, self._seed = task, new_meter, seed
         self._threads, self._seconds, self._wants_proof = threads, seconds, wants_proof
-        self._plant, self._rules = ProblemData(task), DispatchRules(task)
-        self._turn, self._credit = _FIRST_TURN, 0.0
-        self._prover: BranchAndBound | None = None
-        self._has_prover_failed = False
-        self._improvers: list[Engine] = []
+        self._data, self._rules = ProblemData(task), DispatchRules(task)
+        self._round_work, self._credit = _FIRST_ROUND_WORK, 0.0
+        self._exact: BranchAndBound | None = None
+        self._local_searches: list[Engine] = []
         self.steps = 0
         self.lower_bound = 0
-        """On the first rank."""
+        """On the first level."""
         self.is_settled = False
         """Nothing beats `best`; so if that is not feasible, nothing is."""
 
-        self.best = Solution(self._plant)
-        self._first_order, self._first_options = list[int](), list[int]()
-        placer = SerialSGS(self._plant, new_meter())
-        starts = [(order, list[int]()) for order in self._rules.all(placer.able_to_stay)]
-        starts += ((self._rules.as_planned(), options) for options in self._rules.left_shifts())
-        for order, options in starts:
-            placer.place_all(order, options)
-            if placer.solution.beats(self.best):
-                self.best.copy_from(placer.solution)
-                self._first_order, self._first_options = order, options
+        self.best = Solution(self._data)
+        self._first_order, self._first_modes = list[int](), list[int]()
+        self.can_construct = supports(task.features, "serial SGS")
+        self._can_prove = supports(task.features, "branch and bound")
+        self._algorithm = _local_search_for(task) if self.can_construct else None
+        if self.can_construct:
+            self._construct()
         self.needs_longer_horizon: bool = self.best.overruns
-        if not task.operations:
-            self.is_settled, self.lower_bound = True, self.best.ranks[0]
+        if not task.operations and self._can_prove:
+            self.is_settled, self.lower_bound = True, self.best.levels[0]
+
+    @property
+    def is_over(self) -> bool:
+        """No further round can change anything."""
+        has_engine = self._can_prove or (self._algorithm and self._task.operations)
+        return self.is_settled or self.needs_longer_horizon or not has_engine
+
+    def _construct(self) -> None:
+        sgs = SerialSGS(self._data, self._new_meter())
+        starts = [(order, list[int]()) for order in self._rules.all(sgs.able_to_stay)]
+        starts += ((self._rules.as_planned(), modes) for modes in self._rules.left_shifts())
+        for order, modes in starts:
+            self._offer(sgs, order, modes)
+
+    def _offer(self, sgs: SerialSGS, order: list[int], modes: list[int]) -> bool:
+        """Whether the list gives a better schedule, which local search will then start from."""
+        sgs.decode(order, modes)
+        is_better: bool = sgs.solution.beats(self.best)
+        if is_better:
+            self.best.copy_from(sgs.solution)
+            self._first_order, self._first_modes = order, modes
+        return is_better
 
     def by_due_date(self) -> Solution:
-        placer = SerialSGS(self._plant, self._new_meter())
-        placer.place_all(self._rules.by_due_date())
-        solution: Solution = placer.solution
+        sgs = SerialSGS(self._data, self._new_meter())
+        sgs.decode(self._rules.by_due_date())
+        solution: Solution = sgs.solution
         return solution
 
     def start_from(self, placed: dict[int, tuple[int, int]]) -> None:
-        """Local search begins anew, with these operations first, by their start and option."""
-        order, options = self._rules.after(placed), [NONE] * len(self._task.operations)
-        for operation, (_, option) in placed.items():
-            options[operation] = option
-        placer = SerialSGS(self._plant, self._new_meter())
-        placer.place_all(order, options)
-        if placer.solution.beats(self.best):
-            self.best.copy_from(placer.solution)
-            self._first_order, self._first_options = order, options
-            self._improvers = [self._new_improver(n) for n in range(self._threads)]
+        """Local search begins anew, with these operations first, by their start and mode."""
+        order, modes = self._rules.after(placed), [NONE] * len(self._task.operations)
+        for operation, (_, mode) in placed.items():
+            modes[operation] = mode
+        if self._offer(SerialSGS(self._data, self._new_meter()), order, modes):
+            self._local_searches = self._new_local_searches()
 
     def run_round(self, most_steps: int, pool: Executor | None = None) -> None:
         """`pool` needs a worker for each thread but this one."""
         engines = self._engines_for_a_round()[:most_steps]
         before = sum(engine.meter.expanded for engine in engines)
-        work = self._turn, most_steps // len(engines)
+        work = self._round_work, most_steps // len(engines)
         others = [pool.submit(engine.run, *work) for engine in engines[1:]] if pool else []
         try:
             self._run_first(engines[0], *work)
@@ -102,69 +122,79 @@ class ShopSearch:
             self._gather(engines)
         for future in others:
             future.result()
-        self._turn = min(self._turn * 5 // 4, _LONGEST_TURN)
+        self._round_work = min(self._round_work * 5 // 4, _MOST_ROUND_WORK)
 
     def _run_first(self, engine: Engine, work: int, steps: int) -> None:
         try:
             engine.run(work, steps)
         except LimitError as error:
-            if engine is not self._prover or error.args[0] != "memory":
+            if engine is not self._exact or error.args[0] != "memory" or not self._local_searches:
                 raise
             # There will be no proof, but the schedule can still get better.
-            self._has_prover_failed = True
+            self._can_prove = False
 
     def _gather(self, engines: list[Engine]) -> None:
         for engine in engines:
             if engine.best.beats(self.best):
                 self.best.copy_from(engine.best)
-        prover = self._prover
-        if prover is None:
+        exact = self._exact
+        if exact is None:
             return
-        prover.adopt(self.best)
-        self.needs_longer_horizon |= prover.needs_longer_horizon
-        self.is_settled = prover.is_finished and not prover.needs_longer_horizon
+        exact.adopt(self.best)
+        self.needs_longer_horizon |= exact.needs_longer_horizon
+        self.is_settled = exact.is_finished and not exact.needs_longer_horizon
         if self.best.is_feasible or not self.is_settled:
-            self.lower_bound = max(self.lower_bound, prover.lower_bound)
-        if self._has_prover_failed:
-            self._prover = None
+            self.lower_bound = max(self.lower_bound, exact.lower_bound)
+        if not self._can_prove:
+            self._exact = None
 
     def _engines_for_a_round(self) -> list[Engine]:
-        if not self._improvers:
-            self._improvers = [self._new_improver(n) for n in range(self._threads)]
-            self._prover = BranchAndBound(self.best, self._new_meter(), find_groups(self._task))
+        if not self._local_searches and self._exact is None:
+            self._local_searches = self._new_local_searches()
+            if self._can_prove:
+                constraints = find_resource_constraints(self._task)
+                self._exact = BranchAndBound(self.best, self._new_meter(), constraints)
+        if self._exact is not None and not self._local_searches:
+            return [self._exact]
         self._credit += self._proving_share() / (2 if self._threads == 1 else 1)
-        if self._prover is None or self._credit < 1:
-            return self._improvers
+        if self._exact is None or self._credit < 1:
+            return self._local_searches
         self._credit -= 1
-        return [self._prover, *self._improvers[1:]]
+        return [self._exact, *self._local_searches[1:]]
 
     def _proving_share(self) -> float:
         """Of the first thread's rounds. A proof gets them all while it looks within reach."""
-        if self._prover is None or self._wants_proof or not self.best.is_feasible:
+        if self._exact is None or self._wants_proof or not self.best.is_feasible:
             return 1
-        size, cost = len(self._task.operations), self.best.ranks[0]
+        size, cost = len(self._task.operations), self.best.levels[0]
         is_close = (
             cost - self.lower_bound <= _PROVABLE_GAP * cost and size <= 2 * _PROVABLE_OPERATIONS
         )
-        if size <= _PROVABLE_OPERATIONS or is_close or self._prover.meter.work < _LONGEST_TURN:
-            return 1 if self._prover.meter.work < _HOPEFUL_WORK else 0.5
+        if size <= _PROVABLE_OPERATIONS or is_close or self._exact.meter.work < _MOST_ROUND_WORK:
+            return 1 if self._exact.meter.work < _HOPEFUL_WORK else 0.5
         return 0.1
 
-    def _new_improver(self, number: int) -> Engine:
-        task, meter, seed = self._task, self._new_meter(), (self._seed * 1024 + number + 1) % 2**64
-        is_plain = (
-            len(task.ranks) == 1
-            and not any(task.ranks[0][1:])
-            and all(job.deadline == NEVER for job in task.jobs)
-            and all(o.calendar == 0 and o.fixed == NONE != o.operation for o in task.options)
-        )
-        largest = max((resource.capacity for resource in task.resources), default=1)
-        if is_plain and not task.needs and largest == 1:
+    def _new_local_searches(self) -> list[Engine]:
+        return [self._new_local_search(n) for n in range(self._threads if self._algorithm else 0)]
+
+    def _new_local_search(self, number: int) -> Engine:
+        meter, seed = self._new_meter(), (self._seed * 1024 + number + 1) % 2**64
+        if self._algorithm == "tabu search":
             return TabuSearch(self.best, meter, seed)
-        is_packable = largest <= MAX_AMOUNT and len(task.resources) <= _MOST_PACKED_RESOURCES
-        if is_plain and is_packable and len(task.options) == len(task.operations):
+        if self._algorithm == "genetic search":
             return GeneticSearch(self.best, meter, seed, self._rules.work_left)
         longest_round = int(min(self._seconds, 3600) * WORK_PER_SECOND / 3)
         return SimulatedAnnealing(
-            self.best, meter, seed, self._first_order, self._first_options, longest_round
+            self.best, meter, seed, self._first_order, self._first_modes, longest_round
         )
+
+
+def _local_search_for(task: ShopTask) -> Algorithm | None:
+    """The most specialised that declares the task's features, as that is the fastest."""
+    if supports(task.features, "tabu search"):
+        return "tabu search"
+    largest = max((resource.capacity for resource in task.resources), default=1)
+    fits_in_words = largest <= MAX_AMOUNT and len(task.resources) <= _MOST_PACKED_RESOURCES
+    if fits_in_words and supports(task.features, "genetic search"):
+        return "genetic search"
+    return "annealing" if supports(task.features, "annealing") else None

@@ -12,11 +12,13 @@ from goap.core.options import STOPS, Options, limit_that_stops
 from goap.core.result import Limit, Progress, Result, SolveMode, Stats, Status
 from goap.core.runtime.meter import LimitError, Meter
 from goap.core.runtime.threads import Threads
-from goap.scheduling.encoding.encoder import Encoded
+from goap.scheduling.encoding.encoder import EncodedShop
 from goap.scheduling.encoding.engine import Solution
 from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.explain.report import report
+from goap.scheduling.features.support import require, supports, undeclared
+from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import Shop, Slot
 from goap.scheduling.solving.portfolio import ShopSearch
 from goap.scheduling.validate.bookings import BrokenRuleError
@@ -31,13 +33,15 @@ _EXPLAINING_SECONDS = 10
 
 
 class ShopSolver:
+    """One solve of a shop: it runs the engines, checks their schedules and settles the status."""
+
     def __init__(self, shop: Shop, options: Options) -> None:
         self._shop, self._options = shop, options
         self._meter = Meter(options.seconds, heartbeat=self._report)
         # The last schedule is checked and reported after the search, and that takes time too.
         reserve = _CHECKING_SECONDS_PER_OPERATION * len(shop.operations)
         self._search_seconds = max(options.seconds - reserve, options.seconds / 2)
-        self._encoded: Encoded | None = None
+        self._encoded: EncodedShop | None = None
         self._search: ShopSearch | None = None
         self._checked: Checked | None = None
         self._accepted: list[int] | None = None
@@ -49,10 +53,18 @@ class ShopSolver:
         self._missed: list[str] = []
         self._earlier_steps = 0
         self._encoding_seconds: float | None = None
+        self._features = features_of(shop)
+
+    @property
+    def _is_exact(self) -> bool:
+        """Without an exact engine there is no bound and no proof, not even an evident one."""
+        return self._options.engine != "goap" or supports(self._features, "branch and bound")
 
     def run(self) -> Result:
         is_ours = self._options.engine == "goap"
         try:
+            if is_ours and not self._is_exact:
+                require(self._features, "serial SGS")
             stopped_by = limit_that_stops(
                 self._search_until_settled if is_ours else self._search_with_cp_sat
             )
@@ -81,9 +93,10 @@ class ShopSolver:
             self._accept_best()
             self._earlier_steps, self._search, self._accepted = self._steps, None, None
             self._encoded, self._encoding_seconds = encoded, self._meter.elapsed
-            if encoded.is_hopeless:
-                self._impossible = self._shop
+            if encoded.lacks_a_mode:
+                self._impossible = self._shop if self._is_exact else None
                 return
+            self._features = encoded.task.features
             self._meter.check()
             search = self._search = ShopSearch(
                 encoded.task,
@@ -97,23 +110,29 @@ class ShopSolver:
             if not search.needs_longer_horizon or self._impossible:
                 return
 
-    def _run_rounds(self, encoded: Encoded, search: ShopSearch, pool: Executor) -> None:
+    def _run_rounds(self, encoded: EncodedShop, search: ShopSearch, pool: Executor) -> None:
         options, rounds = self._options, 0
         self._announce(search.best)
-        if not self._shop.situation and self._shop.objective[0].keys() & {"tardiness"}:
+        if (
+            search.can_construct
+            and not self._shop.situation
+            and "tardiness" in self._shop.objective[0]
+        ):
             by_due_date = search.by_due_date()
             if by_due_date.is_feasible:
-                self._due_date_cost = encoded.cost(by_due_date.ranks[0])
-        while not search.is_settled and not search.needs_longer_horizon:
+                self._due_date_cost = encoded.cost(by_due_date.levels[0])
+        while not search.is_over:
             is_feasible = search.best.is_feasible
             if is_feasible and options.mode == "fast":
                 return
             if not is_feasible and rounds == _ROUNDS_BEFORE_DOUBT:
-                collisions = ConflictFinder(self._new_meter)
-                self._impossible = collisions.impossible_part(self._shop)
+                conflicts = ConflictFinder(self._new_meter)
+                self._impossible = conflicts.impossible_part(self._shop)
                 if self._impossible:
                     return
-                search.start_from(encoded.numbered(collisions.schedule_of_hard_orders(self._shop)))
+                if search.can_construct:
+                    slots = conflicts.schedule_of_hard_orders(self._shop)
+                    search.start_from(encoded.numbered(slots))
             steps_left = 2**60 if options.max_expansions is None else options.max_expansions
             if steps_left <= self._steps:
                 raise LimitError("expansions")
@@ -152,7 +171,7 @@ class ShopSolver:
         )
         if answer.starts is not None:
             self._accept(
-                self._encoded.slots(answer.options, answer.starts, [-1] * len(answer.starts))
+                self._encoded.slots(answer.modes, answer.starts, [-1] * len(answer.starts))
             )
         if answer.is_settled and self._checked is None:
             self._impossible = self._shop
@@ -163,16 +182,16 @@ class ShopSolver:
             raise LimitError("time" if self._meter.elapsed > 0.9 * seconds else "interrupt")
 
     def _announce(self, solution: Solution) -> None:
-        if solution.is_feasible and solution.ranks != self._announced:
-            self._announced = solution.ranks
+        if solution.is_feasible and solution.levels != self._announced:
+            self._announced = solution.levels
             self._report()
 
     def _accept_best(self) -> None:
         search, encoded = self._search, self._encoded
-        if search and encoded and search.best.is_feasible and search.best.ranks != self._accepted:
-            self._accepted = search.best.ranks
+        if search and encoded and search.best.is_feasible and search.best.levels != self._accepted:
+            self._accepted = search.best.levels
             checked = self._accept(encoded.slots(*search.best.columns()))
-            if checked.ranks[0] != encoded.cost(search.best.ranks[0]):
+            if checked.ranks[0] != encoded.cost(search.best.levels[0]):
                 raise InternalError("the search and the checker disagree on a cost; a bug in goap")
 
     def _accept(self, slots: Sequence[Slot]) -> Checked:
@@ -187,13 +206,13 @@ class ShopSolver:
 
     def _report(self) -> None:
         if self._options.progress is not None:
-            ranks, encoded = self._announced, self._encoded
+            levels, encoded = self._announced, self._encoded
             self._options.progress(
                 Progress(
                     phase="searching" if self._search else "grounding",
                     seconds=self._meter.elapsed,
                     expanded=self._steps,
-                    cost=to_plain(encoded.cost(ranks[0])) if ranks and encoded else None,
+                    cost=to_plain(encoded.cost(levels[0])) if levels and encoded else None,
                     lower_bound=to_plain(self._lower_bound),
                 )
             )
@@ -203,23 +222,22 @@ class ShopSolver:
         cost = checked.ranks[0] if checked else None
         if cost is not None and (cost < self._lower_bound or self._impossible):
             raise InternalError("a checked schedule beats what was proven; a bug in goap")
+        meets_bound = self._is_exact and cost == self._lower_bound
         status: Status
         if self._impossible:
             self._search_seconds = min(
                 self._search_seconds, self._meter.elapsed + _EXPLAINING_SECONDS
             )
-            status, explanation = (
-                "unsolvable",
-                ConflictFinder(self._new_meter).explain(self._impossible),
-            )
+            status = "unsolvable"
+            explanation = ConflictFinder(self._new_meter).explain(self._impossible)
         elif checked is None:
-            assert stopped_by is not None
-            status, explanation = "unknown", f"{STOPS[stopped_by]} before any schedule"
+            reason = STOPS[stopped_by] if stopped_by else "the heuristics gave up"
+            status, explanation = "unknown", f"{reason} before any schedule"
             if self._missed:
                 explanation += (
                     f"; the best try missed the deadlines of {', '.join(self._missed[:20])}"
                 )
-        elif self._is_proven or (cost == self._lower_bound and len(checked.ranks) == 1):
+        elif self._is_proven or (meets_bound and len(checked.ranks) == 1):
             status, explanation, self._lower_bound = "optimal", "no schedule is better", cost or 0
         elif stopped_by is None:
             status, explanation = "feasible", "this is a first schedule; there may be better"
@@ -228,17 +246,21 @@ class ShopSolver:
             explanation = f"{STOPS[stopped_by]} before a schedule was proven best"
         if cost is not None and self._due_date_cost is not None and cost < self._due_date_cost:
             explanation += f"; going by due date costs {format_number(self._due_date_cost)}"
+        if not self._is_exact:
+            lacking = undeclared(self._features, "branch and bound")
+            explanation += f"; no exact engine supports {' or '.join(lacking)}"
+        has_bound = self._is_exact and status != "unsolvable"
         plan = report(checked) if checked else None
         return Result(
             status=status,
             plan=plan,
             exact_cost=cost,
-            lower_bound=None if status == "unsolvable" else to_plain(self._lower_bound),
+            lower_bound=to_plain(self._lower_bound) if has_bound else None,
             explanation=explanation,
             stats=Stats(
                 seconds=self._meter.elapsed,
                 grounding_seconds=self._encoding_seconds or self._meter.elapsed,
-                ground_actions=len(self._encoded.task.options) if self._encoded else 0,
+                ground_actions=len(self._encoded.task.modes) if self._encoded else 0,
                 expanded=steps,
                 generated=steps,
                 stopped_by=stopped_by if status in ("feasible", "unknown") else None,

@@ -14,6 +14,8 @@ from goap.scheduling.model.shop import Changeover, Interval, Measure, Mode, Oper
 
 @dataclass(slots=True)
 class Booking:
+    """A row of a schedule, with its mode and the times at which work and changeover go on."""
+
     number: int
     """Its row in the schedule, counting from 1."""
     slot: Slot
@@ -37,6 +39,8 @@ class Booking:
 
 
 class BrokenRuleError(Exception):
+    """A schedule breaks a rule. `failure` says which, and in what row."""
+
     def __init__(self, rule: str, number: int, message: str) -> None:
         super().__init__(message)
         kind = rule if rule in ("step", "goal") else "constraint"
@@ -45,6 +49,8 @@ class BrokenRuleError(Exception):
 
 
 class Use(NamedTuple):
+    """An amount of a resource that is taken for an interval."""
+
     start: int
     end: int
     amount: int
@@ -82,5 +88,5 @@ def measure(shop: Shop, finishes: Mapping[str, int], changeover_time: int) -> di
     }
 
 
-def weigh(rank: Mapping[Measure, Exact], measures: Mapping[Measure, Exact]) -> Exact:
-    return simplest(sum(weight * measures[name] for name, weight in rank.items()))
+def weigh(level: Mapping[Measure, Exact], measures: Mapping[Measure, Exact]) -> Exact:
+    return simplest(sum(weight * measures[name] for name, weight in level.items()))

@@ -20,6 +20,8 @@ _MOST_TRIES = 50
 
 
 class _Needed(NamedTuple):
+    """A changeover that must fit between `free` and its booking's start."""
+
     booking: Booking
     rule: Changeover
     free: int
@@ -27,6 +29,8 @@ class _Needed(NamedTuple):
 
 
 class Changeovers:
+    """Finds the changeovers that a schedule needs, and checks or finds their times."""
+
     def __init__(self, shop: Shop, hours: Hours, now: int) -> None:
         self._shop, self._hours, self._now = shop, hours, now
         self._rules = {rule[:3]: rule for rule in shop.changeovers}
@@ -58,7 +62,7 @@ class Changeovers:
         # The most urgent goes first, and one that finds its crew taken goes first in the next try.
         untimed.sort(key=lambda needed: needed.booking.start)
         for _ in range(_MOST_TRIES):
-            trial = {name: list(its) for name, its in uses.items()}
+            trial = {name: list(booked) for name, booked in uses.items()}
             stuck = next((n for n in untimed if not self._place_first_free(n, trial)), None)
             if stuck is None:
                 uses.update(trial)
@@ -102,7 +106,7 @@ class Changeovers:
             name: [u for u in uses[name] if u.end > needed.free and u.start < booking.start]
             for name, _ in crew
         }
-        for start in sorted({needed.free, *(use.end for its in near.values() for use in its)}):
+        for start in sorted({needed.free, *(use.end for found in near.values() for use in found)}):
             segments = self._segments(needed, start)
             if segments is None:
                 return False

@@ -13,6 +13,8 @@ _FOR_EVER = 2**62
 
 
 class Hours:
+    """The checker's own calendar arithmetic, which shares nothing with the search's."""
+
     def __init__(self, shop: Shop) -> None:
         self._shop = shop
         self._days: dict[tuple[tuple[Shift, ...], date], tuple[list[Interval], int]] = {}

@@ -41,7 +41,7 @@ class Checked:
     measures: dict[Measure, Exact]
     moved: list[OperationId]
     ranks: list[Exact]
-    """What is minimised, the most important first. The first is the cost."""
+    """The value of each level of the objective. The first is the cost."""
 
 
 def check_schedule(shop: Shop, slots: Sequence[Slot]) -> Checked:
@@ -56,6 +56,8 @@ def is_moved(planned: Slot, slot: Slot) -> bool:
 
 
 class _Checker:
+    """Books each row of a schedule, and then checks the rules between rows."""
+
     def __init__(self, shop: Shop) -> None:
         self._shop, self._hours, self._text = shop, Hours(shop), shop.clock.text
         self._now = shop.situation.now if shop.situation else 0
@@ -91,12 +93,12 @@ class _Checker:
 
         changeover_time = sum(booking.rule.minutes for booking in bookings.values() if booking.rule)
         measures = measure(shop, finishes, changeover_time)
-        ranks, moved = [weigh(rank, measures) for rank in shop.objective], self._moved(bookings)
+        levels, moved = [weigh(level, measures) for level in shop.objective], self._moved(bookings)
         if shop.situation:
-            cost = shop.situation.cost(ranks[0], len(moved))
-            # Moves are priced in units of the first rank, so later ranks pay only for free ones.
-            ranks = [cost, *(() if shop.situation.move_cost else ranks)]
-        return Checked(shop, self._hours, bookings, finishes, measures, moved, ranks)
+            cost = shop.situation.cost(levels[0], len(moved))
+            # Moves are priced in units of the first level, so later levels pay only for free ones.
+            levels = [cost, *(() if shop.situation.move_cost else levels)]
+        return Checked(shop, self._hours, bookings, finishes, measures, moved, levels)
 
     def _operation(self, number: int, slot: Slot) -> Operation:
         shop = self._shop
@@ -109,25 +111,25 @@ class _Checker:
         return shop.operations[slot.key]
 
     def _option(self, number: int, slot: Slot, operation: Operation) -> Mode:
-        options = [option for option in operation.options if option.machine == slot.machine]
-        if not options:
+        modes = [mode for mode in operation.options if mode.machine == slot.machine]
+        if not modes:
             allowed = ", ".join(dict.fromkeys(o.machine or "none" for o in operation.options))
             message = f"{slot.key} is on machine {slot.machine or 'none'}; it may use {allowed}"
             raise BrokenRuleError("machine", number, message)
-        if slot.crew is not None or len(options) > 1:
-            allowed = " or ".join(format_crew(option.crew) or "none" for option in options)
-            options = [option for option in options if option.crew == (slot.crew or ())]
-            if not options:
+        if slot.crew is not None or len(modes) > 1:
+            allowed = " or ".join(format_crew(mode.crew) or "none" for mode in modes)
+            modes = [mode for mode in modes if mode.crew == (slot.crew or ())]
+            if not modes:
                 raise BrokenRuleError("crew", number, f"the crew of {slot.key} must be {allowed}")
-        units = self._shop.units(slot.machine) if options[0].minutes else [None]
+        units = self._shop.units(slot.machine) if modes[0].minutes else [None]
         if slot.unit not in units:
             wanted = f"a unit from 1 to {len(units)}" if units[0] else "no unit"
             raise BrokenRuleError("machine", number, f"{slot.key} needs {wanted} on {slot.machine}")
-        return options[0]
+        return modes[0]
 
     def _book(self, number: int, slot: Slot, operation: Operation) -> Booking:
-        option, pin, key = self._option(number, slot, operation), operation.pin, slot.key
-        slot = slot._replace(crew=option.crew) if slot.crew is None else slot
+        mode, pin, key = self._option(number, slot, operation), operation.pin, slot.key
+        slot = slot._replace(crew=mode.crew) if slot.crew is None else slot
         if pin.machine not in (None, slot.machine):
             raise BrokenRuleError("pin", number, f"{key} is pinned to {pin.machine}")
         if pin.start is not None and pin.start != slot.start:
@@ -136,36 +138,36 @@ class _Checker:
         if slot.start < release:
             message = f"{key} starts at {self._text(slot.start)}, before {self._text(release)}"
             raise BrokenRuleError("release", number, f"{message}, when it may start")
-        if not option.minutes:
-            return Booking(number, slot, option, slot.start, [])
-        segments = self._hours.work(option.resources, slot.start, option.minutes)
+        if not mode.minutes:
+            return Booking(number, slot, mode, slot.start, [])
+        segments = self._hours.work(mode.resources, slot.start, mode.minutes)
         if not segments or segments[0][0] != slot.start:
-            closed = (n for n in option.resources if not self._is_open(n, slot.start))
+            closed = (n for n in mode.resources if not self._is_open(n, slot.start))
             message = f"{key} starts at {self._text(slot.start)}, when {next(closed)} is closed"
             raise BrokenRuleError("calendar", number, message)
-        if len(segments) > 1 and not option.pausable:
+        if len(segments) > 1 and not mode.pausable:
             message = f"{key} may not pause, but working time ends at {self._text(segments[0][1])}"
             raise BrokenRuleError("calendar", number, message)
-        return Booking(number, slot, option, segments[-1][1], segments)
+        return Booking(number, slot, mode, segments[-1][1], segments)
 
     def _is_open(self, name: str, time: int) -> bool:
         return self._hours.open_minutes([name], time, time + 1) == 1
 
     def _resume(self, number: int, slot: Slot, begun: StartedOperation) -> Booking:
-        fact, option = begun.slot, begun.option
+        fact, mode = begun.slot, begun.option
         if (slot.machine, slot.unit, slot.start) != (fact.machine, fact.unit, fact.start):
             where = f"on {fact.machine} at {self._text(fact.start)}"
             raise BrokenRuleError("past", number, f"{slot.key} has already started, {where}")
         until = self._now if fact.end is None else fact.end
-        segments = list(self._hours.windows(option.resources, fact.start, until))
+        segments = list(self._hours.windows(mode.resources, fact.start, until))
         if fact.end is not None:
-            return Booking(number, fact, option, fact.end, segments if option.minutes else [])
-        rest = self._hours.work(option.resources, self._now, begun.remaining)
+            return Booking(number, fact, mode, fact.end, segments if mode.minutes else [])
+        rest = self._hours.work(mode.resources, self._now, begun.remaining)
         if not rest:
             raise BrokenRuleError("calendar", number, f"{slot.key} can never be finished")
         if segments and segments[-1][1] == rest[0][0]:
             rest[0] = segments.pop()[0], rest[0][1]
-        return Booking(number, fact, option, rest[-1][1], segments + rest)
+        return Booking(number, fact, mode, rest[-1][1], segments + rest)
 
     def _check_order(
         self, booking: Booking, operation: Operation, others: dict[OperationId, Booking]

@@ -145,7 +145,7 @@ def test_ends_and_changeovers_may_be_left_to_the_checker(shop):
     ],
 )
 def test_a_failure_names_the_rule_and_the_times(shop, row, edit, rule, words):
-    rows = [its | edit if number == row else its for number, its in enumerate(ROWS)]
+    rows = [old | edit if number == row else old for number, old in enumerate(ROWS)]
     failure = goap.verify(shop, rows).failure
     assert failure.constraint == rule
     assert words in failure.message

@@ -7,21 +7,24 @@ ctypedef pair[int64_t, int64_t] Pair
 
 
 # Work to be done between two points on a resource's own scale.
-cdef struct Load:
+cdef struct Activity:
     int64_t release
     int64_t deadline
     int64_t size
     int64_t new_release
-    int64_t scratch
-    int option
+    # In edge finding: the earliest completion of the set's members from this one on.
+    int64_t suffix_finish
+    int mode
+    # Its operation has no other mode left.
     bint is_certain
 
 
 @cython.final
 cdef class OneResource:
-    cdef vector[Load] loads
+    cdef vector[Activity] activities
     cdef vector[Pair] _heap
 
     cdef bint is_overloaded(self) except -1 nogil
-    cdef bint raise_releases(self) noexcept nogil
+    cdef void detectable_precedences(self) noexcept nogil
+    cdef bint edge_finding(self) noexcept nogil
     cdef void mirror(self) noexcept nogil

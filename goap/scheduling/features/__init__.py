@@ -1,0 +1,1 @@
+"""Which features a shop uses, and for which each algorithm is sound."""

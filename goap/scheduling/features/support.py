@@ -1,0 +1,77 @@
+"""The features for which each engine, decoder and bound is sound. It runs on no others.
+
+Declaring a feature is a claim that tests/scheduling/test_features.py checks against brute force.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from typing import Literal, TypeAlias, get_args
+
+from goap.core.errors import InputError
+from goap.scheduling.features.usage import Feature
+
+Algorithm: TypeAlias = Literal[
+    "serial SGS",
+    "annealing",
+    "tabu search",
+    "genetic search",
+    "branch and bound",
+    "dominance",
+    "propagation",
+    "shaving",
+    "order relaxation",
+    "CP-SAT",
+]
+
+# A new feature goes on the line of each algorithm that is sound for it, and not into these sets.
+_JOB_SHOP: set[Feature] = {
+    *("precedences", "lags", "waits", "releases", "makespan"),
+    # The encoder applies the first, and the second matters only under a calendar.
+    *("pinned machines", "work that may not pause"),
+}
+_ALWAYS_OPEN: set[Feature] = {
+    *_JOB_SHOP,
+    *("alternatives", "pools", "crews", "changeovers", "deadlines", "pinned starts"),
+    *("tardiness", "late_orders", "flow_time", "changeover_time", "objective levels"),
+}
+_LEFT_SHIFTABLE: set[Feature] = {
+    *_ALWAYS_OPEN,
+    *("shifts", "downtime", "changeovers that need a crew", "rescheduling"),
+}
+"""Under these, it does no harm to start work that is not pinned as early as it can."""
+
+DECLARED: dict[Algorithm, set[Feature]] = {
+    # With the dispatch rules. It gives the first schedule, which every local search needs.
+    "serial SGS": {*_LEFT_SHIFTABLE},
+    "annealing": {*_LEFT_SHIFTABLE},
+    "tabu search": {*_JOB_SHOP, "alternatives"},
+    # With its decoder for the RCPSP.
+    "genetic search": {*_JOB_SHOP, "pools", "crews"},
+    # Its branching, and the encoder's dropping of modes that fit nowhere.
+    "branch and bound": {*_LEFT_SHIFTABLE},
+    # The branch and bound does without any of these three that lacks a feature. Dominance and
+    # shaving run only with propagation.
+    "dominance": {*_LEFT_SHIFTABLE},
+    "propagation": {*_LEFT_SHIFTABLE},
+    "shaving": {*_LEFT_SHIFTABLE},
+    # If some of the orders are impossible alone, so is the shop: no order helps another.
+    "order relaxation": {*_LEFT_SHIFTABLE},
+    "CP-SAT": {*_ALWAYS_OPEN},
+}
+
+
+def supports(features: Set[str], *algorithms: Algorithm) -> bool:
+    return all(features <= DECLARED[algorithm] for algorithm in algorithms)
+
+
+def undeclared(features: Set[str], algorithm: Algorithm) -> list[str]:
+    """The names of those that it lacks, in the order in which `Feature` lists them."""
+    lacking = features - DECLARED[algorithm]
+    known = [feature for feature in get_args(Feature) if feature in lacking]
+    return known + sorted(lacking - set(known))
+
+
+def require(features: Set[str], algorithm: Algorithm) -> None:
+    if lacking := undeclared(features, algorithm):
+        raise InputError(f"goap's own engine cannot schedule a shop with {' or '.join(lacking)}")

@@ -1,0 +1,124 @@
+"""The features that a shop uses.
+
+They are read off the model's fields, so that none can be forgotten: a field that `FIELDS` does not
+list is a feature under its own name wherever it is not at its default, and nothing declares that.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection, Iterator
+from functools import cache
+from operator import attrgetter, countOf
+from typing import Any, Literal, TypeAlias
+
+from goap.scheduling.model.shop import Measure, Shop
+
+Feature: TypeAlias = Literal[
+    "precedences",
+    "lags",
+    "negative lags",
+    "waits",
+    "releases",
+    "deadlines",
+    "alternatives",
+    "pools",
+    "crews",
+    "shifts",
+    "downtime",
+    "work that may not pause",
+    "changeovers",
+    "changeovers that need a crew",
+    "pinned machines",
+    "pinned starts",
+    "objective levels",
+    "rescheduling",
+    Measure,
+]
+
+FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
+    "Shop": (
+        "name resources jobs operations clock date_order objective notes origin amendment "
+        "is_numbered",
+        {"changeovers": "changeovers", "situation": "rescheduling"},
+    ),
+    "Resource": (
+        "name",
+        {
+            "capacity": "pools",
+            "shifts": "shifts",
+            "downtime": "downtime",
+            "set_up_for": "changeovers",
+        },
+    ),
+    "Shift": ("weekday start end", {}),
+    # A due date and a weight count only through a measure.
+    "Job": ("name product quantity due weight", {"release": "releases", "deadline": "deadlines"}),
+    "Operation": ("key options pin", {"after": "precedences"}),
+    "Mode": (
+        "machine minutes",
+        {"crew": "crews", "wait": "waits", "pausable": "work that may not pause"},
+    ),
+    "Precedence": ("key", {"lag": "lags"}),
+    "Pin": ("", {"machine": "pinned machines", "start": "pinned starts"}),
+    "Changeover": ("machine before after minutes", {"crew": "changeovers that need a crew"}),
+    "ReschedulingState": (
+        "now begun set_ups planned frozen promised move_cost counts_gains added",
+        {},
+    ),
+    "StartedOperation": ("slot option remaining", {}),
+    "SetUp": ("product unfinished begun", {}),
+}
+"""For each record: its plain fields, which every engine handles, and those that use a feature
+when they are not at their default."""
+
+
+def features_of(shop: Shop) -> frozenset[str]:
+    used = {feature for records in _records(shop) for feature in _features_of_fields(records)}
+    used.update(name for level in shop.objective for name, weight in level.items() if weight)
+    operations = shop.operations.values()
+    by_value: dict[Feature, bool] = {
+        # Units that each have a set-up of their own are alternatives too.
+        "alternatives": any(len(operation.options) > 1 for operation in operations)
+        or any(len(shop.units(machine)) > 1 for machine in shop.changeover_machines),
+        "negative lags": any(arc.lag < 0 for operation in operations for arc in operation.after),
+        "objective levels": len(shop.objective) > 1,
+    }
+    return frozenset(used.union(feature for feature, is_used in by_value.items() if is_used))
+
+
+def _records(shop: Shop) -> Iterator[Collection[Any]]:
+    """All the records of each kind."""
+    operations, resources = shop.operations.values(), shop.resources.values()
+    yield from ([shop], resources, shop.jobs.values(), operations, shop.changeovers)
+    yield [shift for resource in resources for shift in resource.shifts or ()]
+    yield [mode for operation in operations for mode in operation.options]
+    yield [arc for operation in operations for arc in operation.after]
+    yield [operation.pin for operation in operations]
+    if state := shop.situation:
+        yield from ([state], state.begun.values(), state.set_ups.values())
+
+
+def _features_of_fields(records: Collection[Any]) -> Iterator[str]:
+    for kind in set(map(type, records)):
+        for name, default, feature in _telling_fields(kind):
+            if countOf(map(attrgetter(name), records), default) < len(records):
+                yield feature
+
+
+@cache
+def _telling_fields(kind: type) -> list[tuple[str, object, str]]:
+    """Each field that is not plain, with its default and its feature."""
+    plain, features = FIELDS.get(kind.__name__, ("", {}))
+    return [
+        (name, default, features.get(name, f"{kind.__name__}.{name}"))
+        for name, default in defaults_of(kind).items()
+        if name not in plain.split()
+    ]
+
+
+def defaults_of(kind: Any) -> dict[str, object]:
+    """By field. One that has no plain default gets a value that equals no other."""
+    if dataclasses.is_dataclass(kind):
+        return {field.name: field.default for field in dataclasses.fields(kind)}
+    return dict.fromkeys(kind._fields, dataclasses.MISSING) | dict(kind._field_defaults)
