@@ -17,6 +17,7 @@ from goap.cli import display, questions, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, check_output
 from goap.cli.exits import Exit, reporting_errors
 from goap.core.errors import InputError
+from goap.core.heuristics import heuristic_choices
 from goap.core.result import Result
 from goap.io.text import write_text
 
@@ -27,12 +28,7 @@ class ModeChoice(StrEnum):
     FAST = "fast"
 
 
-class HeuristicChoice(StrEnum):
-    AUTO = "auto"
-    PATTERNS = "patterns"
-    LMCUT = "lmcut"
-    HMAX = "hmax"
-    BLIND = "blind"
+HeuristicChoice = StrEnum("HeuristicChoice", heuristic_choices())  # type: ignore[misc]
 
 
 class EngineChoice(StrEnum):
@@ -80,7 +76,7 @@ def plan(
     ] = None,
     heuristic: Annotated[
         HeuristicChoice, typer.Option(help="The estimate that A* uses on a domain.")
-    ] = HeuristicChoice.AUTO,
+    ] = HeuristicChoice["auto"],
     goal: Goal = None,
     outputs: Annotated[
         list[str] | None,

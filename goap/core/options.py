@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from goap.core.errors import InputError, unknown
+from goap.core.heuristics import heuristic_choices
 from goap.core.result import EngineName, HeuristicName, Limit, Progress, SolveMode
 from goap.core.runtime.meter import LimitError
 
@@ -50,8 +51,11 @@ class Options:
     undefined_goal: UndefinedGoal = "error if no plan"
 
     def __post_init__(self) -> None:
-        for name, kind in ("mode", SolveMode), ("heuristic", HeuristicName), ("engine", EngineName):
-            choices = get_args(kind)
+        for name, choices in (
+            ("mode", get_args(SolveMode)),
+            ("heuristic", heuristic_choices()),
+            ("engine", get_args(EngineName)),
+        ):
             if getattr(self, name) not in choices:
                 raise InputError(unknown(name, str(getattr(self, name)), choices))
         check_number("the time limit", self.time_limit, Real, 0)

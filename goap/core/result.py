@@ -14,7 +14,8 @@ from goap.core.schedule import Row, Schedule, TableName
 
 Status: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unknown"]
 SolveMode: TypeAlias = Literal["auto", "optimal", "fast"]
-HeuristicName: TypeAlias = Literal["auto", "patterns", "lmcut", "hmax", "blind"]
+HeuristicName: TypeAlias = str
+"""`auto`, or a name in the registry, `core/heuristics.py`."""
 EngineName: TypeAlias = Literal["goap", "cpsat"]
 Limit: TypeAlias = Literal["time", "memory", "expansions", "interrupt"]
 FailureKind: TypeAlias = Literal["step", "precondition", "constraint", "goal", "undefined"]

@@ -12,12 +12,15 @@ from cython.cimports.libc.stdlib import free, realloc
 
 
 class Block:
+    """A growable buffer of bytes. The meter holds `_size` for it until it is freed."""
+
     def __init__(self, meter: Meter) -> None:
         self.data = cython.NULL
         self._size = 0
         self._meter = meter
 
     def __dealloc__(self) -> None:
+        # Freeing gigabytes is slow, and other threads need not wait for it.
         with cython.nogil:
             free(self.data)
         if self._meter is not None:
@@ -27,6 +30,7 @@ class Block:
         """Make room for `size` bytes. Pointers into the block are void afterwards."""
         if size <= self._size:
             return 0
+        # An eighth to spare keeps growth amortised, and wastes little of the memory limit.
         wanted = size + size // 8 + 1024
         self._meter.hold(wanted - self._size)
         self._size = wanted
@@ -37,4 +41,5 @@ class Block:
         return 0
 
     def _refuse(self) -> cython.int:
+        """A method of its own, since raising needs the GIL and `reserve` runs without it."""
         raise MemoryError

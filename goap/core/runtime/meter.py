@@ -25,12 +25,18 @@ class LimitError(Exception):
 
 
 def now() -> cython.double:
-    moment: timespec = timespec(0, 0)
+    moment: timespec = timespec(tv_sec=0, tv_nsec=0)
     clock_gettime(CLOCK_MONOTONIC, cython.address(moment))
     return moment.tv_sec + moment.tv_nsec * 1e-9
 
 
 class Meter:
+    """The work, expansions and memory of one solve or one of its searches, and their limits.
+
+    One thread at a time writes to a meter. Only the memory held and the flag that cancels are
+    shared between threads, so only they are atomic.
+    """
+
     def __init__(
         self,
         seconds: cython.double,
@@ -93,6 +99,7 @@ class Meter:
         self._heartbeat = None
 
     def spend(self, work: int64_t) -> cython.int:
+        """Count work. Inner loops call this, so the clock is read only now and then."""
         self.work += work
         if self.work >= self._next_look:
             self._next_look = self.work + WORK_BETWEEN_LOOKS
@@ -116,6 +123,7 @@ class Meter:
         self._held.get().fetch_sub(size)
 
     def check(self) -> cython.int:
+        """Raise `LimitError` if time is up, and call the heartbeat if it is due."""
         moment = now()
         if moment >= self._deadline or self._is_cancelled.load():
             self._stop(b"time")

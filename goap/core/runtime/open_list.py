@@ -17,6 +17,12 @@ BUCKET_BYTES = cython.declare(int64_t, 64)
 
 
 class OpenList:
+    """Pairs of a state and an operator, ordered by a key, then a tie-breaker, then arrival.
+
+    No bucket in `_buckets` is empty, so the first one holds the least entry. Each entry of the pool
+    is in one bucket's list or in the list that starts at `_free`.
+    """
+
     def __init__(self, meter: Meter) -> None:
         self._buckets = ordered_map[Key, Bucket]()
         self._last_key = Key(0, 0)
@@ -31,12 +37,14 @@ class OpenList:
         return self._buckets.empty()
 
     def least(self) -> int64_t:
+        """The least key. Like `pop`, it needs a list that is not empty."""
         return dereference(self._buckets.begin()).first.first
 
     def push(
         self, key: int64_t, tie_break: int64_t, state: cython.int, operator: cython.int
     ) -> cython.int:
         if not self._free:
+            # Entries are numbered in 32 bits. Past that, stop as at the memory limit.
             if self._used == INT32_MAX:
                 self._meter.hold(INT64_MAX)
             self._entries.reserve((self._used + 1) * cython.cast(int64_t, cython.sizeof(Entry)))
@@ -47,8 +55,9 @@ class OpenList:
         else:
             index = self._used
             self._used += 1
-        entries[index] = Entry(state, operator, 0)
+        entries[index] = Entry(state=state, operator=operator, next=0)
 
+        # Successors often share a key, so remembering the last bucket saves a look in the map.
         if (
             not self._last_bucket
             or self._last_key.first != key

@@ -3,8 +3,14 @@ from libc.stdint cimport int64_t, uint64_t
 
 from goap.core.runtime.block cimport Block
 from goap.core.runtime.meter cimport Meter
-from goap.planning.search.evaluator cimport State
-from goap.planning.search.space cimport Cost
+
+ctypedef uint64_t* State
+
+
+# An exact cost: whole ticks, and parts of a tick (see planning/grounding/costs.py).
+cdef struct Cost:
+    int64_t ticks
+    int64_t parts
 
 
 # How a state was reached. It follows the packed state in memory, and ends before `estimate` in a

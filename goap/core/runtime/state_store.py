@@ -8,9 +8,7 @@ one, and those that this leaves over hold more of its hash, so that a miss seldo
 import cython
 from cython.cimports.goap.core.runtime.block import Block
 from cython.cimports.goap.core.runtime.meter import Meter
-from cython.cimports.goap.core.runtime.state_store import Record
-from cython.cimports.goap.planning.search.evaluator import State
-from cython.cimports.goap.planning.search.space import Cost
+from cython.cimports.goap.core.runtime.state_store import Cost, Record, State
 from cython.cimports.libc.stdint import int64_t, uint32_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy, memset
 
@@ -20,6 +18,12 @@ SLOTS_AT_A_TIME = cython.declare(uint64_t, 2**16)
 
 
 class StateStore:
+    """A hash set of packed states, each followed in memory by its `Record`.
+
+    The table has `_mask + 1` slots, a power of two, and is about three quarters full at most. So
+    linear probing always ends at an empty slot, which holds 0.
+    """
+
     def __init__(
         self, words: cython.int, has_parts: cython.bint, has_estimates: cython.bint, meter: Meter
     ) -> None:
@@ -41,6 +45,7 @@ class StateStore:
         slots = cython.cast(cython.pointer[uint32_t], self._table.data)
         slot: uint64_t = code & self._mask
         while slots[slot]:
+            # True if the bits above the mask agree. Only then is the state itself compared.
             if (slots[slot] ^ code) <= self._mask:
                 index: cython.int = (slots[slot] & self._mask) - 1
                 if memcmp(self.state(index), state, 8 * self._words) == 0:
@@ -63,11 +68,12 @@ class StateStore:
 
     def cost(self, index: cython.int) -> Cost:
         parts = cython.cast(cython.pointer[int64_t], self._parts.data)
-        return Cost(self.record(index).ticks, parts[index] if self._has_parts else 0)
+        return Cost(ticks=self.record(index).ticks, parts=parts[index] if self._has_parts else 0)
 
     def link(
         self, index: cython.int, parent: cython.int, operator: cython.int, cost: Cost
     ) -> cython.void:
+        """Note the cheapest known path to a state: its last step, and its cost g."""
         record = self.record(index)
         record.ticks, record.parent, record.operator = cost.ticks, parent, operator
         if self._has_parts:
@@ -92,6 +98,7 @@ class StateStore:
         slots = cython.cast(cython.pointer[uint32_t], self._table.data)
         with cython.nogil:
             cleared: uint64_t = 0
+            # In pieces, so that clearing gigabytes does not overrun the time limit.
             while cleared < size:
                 self._meter.check()
                 memset(slots + cleared, 0, 4 * min(SLOTS_AT_A_TIME, size - cleared))

@@ -1,7 +1,7 @@
 """Threads for searches, whose results do not depend on getting any.
 
-The standard pool refuses work once the main thread has ended, and fails if the system denies it a
-thread. Here the caller then does the work itself.
+`ThreadPoolExecutor` raises once the main thread has ended, or if the system denies it a thread, and
+so fails tests/planning/solving/test_threads.py. Here the caller then does the work itself.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ Value = TypeVar("Value")
 
 
 class Threads(Executor):
+    """An executor that starts a thread for each call, and lets `most` of them run at once."""
+
     def __init__(self, most: int) -> None:
         self._places = threading.Semaphore(most)
 

@@ -21,8 +21,8 @@ def with_hard_goals_only(problem: Problem) -> Problem:
     paid = [ex.Read(hidden(f"paid {name}")) for name in problem.soft_goals]
     unpaid = [ex.Not(flag) for flag in paid]
     actions = {
-        name: replace(its, precondition=ex.conjunction([*unpaid, its.precondition]))
-        for name, its in problem.actions.items()
+        name: replace(action, precondition=ex.conjunction([*unpaid, action.precondition]))
+        for name, action in problem.actions.items()
     }
     goals = [problem.goal]
     for number, (flag, goal) in enumerate(zip(paid, problem.soft_goals.values(), strict=True)):

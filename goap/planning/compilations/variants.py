@@ -41,19 +41,19 @@ def starting_from(problem: Problem, values: Mapping[tuple[str, tuple[str, ...]],
         if name not in changed:
             changed[name] = dict(problem.state[name].entries)
         changed[name][args] = value
-    tables = {n: replace(problem.state[n], entries=FrozenDict(its)) for n, its in changed.items()}
+    tables = {n: replace(problem.state[n], entries=FrozenDict(new)) for n, new in changed.items()}
     return replace(problem, state=FrozenDict(problem.state | tables))
 
 
 def counting_steps(problem: Problem) -> Problem:
     """Its cheapest plan is a shortest one."""
-    actions = {name: replace(its, cost=UNIT_COST) for name, its in problem.actions.items()}
+    actions = {name: replace(action, cost=UNIT_COST) for name, action in problem.actions.items()}
     return replace(problem, actions=FrozenDict(actions), soft_goals=FrozenDict())
 
 
 def without_constraints(problem: Problem, names: Iterable[str]) -> Problem:
     gone = set(names)
-    kept = {name: its for name, its in problem.constraints.items() if name not in gone}
+    kept = {name: rule for name, rule in problem.constraints.items() if name not in gone}
     return replace(problem, constraints=FrozenDict(kept))
 
 
@@ -87,7 +87,7 @@ def with_every_answer(problem: Problem) -> Problem:
 def has_every_answer(problem: Problem) -> bool:
     """Whether `with_every_answer` leaves none out."""
     models = (action.model for action in problem.actions.values() if action.model)
-    counts = (prod(len(values_of(problem, r.name)) for r in its.sets.values()) for its in models)
+    counts = (prod(len(values_of(problem, r.name)) for r in step.sets.values()) for step in models)
     return all(0 < count <= _MOST_ANSWERS for count in counts)
 
 
@@ -101,7 +101,7 @@ def values_of(problem: Problem, name: str) -> tuple[Value, ...]:
 
 def forms_of(problem: Problem, name: str) -> list[ActionSchema]:
     """The action, and those that stand for its other answers."""
-    return [its for its in problem.actions.values() if name in (its.name, its.answers)]
+    return [action for action in problem.actions.values() if name in (action.name, action.answers)]
 
 
 def takes(action: ActionSchema, args: Sequence[str]) -> Expression:

@@ -71,7 +71,7 @@ class Alternatives(Displayed, Listing[Result]):
     def __str__(self) -> str:
         plans = (" ".join(map(str, result.plan or ())) for result in self)
         lines = [
-            f"cost {its.cost}: {plan or 'no steps'}" for its, plan in zip(self, plans, strict=True)
+            f"cost {one.cost}: {plan or 'no steps'}" for one, plan in zip(self, plans, strict=True)
         ]
         return "\n".join([*lines, self.explanation])
 
@@ -208,7 +208,7 @@ def rank_goals(
         result = _as_own(sought, prober.solve(sought, share=1 / (len(goals) - number)))
         net = None if result.exact_cost is None else to_plain(worth - result.exact_cost)
         ranked.append(RankedGoal(text, to_plain(worth), net, result))
-    return sorted(ranked, key=lambda its: (its.net is None, -(its.net or 0)))
+    return sorted(ranked, key=lambda goal: (goal.net is None, -(goal.net or 0)))
 
 
 def _as_own(problem: Problem, result: Result) -> Result:

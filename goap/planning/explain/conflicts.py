@@ -25,17 +25,19 @@ Chosen = frozenset[int]
 
 
 class Demand(NamedTuple):
+    """A goal, constraint or request that may be a member of a conflict."""
+
     member: Member
     condition: ex.Expression
 
 
 def demands_of(problem: Problem, prober: Prober) -> list[Demand]:
     demands = [
-        Demand(Member("constraint", name, render(its.condition)), its.condition)
-        for name, its in problem.constraints.items()
+        Demand(Member("constraint", name, render(rule.condition)), rule.condition)
+        for name, rule in problem.constraints.items()
     ]
     if problem.amendment and RULED_OUT in problem.derived:
-        bars = "; ".join(its for its in problem.amendment.statements if its.startswith("never"))
+        bars = "; ".join(text for text in problem.amendment.statements if text.startswith("never"))
         demands.append(Demand(Member("request", bars, bars), ex.TRUE))
     grounded = ground(problem, prober.meter(), skips_undefined=problem.skips_undefined)
     goals = dict.fromkeys(ex.bind(part.condition, part.bindings) for part in grounded.goal_parts)
@@ -47,12 +49,12 @@ def demands_of(problem: Problem, prober: Prober) -> list[Demand]:
 
 def demanding(problem: Problem, demands: Collection[Demand]) -> Problem:
     """The problem with only these."""
-    kept = {its.member.name for its in demands if its.member.kind == "constraint"}
+    kept = {demand.member.name for demand in demands if demand.member.kind == "constraint"}
     problem = without_constraints(problem, problem.constraints.keys() - kept)
-    if RULED_OUT in problem.derived and all(its.member.kind != "request" for its in demands):
+    if RULED_OUT in problem.derived and all(demand.member.kind != "request" for demand in demands):
         lifted = replace(problem.derived[RULED_OUT], body=ex.FALSE)
         problem = replace(problem, derived=FrozenDict(problem.derived | {RULED_OUT: lifted}))
-    goals = [its.condition for its in demands if its.member.kind == "goal"]
+    goals = [demand.condition for demand in demands if demand.member.kind == "goal"]
     # Callables come last, so that the other parts guard them.
     goals.sort(key=lambda goal: isinstance(goal, ex.Callback))
     return seeking(problem, ex.conjunction(goals))
@@ -60,22 +62,24 @@ def demanding(problem: Problem, demands: Collection[Demand]) -> Problem:
 
 def find_conflict(problem: Problem, demands: list[Demand], prober: Prober) -> Conflict:
     """`problem` is known to be unsolvable."""
-    finder = _Finder(problem, demands, prober)
-    chosen = finder.shrink(frozenset(range(len(demands))))
+    search = _ConflictSearch(problem, demands, prober)
+    chosen = search.shrink(frozenset(range(len(demands))))
     is_smallest = False
     try:
-        if smallest := finder.smallest(chosen):
+        if smallest := search.smallest(chosen):
             chosen, is_smallest = smallest, True
     except LimitError:
         pass
     chosen_demands = (demands[number] for number in sorted(chosen))
     members = [demand.member for demand in chosen_demands if not is_bookkeeping(demand.condition)]
     members.sort(key=lambda member: member.kind != "goal")
-    is_minimal = is_smallest or all(finder.is_solvable(chosen - {n}) for n in chosen)
+    is_minimal = is_smallest or all(search.is_solvable(chosen - {n}) for n in chosen)
     return Conflict(tuple(members), is_minimal, is_smallest)
 
 
-class _Finder:
+class _ConflictSearch:
+    """Searches the subsets of the demands for one with no plan, remembering those solved."""
+
     def __init__(self, problem: Problem, demands: list[Demand], prober: Prober) -> None:
         self._problem, self._demands, self._prober = problem, demands, prober
         self._all = frozenset(range(len(demands)))
@@ -125,7 +129,7 @@ class _Finder:
         missed = [self._all - other for other in self._solvable if chosen <= other]
         if not missed:
             return chosen
-        forced = {number for its in missed if len(its) == 1 for number in its}
+        forced = {number for rest in missed if len(rest) == 1 for number in rest}
         if len(chosen) + max(len(forced), 1) > size:
             return None
         fewest = min(missed, key=len)

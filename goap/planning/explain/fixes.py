@@ -37,22 +37,24 @@ Ranked = tuple[float, Fix]
 def find_fixes(
     problem: Problem, demands: list[Demand], conflict: Conflict, needs: list[Need], prober: Prober
 ) -> tuple[Fix, ...]:
-    finder = _Finder(problem, prober)
-    found = list(finder.drops(demands, conflict))
-    found += [*finder.flips(needs), *finder.limits(conflict), *finder.amounts()]
+    search = _FixSearch(problem, prober)
+    found = list(search.drops(demands, conflict))
+    found += [*search.flips(needs), *search.limits(conflict), *search.amounts()]
     if all(fix.kind == "goal" for _, fix in found):
-        found += finder.with_several_causes(demands)
+        found += search.with_several_causes(demands)
     fixes: list[Fix] = []
-    for _, fix in sorted(found, key=lambda its: (_ORDER.index(its[1].kind), its[0])):
+    for _, fix in sorted(found, key=lambda pair: (_ORDER.index(pair[1].kind), pair[0])):
         if sum(other.kind == fix.kind for other in fixes) < _MOST_OF_A_KIND:
             fixes.append(fix)
     return tuple(fixes[:_MOST_FIXES])
 
 
-class _Finder:
+class _FixSearch:
+    """Proposes changes to an unsolvable problem, and keeps those with which a plan is found."""
+
     def __init__(self, problem: Problem, prober: Prober) -> None:
         self._problem, self._prober = problem, prober
-        nodes = [node for its in problem.expressions() for node in ex.walk(its)]
+        nodes = [node for root in problem.expressions() for node in ex.walk(root)]
         self._read = problem.names_read(problem.expressions())
         numbers = {node.value for node in nodes if isinstance(node, ex.Number)}
         for table in problem.state.values():
@@ -91,9 +93,9 @@ class _Finder:
             yield distance, self._init_fix(entry, value, plan)
 
     def limits(self, conflict: Conflict) -> Iterator[Ranked]:
-        for name in (its.name for its in conflict.members if its.kind == "constraint"):
+        for name in (member.name for member in conflict.members if member.kind == "constraint"):
             nodes = ex.walk(self._problem.constraints[name].condition)
-            sides = (s for its in nodes if isinstance(its, ex.Compare) for s in ex.children(its))
+            sides = (s for node in nodes if isinstance(node, ex.Compare) for s in ex.children(node))
             for side in (side for side in sides if isinstance(side, ex.Number)):
                 change = partial(self._with_limit, name, side)
                 for new, plan in self._nearest(side.value, self._fine, change, may_be_idle=True):
@@ -110,8 +112,8 @@ class _Finder:
         problem, fix = self._problem, None
         plan = self._plan(demanding(problem, kept))
         if plan is None:
-            amounts = _Finder(demanding(problem, kept), self._prober).changes()
-            if (nearest := min(amounts, key=lambda its: its[0], default=None)) is None:
+            amounts = _FixSearch(demanding(problem, kept), self._prober).changes()
+            if (nearest := min(amounts, key=lambda pair: pair[0], default=None)) is None:
                 return
             _, entry, value, plan = nearest
             problem, fix = self._with_entry(entry, value), self._init_fix(entry, value, plan)
@@ -142,7 +144,7 @@ class _Finder:
             for table in problem.state.values()
             if table.type in (INT, NUMBER) and table.name in self._read
         ]
-        for table, objects in sorted(tables, key=lambda its: sum(map(len, its[1]))):
+        for table, objects in sorted(tables, key=lambda pair: sum(map(len, pair[1]))):
             for args in islice(product(*objects), 0 if is_hidden(table.name) else _MOST_ENTRIES):
                 if (value := table.initial(args)) is not None and not isinstance(value, str):
                     yield (table.name, args), value

@@ -15,7 +15,7 @@ from goap.core.numbers import Value
 from goap.core.plan import Step
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
-from goap.planning.validate.course import Change, Course
+from goap.planning.validate.course import Course, StateChange
 from goap.planning.validate.replay import Replay, resolve
 from goap.planning.validate.state import Entry, State, UndefinedError
 from goap.planning.validate.transition import step_cost, writes_of
@@ -24,8 +24,10 @@ Question = Callable[[State], Any]
 
 
 class _Cause(NamedTuple):
+    """A step, and the change by which it gave an entry its value."""
+
     step: int
-    change: Change
+    change: StateChange
 
 
 class _Supposed(State):
@@ -70,8 +72,8 @@ class Linker:
 
     def to_the_goal(self) -> Iterator[Link]:
         end, linked = len(self._steps), set[_Cause]()
-        goals = [self._problem.goal, *(its.condition for its in self._problem.soft_goals.values())]
-        for part, case in (its for goal in goals for its in self._parts(goal, {})):
+        goals = [self._problem.goal, *(g.condition for g in self._problem.soft_goals.values())]
+        for part, case in (pair for goal in goals for pair in self._parts(goal, {})):
             question = partial(_value, part, case)
             if _answer(question, self._course.states[end]):
                 for cause in self._decisive(question, end):
@@ -162,7 +164,7 @@ class Linker:
                 yield part, bindings
 
 
-def _without(change: Change, now: Any) -> Value | None:
+def _without(change: StateChange, now: Any) -> Value | None:
     old, new = change.old, change.new
     if old is None or isinstance(old, bool | str) or isinstance(new, str):
         return old

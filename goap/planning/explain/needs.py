@@ -36,6 +36,8 @@ class Need:
 
 
 class _Branch(NamedTuple):
+    """An `and` or an `or` in a ground condition."""
+
     needs_all: bool
     parts: list[_Tree]
 
@@ -50,7 +52,7 @@ def trace(
 
     With `blames_data`, a false comparison of values that never change is a need like any other.
     """
-    tracer = _Tracer(problem, meter, blames_data)
+    tracer = _NeedTracer(problem, meter, blames_data)
     [lacking] = tracer.lacking([tracer.expand(problem.goal, {}, True)])
     done = 0
     while level := list(tracer.needs.values())[done:_MOST_NEEDS]:
@@ -85,12 +87,14 @@ def assignment_of(problem: Problem, condition: Expression) -> tuple[Entry, Value
     return (read.name, tuple(args)), value
 
 
-class _Tracer:
+class _NeedTracer:
+    """Grounds conditions, and finds their parts that the delete relaxation cannot reach."""
+
     def __init__(self, problem: Problem, meter: Meter, blames_data: bool) -> None:
         self._problem, self._meter, self._blames_data = problem, meter, blames_data
         self._start = State(problem, watchdog=meter.check)
-        self._changing = {e.target.name for its in problem.actions.values() for e in its.effects}
-        self._recursive = {name for its in problem.strata if its.recursive for name in its.names}
+        self._changing = {e.target.name for a in problem.actions.values() for e in a.effects}
+        self._recursive = {name for s in problem.strata if s.recursive for name in s.names}
         self._is_reached: dict[Expression, bool] = {}
         self.needs: dict[Expression, Need] = {}
 
@@ -144,8 +148,10 @@ class _Tracer:
         self._probe(list(dict.fromkeys(leaf for tree in trees for leaf in _leaves(tree))))
         found = (self._missing(tree) for tree in trees)
         return [
-            None if its is None else [self.needs.setdefault(c, Need(c)) for c in dict.fromkeys(its)]
-            for its in found
+            None
+            if leaves is None
+            else [self.needs.setdefault(c, Need(c)) for c in dict.fromkeys(leaves)]
+            for leaves in found
         ]
 
     def ways_to(self, condition: Expression) -> Iterator[tuple[Step, _Tree]]:
@@ -167,7 +173,7 @@ class _Tracer:
                     if isinstance(ours, ex.Variable) and isinstance(theirs, ex.Object)
                 }
                 if any(
-                    its not in self._problem.members[types[name]] for name, its in fixed.items()
+                    value not in self._problem.members[types[name]] for name, value in fixed.items()
                 ):
                     continue
                 free = tuple(
@@ -225,7 +231,7 @@ class _Tracer:
         # An `or` keeps each a part of the goal by itself.
         goal = ex.And(tuple(ex.Or((leaf, ex.FALSE)) for leaf in leaves))
         task = ground(replace(self._problem, goal=goal, constraints=FrozenDict()), self._meter).task
-        heuristic = HMax(StateSpace(task, self._meter), task.relaxation)
+        heuristic = HMax(StateSpace(task, self._meter))
         is_all_reached = heuristic.at_start() is not None
         for leaf, nodes in zip(leaves, task.relaxation.goal_parts, strict=True):
             self._is_reached[leaf] = is_all_reached or all(map(heuristic.reached, nodes))

@@ -59,12 +59,12 @@ def _chain(lacking: list[Need]) -> tuple[Missing, ...]:
         text = render(need.condition)
         if not need.ways:
             return (*path, Missing(text, None))
-        for step, inner in ((step, its) for step, missing in need.ways for its in missing):
+        for step, inner in ((step, lack) for step, missing in need.ways for lack in missing):
             longer = (*path, Missing(text, step))
             if id(inner) not in seen and len(longer) < _LONGEST_CHAIN:
                 seen.add(id(inner))
                 paths.append((longer, inner))
-            elif not circle and render(inner.condition) in [its.condition for its in longer]:
+            elif not circle and render(inner.condition) in [link.condition for link in longer]:
                 circle = (*longer, Missing(render(inner.condition), None))
     return circle
 

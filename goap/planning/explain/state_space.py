@@ -21,6 +21,8 @@ Key: TypeAlias = frozenset[tuple[Entry, Value]]
 
 
 class Move(NamedTuple):
+    """A transition: a step, its cost, and the number of the state that it leads to."""
+
     step: Step
     cost: Exact
     target: int

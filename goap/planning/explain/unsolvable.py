@@ -43,10 +43,10 @@ def explain_unsolvable(
                 return failure.message
 
     task = grounded.task
-    heuristic = HMax(StateSpace(task, meter), task.relaxation)
+    heuristic = HMax(StateSpace(task, meter))
     if heuristic.at_start() is None:
         needs = zip(grounded.goal_parts, task.relaxation.goal_parts, strict=True)
-        if unreachable := [part for part, its in needs if not all(map(heuristic.reached, its))]:
+        if unreachable := [part for part, nodes in needs if not all(map(heuristic.reached, nodes))]:
             return f"no sequence of steps can achieve {_goals(_own(unreachable))}"
 
     start = State(problem, watchdog=meter.check)
@@ -81,9 +81,7 @@ def _is_solvable_without(task: Task, dropped: Iterable[int], meter: Meter) -> bo
     """`None` if a short search cannot tell."""
     gone = set(dropped)
     task = replace(task, constraints=[n for i, n in enumerate(task.constraints) if i not in gone])
-    search = LazyBestFirstSearch(
-        FastForward(StateSpace(task, meter), task.relaxation, True), task.first_number
-    )
+    search = LazyBestFirstSearch(FastForward(StateSpace(task, meter)))
     try:
         if search.run(_PROBE_WORK) is not None:
             return True

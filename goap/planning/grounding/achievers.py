@@ -12,7 +12,7 @@ from goap.core.runtime.meter import Meter
 from goap.planning.grounding.encoding import Comparison
 from goap.planning.grounding.graph import TRUE, Graph, Sum
 from goap.planning.grounding.numerics import Bound, Numerics
-from goap.planning.grounding.operators import Change
+from goap.planning.grounding.operators import GroundEffect
 from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind, Lists, group
 from goap.planning.grounding.variables import Variables
@@ -28,6 +28,8 @@ class Trigger(NamedTuple):
 
 
 class Achievers:
+    """An index of the operators' effects by the facts and numbers that they change."""
+
     def __init__(
         self, pruned: Pruned, variables: Variables, graph: Graph, numerics: Numerics, meter: Meter
     ) -> None:
@@ -37,8 +39,8 @@ class Achievers:
         self._numerics = numerics
         self._meter = meter
         self._fact_changes: dict[int, list[Trigger]] = {}
-        self._number_changes: dict[int, list[tuple[int, Change]]] = {}
-        self._moves: dict[tuple[int, int], dict[int, list[tuple[Change, Bound]]]] = {}
+        self._number_changes: dict[int, list[tuple[int, GroundEffect]]] = {}
+        self._moves: dict[tuple[int, int], dict[int, list[tuple[GroundEffect, Bound]]]] = {}
         for operator, changes in pruned.changes.items():
             meter.check()
             for change in changes:
@@ -79,7 +81,7 @@ class Achievers:
         limit = MAX_MAGNITUDE if comparison.is_whole else 0
         return {t: ceil(gains[t.operator]) if gains[t.operator] < limit else 0 for t in helpful}
 
-    def _moves_of(self, term: int, direction: int) -> dict[int, list[tuple[Change, Bound]]]:
+    def _moves_of(self, term: int, direction: int) -> dict[int, list[tuple[GroundEffect, Bound]]]:
         """By operator, the effects that may move a variable this way, in its stored units."""
         if (term, direction) not in self._moves:
             variable = self._graph.nodes[term].subject

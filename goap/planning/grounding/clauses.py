@@ -36,7 +36,9 @@ _MAX_CLAUSES = 32
 _MAX_INLINED = 200
 
 
-class Clause(NamedTuple):
+class Conjunction(NamedTuple):
+    """Atoms that must be present, and atoms that must be absent."""
+
     present: tuple[Atom, ...] = ()
     absent: tuple[Atom, ...] = ()
 
@@ -44,17 +46,17 @@ class Clause(NamedTuple):
 class Body(NamedTuple):
     """One of the clauses holds."""
 
-    clauses: tuple[Clause, ...]
+    clauses: tuple[Conjunction, ...]
     exact: bool
     """The condition is fixed and nothing was left out, so there is no need to check it again."""
 
 
-_ALWAYS = Body((Clause(),), exact=True)
-_UNKNOWN = Body((Clause(),), exact=False)
+_ALWAYS = Body((Conjunction(),), exact=True)
+_UNKNOWN = Body((Conjunction(),), exact=False)
 
 
 def only(*atoms: Atom, exact: bool = True) -> Body:
-    return Body((Clause(atoms),), exact)
+    return Body((Conjunction(atoms),), exact)
 
 
 def both(first: Body, second: Body) -> Body | None:
@@ -62,7 +64,7 @@ def both(first: Body, second: Body) -> Body | None:
     if len(first.clauses) * len(second.clauses) > _MAX_CLAUSES:
         return None
     pairs = product(first.clauses, second.clauses)
-    clauses = tuple(Clause(a.present + b.present, a.absent + b.absent) for a, b in pairs)
+    clauses = tuple(Conjunction(a.present + b.present, a.absent + b.absent) for a, b in pairs)
     return Body(clauses, first.exact and second.exact)
 
 
@@ -220,7 +222,7 @@ class RuleWriter:
             head = self.catalogue.create(len(shared)), shared
             self.helpers.append(head[0])
             self._program.add_rule([head], clause.present, inside)
-            clauses.append(Clause((head,)))
+            clauses.append(Conjunction((head,)))
         return Body(tuple(clauses), exact)
 
     def _is_object(self, expression: Expression) -> bool:
@@ -230,11 +232,11 @@ class RuleWriter:
 
 
 def _literal(atom: Atom, present: bool) -> Body:
-    return only(atom) if present else Body((Clause(absent=(atom,)),), exact=True)
+    return only(atom) if present else Body((Conjunction(absent=(atom,)),), exact=True)
 
 
 def _some(bodies: list[Body]) -> Body:
     clauses = tuple(clause for body in bodies for clause in body.clauses)
-    if Clause() in clauses or len(clauses) > _MAX_CLAUSES:
+    if Conjunction() in clauses or len(clauses) > _MAX_CLAUSES:
         return _UNKNOWN
     return Body(clauses, all(body.exact for body in bodies))

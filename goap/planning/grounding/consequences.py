@@ -24,7 +24,7 @@ def consequences(goal: int, graph: Graph, scales: list[int]) -> list[int]:
             having.setdefault(term, []).append(row)
     rows, known, tries = list(given), {row.terms for row in given}, 0
     for row in rows:
-        for other in (its for term, weight in row.terms for its in having.get((term, -weight), ())):
+        for other in (r for term, weight in row.terms for r in having.get((term, -weight), ())):
             total, tries = add([(row, 1), (other, 1)]), tries + 1
             if isinstance(total, Sum) and total.terms not in known and _is_small(total):
                 known.add(total.terms)
@@ -43,11 +43,11 @@ def _at_least_zero(condition: int, graph: Graph, scales: list[int]) -> Sum | Non
     if not isinstance(row, Sum) or len(row.terms) != _MOST_TERMS or not _is_small(row):
         return None
     variables = [graph.nodes[term] for term, _ in row.terms]
-    if not all(its.kind is Kind.VARIABLE and scales[its.subject] == 1 for its in variables):
+    if not all(leaf.kind is Kind.VARIABLE and scales[leaf.subject] == 1 for leaf in variables):
         return None
     return Sum(row.constant - (node.kind is Kind.ABOVE_ZERO), row.terms)
 
 
 def _is_small(row: Sum) -> bool:
     numbers = row.constant, *(weight for _, weight in row.terms)
-    return all(its.denominator == 1 and -_LARGEST <= its <= _LARGEST for its in numbers)
+    return all(n.denominator == 1 and -_LARGEST <= n <= _LARGEST for n in numbers)

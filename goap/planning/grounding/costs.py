@@ -24,6 +24,8 @@ _LIKELY_DENOMINATORS = 10**15 * 9 * 7
 
 
 class CostUnits(NamedTuple):
+    """Converts between an exact cost and whole ticks and parts."""
+
     ticks_per_unit: int
     parts_per_tick: int
 

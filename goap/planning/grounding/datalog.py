@@ -30,6 +30,12 @@ class TooManyRowsError(Exception):
 @cython.final
 @cython.cclass
 class Datalog:
+    """A Datalog program over `Relations`, and its semi-naive evaluation.
+
+    The rows of a relation below `taken` are indexed, and have been joined with each other. The rest
+    are its queue. `trail` lists the bound variables in order, for backtracking.
+    """
+
     relations: Relations
     meter: Meter
     rows_left: cython.longlong
@@ -54,7 +60,9 @@ class Datalog:
         """The body must bind every variable. No rule may add to a relation in `absent`."""
         start = self.atoms.size()
         for relation, terms in (*body, *absent, *heads):
-            self.atoms.push_back(Atom(relation, self.rules.size(), self.terms.size()))
+            self.atoms.push_back(
+                Atom(relation=relation, rule=self.rules.size(), first_term=self.terms.size())
+            )
             term: cython.int
             for term in terms:
                 self.terms.push_back(term)
@@ -62,7 +70,11 @@ class Datalog:
                     self.bindings.resize(term + 1, UNBOUND)
             self.key.resize(max(self.key.size(), cython.cast(cython.size_t, len(terms))))
         after_body = start + len(body)
-        self.rules.push_back(Rule(start, after_body, after_body + len(absent), self.atoms.size()))
+        self.rules.push_back(
+            Rule(
+                body=start, absent=after_body, heads=after_body + len(absent), end=self.atoms.size()
+            )
+        )
 
     def run(self) -> None:
         busy: cython.bint = True
@@ -144,6 +156,7 @@ class Datalog:
         for position in range(done, self.order.size()):
             atom = self.order[position]
             relation = self.atoms[atom].relation
+            # A fully bound atom is only a test, so it is settled before any branching.
             if self.fill_key(atom):
                 row = self.relations.row_of(relation, self.key.data())
                 if not 0 <= row < self.taken[relation]:
@@ -194,6 +207,7 @@ class Datalog:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def conclude(self, rule: cython.int) -> cython.int:
+        """The body holds: add the heads, unless an atom that must be absent is there."""
         for atom in range(self.rules[rule].absent, self.rules[rule].heads):
             self.fill_key(atom)
             if self.relations.row_of(self.atoms[atom].relation, self.key.data()) >= 0:

@@ -19,7 +19,7 @@ from goap.planning.grounding.task import Kind, Lists, Nodes, group, table
 _OVERFLOW = 3
 
 
-class Row(NamedTuple):
+class LinearForm(NamedTuple):
     """`(constant + weights . terms) / divisor`, over variables as they are stored."""
 
     constant: int
@@ -29,13 +29,17 @@ class Row(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    row: Row
+    """A linear form compared with zero."""
+
+    row: LinearForm
     kind: Kind
     is_whole: bool
     """Every term is a whole number, so the row's value is how far the comparison is from true."""
 
 
 class Encoder:
+    """Numbers the graph's nodes as they are asked for, and builds the task's `Nodes`."""
+
     def __init__(self, graph: Graph, layout: Layout, meter: Meter) -> None:
         self._graph = graph
         self._layout = layout
@@ -64,11 +68,11 @@ class Encoder:
         node = self._graph.nodes[number]
         constant, terms, weights, _ = self._row(node.values[0])
         if not all(map(self._is_whole, terms)):
-            return Comparison(Row(constant, terms, weights, 1), node.kind, is_whole=False)
+            return Comparison(LinearForm(constant, terms, weights, 1), node.kind, is_whole=False)
         # Over whole numbers the constant can be rounded, which also keeps it small.
         step = gcd(*weights)
         constant = (constant - (node.kind is Kind.ABOVE_ZERO)) // step
-        row = Row(constant, terms, [weight // step for weight in weights], 1)
+        row = LinearForm(constant, terms, [weight // step for weight in weights], 1)
         return Comparison(row, Kind.AT_LEAST_ZERO, is_whole=True)
 
     def finish(self) -> Nodes:
@@ -120,15 +124,15 @@ class Encoder:
             operands = [
                 operand for pair in zip(conditions, values, strict=True) for operand in pair
             ]
-        return self._emit(node.kind, node.subject, Row(0, operands, [0] * len(operands), 1))
+        return self._emit(node.kind, node.subject, LinearForm(0, operands, [0] * len(operands), 1))
 
-    def _row(self, quantity: Quantity) -> Row:
+    def _row(self, quantity: Quantity) -> LinearForm:
         constant = quantity.constant if isinstance(quantity, Sum) else quantity
         terms = terms_of(quantity)
         weights = [self._stored_weight(node, weight) for node, weight in terms]
         divisor = lcm(constant.denominator, *(weight.denominator for weight in weights))
         whole = [int(weight * divisor) for weight in weights]
-        return Row(int(constant * divisor), [node for node, _ in terms], whole, divisor)
+        return LinearForm(int(constant * divisor), [node for node, _ in terms], whole, divisor)
 
     def _stored_weight(self, number: int, weight: Exact) -> Exact:
         node = self._graph.nodes[number]
@@ -141,13 +145,13 @@ class Encoder:
             return self._layout.scales[node.subject] != ANY_DENOMINATOR
         return node.kind < Kind.VARIABLE or node.kind is Kind.FLOOR
 
-    def _emit_row(self, kind: Kind, row: Row) -> int:
+    def _emit_row(self, kind: Kind, row: LinearForm) -> int:
         operands = [self.node(term) for term in row.terms]
         if any(abs(value) > MAX_MAGNITUDE for value in (row.constant, row.divisor, *row.weights)):
             return _OVERFLOW
         return self._emit(kind, 0, row._replace(terms=operands))
 
-    def _emit(self, kind: Kind, subject: int = 0, row: Row | None = None) -> int:
+    def _emit(self, kind: Kind, subject: int = 0, row: LinearForm | None = None) -> int:
         self._meter.check()
         self._records += kind, subject, row.constant if row else 0, row.divisor if row else 1
         if row:

@@ -33,7 +33,9 @@ Quantity: TypeAlias = Exact | Sum
 NO_NUMBER = Sum(0, ((UNDEFINED, 1),))
 
 
-class Node(NamedTuple):
+class GraphNode(NamedTuple):
+    """One operation of a ground expression, with its operands."""
+
     kind: Kind
     subject: int = 0
     conditions: tuple[int, ...] = ()
@@ -41,7 +43,7 @@ class Node(NamedTuple):
 
 
 class GraphTooLargeError(Exception):
-    pass
+    """The ground expressions need more nodes than the limit allows."""
 
 
 def add(parts: Iterable[tuple[Quantity, Exact]]) -> Quantity:
@@ -70,16 +72,18 @@ def terms_of(quantity: Quantity) -> tuple[tuple[int, Exact], ...]:
 
 
 class Graph:
+    """Ground expressions, hash-consed: equal nodes have one number."""
+
     def __init__(self, boolean_facts: int, meter: Meter) -> None:
-        self.nodes = [Node(Kind.FALSE), Node(Kind.TRUE), Node(Kind.UNDEFINED)]
+        self.nodes = [GraphNode(Kind.FALSE), GraphNode(Kind.TRUE), GraphNode(Kind.UNDEFINED)]
         self.derived_bodies: list[int] = []
         self.derived_strata: list[int] = []
-        self._numbers: dict[Node, int] = {}
+        self._numbers: dict[GraphNode, int] = {}
         self._negations = {FALSE: TRUE, TRUE: FALSE, UNDEFINED: UNDEFINED}
         self._boolean_facts = boolean_facts
         self._meter = meter
 
-    def add_node(self, node: Node) -> int:
+    def add_node(self, node: GraphNode) -> int:
         number = self._numbers.get(node)
         if number is None:
             number = self._numbers[node] = len(self.nodes)
@@ -97,7 +101,7 @@ class Graph:
         for value in node.values:
             yield from (term for term, _ in terms_of(value))
 
-    def leaves(self, roots: Iterable[int]) -> list[Node]:
+    def leaves(self, roots: Iterable[int]) -> list[GraphNode]:
         """The nodes without operands under these, not looking into derived facts."""
         pending = list(roots)
         seen, found = set(pending), []
@@ -128,7 +132,7 @@ class Graph:
         return list(found)
 
     def fact(self, fact: int) -> int:
-        return self.add_node(Node(Kind.FACT, fact))
+        return self.add_node(GraphNode(Kind.FACT, fact))
 
     def all_of(self, conditions: Iterable[int]) -> int:
         return self._junction(Kind.AND, conditions, FALSE, TRUE)
@@ -148,7 +152,7 @@ class Graph:
         if quantity == NO_NUMBER:
             return UNDEFINED
         kind = Kind.AT_LEAST_ZERO if or_zero else Kind.ABOVE_ZERO
-        return self.add_node(Node(kind, values=(quantity,)))
+        return self.add_node(GraphNode(kind, values=(quantity,)))
 
     def multiply(self, left: Quantity, right: Quantity) -> Quantity:
         if not isinstance(left, Sum):
@@ -180,7 +184,7 @@ class Graph:
             if len(constants) == len(values):
                 extreme: Exact = min(constants) if kind is Kind.MINIMUM else max(constants)
                 return extreme
-        return as_number(self.add_node(Node(kind, 0, conditions, values)))
+        return as_number(self.add_node(GraphNode(kind, 0, conditions, values)))
 
     def if_else(self, test: int, then: Quantity, otherwise: Quantity) -> Quantity:
         if not isinstance(then, Sum) and not isinstance(otherwise, Sum):
@@ -191,7 +195,7 @@ class Graph:
     def _calculation(self, kind: Kind, *values: Quantity) -> Quantity:
         if NO_NUMBER in values:
             return NO_NUMBER
-        return as_number(self.add_node(Node(kind, values=values)))
+        return as_number(self.add_node(GraphNode(kind, values=values)))
 
     def _junction(self, kind: Kind, conditions: Iterable[int], decisive: int, neutral: int) -> int:
         parts: dict[int, None] = {}
@@ -202,7 +206,7 @@ class Graph:
                 parts[condition] = None
         if len(parts) < 2:
             return next(iter(parts), neutral)
-        return self.add_node(Node(kind, conditions=tuple(parts)))
+        return self.add_node(GraphNode(kind, conditions=tuple(parts)))
 
     def _negation(self, condition: int) -> int:
         node = self.nodes[condition]
@@ -210,7 +214,7 @@ class Graph:
             case Kind.FACT if node.subject < self._boolean_facts:
                 return self.fact(node.subject ^ 1)
             case Kind.FACT:
-                return self.add_node(Node(Kind.NOT_FACT, node.subject))
+                return self.add_node(GraphNode(Kind.NOT_FACT, node.subject))
             case Kind.AND:
                 return self.any_of([self.negate(part) for part in node.conditions])
             case Kind.OR:
@@ -219,4 +223,4 @@ class Graph:
                 opposite = add([(node.values[0], -1)])
                 return self.positive(opposite, or_zero=node.kind is Kind.ABOVE_ZERO)
         # A NOT or NOT_FACT node was made by negating, so its own negation is already known.
-        return self.add_node(Node(Kind.NOT, conditions=(condition,)))
+        return self.add_node(GraphNode(Kind.NOT, conditions=(condition,)))

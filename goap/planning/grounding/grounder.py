@@ -27,7 +27,7 @@ from goap.planning.grounding.implications import find_implications
 from goap.planning.grounding.instantiation import Instantiator
 from goap.planning.grounding.layout import Layout
 from goap.planning.grounding.numerics import ANY_DENOMINATOR, Numerics
-from goap.planning.grounding.operators import Change, Operators, StepNames
+from goap.planning.grounding.operators import GroundEffect, Operators, StepNames
 from goap.planning.grounding.pruning import Pruned, prune
 from goap.planning.grounding.quantifiers import Bindings, required_atoms
 from goap.planning.grounding.reachability import Reachability
@@ -42,12 +42,16 @@ from goap.planning.model.problem import Problem
 
 
 class GoalPart(NamedTuple):
+    """One conjunct of the goal, as it was written and as a ground node."""
+
     condition: ex.Expression
     bindings: Bindings
     node: int
 
 
 class CallbackRunner:
+    """Calls a user's callable on a packed state, and keeps the last error that one raised."""
+
     def __init__(
         self, problem: Problem, calls: list[tuple[ex.Callback, Bindings]], layout: Layout
     ) -> None:
@@ -244,7 +248,7 @@ def _encode_costs(
 
 
 def _encode_changes(pruned: Pruned, layout: Layout, encoder: Encoder, meter: Meter) -> Changes:
-    encoded: dict[Change, tuple[int, ...]] = {}
+    encoded: dict[GroundEffect, tuple[int, ...]] = {}
     cells: list[int] = []
     for operator, changes in pruned.changes.items():
         meter.check()

@@ -42,6 +42,8 @@ def hoist(action: ActionSchema, tables: Tables) -> ActionSchema:
 
 
 class _Hoister:
+    """Rewrites one action, and collects the parameters and preconditions that this adds."""
+
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
         self.stand_ins: dict[ex.Read, Expression] = {}

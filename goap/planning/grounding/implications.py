@@ -21,6 +21,8 @@ _COMPARISONS = Kind.AT_LEAST_ZERO, Kind.ABOVE_ZERO
 
 
 class Implications(NamedTuple):
+    """The preconditions that the constraints imply."""
+
     conditions: dict[int, list[int]]
     """By operator."""
     sources: set[int]
@@ -47,7 +49,7 @@ def find_implications(
     for operator, effects in _effects(pruned, variable_of, meter).items():
         meter.check()
         regression.effects = effects
-        for number, part in dict.fromkeys(its for key in effects for its in readers.get(key, ())):
+        for number, part in dict.fromkeys(r for key in effects for r in readers.get(key, ())):
             if regression.visits > _MOST_VISITS:
                 return found
             if needs := graph.conjuncts(regression.before(part)):
@@ -88,6 +90,8 @@ def _is_short(graph: Graph, comparison: int) -> bool:
 
 
 class _Regression:
+    """Regresses a condition through one operator's sure effects."""
+
     def __init__(self, graph: Graph, variable_of: list[int]) -> None:
         self._graph, self._variable_of = graph, variable_of
         self.effects: _Effects = {}

@@ -14,7 +14,7 @@ from goap.planning.grounding.graph import (
     TRUE,
     UNDEFINED,
     Graph,
-    Node,
+    GraphNode,
     Quantity,
     add,
     as_number,
@@ -32,6 +32,8 @@ Cases: TypeAlias = list[tuple[int, str | None]]
 
 
 class Instantiator:
+    """Turns the problem's expressions, under bindings, into nodes of one `Graph`."""
+
     def __init__(self, reach: Reachability, variables: Variables, meter: Meter) -> None:
         self.problem = reach.problem
         self.variables = variables
@@ -248,7 +250,7 @@ class Instantiator:
 
     def _callback(self, kind: Kind, callback: ex.Callback, bindings: Bindings) -> int:
         self.callbacks.append((callback, bindings))
-        return self.graph.add_node(Node(kind, len(self.callbacks) - 1))
+        return self.graph.add_node(GraphNode(kind, len(self.callbacks) - 1))
 
     def _truth(self, name: str, row: Row) -> int:
         table = self.problem.state.get(name)
@@ -274,7 +276,7 @@ class Instantiator:
             return TRUE
         self._recursive_entries.append((name, row))
         self.graph.derived_strata.append(stratum)
-        return self.graph.add_node(Node(Kind.DERIVED, len(self._recursive_entries) - 1))
+        return self.graph.add_node(GraphNode(Kind.DERIVED, len(self._recursive_entries) - 1))
 
     def _number(self, name: str, row: Row) -> Quantity:
         table = self.problem.state.get(name)
@@ -285,7 +287,7 @@ class Instantiator:
         assert table.type in (INT, NUMBER)
         if name in self._changing:
             variable = self.variables.number(table, row)
-            return as_number(self.graph.add_node(Node(Kind.VARIABLE, variable)))
+            return as_number(self.graph.add_node(GraphNode(Kind.VARIABLE, variable)))
         value = table.initial(row)
         assert not isinstance(value, str)
         return NO_NUMBER if value is None else value

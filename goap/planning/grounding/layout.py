@@ -19,6 +19,8 @@ from goap.planning.model.problem import BOOL, is_object_type
 
 
 class Layout:
+    """Where each variable lies in a packed state: its word, and its bits or its scale."""
+
     def __init__(
         self, tables: Tables, variables: Variables, pruned: Pruned, scales: list[int]
     ) -> None:

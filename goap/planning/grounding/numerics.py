@@ -10,7 +10,7 @@ from typing import TypeAlias
 from goap.core.numbers import Exact, fits
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.graph import TRUE, Graph, Quantity, Sum, add
-from goap.planning.grounding.operators import Change
+from goap.planning.grounding.operators import GroundEffect
 from goap.planning.grounding.task import ChangeKind, Kind
 
 Bound: TypeAlias = Exact | float
@@ -24,8 +24,14 @@ _MAX_SCALE = 10**6
 
 
 class Numerics:
+    """A static analysis of the numeric variables: the scale and the range of each."""
+
     def __init__(
-        self, graph: Graph, initial: list[Exact | None], changes: Iterable[Change], meter: Meter
+        self,
+        graph: Graph,
+        initial: list[Exact | None],
+        changes: Iterable[GroundEffect],
+        meter: Meter,
     ) -> None:
         self._graph = graph
         self._meter = meter
@@ -52,7 +58,7 @@ class Numerics:
         lows, highs = zip(*ranges, strict=True)
         return quantity.constant + sum(lows), quantity.constant + sum(highs)
 
-    def movement(self, change: Change, variable_node: int) -> Range:
+    def movement(self, change: GroundEffect, variable_node: int) -> Range:
         """How far a numeric effect can move its variable, which `variable_node` reads."""
         if change.kind is ChangeKind.INCREASE:
             return self.range(change.value)

@@ -32,7 +32,9 @@ _CHANGE_BYTES = 200
 _BATCH = 20_000
 
 
-class Change(NamedTuple):
+class GroundEffect(NamedTuple):
+    """A conditional or numeric effect of one operator."""
+
     kind: ChangeKind
     condition: int
     target: int = 0
@@ -44,14 +46,14 @@ class Change(NamedTuple):
         return self.kind in (ChangeKind.ASSIGN, ChangeKind.INCREASE)
 
 
-class Pairs(NamedTuple):
+class OperatorFacts(NamedTuple):
     """Operators and their facts, sorted by both."""
 
     operator: Ints
     fact: Ints
 
-    def where(self, keep: Flags) -> Pairs:
-        return Pairs(self.operator[keep], self.fact[keep])
+    def where(self, keep: Flags) -> OperatorFacts:
+        return OperatorFacts(self.operator[keep], self.fact[keep])
 
 
 class StepNames:
@@ -89,6 +91,8 @@ class StepNames:
 
 
 class Operators:
+    """The ground operators before pruning, with their preconditions, effects and costs."""
+
     def __init__(
         self, reach: Reachability, instantiator: Instantiator, meter: Meter, skips_undefined: bool
     ) -> None:
@@ -104,7 +108,7 @@ class Operators:
         self.steps = StepNames(reach.tables.objects)
         self.possible: Flags = np.ones(self.count, np.bool_)
         self.guards: dict[int, int] = {}
-        self.changes: dict[int, list[Change]] = {}
+        self.changes: dict[int, list[GroundEffect]] = {}
         self.costs: dict[Quantity, int] = {}
         """Each distinct cost, and its number in `cost_index`."""
         self.cost_index: Ints = np.zeros(self.count, np.int64)
@@ -132,7 +136,7 @@ class Operators:
         hits: bytes = catalogue.store.project(action.relation, first, lookups)
         return hits
 
-    def _pairs(self, looked_up: list[bytes], others: list[int]) -> Pairs:
+    def _pairs(self, looked_up: list[bytes], others: list[int]) -> OperatorFacts:
         self._meter.check()
         operator, row, negated = np.frombuffer(b"".join(looked_up), np.int32).reshape(-1, 3).T
         more_operators, more_facts = table(others, 2)
@@ -144,7 +148,7 @@ class Operators:
         is_new = np.ones(len(keys), np.bool_)
         is_new[1:] = keys[1:] != keys[:-1]
         keys = keys[is_new]
-        return Pairs(keys >> 32, keys & 0xFFFFFFFF)
+        return OperatorFacts(keys >> 32, keys & 0xFFFFFFFF)
 
     def _add_rest(self, action: ReachedAction, first: int, rows: Ints) -> None:
         schema, instantiator = action.schema, self._instantiator
@@ -218,7 +222,7 @@ class Operators:
         if rest:
             self.guards[operator] = self._graph.all_of(rest)
 
-    def _add_changes(self, operator: int, changes: list[Change]) -> None:
+    def _add_changes(self, operator: int, changes: list[GroundEffect]) -> None:
         self._meter.hold(_CHANGE_BYTES * len(changes))
         for change in changes:
             if change.condition == TRUE and change.kind in (ChangeKind.ADD, ChangeKind.DELETE):
@@ -226,7 +230,7 @@ class Operators:
             else:
                 self.changes.setdefault(operator, []).append(change)
 
-    def _ground_effect(self, effect: Effect, bindings: Bindings) -> list[Change]:
+    def _ground_effect(self, effect: Effect, bindings: Bindings) -> list[GroundEffect]:
         instantiator, changes = self._instantiator, []
         guards = required_atoms(effect.condition)
         for inner in instantiator.enumerator.extend(bindings, effect.parameters, guards):
@@ -236,33 +240,37 @@ class Operators:
             for case, row in instantiator.rows(effect.target.args, inner):
                 when = self._graph.all_of([condition, case])
                 if row is None:
-                    changes.append(Change(ChangeKind.FAIL, when))
+                    changes.append(GroundEffect(ChangeKind.FAIL, when))
                 else:
                     changes.extend(self._write(effect, row, when, inner))
         return [change for change in changes if change.condition != FALSE]
 
     def _write(
         self, effect: Effect, row: tuple[str, ...], when: int, bindings: Bindings
-    ) -> Iterator[Change]:
+    ) -> Iterator[GroundEffect]:
         """An entry or value that reachability did not find has a condition that never holds."""
         instantiator, graph = self._instantiator, self._graph
         state = self._reach.problem.state[effect.target.name]
         if state.type in (INT, NUMBER):
             kind = ChangeKind.ASSIGN if effect.operation == "=" else ChangeKind.INCREASE
             amount = instantiator.quantity(effect.value, bindings)
-            yield Change(kind, when, self._variables.number(state, row), amount)
+            yield GroundEffect(kind, when, self._variables.number(state, row), amount)
         elif state.type == BOOL:
             if (fact := self._variables.true_facts(state).get(row)) is not None:
                 value = instantiator.condition(effect.value, bindings)
-                yield Change(ChangeKind.ADD, graph.all_of([when, value]), fact)
-                yield Change(ChangeKind.DELETE, graph.all_of([when, graph.negate(value)]), fact - 1)
+                yield GroundEffect(ChangeKind.ADD, graph.all_of([when, value]), fact)
+                yield GroundEffect(
+                    ChangeKind.DELETE, graph.all_of([when, graph.negate(value)]), fact - 1
+                )
         else:
             facts = self._variables.values(state, row)
             for case, name in instantiator.cases(effect.value, bindings):
                 if name is None:
-                    yield Change(ChangeKind.FAIL, graph.all_of([when, case]))
+                    yield GroundEffect(ChangeKind.FAIL, graph.all_of([when, case]))
                 elif name in facts:
-                    yield Change(ChangeKind.SET_OBJECT, graph.all_of([when, case]), facts[name])
+                    yield GroundEffect(
+                        ChangeKind.SET_OBJECT, graph.all_of([when, case]), facts[name]
+                    )
 
 
 def _by_columns(
@@ -281,7 +289,7 @@ def _by_columns(
     return of_row
 
 
-def _is_always_undefined(guard: int, cost: Quantity, changes: Iterable[Change]) -> bool:
+def _is_always_undefined(guard: int, cost: Quantity, changes: Iterable[GroundEffect]) -> bool:
     if guard == UNDEFINED or cost == NO_NUMBER:
         return True
     return any(change.condition == TRUE and change.value == NO_NUMBER for change in changes)

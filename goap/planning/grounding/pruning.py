@@ -16,7 +16,7 @@ from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.closure import reachable
 from goap.planning.grounding.graph import TRUE, Graph, Quantity, Sum, terms_of
-from goap.planning.grounding.operators import Change, Operators, Pairs
+from goap.planning.grounding.operators import GroundEffect, OperatorFacts, Operators
 from goap.planning.grounding.task import ChangeKind, Flags, Kind, table
 from goap.planning.grounding.variables import Variables
 
@@ -26,10 +26,10 @@ class Pruned:
     """The operators that are left, numbered anew. Facts and variables keep their numbers."""
 
     original: Ints
-    preconditions: Pairs
-    effects: Pairs
+    preconditions: OperatorFacts
+    effects: OperatorFacts
     guards: dict[int, int]
-    changes: dict[int, list[Change]]
+    changes: dict[int, list[GroundEffect]]
     cost_index: Ints
     costs: list[Quantity]
     kept_variables: Flags
@@ -59,15 +59,15 @@ def prune(
     kept_numbers = needed[needs.number : needs.number + len(variables.initial_numbers)]
     kept_facts = kept_variables[variables.variable_of]
 
-    def matters(change: Change) -> bool:
+    def matters(change: GroundEffect) -> bool:
         targets = kept_numbers if change.is_numeric else kept_facts
         return change.kind is ChangeKind.FAIL or bool(targets[change.target])
 
     renumbered = kept.cumsum() - 1
     changes = {}
-    for operator, its_changes in operators.changes.items():
+    for operator, operator_changes in operators.changes.items():
         meter.check()
-        if kept[operator] and (left := list(filter(matters, its_changes))):
+        if kept[operator] and (left := list(filter(matters, operator_changes))):
             changes[int(renumbered[operator])] = left
     preconditions = preconditions.where(kept[preconditions.operator])
     effects = effects.where(kept[effects.operator] & kept_facts[effects.fact])
@@ -76,8 +76,8 @@ def prune(
     is_used = np.bincount(cost_index, minlength=len(operators.costs)) > 0
     return Pruned(
         original=kept.nonzero()[0],
-        preconditions=Pairs(renumbered[preconditions.operator], preconditions.fact),
-        effects=Pairs(renumbered[effects.operator], effects.fact),
+        preconditions=OperatorFacts(renumbered[preconditions.operator], preconditions.fact),
+        effects=OperatorFacts(renumbered[effects.operator], effects.fact),
         guards={int(renumbered[op]): node for op, node in operators.guards.items() if kept[op]},
         changes=changes,
         cost_index=(is_used.cumsum() - 1)[cost_index],
@@ -87,7 +87,9 @@ def prune(
     )
 
 
-def _tidy(operators: Operators, variables: Variables, meter: Meter) -> tuple[Flags, Pairs, Pairs]:
+def _tidy(
+    operators: Operators, variables: Variables, meter: Meter
+) -> tuple[Flags, OperatorFacts, OperatorFacts]:
     """Drop contradictory operators, effects that do nothing, and tests of what never changes."""
     possible = operators.possible.copy()
     preconditions, effects = operators.preconditions, operators.effects
@@ -123,7 +125,7 @@ def _tidy(operators: Operators, variables: Variables, meter: Meter) -> tuple[Fla
     return possible, preconditions, effects.where(possible[effects.operator] & varies[effects.fact])
 
 
-def _shares_variable_with_next(pairs: Pairs, variables: Variables) -> Flags:
+def _shares_variable_with_next(pairs: OperatorFacts, variables: Variables) -> Flags:
     keys = pairs.operator << 32 | variables.variable_of[pairs.fact]
     shares = np.zeros(len(keys), np.bool_)
     shares[:-1] = keys[1:] == keys[:-1]
@@ -199,7 +201,7 @@ class _Needs:
             elif node.kind in (Kind.TEST_CALLBACK, Kind.NUMBER_CALLBACK):
                 edges += matters, self.everything
 
-    def solve(self, preconditions: Pairs, effects: Pairs) -> Flags:
+    def solve(self, preconditions: OperatorFacts, effects: OperatorFacts) -> Flags:
         variable_of = self._variables.variable_of
         facts = np.arange(self.operator)
         state = np.arange(self.any_value, self.helps)
@@ -220,6 +222,6 @@ class _Needs:
         seen = reachable(self.root + 1, sources, targets, self.root)
         return np.frombuffer(seen, np.int32).astype(np.bool_)
 
-    def _may_fail(self, change: Change) -> bool:
+    def _may_fail(self, change: GroundEffect) -> bool:
         is_unset = self._variables.initial_numbers[change.target] is None
         return is_unset or change.condition != TRUE or isinstance(change.value, Sum)

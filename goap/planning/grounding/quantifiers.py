@@ -34,6 +34,8 @@ def required_atoms(condition: Expression, wanted: bool = True) -> list[ex.Read]:
 
 
 class Enumerator:
+    """Enumerates a quantifier's bindings by joining on the reads in its guard."""
+
     def __init__(
         self, problem: Problem, possible: Callable[[str], Iterable[Row] | None], meter: Meter
     ) -> None:

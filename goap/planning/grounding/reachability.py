@@ -38,6 +38,8 @@ class ReachedAction:
 
 
 class Reachability:
+    """The relaxed reachability analysis of a problem, as a Datalog program and its model."""
+
     def __init__(self, catalogue: Catalogue, meter: Meter) -> None:
         self.catalogue = catalogue
         self.tables = catalogue.tables

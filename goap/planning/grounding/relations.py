@@ -17,6 +17,12 @@ EMPTY = cython.declare(cython.int, -1)
 
 
 class Relations:
+    """The relations of a Datalog program. Each has its rows end to end in `cells`.
+
+    `_slots` has an open-addressed table of row numbers for each. Its size is a power of two and it
+    is at most half full, so linear probing ends.
+    """
+
     def __init__(self, meter: Meter) -> None:
         self.arity = vector[cython.int]()
         self.sizes = vector[cython.int]()

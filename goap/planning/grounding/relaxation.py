@@ -74,7 +74,7 @@ class RelaxationBuilder:
         implied: dict[int, list[int]],
     ) -> Relaxation:
         needs = [self._needs(part) for part in goal_parts]
-        further = [self._proposition(its) for its in consequences]
+        further = [self._proposition(node) for node in consequences]
         self._add_rule([need for part in (*needs, further) for need in part], [GOAL])
         for operator in self._pruned.guards | implied:
             self._meter.check()

@@ -48,7 +48,7 @@ def find_symmetries(
     meter: Meter,
 ) -> Symmetries | None:
     classes = _interchangeable(problem, meter)
-    class_of = {name: number for number, its in enumerate(classes) for name in its}
+    class_of = {name: number for number, alike in enumerate(classes) for name in alike}
     probes: dict[str, dict[Hashable, int]] = {name: {} for name in class_of}
     ties: dict[str, list[int]] = {name: [] for name in class_of}
     unfit: set[int] = set()
@@ -70,8 +70,8 @@ def find_symmetries(
     ]
     if not kept:
         return None
-    members = [name for its in kept for name in its]
-    aligned = [[probes[name][key] for key in probes[its[0]]] for its in kept for name in its]
+    members = [name for alike in kept for name in alike]
+    aligned = [[probes[name][key] for key in probes[alike[0]]] for alike in kept for name in alike]
     action, args = names.arguments(original, {name: at for at, name in enumerate(members)})
     starts = np.cumsum([0, *map(len, kept)])
     return Symmetries(
@@ -86,19 +86,19 @@ def _interchangeable(problem: Problem, meter: Meter) -> list[list[str]]:
     if any(isinstance(node, ex.Callback) for node in nodes):
         return []
     named = {name for root in roots for name in _objects_in(root)}
-    named |= {its.default for its in problem.state.values() if isinstance(its.default, str)}
+    named |= {table.default for table in problem.state.values() if isinstance(table.default, str)}
     roles: dict[str, set[Hashable]] = {
         name: set() for name in problem.types[ANY_OBJECT].objects if name not in named
     }
     for kind in problem.types.values():
         for name in roles.keys() & problem.members[kind.name]:
             roles[name].add(kind.name)
-    for its in problem.state.values():
-        for args, value in its.entries.items():
+    for table in problem.state.values():
+        for args, value in table.entries.items():
             meter.check()
             objects, number = ((*args, value), None) if isinstance(value, str) else (args, value)
-            for name in roles.keys() & objects if value != its.default else ():
-                roles[name].add((its.name, _seen_by(name, objects), number))
+            for name in roles.keys() & objects if value != table.default else ():
+                roles[name].add((table.name, _seen_by(name, objects), number))
     for goal in ex.conjuncts(problem.goal):
         for name in roles.keys() & _objects_in(goal):
             meter.check()

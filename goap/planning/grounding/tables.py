@@ -12,6 +12,8 @@ from goap.planning.model.problem import ANY_OBJECT, Problem, StateTable, is_obje
 
 
 class Tables:
+    """A problem's objects by number, and which of its tables change or are recursive."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.objects = problem.types[ANY_OBJECT].objects

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 
 from goap.core.ndarrays import Ints
 from goap.core.numbers import Exact
+from goap.planning.grounding.features import Feature
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -146,8 +148,10 @@ class Relaxation(NamedTuple):
     """The propositions that each part of the goal needs."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Task:
+    """A ground planning task as arrays, indexed by fact, operator or node."""
+
     initial: Ints
     fact_word: Ints
     fact_mask: Ints
@@ -180,19 +184,30 @@ class Task:
         """The words of a state from here on hold numbers."""
         return int(self.fact_word.max(initial=0)) + 1
 
-    def plain_goal(self) -> list[int] | None:
-        """Its facts, if the goal and every operator are just facts, and there is no constraint."""
-        is_true = Kind.TRUE.value
-        is_plain = (self.guard == is_true).all() and (self.cost_node < 0).all()
-        if not is_plain or len(self.changes.kind) or any(it != is_true for it in self.constraints):
-            return None
-        facts, pending, (start, operands) = [], [self.goal], self.nodes.operands
+    @cached_property
+    def features(self) -> frozenset[Feature]:
+        """What it uses beyond STRIPS with action costs."""
+        kinds, changes, true = set(self.nodes.kind.tolist()), self.changes, Kind.TRUE.value
+        is_numeric = (changes.kind == ChangeKind.ASSIGN) | (changes.kind == ChangeKind.INCREASE)
+        is_used = {
+            Feature.GENERAL_PRECONDITIONS: (self.guard != true).any(),
+            Feature.GENERAL_GOAL: (self.nodes.kind[self.goal_conjuncts()] != Kind.FACT).any(),
+            Feature.CONDITIONAL_EFFECTS: (~is_numeric | (changes.condition != true)).any(),
+            Feature.NUMBERS: is_numeric.any() or kinds & {Kind.VARIABLE, Kind.RATIO_VARIABLE},
+            Feature.STATE_DEPENDENT_COSTS: (self.cost_node >= 0).any(),
+            Feature.CONSTRAINTS: any(node != true for node in self.constraints),
+            Feature.RECURSIVE_FACTS: Kind.DERIVED in kinds,
+            Feature.CALLABLES: kinds & {Kind.TEST_CALLBACK, Kind.NUMBER_CALLBACK},
+        }
+        return frozenset(feature for feature in Feature if is_used[feature])
+
+    def goal_conjuncts(self) -> list[int]:
+        """The nodes that must all be true in a goal state."""
+        conjuncts, pending, (start, operands) = [], [self.goal], self.nodes.operands
         while pending:
             node = pending.pop()
-            if self.nodes.kind[node] == Kind.FACT:
-                facts.append(int(self.nodes.subject[node]))
-            elif self.nodes.kind[node] == Kind.AND:
+            if self.nodes.kind[node] == Kind.AND:
                 pending += operands[start[node] : start[node + 1]].tolist()
             else:
-                return None
-        return sorted(facts)
+                conjuncts.append(node)
+        return conjuncts

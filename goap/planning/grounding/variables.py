@@ -15,6 +15,8 @@ from goap.planning.model.problem import BOOL, StateTable, is_object_type
 
 
 class Variables:
+    """The state variables of the ground task: boolean, object-valued and numeric."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         tables = catalogue.tables

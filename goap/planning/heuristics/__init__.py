@@ -1,1 +1,1 @@
-"""Estimates of the cost from a state to the goal."""
+"""Estimates of the cost from a state to the goal. `goap/core/heuristics.py` registers them."""

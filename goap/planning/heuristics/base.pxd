@@ -12,7 +12,7 @@ cdef extern from *:
 
 
 cdef class Heuristic:
-    cdef StateSpace space
+    cdef readonly StateSpace space
     cdef LandmarkCache landmarks
     cdef bint is_improving
 

@@ -11,6 +11,12 @@ BUCKETS = cython.declare(int64_t, 512)
 
 
 class BucketQueue:
+    """A priority queue of items by cost. Every bucket outside `_lowest.._highest` is empty.
+
+    There is no decrease-key: callers push an item again, and skip an entry whose cost is out of
+    date.
+    """
+
     def __init__(self) -> None:
         self.cost = 0
         self._buckets = vector[vector[cython.int]](BUCKETS)
@@ -19,6 +25,7 @@ class BucketQueue:
 
     def push(self, cost: int64_t, item: cython.int) -> cython.int:
         if cost >= BUCKETS:
+            # The heap gives its greatest first, so costs are negated.
             self._heap.push(pair[int64_t, cython.int](-cost, item))
             return 0
         self._buckets[cost].push_back(item)

@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from goap.planning.search.evaluator cimport State
-from goap.planning.heuristics.relaxed cimport Relaxed
+from goap.planning.heuristics.relaxed cimport RelaxationHeuristic
 
 
 # Two 32-bit numbers, since resetting and sweeping the rules is most of the heuristic's time.
@@ -11,11 +11,11 @@ cdef struct Rule:
     int total
 
 
-cdef class FastForward(Relaxed):
+cdef class FastForward(RelaxationHeuristic):
     cdef bint _is_additive
-    cdef int64_t unmet_goals, unevenness
+    cdef int64_t unmet_goals, squared_shortfall
     cdef vector[Rule] _fresh_rules, _rules
-    cdef vector[int] _achiever, _pending, _plan
+    cdef vector[int] _best_supporter, _pending, _plan
     cdef vector[int64_t] _repeats, _order
 
     cdef int64_t estimate(self, State state) except -1 nogil

@@ -1,15 +1,13 @@
 # distutils: language = c++
-"""h-max: the goal costs as much as its dearest part (Bonet and Geffner, 2001). Admissible.
+"""h-max: the goal costs as much as its costliest part (Bonet and Geffner, 2001). Admissible.
 
 A comparison that falls short costs at least the shortfall at the best rate that any operator
 offers, and all of that is paid after the first helpful operator has become applicable.
 """
 
-from typing import Any
-
 import cython
 from cython.cimports.goap.planning.heuristics.base import DEAD_END, LARGE
-from cython.cimports.goap.planning.heuristics.relaxed import GOAL, Relaxed, scaled_up
+from cython.cimports.goap.planning.heuristics.relaxed import GOAL, RelaxationHeuristic, scaled_up
 from cython.cimports.goap.planning.search.evaluator import State
 from cython.cimports.goap.planning.search.exact import Ratio, less
 from cython.cimports.goap.planning.search.space import StateSpace
@@ -19,12 +17,16 @@ from cython.cimports.libcpp.vector import vector
 
 @cython.final
 @cython.cclass
-class HMax(Relaxed):
+class HMax(RelaxationHeuristic):
+    """The h-max heuristic. `missing` counts each rule's conditions that are not yet reached."""
+
     missing: vector[cython.int]
     best_rate: vector[Ratio]
 
-    def __init__(self, space: StateSpace, relaxation: Any) -> None:
-        Relaxed.__init__(self, space, relaxation)
+    is_admissible = True
+
+    def __init__(self, space: StateSpace) -> None:
+        RelaxationHeuristic.__init__(self, space)
         self.missing.resize(self.rule_count)
         self.best_rate.assign(self.cost.size(), Ratio(LARGE, 1))
         for rule in range(self.rule_count):
@@ -47,21 +49,25 @@ class HMax(Relaxed):
         self.start(state)
         for rule in range(self.rule_count):
             self.missing[rule] = self.condition_start[rule + 1] - self.condition_start[rule]
+        start = self.condition_of.start.data()
+        # Propositions leave the queue in order of cost, which is then final. So the condition that
+        # completes a rule is its costliest.
         while True:
-            proposition = self.frontier.pop()
+            proposition = self.queue.pop()
             if proposition < 0 or proposition == GOAL:
                 return self.cost[GOAL]
-            if self.frontier.cost > self.cost[proposition]:
+            if self.queue.cost > self.cost[proposition]:
                 continue
-            for i in range(self.reader_start[proposition], self.reader_start[proposition + 1]):
-                self.missing[self.readers[i]] -= 1
-                if self.missing[self.readers[i]] == 0:
-                    self.fire(self.readers[i], self.cost[proposition])
+            for i in range(start[proposition], start[proposition + 1]):
+                self.missing[self.condition_of.items[i]] -= 1
+                if self.missing[self.condition_of.items[i]] == 0:
+                    self.relax_effects(self.condition_of.items[i], self.cost[proposition])
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def fire(self, rule: cython.int, ready: int64_t) -> cython.int:
+    def relax_effects(self, rule: cython.int, ready: int64_t) -> cython.int:
+        """Offer the effects of a rule whose costliest condition costs `ready`."""
         weight: int64_t = self.operator_cost[self.owner[rule]] if self.owner[rule] >= 0 else 0
         if self.gain[rule]:
             effect = self.effects[self.effect_start[rule]]
@@ -73,5 +79,5 @@ class HMax(Relaxed):
         for i in range(self.effect_start[rule], self.effect_start[rule + 1]):
             if total < self.cost[self.effects[i]]:
                 self.cost[self.effects[i]] = total
-                self.frontier.push(total, self.effects[i])
+                self.queue.push(total, self.effects[i])
         return 0

@@ -17,6 +17,12 @@ from cython.cimports.libcpp.vector import vector
 
 
 class LandmarkCache:
+    """An append-only log of disjunctive action landmarks, by the state in which each was found.
+
+    `total` is the value of the landmarks that hold in the current state, and `charged` what they
+    take of each operator's cost, which never exceeds that cost.
+    """
+
     def __init__(self, operator_count: int64_t, meter: Meter) -> None:
         # Of the landmarks that hold in the state last visited or recalled.
         self.total = 0
@@ -31,7 +37,9 @@ class LandmarkCache:
         """For a new search."""
         self._latest = self._used = self._states = 0
         # Offset 0 stands for "no visit", and takes landmarks found outside a search.
-        cython.cast(cython.pointer[Visit], self._append(cython.sizeof(Visit)))[0] = Visit(0, -1, 0)
+        cython.cast(cython.pointer[Visit], self._append(cython.sizeof(Visit)))[0] = Visit(
+            previous=0, operator=-1, landmark_count=0
+        )
         return self._collect(0)
 
     def knows(self, state: cython.int) -> cython.bint:
@@ -48,14 +56,14 @@ class LandmarkCache:
         previous: int64_t = offsets[parent] if operator >= 0 else 0
         offsets[state] = self._latest = self._used
         entry = cython.cast(cython.pointer[Visit], self._append(cython.sizeof(Visit)))
-        entry[0] = Visit(previous, operator, 0)
+        entry[0] = Visit(previous=previous, operator=operator, landmark_count=0)
         return self._collect(self._latest)
 
     def add(self, value: int64_t, operators: cython.pointer[vector[cython.int]]) -> cython.int:
         """Log a landmark of the state last visited."""
         size: int64_t = operators.size()
         landmark = cython.cast(cython.pointer[Landmark], self._append(padded(size)))
-        landmark[0] = Landmark(value, size)
+        landmark[0] = Landmark(value=value, size=size)
         memcpy(landmark + 1, operators.data(), 4 * size)
         cython.cast(cython.pointer[Visit], self._log.data + self._latest).landmark_count += 1
         return 0
@@ -64,6 +72,7 @@ class LandmarkCache:
         return self._collect(cython.cast(cython.pointer[int64_t], self._visit_of.data)[state])
 
     def _collect(self, offset: int64_t) -> cython.int:
+        """Walk from a visit back to the first state, and sum the landmarks that still hold."""
         for operator in self.charged_operators:
             self.charged[operator] = 0
         self.charged_operators.clear()
@@ -71,6 +80,7 @@ class LandmarkCache:
         self._walk += 1
         taken_in, walk = self._taken_in.data(), self._walk
         work: int64_t = 0
+        # Invariant: `taken_in` is `walk` for just the operators taken after the visit at `offset`.
         while offset:
             visit = cython.cast(cython.pointer[Visit], self._log.data + offset)
             offset += cython.sizeof(Visit)

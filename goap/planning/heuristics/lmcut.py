@@ -1,7 +1,7 @@
 # distutils: language = c++
 """LM-cut (Helmert and Domshlak, "Landmarks, critical paths and abstractions", 2009). Admissible.
 
-Each round takes h-max and gives every rule its dearest condition as *supporter*. The *goal zone*
+Each round takes h-max and gives every rule its costliest condition as *supporter*. The *goal zone*
 is what reaches the goal from supporter to effect at no cost. Every plan uses one of the rules that
 enter the zone, so the cheapest one's weight is added to the estimate and taken off them all.
 
@@ -9,7 +9,7 @@ enter the zone, so the cheapest one's weight is added to the estimate and taken 
   That is still a landmark, and saves a sweep of the whole task in each round. Small zones make
   small cuts, so a rule with any condition in the zone stays out of the cut, and a tie between
   supporters goes to one that would not widen the zone further (after Lauer and Fickert, 2020).
-- The rounds start from the landmarks that the state inherits (see landmarks.py).
+- The rounds start from the landmarks that the state inherits (see landmark_cache.py).
 - Rules of one operator share its cost, which is taken off once. That keeps conditional effects
   admissible.
 - A rule that must run m times to close a numeric shortfall weighs m times its operator's cost,
@@ -17,13 +17,17 @@ enter the zone, so the cheapest one's weight is added to the estimate and taken 
   heuristics for optimal numeric planning with simple conditions", 2021).
 """
 
-from typing import Any
-
 import cython
 from cython.cimports.goap.core.runtime.arrays import ints
 from cython.cimports.goap.planning.heuristics.base import DEAD_END, LARGE
 from cython.cimports.goap.planning.heuristics.landmark_cache import LandmarkCache
-from cython.cimports.goap.planning.heuristics.relaxed import GOAL, Relaxed, invert, scaled_up
+from cython.cimports.goap.planning.heuristics.relaxed import (
+    GOAL,
+    IntLists,
+    RelaxationHeuristic,
+    invert,
+    scaled_up,
+)
 from cython.cimports.goap.planning.search.evaluator import State
 from cython.cimports.goap.planning.search.space import StateSpace
 from cython.cimports.libc.stdint import int64_t
@@ -35,13 +39,17 @@ Rule = cython.struct(missing=cython.int, supporter=cython.int, weight=int64_t, r
 
 @cython.final
 @cython.cclass
-class LandmarkCut(Relaxed):
+class LandmarkCut(RelaxationHeuristic):
+    """The landmark-cut heuristic. `remaining` is each operator's cost less what cuts have taken.
+
+    A proposition is in the goal zone if its `zone_round` equals `round`, so no round has to clear
+    the zone.
+    """
+
     fresh_rules: vector[Rule]
     rules: vector[Rule]
-    achiever_start: vector[cython.int]
-    achievers: vector[cython.int]
-    owned_start: vector[cython.int]
-    owned: vector[cython.int]
+    achievers: IntLists
+    owned: IntLists
     remaining: vector[int64_t]
     discount: vector[int64_t]
     zone_round: vector[int64_t]
@@ -50,32 +58,22 @@ class LandmarkCut(Relaxed):
     cut: vector[cython.int]
     discounted: vector[cython.int]
 
-    def __init__(self, space: StateSpace, relaxation: Any) -> None:
-        Relaxed.__init__(self, space, relaxation)
+    is_admissible = True
+
+    def __init__(self, space: StateSpace) -> None:
+        RelaxationHeuristic.__init__(self, space)
         self.landmarks = LandmarkCache(self.operator_cost.size(), space.meter)
         owner_start: vector[cython.int] = vector[cython.int](1, 0)
+        relaxation = space.task.relaxation
         owners: vector[cython.int] = ints(relaxation.owner[relaxation.owner >= 0])
         for rule in range(self.rule_count):
             owner = self.owner[rule]
             missing = self.condition_start[rule + 1] - self.condition_start[rule]
-            self.fresh_rules.push_back(
-                Rule(missing, -1, self.operator_cost[owner] if owner >= 0 else 0, 0)
-            )
+            weight: int64_t = self.operator_cost[owner] if owner >= 0 else 0
+            self.fresh_rules.push_back(Rule(missing=missing, supporter=-1, weight=weight, ready=0))
             owner_start.push_back(owner_start.back() + (owner >= 0))
-        invert(
-            owner_start,
-            owners,
-            self.operator_cost.size(),
-            cython.address(self.owned_start),
-            cython.address(self.owned),
-        )
-        invert(
-            self.effect_start,
-            self.effects,
-            self.cost.size(),
-            cython.address(self.achiever_start),
-            cython.address(self.achievers),
-        )
+        self.owned = invert(owner_start, owners, self.operator_cost.size())
+        self.achievers = invert(self.effect_start, self.effects, self.cost.size())
         self.discount.assign(self.operator_cost.size(), 0)
         self.zone_round.assign(self.cost.size(), 0)
 
@@ -89,14 +87,16 @@ class LandmarkCut(Relaxed):
         self.remaining.assign(self.operator_cost.begin(), self.operator_cost.end())
         for operator in self.landmarks.charged_operators:
             self.remaining[operator] -= self.landmarks.charged[operator]
-            for i in range(self.owned_start[operator], self.owned_start[operator + 1]):
-                self.rules[self.owned[i]].weight = self.remaining[operator]
+            for i in range(self.owned.start[operator], self.owned.start[operator + 1]):
+                self.rules[self.owned.items[i]].weight = self.remaining[operator]
         for rule in self.numeric_rules:
             self.rules[rule].weight = self.weight_of(rule)
         self.explore()
         if self.cost[GOAL] == DEAD_END:
             return DEAD_END
         total: int64_t = self.landmarks.total
+        # Invariant: `cost` is h-max under the remaining costs, and `total` plus the true cost under
+        # those is at most the true cost. Each round makes another rule free.
         while self.cost[GOAL] > 0 and total < LARGE:
             value = self.find_cut()
             total += value
@@ -108,6 +108,7 @@ class LandmarkCut(Relaxed):
     @cython.nogil
     @cython.exceptval(check=False)
     def weight_of(self, rule: cython.int) -> int64_t:
+        """What is left of the cost of applying a rule as often as its comparison needs."""
         cost = self.remaining[self.owner[rule]]
         shortfall = self.shortfall[self.effects[self.effect_start[rule]]]
         if 0 < self.gain[rule] < shortfall:
@@ -118,40 +119,43 @@ class LandmarkCut(Relaxed):
     @cython.inline
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def offer(self, rule: cython.int, ready: int64_t) -> cython.int:
+    def relax_effects(self, rule: cython.int, ready: int64_t) -> cython.int:
+        """Lower the h-max cost of a rule's effects, given that its supporter costs `ready`."""
         self.rules[rule].ready = ready
         total: int64_t = min(ready + self.rules[rule].weight, LARGE)
         for i in range(self.effect_start[rule], self.effect_start[rule + 1]):
             effect = self.effects[i]
             if total < self.cost[effect]:
                 self.cost[effect] = total
-                self.frontier.push(total, effect)
+                self.queue.push(total, effect)
         return 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def explore(self) -> cython.int:
-        rules, readers = self.rules.data(), self.readers.data()
+        """The first h-max pass. The last condition to leave the queue is a rule's supporter."""
+        rules, condition_of = self.rules.data(), self.condition_of.items.data()
+        start = self.condition_of.start.data()
         while True:
-            proposition = self.frontier.pop()
+            proposition = self.queue.pop()
             if proposition < 0 or self.cost[GOAL] == 0:
                 return 0
             cost = self.cost[proposition]
-            if self.frontier.cost > cost:
+            if self.queue.cost > cost:
                 continue
-            for i in range(self.reader_start[proposition], self.reader_start[proposition + 1]):
-                rule = rules + readers[i]
+            for i in range(start[proposition], start[proposition + 1]):
+                rule = rules + condition_of[i]
                 rule.missing -= 1
                 if rule.missing == 0:
                     rule.supporter = proposition
-                    self.offer(readers[i], cost)
+                    self.relax_effects(condition_of[i], cost)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def find_cut(self) -> int64_t:
-        """Fill `cut`, and return its least weight."""
+        """Grow the goal zone back from the goal, fill `cut`, and return its least weight."""
         rules, zone_round = self.rules.data(), self.zone_round.data()
         self.round += 1
         self.cut.clear()
@@ -161,19 +165,21 @@ class LandmarkCut(Relaxed):
         while not self.zone.empty():
             proposition = self.zone.back()
             self.zone.pop_back()
-            work += self.achiever_start[proposition + 1] - self.achiever_start[proposition]
-            for i in range(self.achiever_start[proposition], self.achiever_start[proposition + 1]):
-                rule = rules + self.achievers[i]
+            first, end = self.achievers.start[proposition], self.achievers.start[proposition + 1]
+            work += end - first
+            for i in range(first, end):
+                rule = rules + self.achievers.items[i]
                 if rule.supporter < 0 or zone_round[rule.supporter] == self.round:
                     continue
                 if rule.weight > 0:
-                    self.cut.push_back(self.achievers[i])
-                elif not self.starts_in_zone(self.achievers[i]):
-                    supporter = self.narrowest_supporter(self.achievers[i])
+                    self.cut.push_back(self.achievers.items[i])
+                elif not self.starts_in_zone(self.achievers.items[i]):
+                    supporter = self.narrowest_supporter(self.achievers.items[i])
                     zone_round[supporter] = self.round
                     self.zone.push_back(supporter)
         self.space.meter.spend(4 * work)
 
+        # The zone has grown since some of these rules were noted, so test them again.
         value: int64_t = LARGE
         kept: cython.size_t = 0
         for index in self.cut:
@@ -198,13 +204,13 @@ class LandmarkCut(Relaxed):
     @cython.nogil
     @cython.exceptval(check=False)
     def narrowest_supporter(self, rule: cython.int) -> cython.int:
-        """One of the dearest conditions, with no free achiever if there is such a one."""
+        """One of the costliest conditions, with no free achiever if there is such a one."""
         for i in range(self.condition_start[rule], self.condition_start[rule + 1]):
             condition = self.conditions[i]
             if self.cost[condition] < self.rules[rule].ready:
                 continue
-            for j in range(self.achiever_start[condition], self.achiever_start[condition + 1]):
-                achiever = self.rules.data() + self.achievers[j]
+            for j in range(self.achievers.start[condition], self.achievers.start[condition + 1]):
+                achiever = self.rules.data() + self.achievers.items[j]
                 if achiever.weight == 0 and achiever.supporter >= 0:
                     break
             else:
@@ -234,11 +240,11 @@ class LandmarkCut(Relaxed):
         for owner in self.discounted:
             self.remaining[owner] -= min(self.discount[owner], self.remaining[owner])
             self.discount[owner] = 0
-            for i in range(self.owned_start[owner], self.owned_start[owner + 1]):
-                rule = self.owned[i]
+            for i in range(self.owned.start[owner], self.owned.start[owner + 1]):
+                rule = self.owned.items[i]
                 self.rules[rule].weight = self.weight_of(rule)
                 if self.rules[rule].supporter >= 0:
-                    self.offer(rule, self.rules[rule].ready)
+                    self.relax_effects(rule, self.rules[rule].ready)
         return 0
 
     @cython.cfunc
@@ -246,24 +252,26 @@ class LandmarkCut(Relaxed):
     @cython.exceptval(-1, check=False)
     def update(self) -> cython.int:
         """Repair h-max after costs fell. Only a rule whose supporter fell can get cheaper."""
-        rules, readers, costs = self.rules.data(), self.readers.data(), self.cost.data()
+        rules, costs = self.rules.data(), self.cost.data()
+        condition_of = self.condition_of.items.data()
         conditions = self.conditions.data()
+        start = self.condition_of.start.data()
         while True:
-            proposition = self.frontier.pop()
+            proposition = self.queue.pop()
             if proposition < 0:
                 return 0
-            if self.frontier.cost > costs[proposition]:
+            if self.queue.cost > costs[proposition]:
                 continue
-            first, end = self.reader_start[proposition], self.reader_start[proposition + 1]
+            first, end = start[proposition], start[proposition + 1]
             self.space.meter.spend(8 + 2 * (end - first))
             for i in range(first, end):
-                index = readers[i]
+                index = condition_of[i]
                 if rules[index].supporter != proposition:
                     continue
-                dearest = proposition
+                costliest = proposition
                 for j in range(self.condition_start[index], self.condition_start[index + 1]):
-                    if costs[conditions[j]] > costs[dearest]:
-                        dearest = conditions[j]
-                rules[index].supporter = dearest
-                if costs[dearest] < rules[index].ready:
-                    self.offer(index, costs[dearest])
+                    if costs[conditions[j]] > costs[costliest]:
+                        costliest = conditions[j]
+                rules[index].supporter = costliest
+                if costs[costliest] < rules[index].ready:
+                    self.relax_effects(index, costs[costliest])

@@ -11,22 +11,26 @@ cdef enum:
     GOAL = 1
 
 
-cdef class Relaxed(Heuristic):
+# Many lists end to end: list `i` is `items[start[i] : start[i + 1]]`.
+cdef struct IntLists:
+    vector[int] start
+    vector[int] items
+
+
+cdef class RelaxationHeuristic(Heuristic):
     cdef int rule_count
     cdef int64_t size
     cdef vector[int] condition_start, conditions, effect_start, effects
-    cdef vector[int] reader_start, readers
+    cdef IntLists condition_of
     cdef vector[int] owner, numeric_rules, given
     cdef vector[int64_t] gain, operator_cost
     cdef vector[int64_t] cost, shortfall
-    cdef BucketQueue frontier
+    cdef BucketQueue queue
     cdef vector[Fact] _facts
     cdef vector[int] _fact_propositions, _test_propositions, _tests
 
     cdef int start(self, State state) except -1 nogil
 
 
-cdef int invert(
-    vector[int] start, vector[int] items, int count, vector[int]* new_start, vector[int]* owners
-) except -1
+cdef IntLists invert(vector[int] start, vector[int] items, int count) except *
 cdef int64_t scaled_up(int64_t value, int64_t numerator, int64_t denominator) noexcept nogil

@@ -1,29 +1,40 @@
 # distutils: language = c++
 """The base of the heuristics that explore the relaxed task (see grounding/relaxation.py)."""
 
-from typing import Any
-
 import cython
 from cython.cimports.goap.core.runtime.arrays import ints, longs
 from cython.cimports.goap.planning.heuristics.base import DEAD_END, LARGE, Heuristic
 from cython.cimports.goap.planning.heuristics.bucket_queue import BucketQueue
-from cython.cimports.goap.planning.heuristics.relaxed import ALWAYS
+from cython.cimports.goap.planning.heuristics.relaxed import ALWAYS, IntLists
 from cython.cimports.goap.planning.search.evaluator import Fact, State, holds
 from cython.cimports.goap.planning.search.exact import NO, Ratio, wide
 from cython.cimports.goap.planning.search.space import StateSpace
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.vector import vector
 
+from goap.planning.grounding.features import RELAXABLE
 
-class Relaxed(Heuristic):
-    def __init__(self, space: StateSpace, relaxation: Any) -> None:
+
+class RelaxationHeuristic(Heuristic):
+    """The delete relaxation as arrays, for a generalised Dijkstra search over its propositions.
+
+    A *rule* is a relaxed operator, conditional effect or axiom, and its `owner` is the operator
+    that pays for it. `cost` has each proposition's least cost so far, or DEAD_END. `shortfall` has
+    how far each comparison is from true, and `gain` how far one application of a rule moves it.
+
+    Lists lie end to end: the conditions of rule `r` are `conditions[condition_start[r] :
+    condition_start[r + 1]]`. `condition_of` is their inverse.
+    """
+
+    supports = RELAXABLE
+
+    def __init__(self, space: StateSpace) -> None:
         Heuristic.__init__(self, space)
+        relaxation = space.task.relaxation
         self.condition_start = ints(relaxation.conditions.start)
         self.conditions = ints(relaxation.conditions.items)
-        self.effect_start, self.effects = (
-            ints(relaxation.effects.start),
-            ints(relaxation.effects.items),
-        )
+        self.effect_start = ints(relaxation.effects.start)
+        self.effects = ints(relaxation.effects.items)
         self.owner, self.gain = ints(relaxation.owner), longs(relaxation.gain)
         self.operator_cost = longs(relaxation.operator_cost)
         self.rule_count = self.owner.size()
@@ -32,18 +43,11 @@ class Relaxed(Heuristic):
         space.meter.check()
 
         count: cython.int = relaxation.proposition_count
-        self.reader_start, self.readers = vector[cython.int](), vector[cython.int]()
-        invert(
-            self.condition_start,
-            self.conditions,
-            count,
-            cython.address(self.reader_start),
-            cython.address(self.readers),
-        )
+        self.condition_of = invert(self.condition_start, self.conditions, count)
         self.numeric_rules = ints(relaxation.gain.nonzero()[0])
         self.cost = vector[int64_t](count, 0)
         self.shortfall = vector[int64_t](count, 0)
-        self.frontier = BucketQueue()
+        self.queue = BucketQueue()
         self.given = vector[cython.int]()
         self._facts = vector[Fact]()
         for fact in ints(relaxation.facts):
@@ -55,7 +59,7 @@ class Relaxed(Heuristic):
     def start(self, state: State) -> cython.int:
         """Queue what is `given` in the state, and note how far each comparison falls short."""
         self.space.meter.spend(self.size + self.cost.size())
-        self.frontier.clear()
+        self.queue.clear()
         self.cost.assign(self.cost.size(), DEAD_END)
         self.given.assign(1, ALWAYS)
         for i in range(self._facts.size()):
@@ -72,29 +76,26 @@ class Relaxed(Heuristic):
                 self.given.push_back(proposition)
         for proposition in self.given:
             self.cost[proposition] = 0
-            self.frontier.push(0, proposition)
+            self.queue.push(0, proposition)
         return 0
 
 
-def invert(
-    start: vector[cython.int],
-    items: vector[cython.int],
-    count: cython.int,
-    new_start: cython.pointer[vector[cython.int]],
-    owners: cython.pointer[vector[cython.int]],
-) -> cython.int:
+def invert(start: vector[cython.int], items: vector[cython.int], count: cython.int) -> IntLists:
     """For each item below `count`, the lists that it is in."""
-    new_start.assign(count + 2, 0)
+    inverse: IntLists = IntLists(start=vector[cython.int](), items=vector[cython.int]())
+    # A counting sort. Counts go two places up, so that `inverse.start[item + 1]` serves as the
+    # cursor of `item`, and ends as the start of the next.
+    inverse.start.assign(count + 2, 0)
     for item in items:
-        new_start[0][item + 2] += 1
+        inverse.start[item + 2] += 1
     for item in range(count):
-        new_start[0][item + 2] += new_start[0][item + 1]
-    owners.resize(items.size())
+        inverse.start[item + 2] += inverse.start[item + 1]
+    inverse.items.resize(items.size())
     for owner in range(start.size() - 1):
         for i in range(start[owner], start[owner + 1]):
-            owners[0][new_start[0][items[i] + 1]] = owner
-            new_start[0][items[i] + 1] += 1
-    return 0
+            inverse.items[inverse.start[items[i] + 1]] = owner
+            inverse.start[items[i] + 1] += 1
+    return inverse
 
 
 def scaled_up(value: int64_t, numerator: int64_t, denominator: int64_t) -> int64_t:

@@ -24,27 +24,37 @@ Aggregator: TypeAlias = Literal["all", "any", "sum", "min", "max"]
 
 
 class Parameter(NamedTuple):
+    """A name that ranges over the objects of a type."""
+
     name: str
     type: str
 
 
 @dataclass(frozen=True, slots=True)
 class Expression:
+    """A node of an expression tree. Its place in the source has no part in equality."""
+
     place: Place = field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
 class Truth(Expression):
+    """The constant true or false."""
+
     value: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Number(Expression):
+    """An exact numeric constant."""
+
     value: Exact
 
 
 @dataclass(frozen=True, slots=True)
 class Object(Expression):
+    """An object, by name."""
+
     name: str
 
 
@@ -65,16 +75,22 @@ class Read(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Not(Expression):
+    """The negation of a condition."""
+
     operand: Expression
 
 
 @dataclass(frozen=True, slots=True)
 class And(Expression):
+    """A conjunction. With no operands it is true."""
+
     operands: tuple[Expression, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Or(Expression):
+    """A disjunction. With no operands it is false."""
+
     operands: tuple[Expression, ...]
 
 
@@ -100,6 +116,8 @@ class Arithmetic(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Conditional(Expression):
+    """`then if test else otherwise`."""
+
     test: Expression
     then: Expression
     otherwise: Expression

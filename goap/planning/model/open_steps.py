@@ -12,6 +12,8 @@ TEXT = "text"
 
 
 class Field(NamedTuple):
+    """The type of one field of a model's output."""
+
     type: str
     """`text`, `bool`, `int`, `number`, or the name of a type; in brackets for a list of them."""
     choices: tuple[str, ...] = ()
@@ -28,6 +30,8 @@ class Field(NamedTuple):
 
 
 class Review(NamedTuple):
+    """How an output is reviewed: the criteria, the score that passes, and the most rounds."""
+
     criteria: str
     threshold: int
     rounds: int
@@ -35,6 +39,8 @@ class Review(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OpenStep:
+    """What a language model is asked to do for an action, with what, and within which limits."""
+
     task: str
     inputs: FrozenDict[str, Expression]
     outputs_of: tuple[str, ...]

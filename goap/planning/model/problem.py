@@ -38,6 +38,8 @@ def is_object_type(value_type: str) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Type:
+    """A named set of objects."""
+
     name: str
     objects: tuple[str, ...]
     """Every member, those of subtypes included."""
@@ -102,6 +104,8 @@ UNIT_COST = Number(1)
 
 @dataclass(frozen=True, slots=True)
 class ActionSchema:
+    """An action with parameters. Binding them to objects gives a step."""
+
     name: str
     parameters: tuple[Parameter, ...]
     precondition: Expression
@@ -198,7 +202,7 @@ class Problem(Displayed):
     @cached_property
     def exposed_to(self) -> FrozenDict[str, tuple[str, ...]]:
         """For each action, the constraints that read a name which it writes."""
-        reads = {name: self.names_read([its.condition]) for name, its in self.constraints.items()}
+        reads = {name: self.names_read([rule.condition]) for name, rule in self.constraints.items()}
         exposed = {}
         for name, action in self.actions.items():
             written = {effect.target.name for effect in action.effects}

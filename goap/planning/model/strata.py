@@ -95,7 +95,10 @@ def _signed_reads(expression: Expression, sign: int) -> Iterator[tuple[Read, int
 
 
 def _components(edges: Mapping[str, list[str]]) -> list[tuple[str, ...]]:
-    """Strongly connected components, each after those that it points to (Kosaraju)."""
+    """Strongly connected components, each after those that it points to (Kosaraju).
+
+    `graphlib` cannot do this: it refuses cycles, which recursive facts are.
+    """
     reverse: dict[str, list[str]] = {name: [] for name in edges}
     for name, targets in edges.items():
         for target in targets:

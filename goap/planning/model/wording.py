@@ -38,6 +38,8 @@ def spoken(name: str) -> str:
 
 
 class Wording:
+    """Puts one problem's names, conditions and values into English."""
+
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
 
@@ -152,7 +154,7 @@ class Wording:
             if how_many[-1].isdigit() and not how_many.endswith(" 1"):
                 called = _Plural(called + ("es" if called.endswith(("s", "x", "ch")) else "s"))
             return self.condition(body, {**names, first.name: called}, holds)
-        inner = {name: its for name, its in names.items() if name not in dict(it.parameters)}
+        inner = {name: word for name, word in names.items() if name not in dict(it.parameters)}
         loops = " and ".join(f"{self.term(p.type)} {p.name}" for p in it.parameters)
         where = self._if(it.where, inner)
         return f"for {how_many} {loops}{where}, {self.condition(body, inner, holds)}"

@@ -15,6 +15,8 @@ from cython.cimports.libcpp.vector import vector
 @cython.final
 @cython.cclass
 class ActionElimination:
+    """Removes the steps of a plan that it does not need."""
+
     space: StateSpace
     start: vector[uint64_t]
     state: vector[uint64_t]
@@ -24,7 +26,8 @@ class ActionElimination:
     def __init__(self, space: StateSpace) -> None:
         self.space, self.successor = space, space.initial
 
-    def shortened(self, plan: vector[cython.int], most_work: int64_t) -> list[int]:
+    def eliminate(self, plan: vector[cython.int], most_work: int64_t) -> list[int]:
+        """A plan that costs no more than the given one. It stops after about `most_work`."""
         space, rest = self.space, vector[cython.int]()
         limit: int64_t = space.meter.work + most_work
         at: cython.size_t = 0
@@ -32,6 +35,8 @@ class ActionElimination:
             self.start = space.initial
             self.follow(cython.address(plan), 0, cython.address(rest))
             to_go: Cost = self.cost
+            # Invariant: `plan[:at]` leads to `start`, and the rest from there to the goal at a cost
+            # of `to_go`.
             while at < plan.size() and space.meter.work < limit:
                 is_plan = self.follow(cython.address(plan), at + 1, cython.address(rest))
                 if is_plan and not cheaper(to_go, self.cost):
@@ -39,7 +44,8 @@ class ActionElimination:
                     plan.insert(plan.end(), rest.begin(), rest.end())
                     to_go = self.cost
                     continue
-                self.state, self.cost = self.start, Cost(0, 0)
+                # The step is needed: move past it, and subtract its cost.
+                self.state, self.cost = self.start, Cost(ticks=0, parts=0)
                 self.take(plan[at])
                 self.start, at = self.state, at + 1
                 borrow: int64_t = to_go.parts < self.cost.parts
@@ -58,23 +64,24 @@ class ActionElimination:
         taken: cython.pointer[vector[cython.int]],
     ) -> cython.bint:
         """From `start`, takes what it can of the steps from `first` on. True at the goal."""
-        self.state, self.cost = self.start, Cost(0, 0)
+        self.state, self.cost = self.start, Cost(ticks=0, parts=0)
         taken.clear()
         for i in range(first, plan.size()):
             if self.take(plan[0][i]):
                 taken.push_back(plan[0][i])
-        self.space.evaluator.look_at(self.state.data())
+        self.space.evaluator.set_state(self.state.data())
         return self.space.evaluator.test(self.space.goal) == YES
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def take(self, operator: cython.int) -> cython.bint:
-        price: Cost = Cost(0, 0)
+        """Apply the operator to `state` and add its cost, if it is applicable."""
+        step_cost: Cost = Cost(ticks=0, parts=0)
         if not self.space.try_step(
-            operator, self.state.data(), self.successor.data(), cython.address(price)
+            operator, self.state.data(), self.successor.data(), cython.address(step_cost)
         ):
             return False
         self.state.swap(self.successor)
-        self.cost = self.space.total(self.cost, price)
+        self.cost = self.space.total(self.cost, step_cost)
         return True

@@ -19,7 +19,7 @@ cdef class Search:
     cdef public Symmetry symmetry
     cdef public StubbornSets stubborn
     cdef Cost bound
-    cdef int64_t proven
+    cdef int64_t proven_f
     cdef readonly bint exhausted
     cdef readonly int64_t work
     cdef readonly vector[int64_t] blocked
@@ -35,7 +35,7 @@ cdef class Search:
     cdef bint step(self, int index, int operator, Cost* cost) except -1 nogil
     cdef bint keeps_constraints(self, int index) except -1 nogil
     cdef bint accept_if_goal(self, int index) except -1 nogil
-    cdef int run_dry(self) except -1 nogil
+    cdef int run_out_of_states(self) except -1 nogil
     cdef int _check(self, int outcome, int index, int operator) except -1 nogil
     cdef int _fail(self, int outcome, int index, int operator) except -1 with gil
     cdef list _path(self, int index)

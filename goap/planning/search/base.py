@@ -28,6 +28,13 @@ class UndefinedStepError(Exception):
 
 
 class Search:
+    """A search of one state space that can be paused. A subclass implements `advance`.
+
+    `bound` is the cost of the best plan known, and `lower_bound` gives what has been proven.
+    `exhausted` means that no state is left: with no bound, that proves that there is no plan. State
+    0 of the store is the initial state.
+    """
+
     def __init__(self, heuristic: Heuristic, has_estimates: cython.bint = True) -> None:
         self.heuristic = heuristic
         self.space = heuristic.space
@@ -36,9 +43,9 @@ class Search:
         self.store = StateStore(
             self.evaluator.words, self.space.parts_per_tick > 1, has_estimates, self.meter
         )
-        self.bound = Cost(INT64_MAX, 0)
+        self.bound = Cost(ticks=INT64_MAX, parts=0)
         self.exhausted = False
-        self.work = self.proven = 0
+        self.work = self.proven_f = 0
         # For each constraint, the states that it ruled out.
         self.blocked = vector[int64_t](self.space.constraints.size(), 0)
         self.current = vector[uint64_t](self.space.initial)
@@ -60,14 +67,15 @@ class Search:
         return None if self._found == NONE else self._path(self._found)
 
     def tighten(self, ticks: int64_t, parts: int64_t) -> None:
-        if cheaper(Cost(ticks, parts), self.bound):
-            self.bound = Cost(ticks, parts)
+        """Take the cost of a plan that another search found as the bound."""
+        if cheaper(Cost(ticks=ticks, parts=parts), self.bound):
+            self.bound = Cost(ticks=ticks, parts=parts)
 
     def lower_bound(self) -> tuple[int, int]:
         """The ticks and parts that no plan can beat."""
         if self.exhausted and self.bound.ticks != INT64_MAX:
             return self.bound.ticks, self.bound.parts
-        return min(self.proven, self.bound.ticks), 0
+        return min(self.proven_f, self.bound.ticks), 0
 
     def path_to_undefined_goal(self) -> list[int] | None:
         """Such a state is merely not a goal, unless it turns out that no state is."""
@@ -101,7 +109,8 @@ class Search:
         self.applicable.clear()
         tested = self.space.generator.collect(self.current.data(), cython.address(self.applicable))
         self.meter.spend(2 * tested + 20)
-        self.evaluator.look_at(self.current.data())
+        self.evaluator.set_state(self.current.data())
+        # The generator has tested the plain facts. Keep, in place, those whose guard holds too.
         kept: cython.size_t = 0
         for operator in self.applicable:
             guard = self.space.operators[operator].guard
@@ -112,7 +121,7 @@ class Search:
         return 0
 
     def prune_applicable(self) -> cython.int:
-        """Some best plan from the state in `current` begins with a step that is left."""
+        """Drop operators from `applicable`. Some best plan begins with one that is left."""
         if self.stubborn is not None and self.stubborn.is_on:
             self.stubborn.prune(self.current.data(), cython.address(self.applicable))
         if self.symmetry is not None:
@@ -125,8 +134,8 @@ class Search:
         """Go from `current` to `successor`. False if the step is undefined or over the bound."""
         self.meter.spend(30 + self.current.size())
         self.meter.generated += 1
-        self.evaluator.look_at(self.current.data())
-        if not self._check(self.space.price(operator, cost), index, operator):
+        self.evaluator.set_state(self.current.data())
+        if not self._check(self.space.step_cost(operator, cost), index, operator):
             return False
         cost[0] = self.space.total(self.store.cost(index), cost[0])
         if not cheaper(cost[0], self.bound):
@@ -134,11 +143,12 @@ class Search:
         if cost.ticks > LARGE:
             return self._check(OVERFLOW, index, operator)
         outcome = self.space.apply(operator, self.current.data(), self.successor.data())
-        self.evaluator.look_at(self.successor.data())
+        self.evaluator.set_state(self.successor.data())
         return self._check(outcome, index, operator)
 
     def keeps_constraints(self, index: cython.int) -> cython.bint:
-        """Of the state that the evaluator is looking at, as is `accept_if_goal`."""
+        """Whether the evaluator's state, which is state `index`, meets every constraint."""
+        # A false constraint rules the state out even if another is undefined there.
         worst: cython.int = YES
         for i in range(self.space.constraints.size()):
             outcome = self.evaluator.test(self.space.constraints[i])
@@ -149,6 +159,7 @@ class Search:
         return self._check(worst, index, NONE)
 
     def accept_if_goal(self, index: cython.int) -> cython.bint:
+        """If the evaluator's state is a goal, it ends the best plan, and its g is the bound."""
         outcome = self.evaluator.test(self.space.goal)
         if outcome == YES:
             self._found = index
@@ -159,14 +170,16 @@ class Search:
             self._undefined_goal = index
         return outcome == YES
 
-    def run_dry(self) -> cython.int:
+    def run_out_of_states(self) -> cython.int:
         """No state is left. That proves nothing if a branch was dropped for overflow."""
         self.exhausted = self._overflow_state == NONE
         if not self.exhausted and self.bound.ticks == INT64_MAX:
             self._fail(OVERFLOW, self._overflow_state, self._overflow_operator)
+        # A search that stays idle must still use up its turn.
         return self.meter.spend(IDLE_WORK)
 
     def _check(self, outcome: cython.int, index: cython.int, operator: cython.int) -> cython.int:
+        """Whether the outcome is YES. One that has no meaning raises, unless it may be skipped."""
         if outcome == OVERFLOW and self.skips_overflow:
             if self._overflow_state == NONE:
                 self._overflow_state, self._overflow_operator = index, operator

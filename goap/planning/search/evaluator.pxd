@@ -3,9 +3,8 @@ from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from goap.core.runtime.meter cimport Meter
+from goap.core.runtime.state_store cimport State
 from goap.planning.search.exact cimport Ratio
-
-ctypedef uint64_t* State
 
 
 # The same numbering as `Kind` in grounding/task.py. The first four are also the outcomes.
@@ -68,7 +67,7 @@ cdef class Evaluator:
     cdef vector[int] _reader_start, _readers, _member_start, _members
     cdef vector[int64_t] _solved_at
 
-    cdef void look_at(self, State state) noexcept nogil
+    cdef void set_state(self, State state) noexcept nogil
     cdef int test(self, int node) except -1 nogil
     cdef int number(self, int node, Ratio* result) except -1 nogil
     cdef int sum(self, int node, Ratio* result) except -1 nogil

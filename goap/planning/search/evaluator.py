@@ -20,6 +20,12 @@ CALLBACK_WORK = cython.declare(int64_t, 2000)
 
 
 class Evaluator:
+    """Computes the conditions and numbers of a task in one state, with memoisation.
+
+    A node's `value` is valid while its `computed_at` equals `_epoch`. So raising `_epoch`, for a
+    new state or when a derived fact changes, forgets all values in constant time.
+    """
+
     def __init__(self, task: Any, meter: Meter) -> None:
         self.words = len(task.initial)
         self._meter = meter
@@ -31,7 +37,9 @@ class Evaluator:
         words, variables = ints(task.fact_word), ints(task.fact_variable)
         self.facts = vector[Fact]()
         for i in range(masks.size()):
-            self.facts.push_back(Fact(masks[i], bits[i], words[i], variables[i]))
+            self.facts.push_back(
+                Fact(mask=masks[i], bits=bits[i], word=words[i], variable=variables[i])
+            )
 
         nodes = task.nodes
         kinds, subjects, start = ints(nodes.kind), ints(nodes.subject), ints(nodes.operands.start)
@@ -41,7 +49,16 @@ class Evaluator:
         for i in range(kinds.size()):
             first, end = start[i], start[i + 1]
             self._nodes.push_back(
-                Node(kinds[i], subjects[i], first, end, constants[i], divisors[i], -1, nothing)
+                Node(
+                    kind=kinds[i],
+                    subject=subjects[i],
+                    first=first,
+                    end=end,
+                    constant=constants[i],
+                    divisor=divisors[i],
+                    computed_at=-1,
+                    value=nothing,
+                )
             )
         self._operands, self._weights = ints(nodes.operands.items), longs(nodes.weights)
 
@@ -55,7 +72,7 @@ class Evaluator:
         self._pending = vector[cython.int]()
         self._solved_at = vector[int64_t](self._member_start.size(), -1)
 
-    def look_at(self, state: State) -> cython.void:
+    def set_state(self, state: State) -> cython.void:
         """The state must stay where it is, unchanged, until the next call."""
         self._state = state
         self._epoch += 1
@@ -74,6 +91,7 @@ class Evaluator:
         return cython.cast(cython.int, entry.value.numerator)
 
     def number(self, node: cython.int, result: cython.pointer[Ratio]) -> cython.int:
+        """Write the value of a node to `result`. A condition counts as 0 or 1."""
         entry = cython.address(self._nodes[node])
         if entry.kind < Kind.VARIABLE:
             outcome = self.test(node)
@@ -94,6 +112,7 @@ class Evaluator:
         """The value of a sum, or the left side of a comparison with zero."""
         entry = cython.address(self._nodes[node])
         self._meter.spend(4 * (entry.end - entry.first))
+        # Whole terms, the usual case, add up in 128 bits with no gcd. Only fractions go to `rest`.
         whole: wide = entry.constant
         rest: Ratio = Ratio(0, 1)
         term: Ratio = rest
@@ -115,6 +134,8 @@ class Evaluator:
         outcome: cython.int
         if node.kind == Kind.AND or node.kind == Kind.OR:
             self._meter.spend(node.end - node.first)
+            # One false operand decides an `and`, and one true an `or`, even if others are
+            # undefined.
             decisive: cython.int = node.kind == Kind.OR
             result: cython.int = not decisive
             for i in range(node.first, node.end):
@@ -162,6 +183,7 @@ class Evaluator:
         return 0
 
     def _select(self, node: cython.pointer[Node], result: cython.pointer[Ratio]) -> cython.int:
+        """A choice, minimum or maximum, over the values whose conditions hold."""
         self._meter.spend(node.end - node.first)
         result[0] = Ratio(UNDEFINED, 0)
         value: Ratio = result[0]
@@ -190,6 +212,8 @@ class Evaluator:
             self._derived_value[self._members[i]] = NO
             self._is_pending[self._members[i]] = True
             self._pending.push_back(self._members[i])
+        # Invariant: a fact of this stratum whose body may differ from its value is pending.
+        # Recursion is never through a negation, so values only rise and the loop ends.
         while self._pending.size() > bottom:
             derived = self._pending.back()
             self._pending.pop_back()

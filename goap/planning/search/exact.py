@@ -12,6 +12,8 @@ def reduced(numerator: wide, denominator: wide) -> Ratio:
     if denominator < 0:
         numerator, denominator = -numerator, -denominator
     if denominator != 1:
+        # Euclid's algorithm. Products of two 64-bit numbers fit in 128 bits, so only the result can
+        # overflow.
         divisor: wide = denominator
         rest: wide = -numerator if numerator < 0 else numerator
         while rest != 0:

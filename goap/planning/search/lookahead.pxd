@@ -10,16 +10,16 @@ from goap.core.runtime.state_store cimport StateStore
 
 # In place of an estimate, for a state that was only passed through.
 cdef enum:
-    PASSED = -1
+    UNEVALUATED = -1
 
 
 @cython.final
 cdef class Lookahead:
-    cdef FastForward _guide
+    cdef FastForward _ff
     cdef StateSpace _space
     cdef StateStore _store
     cdef vector[int] _steps
     cdef vector[uint64_t] _successor
 
-    cdef int leap(self, int index) except -1 nogil
+    cdef int follow_relaxed_plan(self, int index) except -1 nogil
     cdef int _take(self, int index, int operator) except -2 nogil

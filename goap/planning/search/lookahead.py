@@ -9,20 +9,24 @@ import cython
 from cython.cimports.goap.core.runtime.state_store import StateStore
 from cython.cimports.goap.planning.heuristics.base import LARGE
 from cython.cimports.goap.planning.heuristics.ff import FastForward
-from cython.cimports.goap.planning.search.lookahead import PASSED
+from cython.cimports.goap.planning.search.lookahead import UNEVALUATED
 from cython.cimports.goap.planning.search.space import Cost
 from cython.cimports.libcpp.vector import vector
 
 
 class Lookahead:
-    def __init__(self, guide: FastForward, store: StateStore) -> None:
-        self._guide, self._space, self._store = guide, guide.space, store
-        self._steps, self._successor = vector[cython.int](), guide.space.initial
+    """Applies the operators of FF's relaxed plan to real states."""
 
-    def leap(self, index: cython.int) -> cython.int:
-        """From the state that the guide last estimated. Returns the state where it ends."""
-        self._guide.ordered_plan(cython.address(self._steps))
+    def __init__(self, ff: FastForward, store: StateStore) -> None:
+        self._ff, self._space, self._store = ff, ff.space, store
+        self._steps, self._successor = vector[cython.int](), ff.space.initial
+
+    def follow_relaxed_plan(self, index: cython.int) -> cython.int:
+        """Start from the state that FF last estimated, and return the state where it ends."""
+        self._ff.ordered_plan(cython.address(self._steps))
         left: cython.size_t = self._steps.size() + 1
+        # `_steps` holds the operators not yet applied. Each pass tries them all, until one applies
+        # none.
         while self._steps.size() < left:
             left = self._steps.size()
             kept: cython.size_t = 0
@@ -36,7 +40,7 @@ class Lookahead:
 
     def _take(self, index: cython.int, operator: cython.int) -> cython.int:
         """The next state, or -1."""
-        cost: Cost = Cost(0, 0)
+        cost: Cost = Cost(ticks=0, parts=0)
         successor = self._successor.data()
         if not self._space.try_step(
             operator, self._store.state(index), successor, cython.address(cost)
@@ -49,5 +53,5 @@ class Lookahead:
         reached = self._store.insert(successor)
         if reached == known:
             self._store.link(reached, index, operator, cost)
-            self._store.record(reached).estimate = PASSED
+            self._store.record(reached).estimate = UNEVALUATED
         return reached

@@ -22,6 +22,8 @@ ROW_OVERHEAD = cython.declare(int64_t, 64)
 
 
 class Novelty:
+    """A novelty table of width 1: for each pair of scores, a bit for each fact seen with it."""
+
     def __init__(
         self, fact_count: int64_t, first_number: int64_t, words: int64_t, meter: Meter
     ) -> None:

@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from goap.core.runtime.meter cimport Meter
+from goap.core.runtime.state_store cimport Cost
 from goap.planning.search.evaluator cimport Evaluator, Fact, State
 from goap.planning.search.successors cimport SuccessorGenerator
 
@@ -20,11 +21,6 @@ cdef enum ChangeKind:
 # Besides an `Outcome`, trying a step can come to this: two effects conflict, or it costs below 0.
 cdef enum:
     INVALID = 4
-
-
-cdef struct Cost:
-    int64_t ticks
-    int64_t parts
 
 
 cdef struct Change:
@@ -51,6 +47,7 @@ cdef inline bint cheaper(Cost left, Cost right) noexcept nogil:
 
 @cython.final
 cdef class StateSpace:
+    cdef readonly object task
     cdef readonly Evaluator evaluator
     cdef Meter meter
     cdef SuccessorGenerator generator
@@ -60,12 +57,12 @@ cdef class StateSpace:
     cdef vector[int] constraints
     cdef bint skips_undefined
     cdef int64_t ticks_per_unit, parts_per_tick
-    cdef vector[int] _need_start, _needs, _effects, _adds
+    cdef vector[int] _precondition_start, _preconditions, _effects, _adds
     cdef vector[Change] _changes
     cdef vector[int64_t] _variable_written, _word_written
     cdef int64_t _step
 
-    cdef int price(self, int operator, Cost* cost) except -1 nogil
+    cdef int step_cost(self, int operator, Cost* cost) except -1 nogil
     cdef int apply(self, int operator, State state, State successor) except -1 nogil
     cdef bint try_step(self, int operator, State state, State successor, Cost* cost) except -1 nogil
     cdef Cost total(self, Cost left, Cost right) noexcept nogil

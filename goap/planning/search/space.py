@@ -1,8 +1,7 @@
 # distutils: language = c++
 """The state space: what an operator costs in a state, and the state that it leads to.
 
-`price` and `apply` read the state that the evaluator is looking at, and return YES or what went
-wrong.
+`step_cost` and `apply` read the evaluator's state, and return YES or what went wrong.
 """
 
 from typing import Any
@@ -25,8 +24,10 @@ MAX_STEP_COST = cython.declare(int64_t, limits.MAX_STEP_COST)
 
 
 class StateSpace:
+    """A task's transition function on packed states. It has buffers, so one thread uses it."""
+
     def __init__(self, task: Any, meter: Meter) -> None:
-        self.meter = meter
+        self.task, self.meter = task, meter
         self.evaluator = Evaluator(task, meter)
         self.generator = SuccessorGenerator(task, self.evaluator, meter)
         self.initial = vector[uint64_t]()
@@ -39,37 +40,39 @@ class StateSpace:
         self.ticks_per_unit, self.parts_per_tick = task.ticks_per_unit, task.parts_per_tick
 
         ticks, parts, nodes = longs(task.cost_ticks), longs(task.cost_parts), ints(task.cost_node)
-        guards, effects, changes = (
-            ints(task.guard),
-            ints(task.effects.start),
-            ints(task.changes.start),
-        )
+        guards = ints(task.guard)
+        effects = ints(task.effects.start)
+        changes = ints(task.changes.start)
         self.operators = vector[Operator]()
         for i in range(guards.size()):
-            cost: Cost = Cost(ticks[i], parts[i])
+            cost: Cost = Cost(ticks=ticks[i], parts=parts[i])
             self.operators.push_back(
                 Operator(
-                    cost,
-                    nodes[i],
-                    guards[i],
-                    effects[i],
-                    effects[i + 1],
-                    changes[i],
-                    changes[i + 1],
+                    cost=cost,
+                    cost_node=nodes[i],
+                    guard=guards[i],
+                    first_effect=effects[i],
+                    end_effect=effects[i + 1],
+                    first_change=changes[i],
+                    end_change=changes[i + 1],
                 )
             )
         self._effects = ints(task.effects.items)
-        self._need_start, self._needs = (
-            ints(task.preconditions.start),
-            ints(task.preconditions.items),
-        )
+        self._precondition_start = ints(task.preconditions.start)
+        self._preconditions = ints(task.preconditions.items)
         kinds, conditions = ints(task.changes.kind), ints(task.changes.condition)
         targets, values = ints(task.changes.target), ints(task.changes.value)
         widths = ints(task.changes.width)
         self._changes = vector[Change]()
         for i in range(kinds.size()):
             self._changes.push_back(
-                Change(kinds[i], conditions[i], targets[i], values[i], widths[i])
+                Change(
+                    kind=kinds[i],
+                    condition=conditions[i],
+                    target=targets[i],
+                    value=values[i],
+                    width=widths[i],
+                )
             )
 
         self._adds = vector[cython.int]()
@@ -86,7 +89,7 @@ class StateSpace:
         for i in range(0, words.size(), 2):
             self.initial[words[i]] = words[i + 1]
 
-    def price(self, operator: cython.int, cost: cython.pointer[Cost]) -> cython.int:
+    def step_cost(self, operator: cython.int, cost: cython.pointer[Cost]) -> cython.int:
         cost[0] = self.operators[operator].cost
         if self.operators[operator].cost_node < 0:
             return YES
@@ -102,14 +105,19 @@ class StateSpace:
         return YES
 
     def total(self, left: Cost, right: Cost) -> Cost:
+        """The sum of two costs. Parts stay below a tick, so that costs compare in order."""
         parts = left.parts + right.parts
         carry: int64_t = parts >= self.parts_per_tick
-        return Cost(left.ticks + right.ticks + carry, parts - carry * self.parts_per_tick)
+        return Cost(
+            ticks=left.ticks + right.ticks + carry, parts=parts - carry * self.parts_per_tick
+        )
 
     def apply(self, operator: cython.int, state: State, successor: State) -> cython.int:
+        """Write the successor. Conditions and values are all read in `state`, before any effect."""
         entry = cython.address(self.operators[operator])
         facts = self.evaluator.facts.data()
         memcpy(successor, state, 8 * self.initial.size())
+        # Two stamps for each step: `_step` marks an assignment, and `_step + 1` an increase.
         self._step += 2
         self._adds.clear()
         for i in range(entry.first_change, entry.end_change):
@@ -130,16 +138,16 @@ class StateSpace:
     ) -> cython.bint:
         """Whether it is applicable, has a meaning, and keeps the constraints."""
         self.meter.spend(8)
-        for i in range(self._need_start[operator], self._need_start[operator + 1]):
-            if not holds(cython.address(self.evaluator.facts[self._needs[i]]), state):
+        for i in range(self._precondition_start[operator], self._precondition_start[operator + 1]):
+            if not holds(cython.address(self.evaluator.facts[self._preconditions[i]]), state):
                 return False
         self.meter.spend(20 + self.initial.size())
-        self.evaluator.look_at(state)
+        self.evaluator.set_state(state)
         if self.evaluator.test(self.operators[operator].guard) != YES:
             return False
-        if self.price(operator, cost) != YES or self.apply(operator, state, successor) != YES:
+        if self.step_cost(operator, cost) != YES or self.apply(operator, state, successor) != YES:
             return False
-        self.evaluator.look_at(successor)
+        self.evaluator.set_state(successor)
         kept: cython.size_t = 0
         while kept < self.constraints.size() and self.evaluator.test(self.constraints[kept]) == YES:
             kept += 1
@@ -173,6 +181,7 @@ class StateSpace:
         if change.width == 1 and value.denominator != 1:
             return OVERFLOW
 
+        # Within a step, increases of a number add up, and assignments must agree. A mix conflicts.
         stamp: int64_t = self._step + (change.kind == ChangeKind.INCREASE)
         if self._word_written[change.target] >= self._step:
             if self._word_written[change.target] != stamp:

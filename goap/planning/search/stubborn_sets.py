@@ -19,43 +19,35 @@ from cython.cimports.goap.planning.search.evaluator import Evaluator, State, hol
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.vector import vector
 
+from goap.planning.grounding.features import STRIPS
+
 TRIAL = cython.declare(int64_t, 300)
 LEAST_PERCENT = cython.declare(int64_t, 20)
 
 
 class StubbornSets:
-    def __init__(self, task: Any, goal: Any, evaluator: Evaluator, meter: Meter) -> None:
-        self.is_on, self._evaluator, self._meter, self._goal = True, evaluator, meter, goal
-        self._need_start, self._needs = (
-            ints(task.preconditions.start),
-            ints(task.preconditions.items),
-        )
+    """Partial-order reduction: keeps the applicable operators of a strong stubborn set."""
+
+    supports = STRIPS
+
+    def __init__(self, task: Any, evaluator: Evaluator, meter: Meter) -> None:
+        self.is_on, self._evaluator, self._meter = True, evaluator, meter
+        self._goal: Any = sorted(task.nodes.subject[task.goal_conjuncts()].tolist())
+        self._precondition_start = ints(task.preconditions.start)
+        self._preconditions = ints(task.preconditions.items)
         self._effect_start, self._effects = ints(task.effects.start), ints(task.effects.items)
-        self._maker_start = self._makers = self._user_start = self._users = vector[cython.int]()
         self._first_fact = self._pending = vector[cython.int]()
         self._round = self._offered = self._dropped = 0
         count: cython.int = evaluator.facts.size()
-        invert(
-            self._effect_start,
-            self._effects,
-            count,
-            cython.address(self._maker_start),
-            cython.address(self._makers),
-        )
-        invert(
-            self._need_start,
-            self._needs,
-            count,
-            cython.address(self._user_start),
-            cython.address(self._users),
-        )
+        self._achievers = invert(self._effect_start, self._effects, count)
+        self._dependers = invert(self._precondition_start, self._preconditions, count)
         for fact in range(count):
             if not fact or evaluator.facts[fact].variable != evaluator.facts[fact - 1].variable:
                 self._first_fact.push_back(fact)
         self._first_fact.push_back(count)
-        # Each is stamped with the round in which it was last added.
-        self._operator_in = vector[int64_t](self._need_start.size(), 0)
-        self._makers_in = self._users_in = self._rivals_in = vector[int64_t](count, 0)
+        # Each is stamped with the round in which it was last added, so none needs clearing.
+        self._operator_in = vector[int64_t](self._precondition_start.size(), 0)
+        self._achievers_in = self._dependers_in = self._siblings_in = vector[int64_t](count, 0)
 
     def prune(self, state: State, operators: cython.pointer[vector[cython.int]]) -> cython.int:
         self._round += 1
@@ -63,18 +55,17 @@ class StubbornSets:
         fact = self._unmet(self._goal.data(), self._goal.size(), state)
         if fact < 0:
             return 0
-        self._add_makers(fact)
+        self._add_achievers(fact)
+        # Invariant: each operator in the set is pending, or has brought in all that it requires.
         while not self._pending.empty():
             operator = self._pending.back()
             self._pending.pop_back()
-            first = self._need_start[operator]
-            fact = self._unmet(
-                self._needs.data() + first, self._need_start[operator + 1] - first, state
-            )
+            first, end = self._precondition_start[operator], self._precondition_start[operator + 1]
+            fact = self._unmet(self._preconditions.data() + first, end - first, state)
             if fact < 0:
                 self._add_interfering(operator)
             else:
-                self._add_makers(fact)
+                self._add_achievers(fact)
         kept: cython.size_t = 0
         for operator in operators[0]:
             operators[0][kept] = operator
@@ -90,39 +81,40 @@ class StubbornSets:
         first: cython.int = -1
         for i in range(count):
             if not holds(self._evaluator.facts.data() + facts[i], state):
-                if self._makers_in[facts[i]] == self._round:
+                if self._achievers_in[facts[i]] == self._round:
                     return facts[i]
                 first = facts[i] if first < 0 else first
         return first
 
     def _add_interfering(self, operator: cython.int) -> cython.int:
         """What could disable it, what it could disable, and what sets its variables otherwise."""
-        for i in range(self._need_start[operator], self._need_start[operator + 1]):
-            own = self._needs[i]
-            variable = self._evaluator.facts[own].variable
+        for i in range(self._precondition_start[operator], self._precondition_start[operator + 1]):
+            fact = self._preconditions[i]
+            variable = self._evaluator.facts[fact].variable
             for other in range(self._first_fact[variable], self._first_fact[variable + 1]):
-                if other != own:
-                    self._add_makers(other)
+                if other != fact:
+                    self._add_achievers(other)
         for i in range(self._effect_start[operator], self._effect_start[operator + 1]):
-            own = self._effects[i]
-            if self._rivals_in[own] == self._round:
+            fact = self._effects[i]
+            # This effect's siblings, the other values of its variable, are handled already.
+            if self._siblings_in[fact] == self._round:
                 continue
-            self._rivals_in[own] = self._round
-            variable = self._evaluator.facts[own].variable
+            self._siblings_in[fact] = self._round
+            variable = self._evaluator.facts[fact].variable
             for other in range(self._first_fact[variable], self._first_fact[variable + 1]):
-                if other != own:
-                    self._add_makers(other)
-                    if self._users_in[other] != self._round:
-                        self._users_in[other] = self._round
-                        first = self._user_start[other]
-                        self._add(self._users.data() + first, self._user_start[other + 1] - first)
+                if other != fact:
+                    self._add_achievers(other)
+                    if self._dependers_in[other] != self._round:
+                        self._dependers_in[other] = self._round
+                        first, end = self._dependers.start[other], self._dependers.start[other + 1]
+                        self._add(self._dependers.items.data() + first, end - first)
         return 0
 
-    def _add_makers(self, fact: cython.int) -> cython.int:
-        if self._makers_in[fact] != self._round:
-            self._makers_in[fact] = self._round
-            first = self._maker_start[fact]
-            self._add(self._makers.data() + first, self._maker_start[fact + 1] - first)
+    def _add_achievers(self, fact: cython.int) -> cython.int:
+        if self._achievers_in[fact] != self._round:
+            self._achievers_in[fact] = self._round
+            first, end = self._achievers.start[fact], self._achievers.start[fact + 1]
+            self._add(self._achievers.items.data() + first, end - first)
         return 0
 
     def _add(self, operators: cython.p_int, count: cython.int) -> cython.int:

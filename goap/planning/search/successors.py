@@ -31,7 +31,7 @@ def by_preconditions(
     keys: vector[int64_t] = vector[int64_t]()
     for operator in range(count):
         keys.push_back(operator)
-    runs: vector[Run] = vector[Run](1, Run(0, count, 0))
+    runs: vector[Run] = vector[Run](1, Run(first=0, end=count, depth=0))
     while not runs.empty():
         run = runs.back()
         runs.pop_back()
@@ -46,7 +46,7 @@ def by_preconditions(
         for i in range(run.first + 1, run.end + 1):
             if i == run.end or keys[i] >> 32 != keys[first] >> 32:
                 if i - first > 1 and keys[first] >> 32:
-                    runs.push_back(Run(first, i, run.depth + 1))
+                    runs.push_back(Run(first=first, end=i, depth=run.depth + 1))
                 first = i
     operators: vector[cython.int] = vector[cython.int]()
     for key in keys:
@@ -55,10 +55,18 @@ def by_preconditions(
 
 
 class SuccessorGenerator:
+    """A trie of preconditions. A branch tests one fact, and lists the operators that end there.
+
+    Those are `_operators[first:end]`, and `skip_to` is the first branch after its subtree. The root
+    has an empty mask, so its test always passes.
+    """
+
     def __init__(self, task: Any, evaluator: Evaluator, meter: Meter) -> None:
         start, facts = ints(task.preconditions.start), ints(task.preconditions.items)
         self._operators = by_preconditions(start, facts, meter)
-        self._branches = vector[Branch](1, Branch(0, 0, 0, 0, 0, 0))
+        self._branches = vector[Branch](
+            1, Branch(mask=0, bits=0, word=0, skip_to=0, first=0, end=0)
+        )
         # The facts from the root to the last operator's branch, and their branches.
         path: vector[cython.int] = vector[cython.int]()
         open_branches: vector[cython.int] = vector[cython.int](1, 0)
@@ -80,7 +88,14 @@ class SuccessorGenerator:
                 path.push_back(own[depth])
                 open_branches.push_back(self._branches.size())
                 self._branches.push_back(
-                    Branch(fact.mask, fact.bits, fact.word, 0, position, position)
+                    Branch(
+                        mask=fact.mask,
+                        bits=fact.bits,
+                        word=fact.word,
+                        skip_to=0,
+                        first=position,
+                        end=position,
+                    )
                 )
             self._branches[open_branches.back()].end = position + 1
         for branch in open_branches:

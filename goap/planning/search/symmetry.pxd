@@ -8,7 +8,7 @@ from goap.planning.search.evaluator cimport Evaluator, State
 
 @cython.final
 cdef class Symmetry:
-    cdef vector[int] stand_in
+    cdef vector[int] representative
     cdef Evaluator _evaluator
     cdef Meter _meter
     cdef vector[int] _class_start, _probe_start, _probes, _tie_start, _ties
@@ -17,7 +17,7 @@ cdef class Symmetry:
     cdef vector[int] _first, _next, _last, _leaders, _cursor, _keys, _key_start, _slots, _kept
 
     cdef int prune(self, State state, vector[int]* operators) except -1 nogil
-    cdef bint _sort_members(self, State state) except -1 nogil
+    cdef bint _partition_objects(self, State state) except -1 nogil
     cdef uint64_t _add_key(self, int operator) except? 0 nogil
     cdef bint _same_key(self, int one, int other) noexcept nogil
     cdef bint _is_canonical(self, int position, int operator) noexcept nogil

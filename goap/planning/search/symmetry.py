@@ -17,17 +17,36 @@ from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libc.string import memcmp
 from cython.cimports.libcpp.vector import vector
 
+from goap.planning.grounding.features import Feature
+
 MULTIPLIER = cython.declare(uint64_t, 0x9E3779B97F4A7C15)
 
 
 class Symmetry:
+    """Symmetry pruning: keeps one operator of each orbit under swaps of objects that are alike.
+
+    An operator's *key* is its action and its canonical arguments. Two operators are in one orbit
+    exactly if their keys are equal.
+    """
+
+    # Not callables, which may tell any two objects apart.
+    supports = frozenset(
+        {
+            Feature.GENERAL_PRECONDITIONS,
+            Feature.GENERAL_GOAL,
+            Feature.CONDITIONAL_EFFECTS,
+            Feature.NUMBERS,
+            Feature.STATE_DEPENDENT_COSTS,
+            Feature.CONSTRAINTS,
+            Feature.RECURSIVE_FACTS,
+        }
+    )
+
     def __init__(self, symmetries: Any, evaluator: Evaluator, meter: Meter) -> None:
         self._evaluator, self._meter = evaluator, meter
         self._class_start = ints(symmetries.class_start)
-        self._probe_start, self._probes = (
-            ints(symmetries.probes.start),
-            ints(symmetries.probes.items),
-        )
+        self._probe_start = ints(symmetries.probes.start)
+        self._probes = ints(symmetries.probes.items)
         self._tie_start, self._ties = ints(symmetries.ties.start), ints(symmetries.ties.items)
         self._action = ints(symmetries.action)
         self._arg_start, self._args = ints(symmetries.args.start), ints(symmetries.args.items)
@@ -35,18 +54,20 @@ class Symmetry:
         # Members that are alike form a linked list, from the first of them.
         self._first = vector[cython.int](self._class_start.back())
         self._next = self._last = self._cursor = self._first
-        self.stand_in = self._leaders = self._kept = vector[cython.int]()
+        self.representative = self._leaders = self._kept = vector[cython.int]()
         self._keys = self._key_start = self._slots = vector[cython.int]()
 
     def prune(self, state: State, operators: cython.pointer[vector[cython.int]]) -> cython.int:
-        """`stand_in` then has, for each operator as given, the position of the one that is kept."""
+        """`representative` then has, for each given operator, the position of the one kept."""
         count: cython.int = operators.size()
-        self.stand_in.clear()
-        if not self._sort_members(state):
+        self.representative.clear()
+        if not self._partition_objects(state):
             for position in range(count):
-                self.stand_in.push_back(position)
+                self.representative.push_back(position)
             return 0
         self._meter.spend(30 * count)
+        # `_slots` is an open-addressed table, at most half full, of the first position with each
+        # key.
         size: uint64_t = 16
         while size < 2 * operators.size():
             size *= 2
@@ -61,17 +82,17 @@ class Symmetry:
                 slot = (slot + 1) & (size - 1)
             if self._slots[slot] < 0:
                 self._slots[slot] = position
-                self.stand_in.push_back(self._kept.size())
+                self.representative.push_back(self._kept.size())
                 self._kept.push_back(operator)
                 continue
-            self.stand_in.push_back(self.stand_in[self._slots[slot]])
+            self.representative.push_back(self.representative[self._slots[slot]])
             if self._is_canonical(position, operator):
-                self._kept[self.stand_in.back()] = operator
+                self._kept[self.representative.back()] = operator
         operators.swap(self._kept)
         return 0
 
-    def _sort_members(self, state: State) -> cython.bint:
-        """Whether any two are alike."""
+    def _partition_objects(self, state: State) -> cython.bint:
+        """Partition each class into objects that are alike in this state. True if any two are."""
         facts, readings = self._evaluator.facts.data(), self._readings.data()
         self._meter.spend(2 * (self._probes.size() + self._ties.size()) + 20 * self._first.size())
         for i in range(self._probes.size()):
@@ -83,15 +104,15 @@ class Symmetry:
             for member in range(self._class_start[number], self._class_start[number + 1]):
                 self._first[member] = self._last[member] = member
                 self._next[member] = -1
+                # A true fact that involves two of a class may change under a swap, so they stay
+                # apart.
                 is_tied: cython.bint = False
                 for i in range(self._tie_start[member], self._tie_start[member + 1]):
                     is_tied |= holds(facts + self._ties[i], state)
                 if is_tied:
                     continue
-                own, length = (
-                    readings + self._probe_start[member],
-                    self._probe_start[member + 1] - self._probe_start[member],
-                )
+                own = readings + self._probe_start[member]
+                length = self._probe_start[member + 1] - self._probe_start[member]
                 self._meter.spend(4 * self._leaders.size())
                 for leader in self._leaders:
                     if memcmp(own, readings + self._probe_start[leader], 8 * length) == 0:
@@ -105,7 +126,11 @@ class Symmetry:
         return has_pair
 
     def _add_key(self, operator: cython.int) -> uint64_t:
-        """Its action, and its arguments with the first of those alike. Returns their hash."""
+        """Append the operator's key to `_keys`, and return its hash.
+
+        The first distinct argument from a set of alike objects becomes the set's first member, the
+        second its second, and so on. `_cursor` has the next member of each set.
+        """
         first, end = self._arg_start[operator], self._arg_start[operator + 1]
         args, start = self._args.data(), self._keys.size() + 1 - first
         self._keys.push_back(self._action[operator])

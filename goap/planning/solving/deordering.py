@@ -1,4 +1,4 @@
-"""Loosens a domain's plan to a partial order, and schedules that as a shop.
+"""Deorders a domain's plan (Bäckström, JAIR 1998), and schedules the partial order as a shop.
 
 A step stays after each earlier one that it clashes with. It also stays after as many of the others
 as it takes for the constraints to hold in every state that the rest could leave.
@@ -34,22 +34,22 @@ _ROUNDS = 30
 def in_parallel(problem: Problem, steps: Sequence[Step]) -> Schedule:
     """The steps are a valid plan."""
     try:
-        footprints = ReadWriteSets(problem, steps)
+        accesses = ReadWriteSets(problem, steps)
     except UndefinedError as error:
         raise InputError(error.reason, error.place) from None
-    before = _partial_order(footprints)
-    direct = [_members(its & ~_union(before, its)) for its in before]
-    scale = lcm(*(footprint.duration.denominator for footprint in footprints.of))
-    starts = _starts(problem, footprints.of, direct, scale) if steps else []
+    before = _partial_order(accesses)
+    direct = [_members(earlier & ~_union(before, earlier)) for earlier in before]
+    scale = lcm(*(access.duration.denominator for access in accesses.of))
+    starts = _starts(problem, accesses.of, direct, scale) if steps else []
     spans = [
-        (Fraction(start, scale), Fraction(start, scale) + footprint.duration)
-        for start, footprint in zip(starts, footprints.of, strict=True)
+        (Fraction(start, scale), Fraction(start, scale) + access.duration)
+        for start, access in zip(starts, accesses.of, strict=True)
     ]
     order = sorted(range(len(steps)), key=spans.__getitem__)
     numbers = {old: new for new, old in enumerate(order, 1)}
     timed = []
     for old in order:
-        (start, end), footprint = map(to_plain, spans[old]), footprints.of[old]
+        (start, end), access = map(to_plain, spans[old]), accesses.of[old]
         timed.append(
             ScheduledStep(
                 steps[old].action,
@@ -59,9 +59,9 @@ def in_parallel(problem: Problem, steps: Sequence[Step]) -> Schedule:
                 machine=None,
                 start=start,
                 end=end,
-                minutes=to_plain(footprint.duration),
-                crew=tuple(sorted(footprint.resources.items())),
-                segments=((start, end),) if footprint.duration else (),
+                minutes=to_plain(access.duration),
+                crew=tuple(sorted(access.resources.items())),
+                segments=((start, end),) if access.duration else (),
                 after=tuple(sorted(numbers[other] for other in direct[old])),
             )
         )
@@ -71,22 +71,22 @@ def in_parallel(problem: Problem, steps: Sequence[Step]) -> Schedule:
     return Schedule(tuple(timed), measures=FrozenDict({"makespan": makespan}), tables=FrozenDict())
 
 
-def _partial_order(footprints: ReadWriteSets) -> list[int]:
+def _partial_order(accesses: ReadWriteSets) -> list[int]:
     """For each step, all that must come before it, as bits."""
-    invariants: list[list[Invariant]] = [[] for _ in footprints.of]
-    for invariant in footprints.invariants():
+    invariants: list[list[Invariant]] = [[] for _ in accesses.of]
+    for invariant in accesses.invariants():
         for number in invariant.writers:
             invariants[number].append(invariant)
     touching: dict[Entry, list[int]] = {}
     before: list[int] = []
     budget = _MOST_EVALUATIONS * 10
-    for number, own in enumerate(footprints.of):
+    for number, own in enumerate(accesses.of):
         entries = {*own.reads, *own.assigns, *own.increases}
         earlier = 0
         for other in sorted(
             {n for entry in entries for n in touching.get(entry, ())}, reverse=True
         ):
-            if not earlier >> other & 1 and own.clashes_with(footprints.of[other]):
+            if not earlier >> other & 1 and own.clashes_with(accesses.of[other]):
                 earlier |= before[other] | 1 << other
         for entry in entries:
             touching.setdefault(entry, []).append(number)
@@ -97,7 +97,7 @@ def _partial_order(footprints: ReadWriteSets) -> list[int]:
                 states = list(islice(_prefixes(free, before), _MOST_STATES_FOR_A_STEP + 1))
                 if len(states) <= _MOST_STATES_FOR_A_STEP and budget > 0:
                     budget -= len(states) * (10 + len(writers))
-                    if all(footprints.holds_after(invariant, fixed + state) for state in states):
+                    if all(accesses.holds_after(invariant, fixed + state) for state in states):
                         break
                 for other in free[:1] if budget > 0 else free:
                     earlier |= before[other] | 1 << other
@@ -111,7 +111,7 @@ def _prefixes(steps: list[int], before: list[int]) -> Iterator[list[int]]:
     sets = [0]
     yield []
     for step in steps:
-        for done in [its | 1 << step for its in sets if not before[step] & among & ~its]:
+        for done in [prefix | 1 << step for prefix in sets if not before[step] & among & ~prefix]:
             sets.append(done)
             yield _members(done)
 
@@ -134,18 +134,18 @@ def _union(sets: list[int], chosen: int) -> int:
 
 
 def _starts(
-    problem: Problem, footprints: list[ReadWriteSet], direct: list[list[int]], scale: int
+    problem: Problem, accesses: list[ReadWriteSet], direct: list[list[int]], scale: int
 ) -> list[int]:
-    keys = [OperationId("plan", str(number)) for number in range(len(footprints))]
+    keys = [OperationId("plan", str(number)) for number in range(len(accesses))]
     operations = {
         key: Operation(
             key,
             (Mode(None, int(own.duration * scale), tuple(sorted(own.resources.items()))),),
             tuple(Precedence(keys[other]) for other in earlier),
         )
-        for key, own, earlier in zip(keys, footprints, direct, strict=True)
+        for key, own, earlier in zip(keys, accesses, direct, strict=True)
     }
-    names = sorted({name for own in footprints for name in own.resources})
+    names = sorted({name for own in accesses for name in own.resources})
     shop = Shop(
         name=problem.name,
         resources=FrozenDict(

@@ -9,22 +9,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from goap.core.result import HeuristicName
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.task import Relaxation, Task
+from goap.planning.grounding.features import require_support
+from goap.planning.grounding.task import Task
 from goap.planning.heuristics.base import Heuristic
-from goap.planning.heuristics.hmax import HMax
-from goap.planning.heuristics.lmcut import LandmarkCut
-from goap.planning.search.astar import AStar
+from goap.planning.heuristics.registry import heuristic_class
 from goap.planning.search.base import Search
-from goap.planning.search.space import StateSpace
+from goap.planning.search.registry import optimal_search
 from goap.planning.search.stubborn_sets import StubbornSets
-from goap.planning.search.uniform_cost import UniformCost
 from goap.planning.solving.workers import SearchWorker
 
 if TYPE_CHECKING:
     from goap.planning.heuristics.pdb.cost_partitioning import SaturatedCostPartitioning
 
+_WITH_PATTERNS = "auto", "patterns"
 HEAD_START = 30_000_000, 10_000
 """The work that LM-cut gets first: so much, and so much more for each operator."""
 _TRIAL = 500_000_000
@@ -36,86 +34,94 @@ _EARLY_PREPARATION, _LATER_PREPARATION = 800_000_000, 0.25
 """Up to the first it gets as much as the search, and then that share of it."""
 
 
-def admissible_heuristic(name: str, space: StateSpace, relaxation: Relaxation) -> Heuristic:
-    """One that needs no preparation."""
-    if name == "blind":
-        return Heuristic(space)
-    return (HMax if name == "hmax" else LandmarkCut)(space, relaxation)
+def plain_heuristic(name: str) -> type[Heuristic]:
+    """The one that runs with no preparation: where pattern databases are wanted, that is LM-cut."""
+    return heuristic_class("lmcut" if name in _WITH_PATTERNS else name)
 
 
 class OptimalWorker(SearchWorker):
+    """Runs a search that proves lower bounds, with stubborn sets where they are sound."""
+
     def __init__(self, task: Task, meter: Meter) -> None:
         super().__init__(task, meter)
-        self._standing = 0, 0
+        self._progress = 0, 0
 
-    def note_standing(self) -> tuple[int, int]:
-        """Its bound, and less its work in the first round that it was seen to have that."""
-        if self.search and (bound := self.search.lower_bound()[0]) > self._standing[0]:
-            self._standing = bound, -self.meter.work
-        return self._standing
+    def note_progress(self) -> tuple[int, int]:
+        """Its lower bound, and minus the work that it took to reach it. Greater is better."""
+        if self.search and (bound := self.search.lower_bound()[0]) > self._progress[0]:
+            self._progress = bound, -self.meter.work
+        return self._progress
 
-    def _with_pruning(self, search: Search) -> Search:
-        if goal := self.task.plain_goal():
-            search.stubborn = StubbornSets(self.task, goal, self.space.evaluator, self.meter)
+    def _search_with(self, heuristic: Heuristic) -> Search:
+        search = optimal_search(heuristic)
+        if self.task.features <= StubbornSets.supports:
+            search.stubborn = StubbornSets(self.task, self.space.evaluator, self.meter)
         return search
 
 
 class AStarWorker(OptimalWorker):
-    def __init__(self, task: Task, meter: Meter, heuristic: HeuristicName) -> None:
+    """Runs A* with a heuristic that needs no preparation."""
+
+    def __init__(self, task: Task, meter: Meter, heuristic: type[Heuristic]) -> None:
         super().__init__(task, meter)
         self._heuristic = heuristic
 
     def prepare(self) -> Search:
-        return self.search or self._with_pruning(
-            UniformCost(self.space)
-            if self._heuristic == "blind"
-            else AStar(admissible_heuristic(self._heuristic, self.space, self.task.relaxation))
-        )
+        return self.search or self._search_with(self._heuristic(self.space))
 
 
 class PatternWorker(OptimalWorker):
+    """Runs A* with pattern databases, and improves them between its slices."""
+
     def __init__(self, task: Task, meter: Meter) -> None:
         super().__init__(task, meter)
         self.has_no_groups = False
-        self._partitioner: SaturatedCostPartitioning | None = None
+        self._partitioning: SaturatedCostPartitioning | None = None
 
     def prepare(self) -> Search | None:
         from goap.planning.heuristics.pdb.cost_partitioning import SaturatedCostPartitioning
         from goap.planning.heuristics.pdb.mutex_groups import find_groups
 
-        if self._partitioner is None:
+        if self._partitioning is None:
             if not (groups := find_groups(self.task, self.meter)):
                 self.has_no_groups = True
                 return None
-            self._partitioner = SaturatedCostPartitioning(self.task, groups, self.space, self.meter)
-        search = self.search or self._with_pruning(AStar(self._partitioner.lookups))
+            self._partitioning = SaturatedCostPartitioning(
+                self.task, groups, self.space, self.meter
+            )
+        search = self.search or self._search_with(self._partitioning.heuristic)
         due = min(search.work, _EARLY_PREPARATION + _LATER_PREPARATION * search.work)
-        if self._partitioner.work <= due:
-            self._partitioner.improve()
+        if self._partitioning.work <= due:
+            self._partitioning.improve()
         return search
 
 
 class OptimalWorkers:
-    def __init__(self, name: HeuristicName, task: Task, meter: Meter) -> None:
-        self._name = name
-        self._plain, self._informed = AStarWorker(task, meter, name), PatternWorker(task, meter)
+    """The workers for a choice of heuristic, and the share of the work that each gets."""
+
+    def __init__(self, name: str, task: Task, meter: Meter) -> None:
+        self._name, heuristic = name, plain_heuristic(name)
+        # At once, and not in its first turn, which an easy task never gives it.
+        require_support(name, heuristic.supports, task.features)
+        self._plain = AStarWorker(task, meter, heuristic)
+        self._patterns = PatternWorker(task, meter)
         self._joins_at = HEAD_START[0] + HEAD_START[1] * len(task.guard)
         self._early_bound = 0
 
     def shares(self) -> dict[SearchWorker, float]:
         """They add up to 1."""
-        plain, informed = self._plain, self._informed
-        if self._name not in ("auto", "patterns") or informed.has_no_groups:
+        plain, patterns = self._plain, self._patterns
+        if self._name not in _WITH_PATTERNS or patterns.has_no_groups:
             return {plain: 1}
         if self._name == "patterns":
-            return {informed: 1}
-        standing, rival = informed.note_standing(), plain.note_standing()
-        if not informed.meter.work:
+            return {patterns: 1}
+        progress, rival = patterns.note_progress(), plain.note_progress()
+        if not patterns.meter.work:
             self._early_bound = rival[0]
         if plain.meter.work < self._joins_at:
             return {plain: 1}
-        is_ahead = standing > rival
-        is_hopeless = informed.meter.work > _TRIAL and standing[0] < self._early_bound
+        is_ahead = progress > rival
+        is_hopeless = patterns.meter.work > _TRIAL and progress[0] < self._early_bound
         share = _LEADERS_SHARE if is_ahead else 1 / _LEADERS_SHARE if is_hopeless else _USUAL_SHARE
         ratio = share * _SLOWER
-        return {informed: ratio / (1 + ratio), plain: 1 / (1 + ratio)}
+        return {patterns: ratio / (1 + ratio), plain: 1 / (1 + ratio)}

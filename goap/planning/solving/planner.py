@@ -22,7 +22,7 @@ from goap.planning.formats.domain.entries import read_entry, read_value
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import Problem
 from goap.planning.side import DEFAULT_SECONDS, require_domain
-from goap.planning.solving.reusable import Reusable
+from goap.planning.solving.reusable import ReusableGrounding
 from goap.planning.solving.solver import completed, solve_domain
 from goap.planning.validate.state import Entry
 
@@ -42,7 +42,7 @@ class Planner:
         self._entries: dict[object, Entry] = {}
         self._free: dict[str, int] = {}
         """The tables that have been given, each with the denominator of its numbers so far."""
-        self._prepared: dict[str | None, Reusable | None] = {}
+        self._prepared: dict[str | None, ReusableGrounding | None] = {}
         self._lock = threading.Lock()
 
     def plan(
@@ -99,11 +99,11 @@ class Planner:
 
     def _prepare(
         self, values: dict[Entry, Value], goal: str | None, seconds: float
-    ) -> Reusable | None:
+    ) -> ReusableGrounding | None:
         for (name, _), value in values.items():
             known = self._free.get(name)
             denominator = 1 if isinstance(value, int | str) else value.denominator
-            if known is None or (known % denominator and known <= Reusable.FINEST):
+            if known is None or (known % denominator and known <= ReusableGrounding.FINEST):
                 self._free[name] = math.lcm(known or 1, denominator)
                 self._prepared.clear()
         if not isinstance(goal, str | None) or goal not in self._prepared:
@@ -111,7 +111,7 @@ class Planner:
             if len(self._prepared) >= _MOST_GOALS:
                 del self._prepared[next(iter(self._prepared))]
             try:
-                self._prepared[goal] = Reusable(problem, self._free, seconds / 2)
+                self._prepared[goal] = ReusableGrounding(problem, self._free, seconds / 2)
             except InputError:
                 # Ready for any state, it may be too large where the real one is not.
                 self._prepared[goal] = None

@@ -14,6 +14,7 @@ from goap.planning.grounding import Grounded
 from goap.planning.grounding.symmetry import Symmetries
 from goap.planning.heuristics.hmax import HMax
 from goap.planning.search.base import Search
+from goap.planning.search.symmetry import Symmetry
 from goap.planning.solving.optimal import OptimalWorkers
 from goap.planning.solving.satisficing import SatisficingWorkers
 from goap.planning.solving.tracker import SolutionTracker
@@ -41,117 +42,122 @@ class UndefinedGoalError(Exception):
 
 
 class Portfolio:
+    """Runs the satisficing and optimal searches of one ground task until it is settled."""
+
     def __init__(
-        self, grounded: Grounded, ledger: SolutionTracker, meter: Meter, options: Options
+        self, grounded: Grounded, tracker: SolutionTracker, meter: Meter, options: Options
     ) -> None:
         self._grounded, self._task = grounded, grounded.task
-        self._ledger, self._meter, self._options = ledger, meter, options
-        self._finders = SatisficingWorkers(self._task, meter)
-        self._provers = OptimalWorkers(options.heuristic, self._task, meter)
+        self._tracker, self._meter, self._options = tracker, meter, options
+        self._satisficing = SatisficingWorkers(self._task, meter)
+        self._optimal = OptimalWorkers(options.heuristic, self._task, meter)
         self._symmetries: Symmetries | None = None
-        self._has_looked = False
+        self._may_find_symmetry = self._task.features <= Symmetry.supports
         # Users' callables need not be safe in threads, and expansions are counted one by one.
         self._may_use_threads = not grounded.callbacks.calls and options.max_expansions is None
         self.exhausted: Search | None = None
-        """The search that ran out of states, which proves that no better plan exists."""
+        """The search that ran out of states. Its `lower_bound` says what that proves of a plan."""
         self.shortage: Shortage | None = None
         """A proof that there is no plan, from some of the numbers alone."""
         self._shortages: ShortageProver | None = None
 
     def run(self) -> None:
-        ledger, meter = self._ledger, self._meter
+        tracker, meter = self._tracker, self._meter
         if self._options.mode != "optimal":
-            estimate = HMax(self._finders.first.space, self._task.relaxation).at_start()
-            ledger.raise_bound(self._grounded.units.join(estimate or 0, 0))
-        aimed_at, since = None, meter.work
+            estimate = HMax(self._satisficing.first.space).at_start()
+            tracker.raise_bound(self._grounded.units.join(estimate or 0, 0))
+        incumbent, since = None, meter.work
         while not self._is_over():
-            if ledger.best is not aimed_at:
-                aimed_at, since = ledger.best, meter.work
-                self._finders.seek_cheaper()
+            if tracker.best is not incumbent:
+                incumbent, since = tracker.best, meter.work
+                self._satisficing.seek_cheaper()
             self._look_for_symmetry()
             turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
-            self._run_round(self._lanes_for_a_round(max(turn, SHORTEST_TURN)))
+            self._run_round(self._workers_for_a_round(max(turn, SHORTEST_TURN)))
             if meter.work >= WORK_BEFORE_SHORTAGES and not self._is_over():
                 self._look_for_shortage(min(meter.work // 2, _EARLY_SHORTAGES))
 
     def _is_over(self) -> bool:
-        has_enough = self._options.mode == "fast" and self._ledger.best is not None
+        has_enough = self._options.mode == "fast" and self._tracker.best is not None
         is_proven = self.exhausted is not None or self.shortage is not None
-        return has_enough or is_proven or self._ledger.is_optimal
+        return has_enough or is_proven or self._tracker.is_optimal
 
     def _look_for_shortage(self, early_work: int) -> None:
-        if self._ledger.best is not None or not self._grounded.layout.number_word:
+        if self._tracker.best is not None or not self._grounded.layout.number_word:
             self._shortages = None
             return
         if self._shortages is None:
             from goap.planning.solving.shortages import ShortageProver
 
-            problem = with_hard_goals_only(self._ledger.problem)
+            problem = with_hard_goals_only(self._tracker.problem)
             self._shortages = ShortageProver(problem, self._grounded, self._meter, self._options)
         self.shortage = self._shortages.run(early_work + int(_LATER_SHORTAGES * self._meter.work))
 
     def _look_for_symmetry(self) -> None:
-        if self._has_looked or self._meter.work < WORK_BEFORE_SYMMETRY:
+        if not self._may_find_symmetry or self._meter.work < WORK_BEFORE_SYMMETRY:
             return
-        self._has_looked, self._symmetries = True, self._grounded.find_symmetries()
+        self._may_find_symmetry, self._symmetries = False, self._grounded.find_symmetries()
         if self._symmetries:
             # Afresh, or each mirror image that is open by now would be searched from.
-            self._provers = OptimalWorkers(self._options.heuristic, self._task, self._meter)
+            self._optimal = OptimalWorkers(self._options.heuristic, self._task, self._meter)
 
-    def _lanes_for_a_round(self, turn: int) -> list[SearchWorker]:
+    def _workers_for_a_round(self, turn: int) -> list[SearchWorker]:
         shares = self._shares()
         largest = max(shares.values())
-        for lane, share in shares.items():
-            lane.credit += int(turn * share / largest) + 1
+        for worker, share in shares.items():
+            worker.credit += int(turn * share / largest) + 1
             if len(shares) == 1:
-                lane.credit = turn
-        return [lane for lane in shares if lane.credit > 0]
+                worker.credit = turn
+        return [worker for worker in shares if worker.credit > 0]
 
     def _shares(self) -> dict[SearchWorker, float]:
-        """First come the lanes that are likeliest to end the search."""
+        """First come the workers that are likeliest to end the search."""
         if self._options.mode == "optimal":
-            return self._provers.shares()
-        finders = self._finders.shares()
-        if self._ledger.best is not None:
-            return _scaled(self._provers.shares(), _PROVING_AFTER_A_PLAN) | finders
+            return self._optimal.shares()
+        satisficing = self._satisficing.shares()
+        if self._tracker.best is not None:
+            return _scaled(self._optimal.shares(), _PROVING_AFTER_A_PLAN) | satisficing
         head_start = _HEAD_START_ESTIMATES * len(self._task.relaxation.conditions.items)
-        if self._options.mode == "fast" or sum(lane.meter.work for lane in finders) <= head_start:
-            return finders
-        return finders | _scaled(self._provers.shares(), _PROVING_BEFORE_A_PLAN)
+        if (
+            self._options.mode == "fast"
+            or sum(worker.meter.work for worker in satisficing) <= head_start
+        ):
+            return satisficing
+        return satisficing | _scaled(self._optimal.shares(), _PROVING_BEFORE_A_PLAN)
 
-    def _run_round(self, lanes: list[SearchWorker]) -> None:
-        best, meter = self._ledger.best, self._meter
+    def _run_round(self, workers: list[SearchWorker]) -> None:
+        best, meter = self._tracker.best, self._meter
         bound = None if best is None else self._grounded.units.split(best.cost)
-        news = SharedBounds(bound, self._symmetries)
-        is_worth_threads = len(lanes) > 1 and meter.work >= WORK_BEFORE_THREADS
+        shared = SharedBounds(bound, self._symmetries)
+        is_worth_threads = len(workers) > 1 and meter.work >= WORK_BEFORE_THREADS
         if is_worth_threads and self._may_use_threads and self._options.thread_count > 1:
-            run_together(lanes, news, meter, self._hear, self._options.thread_count)
+            run_together(workers, shared, meter, self._collect, self._options.thread_count)
         else:
-            run_in_turn(lanes, news, meter, self._hear)
+            run_in_turn(workers, shared, meter, self._collect)
 
-    def _hear(self, lane: SearchWorker) -> bool:
+    def _collect(self, worker: SearchWorker) -> bool:
         """Takes a turn's results. True if there is no more to do."""
-        ledger, grounded, search = self._ledger, self._grounded, lane.search
+        tracker, grounded, search = self._tracker, self._grounded, worker.search
         if search is None:
             return False
-        ledger.raise_bound(grounded.units.join(*search.lower_bound()))
+        tracker.raise_bound(grounded.units.join(*search.lower_bound()))
         is_strict = self._options.undefined_goal == "error at once"
         if is_strict and (path := search.path_to_undefined_goal()) is not None:
             raise UndefinedGoalError(grounded.steps(path))
-        if lane.undefined is not None:
-            if lane.undefined.args[1]:
+        if worker.undefined is not None:
+            if worker.undefined.args[1]:
                 # A number that doubles overflows before the shortages have had a turn.
                 self._look_for_shortage(_EARLY_SHORTAGES)
                 if self.shortage is not None:
                     return True
-            ledger.report_undefined(grounded, *lane.undefined.args)
-        operators, lane.found = lane.found, None
+            tracker.report_undefined(grounded, *worker.undefined.args)
+        operators, worker.found = worker.found, None
         if operators is not None:
-            ledger.offer(grounded, operators)
+            tracker.offer(grounded, operators)
         if search.exhausted:
             self.exhausted = search
         return self._is_over()
 
 
 def _scaled(shares: dict[SearchWorker, float], factor: float) -> dict[SearchWorker, float]:
-    return {lane: share * factor for lane, share in shares.items()}
+    return {worker: share * factor for worker, share in shares.items()}

@@ -21,7 +21,7 @@ from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.graph import FALSE, TRUE, Quantity, terms_of
 from goap.planning.grounding.grounder import Instance
-from goap.planning.grounding.operators import Change, Operators, Pairs
+from goap.planning.grounding.operators import GroundEffect, OperatorFacts, Operators
 from goap.planning.grounding.task import ChangeKind, Kind
 
 _CALLABLE = -1
@@ -31,10 +31,12 @@ _MOST_OPEN_CONDITIONS = 6
 
 
 class TooManyCopiesError(Exception):
-    pass
+    """An operator has too many conditions on forgotten numbers to copy it for each case."""
 
 
 class Projector:
+    """Builds the projections of one ground problem onto sets of its numeric variables."""
+
     def __init__(self, instance: Instance, meter: Meter) -> None:
         self._instance, self._graph, self._meter = instance, instance.graph, meter
         self._reads: dict[int, frozenset[int]] = {}
@@ -65,7 +67,7 @@ class Projector:
     def _operators(self) -> Operators:
         old, new = self._instance.operators, copy(self._instance.operators)
         guards = {operator: self._weaken(node) for operator, node in old.guards.items()}
-        all_changes: dict[int, list[Change]] = {}
+        all_changes: dict[int, list[GroundEffect]] = {}
         copied: list[int] = []
         for operator, changes in old.changes.items():
             self._meter.check()
@@ -88,7 +90,7 @@ class Projector:
         new.costs, new.cost_index = {1: 0}, np.zeros(new.count, np.int64)
         return new
 
-    def _cases(self, changes: list[Change]) -> list[tuple[int, list[Change]]]:
+    def _cases(self, changes: list[GroundEffect]) -> list[tuple[int, list[GroundEffect]]]:
         """For each way that the conditions on what is forgotten may go: a guard and the effects."""
         graph, left = self._graph, []
         for change in changes:
@@ -158,9 +160,11 @@ class Projector:
         return self._of_strata[stratum]
 
 
-def _with_copies(pairs: Pairs, sources: Ints, first: int) -> Pairs:
+def _with_copies(pairs: OperatorFacts, sources: Ints, first: int) -> OperatorFacts:
     """Operator `first + i` gets the facts of `sources[i]`."""
     starts, ends = (pairs.operator.searchsorted(sources, side) for side in ("left", "right"))
     owners = np.arange(first, first + len(sources)).repeat(ends - starts)
     facts = (pairs.fact[start:end] for start, end in zip(starts, ends, strict=True))
-    return Pairs(np.concatenate([pairs.operator, owners]), np.concatenate([pairs.fact, *facts]))
+    return OperatorFacts(
+        np.concatenate([pairs.operator, owners]), np.concatenate([pairs.fact, *facts])
+    )

@@ -42,7 +42,9 @@ _MOST_WORK = 10_000_000
 _OPEN = ex.Read(hidden("open"))
 
 
-class Reusable:
+class ReusableGrounding:
+    """A task grounded for any values of its free tables, and solved by A* with LM-cut."""
+
     FINEST = 10**6
     """Past this denominator, numbers are stored as ratios, and any will fit."""
 
@@ -50,7 +52,7 @@ class Reusable:
         self._problem, self._meter = problem, Meter(seconds)
         self._grounded = ground(_opened(with_hard_goals_only(problem), free), self._meter)
         self._space = StateSpace(self._grounded.task, self._meter)
-        self._heuristic = LandmarkCut(self._space, self._grounded.task.relaxation)
+        self._heuristic = LandmarkCut(self._space)
         self._steps: dict[int, tuple[Step, ...]] = {}
 
     def solve(self, values: dict[Entry, Value], began: float, seconds: float) -> Result | None:
@@ -103,7 +105,7 @@ class Reusable:
             explanation="no sequence of steps reaches the goal"
             if cost is None
             else "no plan is cheaper",
-            missed=() if replay is None else tuple([its.name for its in replay.missed]),
+            missed=() if replay is None else tuple([goal.name for goal in replay.missed]),
             stats=Stats(
                 seconds=time.monotonic() - began,
                 grounding_seconds=0.0,
@@ -117,11 +119,11 @@ class Reusable:
 
 def _opened(problem: Problem, free: Mapping[str, int]) -> Problem:
     problem = with_state(problem, _OPEN.name, True)
-    ways: list[tuple[tuple[ex.Parameter, ...], Effect]] = [((), Effect(_OPEN, "=", ex.FALSE))]
+    setters: list[tuple[tuple[ex.Parameter, ...], Effect]] = [((), Effect(_OPEN, "=", ex.FALSE))]
     for name, denominator in free.items():
-        ways += _setters(problem.state[name], denominator)
+        setters += _setters(problem.state[name], denominator)
     actions = dict(problem.actions)
-    for number, (parameters, effect) in enumerate(ways):
+    for number, (parameters, effect) in enumerate(setters):
         name = hidden(f"set {number}")
         actions[name] = ActionSchema(name, parameters, _OPEN, (effect,))
     return replace(problem, actions=FrozenDict(actions))
@@ -129,12 +131,12 @@ def _opened(problem: Problem, free: Mapping[str, int]) -> Problem:
 
 def _setters(table: StateTable, denominator: int) -> list[tuple[tuple[ex.Parameter, ...], Effect]]:
     parameters = tuple(ex.Parameter(f"x{n}", kind) for n, kind in enumerate(table.subscripts))
-    entry = ex.Read(table.name, tuple(ex.Variable(its.name) for its in parameters))
+    entry = ex.Read(table.name, tuple(ex.Variable(p.name) for p in parameters))
     if table.type == BOOL:
         return [(parameters, Effect(entry, "=", value)) for value in (ex.TRUE, ex.FALSE)]
     if is_object_type(table.type):
         value = ex.Parameter("value", table.type)
         return [((*parameters, value), Effect(entry, "=", ex.Variable(value.name)))]
-    unit = simplest(Fraction(1, min(denominator, Reusable.FINEST + 1)))
+    unit = simplest(Fraction(1, min(denominator, ReusableGrounding.FINEST + 1)))
     steps = [Effect(entry, "+=", ex.Number(unit * sign)) for sign in (1, -1)]
     return [(parameters, effect) for effect in (Effect(entry, "=", ex.Number(0)), *steps)]

@@ -12,13 +12,15 @@ from goap.planning.model.problem import Problem
 from goap.planning.search.astar import AStar
 from goap.planning.search.base import UndefinedStepError
 from goap.planning.search.space import StateSpace
-from goap.planning.solving.optimal import admissible_heuristic
+from goap.planning.solving.optimal import plain_heuristic
 
 _SECONDS, _TURN = 1, 10_000
 _DEAD_END = 2**61
 
 
 class Visit(NamedTuple):
+    """A node of A*'s tree: `cost` is its g, and `estimate` its h."""
+
     parent: int
     step: Step | None
     cost: Exact
@@ -32,9 +34,7 @@ def explored_by_a_star(problem: Problem, heuristic: str, most: int) -> list[Visi
         return []
     meter = Meter(_SECONDS, None, most)
     grounded = ground(problem, meter, skips_undefined=problem.skips_undefined)
-    search = AStar(
-        admissible_heuristic(heuristic, StateSpace(grounded.task, meter), grounded.task.relaxation)
-    )
+    search = AStar(plain_heuristic(heuristic)(StateSpace(grounded.task, meter)))
     plan: list[int] = []
     try:
         while not search.exhausted:

@@ -39,6 +39,8 @@ _MOST_TO_SHRINK = 12
 
 
 class Shortage(NamedTuple):
+    """A proof that there is no plan, by a projection onto some of the numbers."""
+
     numbers: list[Entry]
     """With the facts, these rule out every plan."""
     blocked: list[int]
@@ -46,6 +48,8 @@ class Shortage(NamedTuple):
 
 
 class ShortageProver:
+    """Searches for an unsolvable projection, a slice of work at a time."""
+
     def __init__(
         self, problem: Problem, grounded: Grounded, meter: Meter, options: Options
     ) -> None:
@@ -137,8 +141,7 @@ class ShortageProver:
         meter = self._own_meter()
         try:
             task = assemble(projector.onto(kept), meter).task
-            guide = FastForward(StateSpace(task, meter), task.relaxation, True)
-            search = LazyBestFirstSearch(guide, task.first_number)
+            search = LazyBestFirstSearch(FastForward(StateSpace(task, meter)))
             has_plan = search.run(effort) is not None
         except TooManyCopiesError:
             has_plan = True

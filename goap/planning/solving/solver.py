@@ -16,6 +16,7 @@ from goap.planning.explain.unsolvable import explain_unsolvable, name_shortage
 from goap.planning.grounding import Grounded, ground
 from goap.planning.grounding.graph import UNDEFINED
 from goap.planning.model.problem import Problem
+from goap.planning.solving.optimal import plain_heuristic
 from goap.planning.solving.portfolio import Portfolio
 from goap.planning.solving.tracker import SolutionTracker
 from goap.planning.validate.state import State, UndefinedError
@@ -26,13 +27,15 @@ _SLOW_TO_FREE_BYTES = 2**28
 
 
 class DomainSolver:
+    """One solve of a domain: it grounds, runs the portfolio, and decides the status."""
+
     def __init__(self, problem: Problem, options: Options) -> None:
         self._problem = problem
         self._options = options
         self._meter = Meter(
             options.seconds, options.max_bytes, options.max_expansions, self._report
         )
-        self._ledger = SolutionTracker(problem, self._watchdog, self._report)
+        self._tracker = SolutionTracker(problem, self._watchdog, self._report)
         self._phase: Literal["grounding", "searching"] = "grounding"
         self._grounding_seconds: float | None = None
         self._ground_actions = 0
@@ -59,38 +62,38 @@ class DomainSolver:
                 # Searching strictly first is what lets the result say that steps were left out.
                 self._skipped = UndefinedError(error.reason, error.place)
                 continue
-            ledger = self._ledger
-            if ledger.best is None or ledger.is_optimal or self._options.mode == "fast":
+            tracker = self._tracker
+            if tracker.best is None or tracker.is_optimal or self._options.mode == "fast":
                 return
             # The search ended, but on costs that it had to round. Finer units may settle it.
-            if grounded.cost_denominator == ledger.cost_denominator:
+            if grounded.cost_denominator == tracker.cost_denominator:
                 return
 
     def _search(self) -> Grounded:
-        problem, meter, ledger = self._problem, self._meter, self._ledger
+        problem, meter, tracker = self._problem, self._meter, self._tracker
         meter.check()
         self._portfolio = None
         grounded = ground(
             with_hard_goals_only(problem),
             meter,
             skips_undefined=self._skipped is not None,
-            cost_denominator=ledger.cost_denominator,
+            cost_denominator=tracker.cost_denominator,
         )
         for part in grounded.goal_parts:
             if part.node == UNDEFINED:
                 State(problem, watchdog=self._watchdog).evaluate(part.condition, part.bindings)
-        portfolio = self._portfolio = Portfolio(grounded, ledger, meter, self._options)
+        portfolio = self._portfolio = Portfolio(grounded, tracker, meter, self._options)
         self._phase, self._ground_actions = "searching", len(grounded.original)
         self._grounding_seconds = self._grounding_seconds or meter.elapsed
         portfolio.run()
 
         exhausted, shortage = portfolio.exhausted, portfolio.shortage
-        if ledger.best is None and (proof := shortage or exhausted) is not None:
+        if tracker.best is None and (proof := shortage or exhausted) is not None:
             if self._skipped:
                 raise self._skipped
             path = None if exhausted is None else exhausted.path_to_undefined_goal()
             if path is not None and self._options.undefined_goal != "false":
-                ledger.report_undefined(grounded, path, overflow=False)
+                tracker.report_undefined(grounded, path, overflow=False)
             # The proof stands even if a limit cuts its explanation short.
             self._why_unsolvable = "no sequence of steps reaches the goal"
             if self._options.explains:
@@ -106,14 +109,14 @@ class DomainSolver:
 
     def _report(self) -> None:
         if self._options.progress is not None:
-            best = self._ledger.best
+            best = self._tracker.best
             self._options.progress(
                 Progress(
                     phase=self._phase,
                     seconds=self._meter.elapsed,
                     expanded=self._meter.expanded,
                     cost=None if best is None else to_plain(best.cost),
-                    lower_bound=to_plain(self._ledger.lower_bound),
+                    lower_bound=to_plain(self._tracker.lower_bound),
                     _plan=None if best is None else best.plan,
                 )
             )
@@ -128,18 +131,21 @@ class DomainSolver:
             Threads(1).submit(garbage.clear)
 
     def _result(self, stopped_by: Limit | None) -> Result:
-        ledger, meter, best = self._ledger, self._meter, self._ledger.best
+        tracker, meter, best = self._tracker, self._meter, self._tracker.best
         status: Status
         if self._why_unsolvable is not None:
             status, explanation, stopped_by = "unsolvable", self._why_unsolvable, None
-        elif ledger.is_optimal:
+        elif tracker.is_optimal:
             status, explanation, stopped_by = "optimal", "no plan is cheaper", None
         elif stopped_by is None:
             status, explanation = "feasible", "this is the first plan found; there may be cheaper"
-            if self._options.mode != "fast":
+            mode, heuristic = self._options.mode, self._options.heuristic
+            if mode != "fast" and plain_heuristic(heuristic).is_admissible:
                 explanation = "the costs are too fine to add exactly; see the lower bound"
+            elif mode != "fast":
+                explanation = f"the heuristic {heuristic!r} is not admissible; there may be cheaper"
         elif best is None:
-            when = "while a plan was being verified" if ledger.is_verifying else "before any plan"
+            when = "while a plan was being verified" if tracker.is_verifying else "before any plan"
             status, explanation = "unknown", f"{STOPS[stopped_by]} {when}"
         else:
             status, explanation = "feasible", f"{STOPS[stopped_by]} before a plan was proven best"
@@ -152,7 +158,7 @@ class DomainSolver:
             status=status,
             plan=None if best is None else best.plan,
             exact_cost=None if best is None else best.cost,
-            lower_bound=None if status == "unsolvable" else to_plain(ledger.lower_bound),
+            lower_bound=None if status == "unsolvable" else to_plain(tracker.lower_bound),
             explanation=explanation,
             missed=() if best is None else best.missed,
             stats=Stats(

@@ -15,12 +15,16 @@ from goap.planning.validate.replay import Replay
 
 
 class Incumbent(NamedTuple):
+    """The best verified plan so far, with its cost and the soft goals that it misses."""
+
     plan: Plan
     cost: Exact
     missed: tuple[str, ...]
 
 
 class SolutionTracker:
+    """The incumbent and the proven lower bound, which never exceeds its cost."""
+
     def __init__(
         self, problem: Problem, watchdog: Callable[[], None], on_better: Callable[[], None]
     ) -> None:
@@ -53,7 +57,7 @@ class SolutionTracker:
         self.cost_denominator = lcm(self.cost_denominator, *denominators)
         if self.best is None or replay.cost < self.best.cost:
             self.best = Incumbent(
-                Plan(steps), replay.cost, tuple(its.name for its in replay.missed)
+                Plan(steps), replay.cost, tuple(goal.name for goal in replay.missed)
             )
             self._check_bound()
             self.on_better()

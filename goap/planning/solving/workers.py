@@ -1,8 +1,8 @@
 """Searches that can run side by side, and one round of their turns.
 
-A lane owns all that its search writes to, and hears of the others only between rounds. Turns are
-measured in work, and their results are read in a fixed order. So threads change how long a solve
-takes, and nothing else about it.
+A worker owns all that its search writes to, and learns the others' results only between rounds.
+Turns are measured in work, and their results are read in a fixed order. So threads change how long
+a solve takes, and nothing else about it.
 """
 
 from __future__ import annotations
@@ -19,18 +19,20 @@ from goap.planning.search.space import StateSpace
 from goap.planning.search.symmetry import Symmetry
 
 _SLICE = 2_000_000
-"""The work after which a lane may prepare again."""
+"""The work after which a worker may prepare again."""
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class SharedBounds(NamedTuple):
-    """What all lanes know as a round begins."""
+    """What all workers know as a round begins."""
 
     bound: tuple[int, int] | None
     symmetries: Symmetries | None
 
 
 class SearchWorker:
+    """One search with a state space and a meter of its own, run in turns."""
+
     def __init__(self, task: Task, meter: Meter) -> None:
         self.task, self.meter = task, meter.fork()
         self.search: Search | None = None
@@ -44,19 +46,19 @@ class SearchWorker:
     def space(self) -> StateSpace:
         return StateSpace(self.task, self.meter)
 
-    def take_turn(self, news: SharedBounds) -> None:
+    def take_turn(self, shared: SharedBounds) -> None:
         """Ends early with a plan, a proof or an undefined step."""
         until = self.meter.work + self.credit
-        if news.symmetries and self._symmetry is None:
-            self._symmetry = Symmetry(news.symmetries, self.space.evaluator, self.meter)
+        if shared.symmetries and self._symmetry is None:
+            self._symmetry = Symmetry(shared.symmetries, self.space.evaluator, self.meter)
         try:
             while self.found is None and self.meter.work < until:
                 search = self.search = self.prepare()
                 if search is None or search.exhausted:
                     break
                 search.symmetry = self._symmetry
-                if news.bound is not None:
-                    search.tighten(*news.bound)
+                if shared.bound is not None:
+                    search.tighten(*shared.bound)
                 self.found = search.run(min(_SLICE, max(until - self.meter.work, 1)))
         except UndefinedStepError as error:
             self.undefined = error.with_traceback(None)
@@ -68,61 +70,61 @@ class SearchWorker:
 
 
 def run_in_turn(
-    lanes: Sequence[SearchWorker],
-    news: SharedBounds,
+    workers: Sequence[SearchWorker],
+    shared: SharedBounds,
     meter: Meter,
-    hear: Callable[[SearchWorker], bool],
+    collect: Callable[[SearchWorker], bool],
 ) -> None:
-    """`hear` takes a lane's results, and ends the round by returning true."""
-    for lane in lanes:
-        meter.lend(lane.meter, beats=True)
+    """`collect` takes a worker's results, and ends the round by returning true."""
+    for worker in workers:
+        meter.lend(worker.meter, beats=True)
         try:
-            lane.take_turn(news)
+            worker.take_turn(shared)
         finally:
-            meter.absorb(lane.meter)
-            is_over = hear(lane)
+            meter.absorb(worker.meter)
+            is_over = collect(worker)
         if is_over:
             return
 
 
 def run_together(
-    lanes: Sequence[SearchWorker],
-    news: SharedBounds,
+    workers: Sequence[SearchWorker],
+    shared: SharedBounds,
     meter: Meter,
-    hear: Callable[[SearchWorker], bool],
+    collect: Callable[[SearchWorker], bool],
     threads: int,
 ) -> None:
-    """Like `run_in_turn`. This thread only listens: for results, for Ctrl-C and for the clock."""
+    """Like `run_in_turn`. This thread only waits: for results, for Ctrl-C and for the clock."""
     from concurrent.futures import wait
 
     from goap.core.runtime.threads import Threads
 
     meter.check()
     pool = Threads(threads)
-    for lane in lanes:
-        meter.lend(lane.meter, beats=False)
-    turns, unheard = {}, list(lanes)
+    for worker in workers:
+        meter.lend(worker.meter, beats=False)
+    turns, pending = {}, list(workers)
     try:
-        for lane in sorted(lanes, key=lambda lane: -lane.credit):
-            turns[lane] = pool.submit(lane.take_turn, news)
-        while unheard:
-            while wait([turns[unheard[0]]], _SECONDS_BETWEEN_LOOKS).not_done:
+        for worker in sorted(workers, key=lambda worker: -worker.credit):
+            turns[worker] = pool.submit(worker.take_turn, shared)
+        while pending:
+            while wait([turns[pending[0]]], _SECONDS_BETWEEN_LOOKS).not_done:
                 meter.check()
-            turns[unheard[0]].result()
-            lane, later, unheard = unheard[0], unheard[1:], []
-            meter.absorb(lane.meter)
-            # If this ends the round, the later lanes count as never having run.
-            if not hear(lane):
-                unheard = later
+            turns[pending[0]].result()
+            worker, later, pending = pending[0], pending[1:], []
+            meter.absorb(worker.meter)
+            # If this ends the round, the later workers count as never having run.
+            if not collect(worker):
+                pending = later
     finally:
         if not all(turn.done() for turn in turns.values()):
-            for lane in lanes:
-                lane.meter.cancel()
+            for worker in workers:
+                worker.meter.cancel()
             wait(turns.values())
         # Their errors lead back to this frame, which would keep the searches alive.
         turns.clear()
-        # A limit came. What the lanes had found by then still counts.
-        for lane in unheard:
-            meter.absorb(lane.meter)
-            if hear(lane):
+        # A limit came. What the workers had found by then still counts.
+        for worker in pending:
+            meter.absorb(worker.meter)
+            if collect(worker):
                 break

@@ -14,7 +14,9 @@ from goap.planning.validate.state import Entry, State
 from goap.planning.validate.transition import step_cost, successor, writes_of
 
 
-class Change(NamedTuple):
+class StateChange(NamedTuple):
+    """What one step did to one entry."""
+
     entry: Entry
     old: Value | None
     new: Value
@@ -36,18 +38,23 @@ class Change(NamedTuple):
 
 
 class Course:
+    """The states, changes and step costs along a sequence of steps."""
+
     def __init__(self, problem: Problem, steps: Iterable[Step]) -> None:
         self.states = [State(problem)]
-        self.changes: list[list[Change]] = []
+        self.changes: list[list[StateChange]] = []
         self.costs: list[Exact] = []
         for step in steps:
             before, (action, bindings) = self.states[-1], resolve(problem, step)
             after = successor(before, action, bindings)
             changes = (
-                Change(
-                    entry, before.stored(*entry), after.changes[entry], its[0][0].operation == "+="
+                StateChange(
+                    entry,
+                    before.stored(*entry),
+                    after.changes[entry],
+                    writes[0][0].operation == "+=",
                 )
-                for entry, its in writes_of(before, action, bindings).items()
+                for entry, writes in writes_of(before, action, bindings).items()
             )
             self.changes.append([change for change in changes if change.old != change.new])
             self.costs.append(step_cost(before, action, bindings))

@@ -33,6 +33,8 @@ class Tracer(State):
 
 
 class Dependence:
+    """Finds which of the changed entries an expression can read."""
+
     def __init__(self, problem: Problem, changed: Iterable[Entry], loops: Loops) -> None:
         self._problem, self._start = problem, State(problem, loops=loops)
         self._changed = set(changed)

@@ -124,17 +124,17 @@ class _TimestampedReplay(Replay):
 
 def _uses(before: State, step: Step) -> Iterator[tuple[Entry, Use]]:
     action, bindings = resolve(before.problem, step)
-    reader = _Reader(before)
-    reader.visit(action.precondition, bindings)
-    reader.visit(action.cost, bindings)
-    reader.visit(action.duration or ex.TRUE, bindings)
+    collector = _MentionCollector(before)
+    collector.visit(action.precondition, bindings)
+    collector.visit(action.cost, bindings)
+    collector.visit(action.duration or ex.TRUE, bindings)
     for effect in action.effects:
         for case in before.extend(bindings, effect.parameters):
-            reader.visit(effect.condition, case)
-            if reader.surely(effect.condition, case):
+            collector.visit(effect.condition, case)
+            if collector.surely(effect.condition, case):
                 for part in (*effect.target.args, effect.value):
-                    reader.visit(part, case)
-    yield from ((entry, "reads") for entry in reader.finish())
+                    collector.visit(part, case)
+    yield from ((entry, "reads") for entry in collector.finish())
     for entry, writes in writes_of(before, action, bindings).items():
         for effect, value in writes:
             if before.problem.state[entry[0]].type == BOOL:
@@ -143,7 +143,7 @@ def _uses(before: State, step: Step) -> Iterator[tuple[Entry, Use]]:
                 yield entry, "assigns" if effect.operation == "=" else "increases or decreases"
 
 
-class _Reader(State):
+class _MentionCollector(State):
     """Collects the entries that expressions mention, also where another part decides the answer.
 
     Only what stands behind an `if` that is false is left out.

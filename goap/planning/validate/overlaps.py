@@ -29,9 +29,9 @@ MOST_OVERLAPPING_WRITERS = 12
 def verify_timed(problem: Problem, steps: Sequence[Step]) -> Verdict:
     """Steps with no times are one after the other. A failure counts steps in order of start."""
     fields = [_fields(step) for step in steps]
-    if all(its.get("start") is None for its in fields):
+    if all(record.get("start") is None for record in fields):
         return verify_steps(problem, steps)
-    spans = [_span(its, number) for number, its in enumerate(fields, 1)]
+    spans = [_span(record, number) for number, record in enumerate(fields, 1)]
     order = sorted(range(len(steps)), key=spans.__getitem__)
     steps, spans = [steps[n] for n in order], [spans[n] for n in order]
     verdict = verify_steps(problem, steps)
@@ -61,9 +61,9 @@ def _span(fields: Any, number: int) -> tuple[Exact, Exact]:
 
 
 def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exact, Exact]]) -> None:
-    footprints = ReadWriteSets(problem, steps)
+    accesses = ReadWriteSets(problem, steps)
     running: list[int] = []
-    for number, ((start, end), own) in enumerate(zip(spans, footprints.of, strict=True)):
+    for number, ((start, end), own) in enumerate(zip(spans, accesses.of, strict=True)):
         if start < 0 or end - start != own.duration:
             message = (
                 f"{steps[number]} starts at 0 or later and lasts {format_number(own.duration)}"
@@ -71,13 +71,13 @@ def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exac
             raise BrokenRuleError("duration", number + 1, message)
         running = [other for other in running if spans[other][1] > start]
         for other in running:
-            if entry := own.clashes_with(footprints.of[other]):
+            if entry := own.clashes_with(accesses.of[other]):
                 message = f"{steps[other]} and {steps[number]} overlap, but one changes"
                 reason = f"{render_entry(*entry)} and the other depends on it"
                 raise BrokenRuleError("overlap", number + 1, f"{message} {reason}")
         running.append(number)
 
-    for invariant in footprints.invariants():
+    for invariant in accesses.invariants():
         for position, number in enumerate(invariant.writers):
             earlier, start = invariant.writers[:position], spans[number][0]
             over = [other for other in earlier if spans[other][1] <= start]
@@ -89,20 +89,20 @@ def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exac
                 raise BrokenRuleError(invariant.name, number + 1, message)
             for count in range(len(running)):
                 for some in combinations(running, count):
-                    if not footprints.holds_after(invariant, [*over, *some, number]):
+                    if not accesses.holds_after(invariant, [*over, *some, number]):
                         late = next(steps[other] for other in running if other not in some)
                         message = f"{subject} is broken if {steps[number]} gets ahead of {late}"
                         raise BrokenRuleError(invariant.name, number + 1, message)
 
     scale = lcm(*(time.denominator for span in spans for time in span))
     uses: dict[str, list[Use]] = {}
-    for number, ((start, end), own) in enumerate(zip(spans, footprints.of, strict=True)):
+    for number, ((start, end), own) in enumerate(zip(spans, accesses.of, strict=True)):
         for name, amount in own.resources.items() if start < end else ():
             uses.setdefault(name, []).append(
                 Use(int(start * scale), int(end * scale), amount, number)
             )
-    for name, its in uses.items():
-        if overload := first_overload(its, problem.resources.get(name, 1)):
+    for name, spells in uses.items():
+        if overload := first_overload(spells, problem.resources.get(name, 1)):
             users = " and ".join(str(steps[use.number]) for use in overload[1])
             message = f"{name} is not enough for {users} at once"
             raise BrokenRuleError("capacity", max(overload[1]).number + 1, message)

@@ -20,6 +20,8 @@ FINEST_DURATION = Fraction(1, 1000)
 
 @dataclass(frozen=True, slots=True)
 class ReadWriteSet:
+    """The entries that one step reads and writes, with its duration and resources."""
+
     reads: set[Entry]
     """With the entries that it sets to the value that they had."""
     assigns: dict[Entry, Value]
@@ -50,6 +52,8 @@ class Invariant:
 
 
 class ReadWriteSets:
+    """The `ReadWriteSet` of each step of a plan, in `of`, and the constraints' parts."""
+
     def __init__(self, problem: Problem, steps: Sequence[Step]) -> None:
         """The steps are a valid plan. Raises `UndefinedError` for a bad duration."""
         self._problem = problem
@@ -75,27 +79,27 @@ class ReadWriteSets:
                     reason = f"{step} needs {resources[name]} of {name}, which has {capacity}"
                     raise UndefinedError(reason, resource.place)
             writes, after = writes_of(tracer, action, bindings), successor(state, action, bindings)
-            footprint = ReadWriteSet(tracer.reads, {}, {}, duration, resources)
+            access = ReadWriteSet(tracer.reads, {}, {}, duration, resources)
             for entry, ((effect, _), *_) in writes.items():
                 old, new = state.stored(*entry), after.changes[entry]
                 if effect.operation == "+=":
-                    footprint.increases[entry] = new - old  # type: ignore[operator]
+                    access.increases[entry] = new - old  # type: ignore[operator]
                 elif new == old:
-                    footprint.reads.add(entry)
+                    access.reads.add(entry)
                 else:
-                    footprint.assigns[entry] = new
-            self.of.append(footprint)
+                    access.assigns[entry] = new
+            self.of.append(access)
             state = after
 
         self._writers: dict[Entry, list[int]] = {}
-        for number, footprint in enumerate(self.of):
-            for entry in (*footprint.assigns, *footprint.increases):
+        for number, access in enumerate(self.of):
+            for entry in (*access.assigns, *access.increases):
                 self._writers.setdefault(entry, []).append(number)
         self._dependence = Dependence(problem, self._writers, state.loops)
-        for footprint, (condition, bindings, reads) in zip(self.of, preconditions, strict=True):
+        for access, (condition, bindings, reads) in zip(self.of, preconditions, strict=True):
             # It may have read `patched[n]` only to find that `n` is no master.
             if not reads.isdisjoint(self._writers):
-                footprint.reads.update(reads & self._dependence.of(condition, bindings))
+                access.reads.update(reads & self._dependence.of(condition, bindings))
 
     def invariants(self) -> Iterator[Invariant]:
         for name, constraint in self._problem.constraints.items():

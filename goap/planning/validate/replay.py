@@ -70,7 +70,7 @@ class Replay:
 
     @property
     def cost(self) -> Exact:
-        return simplest(sum(self.step_costs) + sum(its.worth for its in self.missed))
+        return simplest(sum(self.step_costs) + sum(goal.worth for goal in self.missed))
 
     def run(self, steps: Iterable[Step], goal: Expression | None = None) -> Failure | None:
         """Check a whole plan. Raises `UndefinedError` where the problem itself is at fault."""

@@ -74,7 +74,7 @@ class State:
             [(name, kind)] = parameters
             if self.watchdog:
                 self.watchdog()
-            yield from ({**bindings, name: its} for its in self.problem.types[kind].objects)
+            yield from ({**bindings, name: member} for member in self.problem.types[kind].objects)
             return
         names = [parameter.name for parameter in parameters]
         for objects in product(*(self.problem.types[p.type].objects for p in parameters)):

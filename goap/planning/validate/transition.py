@@ -37,7 +37,7 @@ def writes_of(
 
 def changes_of(state: State, action: ActionSchema, bindings: Bindings) -> dict[Entry, Value]:
     writes = writes_of(state, action, bindings)
-    return {entry: _combine(state, entry, its) for entry, its in writes.items()}
+    return {entry: _combine(state, entry, effects) for entry, effects in writes.items()}
 
 
 def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:

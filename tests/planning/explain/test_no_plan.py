@@ -65,7 +65,7 @@ def test_the_command_says_what_budget_would_do(tmp_path):
         20,
         6,
     )
-    assert [its["kind"] for its in answer["why"]["conflict"]["members"]] == ["goal", "goal"]
+    assert [member["kind"] for member in answer["why"]["conflict"]["members"]] == ["goal", "goal"]
 
 
 def test_two_causes_are_mended_together():
@@ -87,7 +87,7 @@ def test_the_chain_ends_at_what_nothing_provides():
         Action("exam", pre="fee", effect="licence"),
     ]
     why = goap.explain(goap.define(state={"fee": False}, goal="away", actions=actions))
-    chain = [(its.condition, its.step and its.step.action) for its in why.chain]
+    chain = [(link.condition, link.step and link.step.action) for link in why.chain]
     assert chain == [("away", "fly"), ("licence", "exam"), ("fee", None)]
     assert why.fixes[0].text == "solvable with fee true in place of false"
 
@@ -100,7 +100,7 @@ def test_a_circle_is_called_one():
 
 def test_a_requests_own_ban_is_named():
     asked = goap.ask(goap.load(ROLLOUT), "never: (drain web1)").problem
-    kinds = [(its.kind, its.name) for its in goap.explain(asked).conflict.members]
+    kinds = [(member.kind, member.name) for member in goap.explain(asked).conflict.members]
     assert kinds == [("goal", "runs[web1] == v2"), ("request", "never: (drain web1)")]
 
 
@@ -134,4 +134,4 @@ def test_the_chain_blames_a_number_that_never_changes_but_not_a_goals_own_filter
     builder.action("buy", params={"i": "item"}, pre="price[i] <= 10", effect="owned[i]")
     builder.init({"price": {"pen": 1, "car": 900}, "wanted": True})
     why = goap.explain(builder.goal("all(owned[i] for i in item if wanted[i])").build())
-    assert [its.condition for its in why.chain] == ["owned[car]", "price[car] <= 10"]
+    assert [link.condition for link in why.chain] == ["owned[car]", "price[car] <= 10"]

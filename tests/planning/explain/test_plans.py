@@ -119,7 +119,7 @@ def test_soft_goals_are_met_just_where_that_is_cheaper(board, worths):
 def test_goals_are_ranked_by_value_less_cost():
     values = {"budget == 5": 99, "runs[web1] == v2": 10, "not serving[web1]": 6}
     ranked = goap.rank_goals(goap.load(ROLLOUT), values)
-    assert [(its.goal, its.net, its.result.status) for its in ranked] == [
+    assert [(rank.goal, rank.net, rank.result.status) for rank in ranked] == [
         ("not serving[web1]", 5, "optimal"),
         ("runs[web1] == v2", 4, "optimal"),
         ("budget == 5", None, "unsolvable"),

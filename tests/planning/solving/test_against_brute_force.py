@@ -8,20 +8,24 @@ from hypothesis import given, note
 from hypothesis import strategies as st
 
 import goap
+from goap.core.heuristics import HEURISTICS
 from goap.core.numbers import to_plain
+from goap.planning.heuristics.registry import heuristic_class
 from tests.support.brute_force import starting_from
 from tests.support.random_domains import cases
 
-HEURISTICS = ["blind", "hmax", "lmcut", "patterns"]
+ADMISSIBLE = [name for name in HEURISTICS if heuristic_class(name).is_admissible]
 
 
 def solve(case, problem=None, **options):
-    """`None` for an error, which is right only where some step really is undefined."""
+    """`None` for an error, which is right only where some step really is undefined, or
+    where the heuristic lacks a feature.
+    """
     note(case.source)
     try:
         return goap.solve(problem or case.problem, **options)
-    except goap.InputError:
-        if not case.space.has_undefined:
+    except goap.InputError as error:
+        if not case.space.has_undefined and "does not support" not in str(error):
             raise
         return None
 
@@ -31,7 +35,7 @@ def assert_optimum(result, optimum):
     assert result.exact_cost == optimum
 
 
-@pytest.mark.parametrize("heuristic", HEURISTICS)
+@pytest.mark.parametrize("heuristic", ADMISSIBLE)
 @given(case=cases())
 def test_optimal_mode_finds_the_optimum(heuristic, case):
     if (result := solve(case, mode="optimal", heuristic=heuristic)) is not None:
@@ -70,7 +74,7 @@ def test_heuristics_never_exceed_the_true_cost(case, random):
     """With no expansions allowed, the lower bound is the first state's estimate."""
     for number in random.sample(sorted(case.distances), min(len(case.distances), 8)):
         problem = starting_from(case.problem, case.space.states[number])
-        for heuristic in HEURISTICS[: 3 if number else 4]:
+        for heuristic in (name for name in HEURISTICS if name != "patterns" or not number):
             result = solve(case, problem, mode="optimal", heuristic=heuristic, max_expansions=0)
             if result is not None:
                 assert result.status != "unsolvable"

@@ -25,7 +25,8 @@ def test_from_any_state_it_agrees_with_exhaustive_search(case, random):
     planner = goap.Planner(case.problem)
     for number in random.choices(range(len(case.space.states)), k=6 * bool(case.space.states)):
         state = {
-            render_entry(*entry): its for entry, its in case.space.states[number].changes.items()
+            render_entry(*entry): value
+            for entry, value in case.space.states[number].changes.items()
         }
         found, best = outcome(lambda: planner.plan(state)), case.distances.get(number)  # noqa: B023
         if found is not None or not case.space.has_undefined:

@@ -8,9 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import goap
-from goap.planning.solving import optimal as provers
-from goap.planning.solving import portfolio
-from goap.planning.solving import satisficing as finders
+from goap.planning.solving import optimal, portfolio, satisficing
 from tests.support.brute_force import StateSpace, TooManyStatesError
 from tests.support.files import ROLLOUT
 from tests.support.random_domains import cases
@@ -23,10 +21,10 @@ randoms = st.integers(0, 2**32).map(Random)
 def at_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(portfolio, "WORK_BEFORE_SYMMETRY", 0)
-        patch.setattr(finders, "WORK_BEFORE_VARIANTS", 0)
+        patch.setattr(satisficing, "WORK_BEFORE_VARIANTS", 0)
         patch.setattr(portfolio, "WORK_BEFORE_THREADS", 0)
         patch.setattr(portfolio, "SHORTEST_TURN", 300)
-        patch.setattr(provers, "HEAD_START", (0, 0))
+        patch.setattr(optimal, "HEAD_START", (0, 0))
         yield
 
 

@@ -163,8 +163,7 @@ def test_no_projection_loses_a_plan(case, random):
     for kept in random.sample(subsets, min(len(subsets), 4)):
         try:
             task = assemble(projector.onto(kept), meter).task
-            guide = FastForward(StateSpace(task, meter), task.relaxation, True)
-            search = LazyBestFirstSearch(guide, task.first_number)
+            search = LazyBestFirstSearch(FastForward(StateSpace(task, meter)))
             has_plan = search.run(200_000) is not None
         except (TooManyCopiesError, UndefinedStepError):
             continue

@@ -39,7 +39,7 @@ def test_a_limit_frees_the_searches_without_the_collector():
         for thread in threading.enumerate():
             if thread.name == "goap-search":
                 thread.join()
-        left = [its for its in gc.get_objects() if issubclass(type(its), SearchWorker)]
+        left = [thing for thing in gc.get_objects() if issubclass(type(thing), SearchWorker)]
     finally:
         gc.enable()
     assert (result.stats.stopped_by, result.cost, left) == ("memory", 1000, [])

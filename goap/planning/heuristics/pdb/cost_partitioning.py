@@ -23,11 +23,11 @@ from goap.core.runtime.meter import Meter
 from goap.planning.grounding.task import Task
 from goap.planning.heuristics.pdb.heuristic import PatternDatabaseHeuristic
 from goap.planning.heuristics.pdb.mutex_groups import MutexGroups
-from goap.planning.heuristics.pdb.patterns import Database, Pattern, Patterns, project
-from goap.planning.heuristics.pdb.projection import UNREACHABLE, Workshop
+from goap.planning.heuristics.pdb.patterns import Pattern, PatternDatabase, Patterns, project
+from goap.planning.heuristics.pdb.projection import UNREACHABLE, ProjectionContext
 from goap.planning.search.space import StateSpace
 
-_DEAREST = 2**20
+_MOST_COST = 2**20
 _FAR = UNREACHABLE // 2
 _SMALL_STATES, _FEWEST_STATES, _MOST_STATES = 20_000, 500, 200_000
 _WORK_FOR_A_STATE = 10_000
@@ -39,11 +39,13 @@ _CALL = 12_000
 
 
 class _Member(NamedTuple):
-    database: Database
+    """A database in the collection, with what the greedy order needs to know of it."""
+
+    database: PatternDatabase
     alone: Ints
     """Its distances under the whole costs."""
     operators: Ints
-    needs: Ints
+    saturated_costs: Ints
     """What those take of each of its operators."""
 
 
@@ -52,13 +54,16 @@ Sum = dict[int, bytes]
 
 
 class SaturatedCostPartitioning:
+    """Builds and improves the tables of a `PatternDatabaseHeuristic`, a round at a time."""
+
     def __init__(self, task: Task, groups: MutexGroups, space: StateSpace, meter: Meter) -> None:
-        unit = 1 + int(task.cost_ticks.max(initial=0)) // _DEAREST
-        self.lookups = PatternDatabaseHeuristic(space, groups, unit)
+        unit = 1 + int(task.cost_ticks.max(initial=0)) // _MOST_COST
+        self.heuristic = PatternDatabaseHeuristic(space, groups, unit)
         self.work = 0
         self._groups, self._meter = groups, meter
         self._costs = task.cost_ticks // unit
-        self._shop, self._patterns = Workshop(groups.relation_pairs, meter), Patterns(groups)
+        self._context = ProjectionContext(groups.relation_pairs, meter)
+        self._patterns = Patterns(groups)
         self._small = self._patterns.small(_SMALL_STATES)
         self._members: dict[int, _Member] = {}
         self._numbers, self._round = count(), 0
@@ -69,52 +74,53 @@ class SaturatedCostPartitioning:
     def improve(self) -> None:
         """One round, for the next of the sampled states."""
         began = self._meter.work
-        samples = np.frombuffer(self.lookups.samples(), np.int32).reshape(
+        samples = np.frombuffer(self.heuristic.samples(), np.int32).reshape(
             -1, len(self._groups.sizes)
         )
         self._round += 1
-        aim = samples[self._round * 37 % len(samples)]
-        order = self._order(aim)
+        state = samples[self._round * 37 % len(samples)]
+        order = self._order(state)
         if is_fresh := self._round % 2 == 0:
             # New patterns go first, or those that came early would keep all the costs.
-            self._shop.offer(self._costs)
-        tables = {} if is_fresh else self._partition(order, aim)
+            self._context.set_costs(self._costs)
+        tables = {} if is_fresh else self._partition(order, state)
         until = self._meter.work + max(self._meter.work - began, _LEAST_ROUND)
         for pattern in self._candidates(until, is_fresh):
             self._try(pattern, samples, tables)
         self._sums.append(tables)
         if is_fresh:
-            self._sums.append(self._partition([*tables, *order], aim))
+            self._sums.append(self._partition([*tables, *order], state))
         self._keep_the_best(samples)
         self.work += self._meter.work - began
 
-    def _order(self, aim: Ints) -> list[int]:
+    def _order(self, state: Ints) -> list[int]:
+        """The greedy order for a state: by its estimate over the costs stolen from the others."""
         wanted = np.zeros(len(self._costs), np.int64)
         for member in self._members.values():
-            wanted[member.operators] += member.needs
+            wanted[member.operators] += member.saturated_costs
 
-        def merit(number: int) -> float:
-            _, alone, operators, needs = member = self._members[number]
-            stolen = (wanted[operators] - self._costs[operators]).clip(0, needs).sum()
-            self._shop.spend(3 * _CALL + 10 * len(operators))
-            return float(alone[_ranks(member.database, aim)] / max(stolen, 1))
+        def score(number: int) -> float:
+            _, alone, operators, saturated_costs = member = self._members[number]
+            stolen = (wanted[operators] - self._costs[operators]).clip(0, saturated_costs).sum()
+            self._context.spend(3 * _CALL + 10 * len(operators))
+            return float(alone[_ranks(member.database, state)] / max(stolen, 1))
 
-        return sorted(self._members, key=merit, reverse=True)
+        return sorted(self._members, key=score, reverse=True)
 
-    def _partition(self, order: list[int], aim: Ints) -> Sum:
-        """Leaves the workshop with the costs that remain."""
-        self._shop.offer(self._costs)
+    def _partition(self, order: list[int], state: Ints) -> Sum:
+        """One saturated cost partitioning. It leaves the remaining costs in the context."""
+        self._context.set_costs(self._costs)
         first: dict[int, Ints] = {}
         for number in order:
             database = self._members[number].database
-            distances = _table(database.projection.solve())
-            if 0 < (most := int(distances[_ranks(database, aim)])) < UNREACHABLE:
+            distances = _table(database.projection.goal_distances())
+            if 0 < (most := int(distances[_ranks(database, state)])) < UNREACHABLE:
                 database.projection.saturate(most)
                 first[number] = np.where(distances < UNREACHABLE, distances.clip(max=most), 0)
         tables: Sum = {}
         for number in order:
             projection = self._members[number].database.projection
-            distances = _table(projection.solve())
+            distances = _table(projection.goal_distances())
             projection.saturate(_FAR)
             if number in first:
                 both = (distances + first[number]).clip(max=_FAR)
@@ -135,25 +141,26 @@ class SaturatedCostPartitioning:
         seeds += [member.database.pattern for member in self._members.values()]
         while self._meter.work < until and (large := self._patterns.large(most, seeds)):
             yield large
-        self._shop.spend(max(until - self._meter.work, 0))
+        self._context.spend(max(until - self._meter.work, 0))
 
     def _try(self, pattern: Pattern, samples: Ints, tables: Sum) -> None:
         room = _MOST_SIZE - sum(member.database.size for member in self._members.values())
         most = max(self.work // _WORK_FOR_A_STATE, _SMALL_STATES) * _EDGES_FOR_A_STATE
-        database = project(self._groups, pattern, self._shop, min(most, room))
+        database = project(self._groups, pattern, self._context, min(most, room))
         if database is None:
             return
-        table = database.projection.solve()
+        table = database.projection.goal_distances()
         if not _table(table)[_ranks(database, samples)].any() and len(pattern) > 1:
             return
         database.projection.saturate(_FAR)
-        left = self._shop.left()
-        self._shop.offer(self._costs)
-        alone = _table(database.projection.solve())
-        needs = _table(database.projection.saturate(_FAR)).repeat(np.diff(database.labels.start))
-        self._shop.offer(_table(left))
+        remaining = self._context.remaining_costs()
+        self._context.set_costs(self._costs)
+        alone = _table(database.projection.goal_distances())
+        by_label = _table(database.projection.saturate(_FAR))
+        saturated_costs = by_label.repeat(np.diff(database.labels.start))
+        self._context.set_costs(_table(remaining))
         number = next(self._numbers)
-        self._members[number] = _Member(database, alone, database.labels.items, needs)
+        self._members[number] = _Member(database, alone, database.labels.items, saturated_costs)
         tables[number] = table
 
     def _keep_the_best(self, samples: Ints) -> None:
@@ -162,7 +169,7 @@ class SaturatedCostPartitioning:
         values = []
         for index, tables in enumerate(self._sums):
             terms = {n: _table(table)[ranks[n]] for n, table in tables.items()}
-            self._shop.spend(_CALL * len(terms) // 2)
+            self._context.spend(_CALL * len(terms) // 2)
             is_used = {
                 n: terms[n].any() or len(self._members[n].database.pattern) == 1 for n in terms
             }
@@ -172,10 +179,10 @@ class SaturatedCostPartitioning:
             )
         best, kept = np.full(len(samples), -1), list[Sum]()
         while True:
-            gains = [(its - best).clip(0).sum() for its in values]
+            gains = [(estimates - best).clip(0).sum() for estimates in values]
             index = int(np.argmax(gains))
             chosen = [*kept, self._sums[index]]
-            size = sum(len(table) for its in chosen for table in its.values())
+            size = sum(len(table) for tables in chosen for table in tables.values())
             if not gains[index] or (
                 kept and (sum(map(len, chosen)) > _MOST_TERMS or size > _MOST_TABLE_BYTES)
             ):
@@ -189,15 +196,15 @@ class SaturatedCostPartitioning:
             for number, member in self._members.items()
             if self._last_used.setdefault(number, self._round) + _ROUNDS_OF_GRACE >= self._round
         }
-        held = sum(len(table) for its in kept for table in its.values())
+        held = sum(len(table) for tables in kept for table in tables.values())
         held += 12 * sum(member.database.size for member in self._members.values())
         self._meter.hold(held - self._held)
         self._held, position = held, {number: at for at, number in enumerate(used)}
-        sums = [[(position[number], table) for number, table in its.items()] for its in kept]
-        self.lookups.install([self._members[number].database for number in used], sums)
+        sums = [[(position[number], table) for number, table in tables.items()] for tables in kept]
+        self.heuristic.install([self._members[number].database for number in used], sums)
 
 
-def _ranks(database: Database, states: Ints) -> Ints:
+def _ranks(database: PatternDatabase, states: Ints) -> Ints:
     ranks: Ints = states[..., database.pattern] @ database.weights
     return ranks
 

@@ -20,16 +20,20 @@ ONE = cython.declare(uint64_t, 1)
 
 @cython.final
 @cython.cclass
-class Pairs:
-    """`variable` has each atom's. The others are lists by operator, but for the initial atoms."""
+class ReachablePairs:
+    """The pairs of atoms that h-squared reaches. Two atoms whose pair it does not reach are mutex.
+
+    `rows` is a symmetric bit matrix that only gains bits, and `reached` is its diagonal. `variable`
+    is by atom, and the preconditions, adds and deletes are by operator.
+    """
 
     rows: vector[uint64_t]
     reached: vector[uint64_t]
     beside: vector[uint64_t]
     words: cython.int
     variable: vector[cython.int]
-    need_start: vector[cython.int]
-    needs: vector[cython.int]
+    precondition_start: vector[cython.int]
+    preconditions: vector[cython.int]
     add_start: vector[cython.int]
     adds: vector[cython.int]
     delete_start: vector[cython.int]
@@ -37,10 +41,11 @@ class Pairs:
     meter: Meter
 
     def __init__(
-        self, variable: Any, initial: Any, needs: Any, adds: Any, deletes: Any, meter: Meter
+        self, variable: Any, initial: Any, preconditions: Any, adds: Any, deletes: Any, meter: Meter
     ) -> None:
         self.meter, self.variable = meter, ints(variable)
-        self.need_start, self.needs = ints(needs.start), ints(needs.items)
+        self.precondition_start = ints(preconditions.start)
+        self.preconditions = ints(preconditions.items)
         self.add_start, self.adds = ints(adds.start), ints(adds.items)
         self.delete_start, self.deletes = ints(deletes.start), ints(deletes.items)
         self.words = self.variable.size() // 64 + 1
@@ -60,7 +65,7 @@ class Pairs:
         with cython.nogil:
             while has_grown and self.meter.work < limit:
                 has_grown = False
-                for operator in range(self.need_start.size() - 1):
+                for operator in range(self.precondition_start.size() - 1):
                     has_grown |= self.apply(operator)
         return not has_grown
 
@@ -73,16 +78,19 @@ class Pairs:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def apply(self, operator: cython.int) -> cython.bint:
-        first, end = self.need_start[operator], self.need_start[operator + 1]
+        """Add the pairs that the operator reaches. True if any is new."""
+        first, end = self.precondition_start[operator], self.precondition_start[operator + 1]
         beside = self.beside.data()
         self.meter.spend(8 + (end - first + 1) * self.words // 2)
+        # `beside` becomes the atoms that can hold with every precondition, and then those that can
+        # hold afterwards.
         self.beside.assign(self.reached.begin(), self.reached.end())
         for i in range(first, end):
-            row = self.rows.data() + self.needs[i] * self.words
+            row = self.rows.data() + self.preconditions[i] * self.words
             for word in range(self.words):
                 beside[word] &= row[word]
         for i in range(first, end):
-            if not beside[self.needs[i] >> 6] >> (self.needs[i] & 63) & 1:
+            if not beside[self.preconditions[i] >> 6] >> (self.preconditions[i] & 63) & 1:
                 return False
         for i in range(self.delete_start[operator], self.delete_start[operator + 1]):
             beside[self.deletes[i] >> 6] &= ~(ONE << (self.deletes[i] & 63))

@@ -16,7 +16,7 @@ import numpy as np
 from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.task import ChangeKind, Flags, Lists, Task, lists_of
-from goap.planning.heuristics.pdb.h2 import Pairs
+from goap.planning.heuristics.pdb.h2 import ReachablePairs
 
 _MOST_ATOMS, _MOST_OPERATORS, _MOST_PAIR_WORK = 4000, 50_000, 300_000_000
 _NO_ATOMS: frozenset[int] = frozenset()
@@ -25,6 +25,8 @@ Relation = tuple[tuple[int, int], ...]
 
 
 class MutexGroups(NamedTuple):
+    """A task's facts as finite-domain variables, and what each operator does to them."""
+
     facts: list[list[int]]
     sizes: list[int]
     """One more than its facts, unless one of them always holds."""
@@ -44,7 +46,9 @@ class MutexGroups(NamedTuple):
 
 
 class _Operator(NamedTuple):
-    needs: list[int]
+    """An operator over atoms, with the effects that are sure and those that are conditional."""
+
+    preconditions: list[int]
     adds: list[int]
     deletes: list[int]
     may_add: list[int]
@@ -62,12 +66,12 @@ def find_groups(task: Task, meter: Meter) -> MutexGroups | None:
     operators = _operators(task, meter)
     holds = task.initial[task.fact_word[facts]] & task.fact_mask[facts] == task.fact_bits[facts]
     initial = holds.nonzero()[0]
-    pairs = Pairs(
+    pairs = ReachablePairs(
         task.fact_variable[facts],
         initial,
-        lists_of([its.needs for its in operators]),
-        lists_of([its.adds + its.may_add for its in operators]),
-        lists_of([its.deletes for its in operators]),
+        lists_of([operator.preconditions for operator in operators]),
+        lists_of([operator.adds + operator.may_add for operator in operators]),
+        lists_of([operator.deletes for operator in operators]),
         meter,
     )
     if not pairs.close(_MOST_PAIR_WORK):
@@ -76,7 +80,8 @@ def find_groups(task: Task, meter: Meter) -> MutexGroups | None:
     together = np.unpackbits(table, axis=1, bitorder="little")[:, : len(facts)].astype(np.bool_)
     rows = [int.from_bytes(row.tobytes(), "little") for row in table]
     members = _cover(operators, rows, task.fact_variable[facts].tolist(), meter)
-    return _Builder(members, rows, meter).build(operators, facts, initial.tolist(), goal, together)
+    builder = _GroupBuilder(members, rows, meter)
+    return builder.build(operators, facts, initial.tolist(), goal, together)
 
 
 def _operators(task: Task, meter: Meter) -> list[_Operator]:
@@ -96,16 +101,16 @@ def _operators(task: Task, meter: Meter) -> list[_Operator]:
     targets = np.where(changes.kind <= ChangeKind.SET_OBJECT, changes.target, -1)
     columns = map(_rows, (task.preconditions, task.effects, Lists(changes.start, targets)))
     operators = []
-    for number, (needs, sure, doubtful) in enumerate(zip(*columns, strict=True)):
+    for number, (preconditions, sure, doubtful) in enumerate(zip(*columns, strict=True)):
         meter.check()
-        needs += task.implied.get(number, ())
+        preconditions += task.implied.get(number, ())
         if doubtful := [fact for fact in doubtful if fact >= 0]:
             # A conditional effect may override a plain one.
             contested = {variable[fact] for fact in doubtful}
             doubtful += [fact for fact in sure if variable[fact] in contested]
             sure = [fact for fact in sure if variable[fact] not in contested]
         effects = own(sure), displaced(sure), own(doubtful), displaced(doubtful)
-        operators.append(_Operator(own(needs), *effects))
+        operators.append(_Operator(own(preconditions), *effects))
     return operators
 
 
@@ -114,16 +119,16 @@ def _cover(
 ) -> list[list[int]]:
     """Each atom's group is grown, and the largest are taken first."""
     trades: list[dict[int, int]] = [{} for _ in rows]
-    for its in operators:
+    for operator in operators:
         meter.check()
-        for old in set(its.needs).intersection(its.deletes):
-            for new in its.adds:
+        for old in set(operator.preconditions).intersection(operator.deletes):
+            for new in operator.adds:
                 trades[old][new] = trades[new][old] = 1
     last: dict[int, int] = {}
-    for atom, its_variable in enumerate(variable):
-        if its_variable in last:
-            trades[atom][last[its_variable]] = trades[last[its_variable]][atom] = 1
-        last[its_variable] = atom
+    for atom, atom_variable in enumerate(variable):
+        if atom_variable in last:
+            trades[atom][last[atom_variable]] = trades[last[atom_variable]][atom] = 1
+        last[atom_variable] = atom
 
     def grown(seed: list[int], allowed: int) -> list[int]:
         members = list(seed)
@@ -151,16 +156,18 @@ def _cover(
         meter.check()
         groups.append(members)
         taken = set(members)
-        rests = ([atom for atom in its if atom not in taken] for its in candidates)
-        candidates = [its for its in rests if len(its) > 1]
+        rests = ([atom for atom in atoms if atom not in taken] for atoms in candidates)
+        candidates = [atoms for atoms in rests if len(atoms) > 1]
     covered = set(chain.from_iterable(groups))
     return groups + [[atom] for atom in range(len(rows)) if atom not in covered]
 
 
-class _Builder:
+class _GroupBuilder:
+    """Computes the relations and the causal graph of the chosen groups."""
+
     def __init__(self, members: list[list[int]], rows: list[int], meter: Meter) -> None:
         self._members, self._rows, self._meter = members, rows, meter
-        self._place = {a: (g, v) for g, its in enumerate(members) for v, a in enumerate(its)}
+        self._place = {a: (g, v) for g, atoms in enumerate(members) for v, a in enumerate(atoms)}
 
     def build(
         self,
@@ -171,7 +178,7 @@ class _Builder:
         together: Flags,
     ) -> MutexGroups:
         members, place = self._members, self._place
-        initial = [len(its) for its in members]
+        initial = [len(atoms) for atoms in members]
         for atom in start:
             initial[place[atom][0]] = place[atom][1]
         mentions: list[list[int]] = [[] for _ in members]
@@ -185,42 +192,41 @@ class _Builder:
                 if _is_moving(relation):
                     causes[own].update(dict.fromkeys(relations))
         listed, sizes = list(numbers), []
-        for own, its in enumerate(members):
-            none = len(its)
+        for own, atoms in enumerate(members):
+            none = len(atoms)
             pairs = chain.from_iterable(listed[number] for number in set(mentions[own][1::2]))
             can_be_none = initial[own] == none or any(b == none != a for a, b in pairs)
             sizes.append(none + can_be_none)
         return MutexGroups(
-            facts=[facts[its].tolist() for its in members],
+            facts=[facts[atoms].tolist() for atoms in members],
             sizes=sizes,
             initial=initial,
             goal=dict(place[atom] for atom in goal),
             atoms=members,
             together=together,
-            operators=[np.array(its[::2], np.int32) for its in mentions],
-            relation_ids=[np.array(its[1::2], np.int32) for its in mentions],
-            relation_pairs=lists_of([list(chain.from_iterable(its)) for its in listed]),
-            is_moving=np.array([_is_moving(its) for its in listed], np.bool_),
-            causes=[[other for other in its if other != own] for own, its in enumerate(causes)],
+            operators=[np.array(mentioned[::2], np.int32) for mentioned in mentions],
+            relation_ids=[np.array(mentioned[1::2], np.int32) for mentioned in mentions],
+            relation_pairs=lists_of([list(chain.from_iterable(relation)) for relation in listed]),
+            is_moving=np.array([_is_moving(relation) for relation in listed], np.bool_),
+            causes=[[n for n in others if n != own] for own, others in enumerate(causes)],
         )
 
     def _relations(self, operator: _Operator) -> dict[int, Relation]:
         """None at all for an operator that can never be applied."""
         beside = -1
-        for atom in operator.needs:
+        for atom in operator.preconditions:
             beside &= self._rows[atom]
-        if not all(beside >> atom & 1 for atom in operator.needs):
+        if not all(beside >> atom & 1 for atom in operator.preconditions):
             return {}
         parts: dict[int, list[set[int]]] = {}
         for column, atoms in enumerate(operator):
             for own, value in map(self._place.__getitem__, atoms):
                 parts.setdefault(own, [set() for _ in operator])[column].add(value)
         relations = {}
-        for own, (needs, adds, deletes, may_add, may_delete) in parts.items():
+        for own, (preconditions, adds, deletes, may_add, may_delete) in parts.items():
             none = len(self._members[own])
-            befores = needs or [v for v, a in enumerate(self._members[own]) if beside >> a & 1] + [
-                none
-            ]
+            possible = (v for v, a in enumerate(self._members[own]) if beside >> a & 1)
+            befores = preconditions or [*possible, none]
             pairs = []
             for before in befores:
                 afters = set(adds) or {none if before in deletes else before, *may_add}

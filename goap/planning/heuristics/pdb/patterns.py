@@ -19,7 +19,7 @@ import numpy as np
 from goap.core.ndarrays import Ints
 from goap.planning.grounding.task import Lists, group
 from goap.planning.heuristics.pdb.mutex_groups import MutexGroups
-from goap.planning.heuristics.pdb.projection import Projection, Workshop
+from goap.planning.heuristics.pdb.projection import Projection, ProjectionContext
 
 Pattern = tuple[int, ...]
 
@@ -29,7 +29,9 @@ _OVERHEAD = 60_000
 """The work that the calls to numpy take."""
 
 
-class Database(NamedTuple):
+class PatternDatabase(NamedTuple):
+    """A pattern with its projection."""
+
     pattern: Pattern
     weights: Ints
     """Of each group's value in a state's rank."""
@@ -40,9 +42,11 @@ class Database(NamedTuple):
 
 
 class Patterns:
+    """Generates patterns: small ones systematically, and large ones at random."""
+
     def __init__(self, groups: MutexGroups) -> None:
         self._groups, self._random = groups, Random(0)
-        self._near = [list(its) for its in groups.causes]
+        self._near = [list(causes) for causes in groups.causes]
         for goal in groups.goal:
             for cause in groups.causes[goal]:
                 if goal not in self._near[cause]:
@@ -93,8 +97,8 @@ class Patterns:
 
 
 def project(
-    groups: MutexGroups, pattern: Pattern, shop: Workshop, most_edges: int
-) -> Database | None:
+    groups: MutexGroups, pattern: Pattern, context: ProjectionContext, most_edges: int
+) -> PatternDatabase | None:
     sizes = np.array([groups.sizes[own] for own in pattern])
     weights = np.cumprod([1, *sizes[:-1]])
     moving = [groups.operators[own][groups.is_moving[groups.relation_ids[own]]] for own in pattern]
@@ -107,17 +111,16 @@ def project(
     rows = relations.view(f"V{4 * len(pattern)}").ravel()
     _, firsts, label_of = np.unique(rows, return_index=True, return_inverse=True)
     labels = group(label_of, operators, len(firsts))
-    shop.spend(
+    context.spend(
         _OVERHEAD * len(pattern) + 100 * relations.size + 4 * int(prod(sizes)) * len(pattern)
     )
 
     is_legal, is_goal = _states(groups, pattern)
     start = int(weights @ [groups.initial[own] for own in pattern])
-    projection = Projection(shop, labels)
-    edges = projection.connect(sizes, relations[firsts], is_legal, is_goal, start, most_edges)
-    return (
-        None if edges < 0 else Database(pattern, weights, labels, projection, edges + len(is_goal))
-    )
+    projection = Projection(context, labels)
+    count = projection.connect(sizes, relations[firsts], is_legal, is_goal, start, most_edges)
+    size = count + len(is_goal)
+    return None if count < 0 else PatternDatabase(pattern, weights, labels, projection, size)
 
 
 def _states(groups: MutexGroups, pattern: Pattern) -> tuple[Ints, Ints]:
