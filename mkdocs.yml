@@ -99,7 +99,8 @@ nav:
       - reference/api.md
       - reference/limits.md
       - reference/performance.md
-  # docs/hooks.py adds the other pages of this folder.
   - Develop:
       - develop/architecture.md
       - develop/contributing.md
+      - develop/add-a-heuristic.md
+      - develop/add-a-shop-rule.md

@@ -1,15 +1,7 @@
-"""Hooks for MkDocs, which let the same pages serve in the repository and as a site."""
+"""A hook for MkDocs, which lets the same pages serve in the repository and as a site."""
 
 import re
 from pathlib import Path
-
-
-def on_config(config):
-    """Lists every page of `develop/`, after those that mkdocs.yml puts first."""
-    docs = Path(config.docs_dir)
-    listed = next(section["Develop"] for section in config.nav if "Develop" in section)
-    pages = [page.relative_to(docs).as_posix() for page in sorted(docs.glob("develop/*.md"))]
-    listed += [page for page in pages if page not in listed]
 
 
 def on_page_markdown(markdown, page, config, files):
