@@ -13,13 +13,13 @@ from goap.core.plan import Plan
 from goap.planning.validate.replay import as_steps
 
 
-class _Origin(BaseModel):
+class _SavedFor(BaseModel):
     """The problem that a plan was made for."""
 
     digest: str
 
 
-class _Proposal(BaseModel):
+class _ProposedStep(BaseModel):
     """A step that a model proposed."""
 
     name: str
@@ -36,7 +36,7 @@ class _Request(BaseModel):
     statements: list[str]
     readback: list[str] = []
     read_by: str | None = None
-    proposals: list[_Proposal] = []
+    proposals: list[_ProposedStep] = []
 
 
 class _PlanFile(BaseModel):
@@ -47,7 +47,7 @@ class _PlanFile(BaseModel):
     format: str | None = None
     version: StrictInt = 1
     status: str | None = None
-    problem: _Origin | None = None
+    problem: _SavedFor | None = None
     request: _Request | None = None
     steps: list[Any]
 

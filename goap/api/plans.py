@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from goap.api.sides import digest
+from goap.api.sides import digest, side_of
 from goap.core.numbers import Exact, format_number, to_plain
 from goap.core.plan import Plan, Step, timestamps_of
 from goap.core.schedule import Schedule, ScheduledStep
@@ -43,7 +43,7 @@ def plan_as_text(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
 
 def _times_of_happenings(problem: Problem | Shop, plan: Plan) -> list[Exact]:
     """Kept unless the order of the steps says as much. A constraint need not hold within one."""
-    if isinstance(problem, Shop) or problem.has_durations:
+    if side_of(problem).has_durations(problem):
         return []
     times = [timestamp.time for timestamp in timestamps_of(plan)]
     return [] if times == sorted(set(times)) else times

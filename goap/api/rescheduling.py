@@ -55,8 +55,7 @@ def reschedule(
         move_cost: In units of the objective. By default half a typical step's length.
         options: As for `solve`.
     """
-    if not isinstance(shop, Shop):
-        raise InputError(f"expected a shop, not {type(shop).__name__}; see goap.load")
+    shop = _as_shop(shop)
     for name in options.keys() - _SOLVE_OPTIONS:
         known = [*inspect.signature(reschedule).parameters, *_SOLVE_OPTIONS]
         raise InputError(unknown("argument", name, known))
@@ -73,7 +72,7 @@ def reschedule(
     given = {"freeze": freeze, "move_cost": move_cost}
     record = records.read_mapping("arguments", 0, given, Place())  # type: ignore[arg-type]
     reader = CellReader([record], shop.clock, ".", shop.date_order)
-    minute = read_now(shop, now)
+    minute = _read_now(shop, now)
     price = None if move_cost is None else reader.number(record, "move_cost")
     situation = situate(shop, earlier, max(minute, 0), rows, price)
     # With no news, a better schedule was there to be had before, and people work from this one.
@@ -85,7 +84,20 @@ def reschedule(
     return replace(result, explanation="; ".join([result.explanation, *_remarks(shop, minute)]))
 
 
-def read_now(shop: Shop, now: str | int | date | datetime) -> int:
+def date_of(shop: object, now: str) -> datetime | None:
+    """`None` in a shop that has no dates."""
+    shop = _as_shop(shop)
+    moment = shop.clock.moment(_read_now(shop, now))
+    return moment if isinstance(moment, datetime) else None
+
+
+def _as_shop(shop: object) -> Shop:
+    if not isinstance(shop, Shop):
+        raise InputError(f"expected a shop, not {type(shop).__name__}; see goap.load")
+    return shop
+
+
+def _read_now(shop: Shop, now: str | int | date | datetime) -> int:
     record = records.read_mapping("arguments", 0, {"now": now}, Place())
     minute = CellReader([record], shop.clock, ".", shop.date_order).time(record, "now", "from")
     if minute is None:

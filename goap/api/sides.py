@@ -45,6 +45,9 @@ class Side(Protocol):
     ) -> Explanation:
         """Adds to `answer` what there is to say of a valid plan."""
 
+    def has_durations(self, problem: Any, /) -> bool:
+        """Whether its steps take time, so that its plans have starts and ends of their own."""
+
     def canonical(self, problem: Any, /) -> object:
         """Its meaning as JSON, of which the digest is taken."""
 

@@ -179,11 +179,11 @@ def plan(
 
 def _as_date(shop: Any, now: str | None) -> Any:
     """When rescheduling, `tomorrow` counts from `--now`."""
-    if now is None or not isinstance(shop, goap.Shop) or shop.clock.start is None:
+    if now is None:
         return None
-    from goap.api.rescheduling import read_now
+    from goap.api.rescheduling import date_of
 
-    return shop.clock.moment(read_now(shop, now))
+    return date_of(shop, now)
 
 
 def plan_at_once(arguments: list[str], started: float) -> None:

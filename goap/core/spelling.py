@@ -49,14 +49,14 @@ def slips(written: str, meant: str) -> int | None:
 
 
 def slip_of(name: str, known: Iterable[str]) -> str | None:
-    """A known name that differs in case, by one letter, or by two letters swapped.
+    """A known name that differs in case, by a closing stop, by one letter, or by two swapped.
 
     It is stricter than `slips`, for names that nothing declares and that may be meant as new.
     """
     for other in known:
         if other == name or abs(len(other) - len(name)) > 1:
             continue
-        if name.casefold() == other.casefold():
+        if name.casefold().rstrip(".,;:") == other.casefold().rstrip(".,;:"):
             return other
         _, left, right = _difference(*sorted([name.casefold(), other.casefold()], key=len))
         is_one_edit = _is_swap(left, right) or right[1:] in (left, left[1:])

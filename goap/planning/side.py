@@ -30,6 +30,10 @@ def require_domain(problem: object, caller: str) -> None:
         raise not_a_problem(problem)
 
 
+def has_durations(problem: Problem) -> bool:
+    return problem.has_durations
+
+
 def solve(problem: Problem, options: Options) -> Result:
     from goap.planning.solving.solver import solve_domain
 

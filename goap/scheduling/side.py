@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 DEFAULT_SECONDS = 10
 
 
+def has_durations(problem: Shop) -> bool:
+    return True
+
+
 def solve(problem: Shop, options: Options) -> Result:
     from goap.scheduling.solving.solver import ShopSolver
 

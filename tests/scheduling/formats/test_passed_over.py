@@ -80,3 +80,10 @@ def test_columns_that_are_not_read_from_yaml_or_python(folder_of):
 def test_an_exported_error_is_not_a_name(folder_of):
     with pytest.raises(goap.InputError, match=r"routings.csv:4:3: .* the error #REF!"):
         goap.load(folder_of(**PLAIN | {"routings": PLAIN["routings"].replace("press", "#REF!")}))
+
+
+def test_a_stop_after_a_short_name_does_not_make_another_calendar():
+    shop = goap.ShopBuilder(start="2027-01-04").order("A", [("mill", 5)])
+    shop.resource("mill", calendar="day").shift("day", "Sat", "09:00", "13:00")
+    with pytest.raises(goap.InputError, match="did you mean 'day'"):
+        shop.shift("day.", "Mon-Fri", "08:00", "16:00").build()
