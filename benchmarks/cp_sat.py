@@ -13,18 +13,18 @@ import goap
 
 def solve(shop: goap.Shop, seconds: float, workers: int) -> dict[str, Any]:
     model: Any = cp_model.CpModel()
-    horizon = sum(max(o.minutes for o in op.options) for op in shop.operations.values())
+    horizon = sum(max(o.minutes for o in op.modes) for op in shop.operations.values())
     makespan, ends = model.new_int_var(0, horizon, ""), dict[Any, Any]()
     uses: dict[str, list[tuple[Any, int]]] = {name: [] for name in shop.resources}
     for key, operation in shop.operations.items():
         start, ends[key] = model.new_int_var(0, horizon, ""), model.new_int_var(0, horizon, "")
-        chosen = [model.new_bool_var("") for _ in operation.options]
+        chosen = [model.new_bool_var("") for _ in operation.modes]
         model.add_exactly_one(chosen)
-        for option, is_chosen in zip(operation.options, chosen, strict=True):
+        for mode, is_chosen in zip(operation.modes, chosen, strict=True):
             interval = model.new_optional_interval_var(
-                start, option.minutes, ends[key], is_chosen, ""
+                start, mode.minutes, ends[key], is_chosen, ""
             )
-            for name, amount in [(option.machine, 1)] if option.machine else option.crew:
+            for name, amount in [(mode.machine, 1)] if mode.machine else mode.crew:
                 uses[name].append((interval, amount))
         for link in operation.after:
             model.add(start >= ends[link.key])

@@ -74,13 +74,13 @@ def reschedule(
     reader = CellReader([record], shop.clock, ".", shop.date_order)
     minute = _read_now(shop, now)
     price = None if move_cost is None else reader.number(record, "move_cost")
-    situation = situate(shop, earlier, max(minute, 0), rows, price)
+    rescheduling = situate(shop, earlier, max(minute, 0), rows, price)
     # With no news, a better schedule was there to be had before, and people work from this one.
-    has_news = bool(rows) or not _is_up_to_date(previous, earlier, shop, situation.move_cost)
-    situation = replace(situation, counts_gains=has_news or not situation.move_cost)
-    shop = replace(shop, situation=situation)
+    has_news = bool(rows) or not _is_up_to_date(previous, earlier, shop, rescheduling.move_cost)
+    rescheduling = replace(rescheduling, counts_gains=has_news or not rescheduling.move_cost)
+    shop = replace(shop, rescheduling=rescheduling)
     frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
-    result = solve(replace(shop, situation=replace(situation, frozen=frozen)), **options)
+    result = solve(replace(shop, rescheduling=replace(rescheduling, frozen=frozen)), **options)
     return replace(result, explanation="; ".join([result.explanation, *_remarks(shop, minute)]))
 
 
@@ -113,38 +113,38 @@ def _is_up_to_date(schedule: object, rows: list[WrittenSlot], shop: Shop, price:
         # A file does not say whether a frozen window or a high price held its repair back.
         is_repaired = any(row.as_of is not None for row in rows)
         return not is_repaired and schedule.problem_digest == digest(shop)
-    repair = getattr(source, "situation", None)
+    repair = getattr(source, "rescheduling", None)
     was_held_back = repair and repair.counts_gains and (repair.frozen or repair.move_cost > price)
     return not was_held_back and digest(source) == digest(shop)
 
 
 def _remarks(shop: Shop, now: int) -> Iterator[str]:
     """What the search was not asked to do, and what no new schedule can mend."""
-    assert shop.situation is not None
-    begun, hours = shop.situation.begun, Hours(shop)
-    if not shop.situation.counts_gains and shop.situation.promised:
+    assert shop.rescheduling is not None
+    started, hours = shop.rescheduling.started, Hours(shop)
+    if not shop.rescheduling.counts_gains and shop.rescheduling.promised:
         yield "the shop has not changed, so gains do not count unless moves cost 0"
-    elif shop.objective[1:] and shop.situation.move_cost:
+    elif shop.objective[1:] and shop.rescheduling.move_cost:
         yield "only the first part of the objective pays for moves"
     if now < 0:
         yield "`now` is before the shop's start"
-    if all(key in begun and not begun[key].remaining for key in shop.operations):
+    if all(key in started and not started[key].remaining for key in shop.operations):
         yield "by `now`, all work is over"
-    for key, (slot, option, remaining) in begun.items():
+    for key, (slot, mode, remaining) in started.items():
         deadline = shop.jobs[key.job].deadline
-        if deadline is not None and slot.end is not None and slot.end + option.wait > deadline:
+        if deadline is not None and slot.end is not None and slot.end + mode.wait > deadline:
             yield f"{key} has missed its deadline"
-        rest = hours.work(option.resources, now, remaining) if remaining else None
-        windows = list(hours.windows(option.resources, slot.start, rest[-1][1])) if rest else []
-        if len(windows) > 1 and not option.pausable:
+        rest = hours.work(mode.resources, now, remaining) if remaining else None
+        windows = list(hours.windows(mode.resources, slot.start, rest[-1][1])) if rest else []
+        if len(windows) > 1 and not mode.pausable:
             yield f"{key} may not pause and has to; if it must start afresh, list it as waiting"
 
 
 def _frozen(shop: Shop, until: int) -> frozenset[OperationId]:
     """The steps planned before then that can still run as planned."""
-    assert shop.situation is not None
-    planned = shop.situation.planned
-    if until <= shop.situation.now:
+    assert shop.rescheduling is not None
+    planned = shop.rescheduling.planned
+    if until <= shop.rescheduling.now:
         return frozenset()
     encoded = next(encodings(shop))
     starts = {n: planned[key].start for n, key in enumerate(encoded.keys) if key in planned}

@@ -66,7 +66,7 @@ class ShopSubject(Subject):
         """Failing would undo the work so far for what may be a slip in an edit, so it asks."""
         shop, done = self._shop, _finished(history, rules)
         rest, plan = _remainder(shop, history, done), Plan(())
-        for key in (key for key, operation in rest.operations.items() if not operation.options):
+        for key in (key for key, operation in rest.operations.items() if not operation.modes):
             return ask("planning", f"{key} has been ruled out on all its machines; try again?")
         if rest.operations:
             result = solve(rest, time_limit=history.settings["planning_seconds"])
@@ -132,7 +132,7 @@ class ShopRules(Rules):
         retired = {OperationId(*history.tasks[n - 1].step.args[:2]) for n in history.retired}
         reshaped = grown | {key.job for key in planned - shop.operations.keys() - retired}
         machines = {
-            key: {mode.machine or NO_MACHINE for mode in operation.options}
+            key: {mode.machine or NO_MACHINE for mode in operation.modes}
             for key, operation in shop.operations.items()
         }
         in_routing = {(key.job, machine) for key in machines for machine in machines[key]}
@@ -193,12 +193,10 @@ def _remainder(shop: Shop, history: History, done: Set[OperationId]) -> Shop:
             continue
         modes = [
             mode
-            for mode in operation.options
+            for mode in operation.modes
             if Step("process", (*key, mode.machine or NO_MACHINE)) not in history.banned
         ]
-        operations[key] = operation._replace(
-            options=tuple(modes), after=tuple(dict.fromkeys(links))
-        )
+        operations[key] = operation._replace(modes=tuple(modes), after=tuple(dict.fromkeys(links)))
     resources = dict(shop.resources)
     for task in history.done_by_action.get("process", ()):
         job, _, machine = task.step.args

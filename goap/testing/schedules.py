@@ -129,7 +129,7 @@ def _values(checked: Checked) -> dict[str, dict[tuple[str, ...], Value]]:
             put(column, (name,), cell)
     for key, booking in checked.bookings.items():
         put("start", (key.job,), booking.start, min)
-        for resource in booking.option.resources:
+        for resource in booking.mode.resources:
             put("uses", (key.job, resource), True)
             put("start_on", (key.job, resource), booking.start, min)
             put("end_on", (key.job, resource), booking.end)

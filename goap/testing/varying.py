@@ -134,10 +134,8 @@ def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
         elif kind == "duration":
             for key, operation in shop.operations.items():
                 if key.job == subject:
-                    options = (
-                        o._replace(minutes=ceil(o.minutes * amount)) for o in operation.options
-                    )
-                    operations[key] = operation._replace(options=tuple(options))
+                    modes = (o._replace(minutes=ceil(o.minutes * amount)) for o in operation.modes)
+                    operations[key] = operation._replace(modes=tuple(modes))
     return replace(
         shop,
         origin=None,
@@ -149,6 +147,6 @@ def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
 
 def _span(shop: Shop) -> int:
     """Roughly how long the shop is busy."""
-    work = sum(operation.options[0].minutes for operation in shop.operations.values())
+    work = sum(operation.modes[0].minutes for operation in shop.operations.values())
     dates = (n or 0 for job in shop.jobs.values() for n in (job.release, job.due, job.deadline))
     return max(2 * work // max(len(shop.resources), 1), *dates, 1)

@@ -85,9 +85,9 @@ def _shop(shop: Shop) -> Iterator[Block]:
     yield Text(f"{len(shop.jobs):,} orders, {len(shop.operations):,} operations", shop.name)
     least: dict[str | None, int] = {}
     for operation in shop.operations.values():
-        option = min(operation.options, key=lambda option: option.minutes)
-        for name in option.resources:
-            least[name] = least.get(name, 0) + option.minutes
+        mode = min(operation.modes, key=lambda mode: mode.minutes)
+        for name in mode.resources:
+            least[name] = least.get(name, 0) + mode.minutes
     yield from table_of(
         {
             "resource": name,

@@ -69,7 +69,7 @@ class _Chart:
         for booking in checked.bookings.values():
             changing = booking.rule.crew if booking.rule else ()
             for crew, spans in (
-                (booking.option.crew, booking.segments),
+                (booking.mode.crew, booking.segments),
                 (changing, booking.changeover),
             ):
                 for name, amount in crew:
@@ -81,14 +81,14 @@ class _Chart:
     def ticks(self) -> Iterator[str]:
         for minute, label in time_marks(self._shop.clock, self._end, _MOST_TICKS).items():
             yield f'<span class="tick" style="{self._at(minute)}">{label}</span>'
-        if self._shop.situation:
-            yield f'<span class="tick now" style="{self._at(self._shop.situation.now)}">now</span>'
+        if state := self._shop.rescheduling:
+            yield f'<span class="tick now" style="{self._at(state.now)}">now</span>'
 
     def machine_rows(self) -> Iterator[str]:
         on_machine: dict[str | None, list[Booking]] = {name: [] for name in self._shop.resources}
         for booking in self._checked.bookings.values():
             if booking.segments:
-                on_machine.setdefault(booking.option.machine, []).append(booking)
+                on_machine.setdefault(booking.mode.machine, []).append(booking)
         figures = dict(zip(self._shop.resources, self._schedule.rows("machines"), strict=True))
         for name, bookings in on_machine.items():
             used = figures[name]["utilisation"] if name else None
@@ -148,10 +148,10 @@ class _Chart:
         return f"{self._at(span[0])};width:{100 * (span[1] - span[0]) / self._end:.4f}%"
 
     def _bars(self, booking: Booking) -> str:
-        key, option = booking.key, booking.option
+        key, mode = booking.key, booking.mode
         lines = [f"{key} ({self._shop.jobs[key.job].product})"]
         lines.append(f"{self._text(booking.start)} to {self._text(booking.end)}")
-        tip = "\n".join(lines + ([f"crew: {format_crew(option.crew)}"] if option.crew else []))
+        tip = "\n".join(lines + ([f"crew: {format_crew(mode.crew)}"] if mode.crew else []))
         kind = "work critical" if key in self._critical else "work"
         label = key.job if len(self._shop.jobs) > 1 else key.step
         parts = [

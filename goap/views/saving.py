@@ -107,7 +107,7 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Resu
     if checked is None or verdict.exact_cost is None:
         raise InputError(f"the schedule is not saved, since it is not valid: {verdict.explanation}")
     schedule, suffix = report(checked), Path(path).suffix.lower()
-    if isinstance(plan, Schedule) and checked.shop.situation:
+    if isinstance(plan, Schedule) and checked.shop.rescheduling:
         # Only the repair itself knew what it changed.
         schedule = plan
     if suffix in _PAGES:

@@ -25,7 +25,7 @@ def gantt(checked: Checked) -> Picture:
     on_machine: dict[str | None, list[Any]] = {name: [] for name in shop.resources}
     for booking in checked.bookings.values():
         if booking.segments:
-            on_machine.setdefault(booking.option.machine, []).append(booking)
+            on_machine.setdefault(booking.mode.machine, []).append(booking)
     lanes = [
         (name, number, lane)
         for name, bookings in on_machine.items()
@@ -64,8 +64,8 @@ def gantt(checked: Checked) -> Picture:
                 text = _name(key, len(shop.jobs))
                 if len(lanes) <= _MOST_NAMED and length / end * _CHARACTERS_ACROSS > len(text) + 1:
                     axes.text(start + length / 2, row, text, ha="center", va="center", size=7)
-        if shop.situation:
-            axes.axvline(shop.situation.now, color=BLUE)
+        if shop.rescheduling:
+            axes.axvline(shop.rescheduling.now, color=BLUE)
         named = [(row, lane[0]) for row, lane in enumerate(lanes) if not lane[1]]
         named = named[:: len(named) // _MOST_NAMED + 1]
         axes.set_yticks(
@@ -82,7 +82,7 @@ def gantt(checked: Checked) -> Picture:
             ),
             "changeover": (_CHANGEOVER, bool(shop.changeovers)),
             "a late order": (RED, bool(late)),
-            "now": (BLUE, bool(shop.situation)),
+            "now": (BLUE, bool(shop.rescheduling)),
         }
         if handles := [
             Patch(color=colour, label=name) for name, (colour, is_used) in keys.items() if is_used

@@ -31,7 +31,7 @@ NOT_IN_CP_SAT = "shifts", "downtime", "changeover crews"
 def levels_of(shop, result):
     note(f"{vars(shop)}\n{result}")
     assert result.status in ("optimal", "unsolvable")
-    return check_shop(shop, result.plan)[1].ranks if result else None
+    return check_shop(shop, result.plan)[1].levels if result else None
 
 
 def levels_by_a_star_alone(shop):
@@ -40,14 +40,14 @@ def levels_by_a_star_alone(shop):
     if encoded.lacks_a_mode:
         return None
     if not encoded.task.operations:
-        return check_schedule(shop, encoded.slots([], [], [])).ranks
+        return check_schedule(shop, encoded.slots([], [], [])).levels
     search = BranchAndBound(
         Solution(ProblemData(encoded.task)), Meter(60), find_resource_constraints(encoded.task)
     )
     search.run(2**60, 2**60)
     if not search.best.is_feasible:
         return None
-    return check_schedule(shop, encoded.slots(*search.best.columns())).ranks
+    return check_schedule(shop, encoded.slots(*search.best.columns())).levels
 
 
 @given(shops())
@@ -93,7 +93,7 @@ def test_cp_sat_agrees(shop):
     assert (answer.starts is None) == (levels is None)
     if levels:
         slots = encoded.slots(answer.modes, answer.starts, [-1] * len(answer.starts))
-        assert check_schedule(shop, slots).ranks == levels
+        assert check_schedule(shop, slots).levels == levels
 
 
 @given(st.integers(0, 2**32), st.sampled_from([("alternatives",), ("crews", "pools")]))
@@ -136,7 +136,7 @@ def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
     if result:
         assert goap.verify(shop, result.rows()).valid
         slots = [row.slot for row in read_slots(shop, result.plan)]
-        levels = check_schedule(situated, slots).ranks
+        levels = check_schedule(situated, slots).levels
     assert better_schedule(situated, levels) is None
     assert levels_by_a_star_alone(situated) == levels
     if not result:

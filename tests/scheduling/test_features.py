@@ -61,7 +61,7 @@ def without(feature, *algorithms):
 def levels_of(shop, result):
     if not result:
         return None
-    return check_schedule(shop, [row.slot for row in read_slots(shop, result.plan)]).ranks
+    return check_schedule(shop, [row.slot for row in read_slots(shop, result.plan)]).levels
 
 
 def random_shop(seed, claims):

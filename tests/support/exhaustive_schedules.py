@@ -22,8 +22,8 @@ def better_schedule(shop, levels):
 class _Search:
     def __init__(self, shop, levels):
         self.shop, self.levels, self.hours = shop, levels, Hours(shop)
-        self.situation = shop.situation
-        self.now = shop.situation.now if shop.situation else 0
+        self.rescheduling = shop.rescheduling
+        self.now = shop.rescheduling.now if shop.rescheduling else 0
         self.between = Changeovers(shop, self.hours, self.now).between
         self.operations = list(shop.operations.values())
         # After the last date in the shop, nothing is gained by leaving everything idle.
@@ -31,11 +31,11 @@ class _Search:
         dates += (end for resource in shop.resources.values() for _, end in resource.downtime)
         dates += (operation.pin.start or 0 for operation in self.operations)
         dates += (
-            slot.start for slot in (shop.situation.planned.values() if shop.situation else ())
+            slot.start for slot in (shop.rescheduling.planned.values() if shop.rescheduling else ())
         )
         changeover = max((rule.minutes for rule in shop.changeovers), default=0)
         self.horizon = max(dates) + sum(
-            changeover + max(o.minutes + o.wait for o in op.options) + sum(a.lag for a in op.after)
+            changeover + max(o.minutes + o.wait for o in op.modes) + sum(a.lag for a in op.after)
             for op in self.operations
         )
         self.ends, self.work = {}, 0
@@ -72,15 +72,15 @@ class _Search:
 
     def slots(self, operation, done):
         key, job = operation.key, self.shop.jobs[operation.key.job]
-        if self.situation and (begun := self.situation.begun.get(key)):
-            rest = begun.remaining and self.end(
-                begun.option._replace(minutes=begun.remaining), self.now
+        if self.rescheduling and (started := self.rescheduling.started.get(key)):
+            rest = started.remaining and self.end(
+                started.mode._replace(minutes=started.remaining), self.now
             )
-            yield begun.slot._replace(end=rest[1] if rest else begun.slot.end), begun.option
+            yield started.slot._replace(end=rest[1] if rest else started.slot.end), started.mode
             return
         ready = max([self.now, job.release, *(done[k] + lag for k, lag in operation.after)])
         latest = self.horizon if job.deadline is None else job.deadline
-        for mode, start in product(operation.options, range(ready, latest + 1)):
+        for mode, start in product(operation.modes, range(ready, latest + 1)):
             first, end = self.end(mode, start) or (None, None)
             if first != start or end + mode.wait > latest:
                 continue
@@ -103,13 +103,13 @@ class _Search:
             finishes[key.job] = max(time, finishes.get(key.job, 0))
         measures = measure(self.shop, finishes, changeover_time)
         levels = [weigh(level, measures) for level in self.shop.objective]
-        if self.situation:
-            planned, begun = self.situation.planned, self.situation.begun
+        if self.rescheduling:
+            planned, started = self.rescheduling.planned, self.rescheduling.started
             moves = sum(
-                is_moved(planned[s.key], s) for s, _ in placed if s.key in planned.keys() - begun
+                is_moved(planned[s.key], s) for s, _ in placed if s.key in planned.keys() - started
             )
-            loss, price = levels[0] - self.situation.promised, self.situation.move_cost
-            loss = loss if self.situation.counts_gains else max(0, loss)
+            loss, price = levels[0] - self.rescheduling.promised, self.rescheduling.move_cost
+            loss = loss if self.rescheduling.counts_gains else max(0, loss)
             levels = [loss + moves * price, *(() if price else levels)]
         return levels
 
@@ -121,7 +121,7 @@ class _Search:
                 continue
             unit, after = (slot.machine, slot.unit), self.shop.jobs[slot.key.job].product
             (before, rest), free = last.get(unit, (self.shop.set_up(*unit)[:2], self.now))
-            if self.situation and slot.key in self.situation.begun:
+            if self.rescheduling and slot.key in self.rescheduling.started:
                 last[unit] = (before, rest), max(free, slot.end)
                 continue
             last[unit] = (after, None), slot.end
@@ -140,6 +140,6 @@ class _Search:
                 checked = check_schedule(self.shop, slots)
             except BrokenRuleError:
                 continue
-            if self.levels is None or checked.ranks < self.levels:
+            if self.levels is None or checked.levels < self.levels:
                 return slots
         return None

@@ -21,7 +21,7 @@ from goap.planning.model.problem import Problem
 from goap.planning.validate.read_write_sets import ReadWriteSets
 from goap.planning.validate.replay import verify_steps
 from goap.planning.validate.state import UndefinedError
-from goap.scheduling.validate.bookings import BrokenRuleError, Use, first_overload
+from goap.scheduling.validate.bookings import BrokenRuleError, ResourceUse, first_overload
 
 MOST_OVERLAPPING_WRITERS = 12
 
@@ -95,11 +95,11 @@ def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exac
                         raise BrokenRuleError(invariant.name, number + 1, message)
 
     scale = lcm(*(time.denominator for span in spans for time in span))
-    uses: dict[str, list[Use]] = {}
+    uses: dict[str, list[ResourceUse]] = {}
     for number, ((start, end), own) in enumerate(zip(spans, accesses.of, strict=True)):
         for name, amount in own.resources.items() if start < end else ():
             uses.setdefault(name, []).append(
-                Use(int(start * scale), int(end * scale), amount, number)
+                ResourceUse(int(start * scale), int(end * scale), amount, number)
             )
     for name, spells in uses.items():
         if overload := first_overload(spells, problem.resources.get(name, 1)):

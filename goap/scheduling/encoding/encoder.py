@@ -35,9 +35,9 @@ class EncodedShop:
 
     def __init__(self, shop: Shop, horizon: int) -> None:
         self.shop = shop
-        self._situation = situation = shop.situation
-        self._now = situation.now if situation else 0
-        self._begun = situation.begun if situation else {}
+        self._rescheduling = rescheduling = shop.rescheduling
+        self._now = rescheduling.now if rescheduling else 0
+        self._started = rescheduling.started if rescheduling else {}
         self._calendars = CalendarTable(shop, horizon)
         resource_units = [(name, unit) for name in shop.resources for unit in shop.units(name)]
         self._resource_ids = {
@@ -87,11 +87,11 @@ class EncodedShop:
     def slots(
         self, modes: Sequence[int], starts: Sequence[int], changeover_starts: Sequence[int]
     ) -> list[Slot]:
-        slots = [work.slot for key, work in self._begun.items() if key in self.shop.operations]
+        slots = [work.slot for key, work in self._started.items() if key in self.shop.operations]
         for key, number, start, set_up in zip(
             self.keys, modes, starts, changeover_starts, strict=True
         ):
-            if key not in self._begun:
+            if key not in self._started:
                 mode, unit = self._meanings[number]
                 changeover = None if set_up == NONE else set_up
                 slots.append(Slot(key, mode.machine, start, None, unit, mode.crew, changeover))
@@ -142,15 +142,15 @@ class EncodedShop:
         over: dict[OperationId, int] = {}
         finished = dict.fromkeys(shop.jobs, 0)
         for key, operation in shop.operations.items():
-            begun = self._begun.get(key)
-            if begun and begun.slot.end is not None:
-                over[key] = begun.slot.end + begun.option.wait
+            started = self._started.get(key)
+            if started and started.slot.end is not None:
+                over[key] = started.slot.end + started.mode.wait
                 finished[key.job] = max(finished[key.job], over[key])
                 continue
             number = numbers[key] = len(self.keys)
             self.keys.append(key)
-            release = self._now if begun else max(self._now, shop.jobs[key.job].release)
-            for earlier, lag in () if begun else operation.after:
+            release = self._now if started else max(self._now, shop.jobs[key.job].release)
+            for earlier, lag in () if started else operation.after:
                 if earlier in over:
                     release = max(release, over[earlier] + lag)
                 else:
@@ -164,16 +164,16 @@ class EncodedShop:
 
     def _encode_modes(self, number: int, operation: Operation) -> tuple[bool, int]:
         """Whether the operation was planned before, and its baseline mode."""
-        key, pin, situation = operation.key, operation.pin, self._situation
+        key, pin, rescheduling = operation.key, operation.pin, self._rescheduling
         product = self.shop.jobs[key.job].product
-        if begun := self._begun.get(key):
-            rest = begun.option._replace(minutes=begun.remaining, pausable=True)
-            self._add_mode(number, rest, begun.slot.unit, product, self._now)
+        if started := self._started.get(key):
+            rest = started.mode._replace(minutes=started.remaining, pausable=True)
+            self._add_mode(number, rest, started.slot.unit, product, self._now)
             return False, NONE
-        planned = situation.planned.get(key) if situation else None
+        planned = rescheduling.planned.get(key) if rescheduling else None
         allowed = [
             (mode, unit)
-            for mode in operation.options
+            for mode in operation.modes
             if pin.machine in (None, mode.machine)
             for unit in (self.shop.units(mode.machine) if mode.minutes else [None])
         ]
@@ -184,7 +184,7 @@ class EncodedShop:
                 if is_same and planned.crew == mode.crew and self._opens(mode, planned.start):
                     hint = NONE if planned.changeover_start is None else planned.changeover_start
                     baselines += self._add_mode(number, mode, unit, product, planned.start, hint)
-        for mode, unit in () if situation and key in situation.frozen else allowed:
+        for mode, unit in () if rescheduling and key in rescheduling.frozen else allowed:
             if pin.start is None:
                 self._add_mode(number, mode, unit, product)
             elif pin.start >= self._now and self._opens(mode, pin.start):

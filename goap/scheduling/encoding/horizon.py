@@ -28,7 +28,9 @@ def encodings(shop: Shop) -> Iterator[EncodedShop]:
         dates = [end for resource in resources for _, end in resource.downtime]
         dates += (job.release for job in shop.jobs.values())
         dates += (operation.pin.start or 0 for operation in shop.operations.values())
-        horizon = max([shop.situation.now if shop.situation else 0, *dates]) + _A_YEAR_AND_MORE
+        horizon = (
+            max([shop.rescheduling.now if shop.rescheduling else 0, *dates]) + _A_YEAR_AND_MORE
+        )
         while horizon < _LONGEST:
             yield EncodedShop(shop, horizon)
             horizon *= 4

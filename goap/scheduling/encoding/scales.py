@@ -27,7 +27,7 @@ class ScaledObjective(NamedTuple):
 
 
 def scale_objective(shop: Shop) -> ScaledObjective:
-    situation = shop.situation
+    rescheduling = shop.rescheduling
     weighs_lateness = any(level.get("tardiness") for level in shop.objective)
     exact_weights = [job.weight if weighs_lateness else 0 for job in shop.jobs.values()]
     per_weight = lcm(*(weight.denominator for weight in exact_weights))
@@ -42,10 +42,10 @@ def scale_objective(shop: Shop) -> ScaledObjective:
     ]
     promised: Exact = 0
     offset: Exact = 0
-    if situation:
-        sums = [[*sums[0], situation.move_cost], *(() if situation.move_cost else sums)]
-        offset = situation.cost(0, 0)
-        promised = 0 if situation.counts_gains else situation.promised
+    if rescheduling:
+        sums = [[*sums[0], rescheduling.move_cost], *(() if rescheduling.move_cost else sums)]
+        offset = rescheduling.cost(0, 0)
+        promised = 0 if rescheduling.counts_gains else rescheduling.promised
     scales = [lcm(promised.denominator, *(term.denominator for term in terms)) for terms in sums]
     levels = [
         [int(term * scale) for term in [*terms, 0][: len(MEASURES) + 1]]

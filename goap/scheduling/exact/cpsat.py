@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 
 
 def refuse_unmodelled(shop: Shop) -> None:
-    steps = Counter(o.machine for operation in shop.operations.values() for o in operation.options)
+    steps = Counter(o.machine for operation in shop.operations.values() for o in operation.modes)
     found = undeclared(features_of(shop), "CP-SAT")
     if any(steps[machine] > _MOST_SEQUENCED for machine in shop.changeover_machines):
         found.append(f"changeovers among over {_MOST_SEQUENCED} steps")

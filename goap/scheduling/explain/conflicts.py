@@ -58,9 +58,13 @@ class ConflictFinder:
         for key, operation in shop.operations.items():
             if operation.pin.start is not None:
                 dates[key.job] = min(dates.get(key.job, operation.pin.start), operation.pin.start)
-        situation = shop.situation
-        running = [k for k, work in situation.begun.items() if work.remaining] if situation else []
-        fixed = {key.job for key in [*running, *(situation.frozen if situation else ())]}
+        rescheduling = shop.rescheduling
+        running = (
+            [k for k, work in rescheduling.started.items() if work.remaining]
+            if rescheduling
+            else []
+        )
+        fixed = {key.job for key in [*running, *(rescheduling.frozen if rescheduling else ())]}
         by_date = sorted(dates, key=dates.__getitem__)
         size, tries = 2, _MOST_SMALLER_SETS
         while size < 2 * max(len(by_date), 2):
@@ -77,8 +81,8 @@ class ConflictFinder:
         """For the orders with deadlines or pins alone, if a short search finds one."""
         names = {name for name, job in shop.jobs.items() if job.deadline is not None}
         names |= {key.job for key, op in shop.operations.items() if op.pin.start is not None}
-        if shop.situation:
-            names |= {key.job for key in [*shop.situation.begun, *shop.situation.frozen]}
+        if shop.rescheduling:
+            names |= {key.job for key in [*shop.rescheduling.started, *shop.rescheduling.frozen]}
         while (
             more := {
                 a.key.job for k, op in shop.operations.items() if k.job in names for a in op.after
@@ -188,11 +192,13 @@ def _relaxed_to(shop: Shop, names: Collection[str]) -> Shop:
         for a, c in permutations(kept, 2):
             minutes, crew = max(away[a], into[c])
             rules.append(Changeover(machine, a, c, minutes, crew))
-    situation = shop.situation
-    if situation:
-        set_ups = {unit: old._replace(unfinished=None) for unit, old in situation.set_ups.items()}
-        situation = replace(situation, set_ups=FrozenDict(set_ups))
-    return replace(part, changeovers=tuple(rules), situation=situation)
+    rescheduling = shop.rescheduling
+    if rescheduling:
+        set_ups = {
+            unit: old._replace(unfinished=None) for unit, old in rescheduling.set_ups.items()
+        }
+        rescheduling = replace(rescheduling, set_ups=FrozenDict(set_ups))
+    return replace(part, changeovers=tuple(rules), rescheduling=rescheduling)
 
 
 def _products_on(shop: Shop, machine: str) -> list[str]:
@@ -200,7 +206,7 @@ def _products_on(shop: Shop, machine: str) -> list[str]:
     products |= {
         shop.jobs[key.job].product
         for key, operation in shop.operations.items()
-        if any(mode.machine == machine for mode in operation.options)
+        if any(mode.machine == machine for mode in operation.modes)
     }
     return sorted(filter(None, products))
 
@@ -215,14 +221,14 @@ def _least(rules: list[Changeover | None]) -> tuple[int, Crew]:
 
 def _free_changeovers(shop: Shop) -> tuple[Changeover, ...]:
     """Earlier slots refer to units, and only a machine with changeovers has those."""
-    machines = sorted(shop.changeover_machines) if shop.situation else []
+    machines = sorted(shop.changeover_machines) if shop.rescheduling else []
     return tuple(Changeover(machine, None, None, 0) for machine in machines)
 
 
 def _rules(shop: Shop) -> Iterator[_Rule]:
     """Those that are least likely to be to blame come first, and so are the first to go."""
     text = shop.clock.text
-    modes = [mode for operation in shop.operations.values() for mode in operation.options]
+    modes = [mode for operation in shop.operations.values() for mode in operation.modes]
     used = {name for mode in modes for name in mode.resources}
     used |= {name for rule in shop.changeovers for name, _ in rule.crew}
     if shop.changeover_machines:
@@ -238,10 +244,10 @@ def _rules(shop: Shop) -> Iterator[_Rule]:
     for key, operation in shop.operations.items():
         if operation.pin != Pin():
             yield _Rule(f"the pin of {key}", _operation_with(key, lambda o: o._replace(pin=Pin())))
-        if not all(mode.pausable for mode in operation.options):
-            minutes = shop.clock.length(min(mode.minutes for mode in operation.options))
+        if not all(mode.pausable for mode in operation.modes):
+            minutes = shop.clock.length(min(mode.minutes for mode in operation.modes))
             yield _Rule(f"{key} ({minutes}) not being pausable", _operation_with(key, _pausable))
-    if shop.situation and shop.situation.frozen:
+    if shop.rescheduling and shop.rescheduling.frozen:
         yield _Rule("the frozen window", _thawed)
     for name, job in shop.jobs.items():
         if job.release:
@@ -263,7 +269,9 @@ def _unlimited(name: str) -> Callable[[Shop], Shop]:
     def change(shop: Shop) -> Shop:
         demand = shop.resources[name].capacity * 2 * len(shop.operations)
         if name in shop.changeover_machines:
-            demand = shop.resources[name].capacity if shop.situation else len(shop.operations) + 1
+            demand = (
+                shop.resources[name].capacity if shop.rescheduling else len(shop.operations) + 1
+            )
         return _resource_with(name, capacity=demand)(shop)
 
     return change
@@ -286,7 +294,7 @@ def _operation_with(
 
 
 def _pausable(operation: Operation) -> Operation:
-    return operation._replace(options=tuple(o._replace(pausable=True) for o in operation.options))
+    return operation._replace(modes=tuple(o._replace(pausable=True) for o in operation.modes))
 
 
 def _without_changeovers(shop: Shop) -> Shop:
@@ -294,8 +302,8 @@ def _without_changeovers(shop: Shop) -> Shop:
 
 
 def _thawed(shop: Shop) -> Shop:
-    assert shop.situation is not None
-    return replace(shop, situation=replace(shop.situation, frozen=frozenset()))
+    assert shop.rescheduling is not None
+    return replace(shop, rescheduling=replace(shop.rescheduling, frozen=frozenset()))
 
 
 def _listed(names: list[str]) -> str:

@@ -45,7 +45,7 @@ class Delays:
         for key, booking in checked.bookings.items():
             if key.job not in self._last or booking.done >= self._last[key.job].done:
                 self._last[key.job] = booking
-            for name in booking.option.resources if booking.segments else ():
+            for name in booking.mode.resources if booking.segments else ():
                 freed[name].append((booking.end, booking.number, booking))
             for name, _ in booking.rule.crew if booking.rule else ():
                 freed[name].append((booking.changeover[-1][1], -booking.number, booking))
@@ -95,7 +95,7 @@ class Delays:
 
         Idle time in which it could have started, as before a place that it keeps, is neither.
         """
-        mode, hours = booking.option, self._checked.hours
+        mode, hours = booking.mode, self._checked.hours
         if not booking.segments or booking.start <= wait.ready:
             return 0, 0
         first = next(hours.windows(mode.resources, wait.ready, booking.start), None)
@@ -113,7 +113,7 @@ class Delays:
     def _released(self, key: OperationId) -> int:
         """Nothing holds a step up before it is in the shop, or before the start of its pin."""
         shop = self._shop
-        added = shop.situation.added.get(key, 0) if shop.situation else 0
+        added = shop.rescheduling.added.get(key, 0) if shop.rescheduling else 0
         return max(0, shop.jobs[key.job].release, added, shop.operations[key].pin.start or 0)
 
     def _wait(self, booking: Booking) -> Wait:
@@ -123,10 +123,10 @@ class Delays:
             if other.done + lag >= ready:
                 ready, earlier = other.done + lag, other
         wait = Wait(ready, earlier, ready)
-        for name in booking.option.resources if booking.segments else ():
+        for name in booking.mode.resources if booking.segments else ():
             index = bisect_right(self._times[name], booking.start)
             time, _, holder = self._freed[name][index - 1] if index else (0, 0, booking)
-            if name == booking.option.machine and booking.changeover:
+            if name == booking.mode.machine and booking.changeover:
                 time = booking.changeover[-1][1]
             if time > wait.freed:
                 wait = Wait(ready, earlier, time, name, holder)

@@ -27,14 +27,14 @@ class _Reporter:
         self._last_product: dict[tuple[str, int | None], str] = {}
 
     def schedule(self) -> Schedule:
-        checked, situation = self._checked, self._shop.situation
+        checked, rescheduling = self._checked, self._shop.rescheduling
         critical = self._delays.critical_path()
         in_order = (checked.bookings[key] for key in self._shop.operations)
         bookings = sorted(in_order, key=lambda booking: booking.start)
         steps = [self._step(booking, booking.key in critical) for booking in bookings]
         measures: dict[str, int | float] = {k: to_plain(v) for k, v in checked.measures.items()}
         tables = {"orders": self._orders(), "machines": self._machines()}
-        if situation:
+        if rescheduling:
             measures["moved"] = len(checked.moved)
             measures["changeover_time"] = sum(step.changeover_minutes for step in steps)
             tables["changes"] = self._changes(bookings)
@@ -45,11 +45,11 @@ class _Reporter:
         )
 
     def _step(self, booking: Booking, is_critical: bool) -> ScheduledStep:
-        key, machine = booking.key, booking.option.machine
-        situation = self._shop.situation
+        key, machine = booking.key, booking.mode.machine
+        rescheduling = self._shop.rescheduling
         before, past = self._set_up_before(booking)
         changeover = past + booking.changeover
-        begun = situation.begun.get(key) if situation else None
+        started = rescheduling.started.get(key) if rescheduling else None
         return ScheduledStep(
             "process",
             (*key, machine) if machine else key,
@@ -61,15 +61,15 @@ class _Reporter:
             minutes=_length(booking.segments),
             product=None if self._shop.is_numbered else self._shop.jobs[key.job].product,
             unit=booking.slot.unit,
-            crew=booking.option.crew,
+            crew=booking.mode.crew,
             segments=self._spans(booking.segments),
             changeover=self._spans(changeover),
             changeover_minutes=_length(changeover),
             changeover_from=before,
             critical=is_critical,
-            status=None if begun is None else "running" if begun.remaining else "done",
-            as_of=self._moment(situation.now if situation else None),
-            added=self._moment(situation.added.get(key) if situation else None),
+            status=None if started is None else "running" if started.remaining else "done",
+            as_of=self._moment(rescheduling.now if rescheduling else None),
+            added=self._moment(rescheduling.added.get(key) if rescheduling else None),
         )
 
     def _set_up_before(self, booking: Booking) -> tuple[str | None, list[Interval]]:
@@ -77,21 +77,21 @@ class _Reporter:
 
         Bookings come in order of their start.
         """
-        shop, slot, machine = self._shop, booking.slot, booking.option.machine
-        if machine is None or machine not in shop.changeover_machines or not booking.option.minutes:
+        shop, slot, machine = self._shop, booking.slot, booking.mode.machine
+        if machine is None or machine not in shop.changeover_machines or not booking.mode.minutes:
             return None, []
         resource_unit = (machine, slot.unit)
         product = shop.jobs[booking.key.job].product
         span = None
         before = self._last_product.get(resource_unit)
-        if shop.situation and booking.key in shop.situation.begun:
+        if shop.rescheduling and booking.key in shop.rescheduling.started:
             if slot.changeover_start is not None:
                 span = slot.changeover_start, min(slot.changeover_end or slot.start, slot.start)
         else:
             self._last_product[resource_unit] = product
             set_up = shop.set_up(*resource_unit)
-            if before is None and set_up.begun and set_up.product == product:
-                before, span = set_up.begun
+            if before is None and set_up.started and set_up.product == product:
+                before, span = set_up.started
             before = before or set_up.product
         return before, list(self._checked.hours.windows([machine], *span)) if span else []
 
@@ -118,8 +118,8 @@ class _Reporter:
         work: Counter[str | None] = Counter()
         changing: Counter[str | None] = Counter()
         for booking in self._checked.bookings.values():
-            machine = booking.option.machine
-            for name, amount in (machine, 1), *booking.option.crew:
+            machine = booking.mode.machine
+            for name, amount in (machine, 1), *booking.mode.crew:
                 work[name] += amount * _length(booking.segments)
             for name, amount in ((machine, 1), *booking.rule.crew) if booking.rule else ():
                 changing[name] += amount * _length(booking.changeover)
@@ -137,10 +137,10 @@ class _Reporter:
             }
 
     def _changes(self, bookings: list[Booking]) -> Iterator[Row]:
-        situation, moved = self._shop.situation, set(self._checked.moved)
-        assert situation is not None
+        rescheduling, moved = self._shop.rescheduling, set(self._checked.moved)
+        assert rescheduling is not None
         for booking in bookings:
-            key, old = booking.key, situation.planned.get(booking.key)
+            key, old = booking.key, rescheduling.planned.get(booking.key)
             new = booking.slot._replace(end=booking.end)
             if old is None:
                 yield self._change(key, "new", None, new)
@@ -148,8 +148,8 @@ class _Reporter:
                 yield self._change(key, "moved", old, new)
             elif (old.start, old.end or new.end) != (new.start, new.end):
                 yield self._change(key, "retimed", old, new)
-        for key, old in situation.planned.items():
-            if key not in self._shop.operations and old.start >= situation.now:
+        for key, old in rescheduling.planned.items():
+            if key not in self._shop.operations and old.start >= rescheduling.now:
                 yield self._change(key, "removed", old, None)
 
     def _change(self, key: OperationId, change: str, old: Slot | None, new: Slot | None) -> Row:

@@ -40,7 +40,7 @@ FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
     "Shop": (
         "name resources jobs operations clock date_order objective notes origin amendment "
         "is_numbered",
-        {"changeovers": "changeovers", "situation": "rescheduling"},
+        {"changeovers": "changeovers", "rescheduling": "rescheduling"},
     ),
     "Resource": (
         "name",
@@ -54,7 +54,7 @@ FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
     "Shift": ("weekday start end", {}),
     # A due date and a weight count only through a measure.
     "Job": ("name product quantity due weight", {"release": "releases", "deadline": "deadlines"}),
-    "Operation": ("key options pin", {"after": "precedences"}),
+    "Operation": ("key modes pin", {"after": "precedences"}),
     "Mode": (
         "machine minutes",
         {"crew": "crews", "wait": "waits", "pausable": "work that may not pause"},
@@ -63,11 +63,11 @@ FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
     "Pin": ("", {"machine": "pinned machines", "start": "pinned starts"}),
     "Changeover": ("machine before after minutes", {"crew": "changeovers that need a crew"}),
     "ReschedulingState": (
-        "now begun set_ups planned frozen promised move_cost counts_gains added",
+        "now started set_ups planned frozen promised move_cost counts_gains added",
         {},
     ),
-    "StartedOperation": ("slot option remaining", {}),
-    "SetUp": ("product unfinished begun", {}),
+    "StartedOperation": ("slot mode remaining", {}),
+    "SetUp": ("product unfinished started", {}),
 }
 """For each record: its plain fields, which every engine handles, and those that use a feature
 when they are not at their default."""
@@ -79,7 +79,7 @@ def features_of(shop: Shop) -> frozenset[str]:
     operations = shop.operations.values()
     by_value: dict[Feature, bool] = {
         # Units that each have a set-up of their own are alternatives too.
-        "alternatives": any(len(operation.options) > 1 for operation in operations)
+        "alternatives": any(len(operation.modes) > 1 for operation in operations)
         or any(len(shop.units(machine)) > 1 for machine in shop.changeover_machines),
         "negative lags": any(arc.lag < 0 for operation in operations for arc in operation.after),
         "objective levels": len(shop.objective) > 1,
@@ -92,11 +92,11 @@ def _records(shop: Shop) -> Iterator[Collection[Any]]:
     operations, resources = shop.operations.values(), shop.resources.values()
     yield from ([shop], resources, shop.jobs.values(), operations, shop.changeovers)
     yield [shift for resource in resources for shift in resource.shifts or ()]
-    yield [mode for operation in operations for mode in operation.options]
+    yield [mode for operation in operations for mode in operation.modes]
     yield [arc for operation in operations for arc in operation.after]
     yield [operation.pin for operation in operations]
-    if state := shop.situation:
-        yield from ([state], state.begun.values(), state.set_ups.values())
+    if state := shop.rescheduling:
+        yield from ([state], state.started.values(), state.set_ups.values())
 
 
 def _features_of_fields(records: Collection[Any]) -> Iterator[str]:

@@ -200,9 +200,7 @@ class _Assembler:
         operation = self._operations[self._keys(record, "order", "step", orders)[0]]
         if operation.pin != Pin():
             raise record.error("step", "this step is pinned twice")
-        machines = Names(
-            "machine for this step", (o.machine for o in operation.options if o.machine)
-        )
+        machines = Names("machine for this step", (o.machine for o in operation.modes if o.machine))
         machine = machines.require(record, "machine") if "machine" in record else None
         pin = Pin(machine, self._reader.time(record, "start", "at"))
         if pin == Pin():

@@ -97,8 +97,8 @@ def _read_job_shop(
                 what = limit if size > MAX_OPERATIONS else f"{machines} machines"
                 raise line.error(f"here the shop passes {what}")
             key = OperationId(str(job), str(step))
-            options = tuple([Mode(str(machine), n) for machine, n in minutes.items()])
-            operations[key], after = Operation(key, options, after), (Precedence(key),)
+            modes = tuple([Mode(str(machine), n) for machine, n in minutes.items()])
+            operations[key], after = Operation(key, modes, after), (Precedence(key),)
         line.end()
     return [Resource(str(machine)) for machine in sorted(used)], operations
 

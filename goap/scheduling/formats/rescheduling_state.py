@@ -48,7 +48,7 @@ def situate(
     move_cost: Exact | None,
 ) -> ReschedulingState:
     """Where `actuals` are silent, work went as planned as far as it could."""
-    return _Situator(shop, earlier, now).situation(actuals, move_cost)
+    return _Situator(shop, earlier, now).rescheduling(actuals, move_cost)
 
 
 def situation_stated_in(shop: Shop, rows: Sequence[WrittenSlot]) -> ReschedulingState | None:
@@ -66,21 +66,21 @@ class _Situator:
         for row in sorted(earlier, key=lambda row: row.slot.start):
             if row.slot.key in self._rows:
                 raise row.record.error("step", "this step is scheduled twice")
-            option = self._option(row.slot)
-            slot = row.slot._replace(crew=option.crew) if option else row.slot
+            mode = self._mode(row.slot)
+            slot = row.slot._replace(crew=mode.crew) if mode else row.slot
             self._rows[slot.key] = row._replace(slot=slot)
-        self._begun: dict[OperationId, StartedOperation] = {}
+        self._started: dict[OperationId, StartedOperation] = {}
 
-    def situation(self, actuals: Sequence[Record], move_cost: Exact | None) -> ReschedulingState:
+    def rescheduling(self, actuals: Sequence[Record], move_cost: Exact | None) -> ReschedulingState:
         stated = self._read_actuals(actuals)
         self._assume_the_rest(stated)
         for key, record in stated.items():
-            for link in self._shop.operations[key].after if key in self._begun else ():
-                if link.key not in self._begun or self._begun[link.key].remaining:
+            for link in self._shop.operations[key].after if key in self._started else ():
+                if link.key not in self._started or self._started[link.key].remaining:
                     raise record.error("status", f"it waits for {link.key}, which is not done")
         return ReschedulingState(
             now=self._now,
-            begun=FrozenDict(self._begun),
+            started=FrozenDict(self._started),
             set_ups=FrozenDict(self._set_ups(stated)),
             planned=FrozenDict({key: row.slot for key, row in self._rows.items()}),
             promised=self._promised(),
@@ -90,8 +90,8 @@ class _Situator:
 
     def stated(self) -> ReschedulingState:
         for key, row in self._rows.items():
-            option, slot = self._option(row.slot), row.slot
-            if option is None or not _status(row):
+            mode, slot = self._mode(row.slot), row.slot
+            if mode is None or not _status(row):
                 continue
             if (
                 slot.end is None
@@ -99,13 +99,13 @@ class _Situator:
                 or (slot.end <= self._now) != (_status(row) == "done")
             ):
                 raise row.record.error("status", "this does not go with its start, end and `as_of`")
-            left = self._hours.open_minutes(option.resources, self._now, slot.end)
-            self._begun[key] = StartedOperation(
-                slot._replace(end=None) if left else slot, option, left
+            left = self._hours.open_minutes(mode.resources, self._now, slot.end)
+            self._started[key] = StartedOperation(
+                slot._replace(end=None) if left else slot, mode, left
             )
         return ReschedulingState(
             now=self._now,
-            begun=FrozenDict(self._begun),
+            started=FrozenDict(self._started),
             set_ups=FrozenDict(self._set_ups({})),
             planned=FrozenDict(),
             added=self._added(),
@@ -115,13 +115,13 @@ class _Situator:
         earlier = {key: row.added for key, row in self._rows.items() if row.added is not None}
         new = {key: self._now for key in self._shop.operations if key not in self._rows}
         # What is reported to have begun was in the shop by then.
-        new |= {key: self._begun[key].slot.start for key in new.keys() & self._begun}
+        new |= {key: self._started[key].slot.start for key in new.keys() & self._started}
         return FrozenDict(earlier | new)
 
-    def _option(self, slot: Slot) -> Mode | None:
+    def _mode(self, slot: Slot) -> Mode | None:
         operation = self._shop.operations.get(slot.key)
-        options = [o for o in operation.options if o.machine == slot.machine] if operation else []
-        return min(options, key=lambda option: option.crew != (slot.crew or ()), default=None)
+        modes = [o for o in operation.modes if o.machine == slot.machine] if operation else []
+        return min(modes, key=lambda mode: mode.crew != (slot.crew or ()), default=None)
 
     def _read_actuals(self, records: Sequence[Record]) -> dict[OperationId, Record]:
         shop, stated = self._shop, {}
@@ -141,101 +141,101 @@ class _Situator:
             for column in (column for column in _UNUSED[status] if column in record):
                 note(f"the {column} of a step that is {status} is not used", record.place)
             if status != "waiting":
-                self._begun[key] = self._read_begun(key, record, status, reader, machines)
+                self._started[key] = self._read_begun(key, record, status, reader, machines)
         return stated
 
     def _read_begun(
         self, key: OperationId, record: Record, status: str, reader: CellReader, machines: Names
     ) -> StartedOperation:
         shop, now = self._shop, self._now
-        only = shop.operations[key].options[0].machine
+        only = shop.operations[key].modes[0].machine
         slot = self._rows[key].slot if key in self._rows else Slot(key, only, now + 1)
         if "machine" in record:
             slot = slot._replace(machine=machines.require(record, "machine"))
         if "unit" in record or slot.unit not in shop.units(slot.machine):
             units = shop.units(slot.machine)
             slot = slot._replace(unit=units[reader.count(record, "unit", len(units)) - 1])
-        option = self._option(slot)
-        if option is None:
+        mode = self._mode(slot)
+        if mode is None:
             raise record.error("machine", f"this step cannot run on {slot.machine}")
         start, end = reader.time(record, "start", "by"), reader.time(record, "end", "by")
         start = slot.start if start is None else start
         if start > now or (end is not None and not start <= end <= now):
             reason = "work that has begun needs a start, and any end, that are in order and past"
             raise record.error("start" if start > now else "end", reason)
-        slot = slot._replace(start=start, crew=option.crew)
+        slot = slot._replace(start=start, crew=mode.crew)
         if status == "done":
             planned = slot.end if slot.end is not None and start <= slot.end <= now else now
-            return StartedOperation(slot._replace(end=planned if end is None else end), option, 0)
-        left = option.minutes - self._hours.open_minutes(option.resources, start, now)
+            return StartedOperation(slot._replace(end=planned if end is None else end), mode, 0)
+        left = mode.minutes - self._hours.open_minutes(mode.resources, start, now)
         remaining = reader.minutes(record, "remaining_minutes", max(left, 0))
         if not remaining:
             raise record.error("remaining_minutes", "it has overrun, so say how much work is left")
         return StartedOperation(
-            slot._replace(end=None), option._replace(minutes=option.minutes or 1), remaining
+            slot._replace(end=None), mode._replace(minutes=mode.minutes or 1), remaining
         )
 
     def _assume_the_rest(self, stated: dict[OperationId, Record]) -> None:
         """A step started on time if what it waited for was over, and its resources were open."""
-        shop, now, begun = self._shop, self._now, self._begun
+        shop, now, started = self._shop, self._now, self._started
         position = {key: number for number, key in enumerate(shop.operations)}
         on_machine: dict[tuple[str | None, int | None], list[StartedOperation]] = {}
-        for its in begun.values():
+        for its in started.values():
             on_machine.setdefault((its.slot.machine, its.slot.unit), []).append(its)
         for key in sorted(
             self._rows.keys() & position, key=lambda k: (self._rows[k].slot.start, position[k])
         ):
-            row, option = self._rows[key], self._option(self._rows[key].slot)
+            row, mode = self._rows[key], self._mode(self._rows[key].slot)
             slot = row.slot
-            if key in stated or option is None:
+            if key in stated or mode is None:
                 continue
-            if _status(row) and slot.start <= now and (progress := self._progress(row, option)):
-                begun[key] = progress
+            if _status(row) and slot.start <= now and (progress := self._progress(row, mode)):
+                started[key] = progress
                 on_machine.setdefault((slot.machine, slot.unit), []).append(progress)
-            if key in begun or slot.start >= now:
+            if key in started or slot.start >= now:
                 continue
-            earlier = [begun.get(link.key) for link in shop.operations[key].after]
+            earlier = [started.get(link.key) for link in shop.operations[key].after]
             if not all(its and its.slot.end is not None for its in earlier):
                 continue
             others = on_machine.setdefault((slot.machine, slot.unit), [])
             others[:] = [o for o in others if o.slot.end is None or o.slot.end > slot.start]
             holders = [o for o in others if o.slot.end is None or o.slot.start <= slot.start]
-            if slot.machine and option.minutes:
+            if slot.machine and mode.minutes:
                 capacity = 1 if slot.unit else shop.resources[slot.machine].capacity
-                if sum(bool(other.option.minutes) for other in holders) >= capacity:
+                if sum(bool(other.mode.minutes) for other in holders) >= capacity:
                     continue
             if any(its and (its.slot.end or 0) > slot.start for its in earlier):
                 continue
-            if progress := self._progress(row, option):
-                begun[key] = progress
+            if progress := self._progress(row, mode):
+                started[key] = progress
                 others.append(progress)
 
-    def _progress(self, row: WrittenSlot, option: Mode) -> StartedOperation | None:
-        slot, now, names = row.slot, self._now, option.resources
-        minutes = option.minutes if row.minutes is None else row.minutes
+    def _progress(self, row: WrittenSlot, mode: Mode) -> StartedOperation | None:
+        slot, now, names = row.slot, self._now, mode.resources
+        minutes = mode.minutes if row.minutes is None else row.minutes
         if not minutes:
             return StartedOperation(
-                slot._replace(end=slot.start if slot.end is None else slot.end), option, 0
+                slot._replace(end=slot.start if slot.end is None else slot.end), mode, 0
             )
         if _status(row) == "done" and slot.end is not None and slot.end <= now:
-            return StartedOperation(slot, option, 0)
+            return StartedOperation(slot, mode, 0)
         segments = self._hours.work(names, slot.start, minutes)
         if not segments or (segments[0][0] != slot.start and not _status(row)):
             return None
         end = max(segments[-1][1], slot.end or 0) if row.minutes else segments[-1][1]
         if end <= now:
-            return StartedOperation(slot._replace(end=end), option, 0)
+            return StartedOperation(slot._replace(end=end), mode, 0)
         # Unless its length was stated, it follows the order's quantity as that is now.
-        minutes = minutes if _status(row) else option.minutes
+        minutes = minutes if _status(row) else mode.minutes
         remaining = minutes - self._hours.open_minutes(names, slot.start, now)
-        return StartedOperation(slot._replace(end=None), option, max(remaining, 1))
+        return StartedOperation(slot._replace(end=None), mode, max(remaining, 1))
 
     def _set_ups(self, stated: dict[OperationId, Record]) -> dict[tuple[str, int | None], SetUp]:
         """By the last work on each machine, and any changeover since."""
         shop, now = self._shop, self._now
         between = Changeovers(shop, self._hours, now).between
         worked = [
-            (b.slot, shop.jobs[k.job].product) for k, b in self._begun.items() if b.option.minutes
+            (b.slot, shop.jobs[k.job].product) for k, b in self._started.items() if b.mode.minutes
         ]
         # Orders that are finished get taken off the list, but their machines stay set up.
         worked += (
@@ -249,14 +249,14 @@ class _Situator:
                 set_ups[slot.machine, slot.unit] = SetUp(product)
                 free[slot.machine, slot.unit] = now + 1 if slot.end is None else slot.end
         surprised = {
-            (self._begun[k].slot.machine, self._begun[k].slot.unit)
-            for k in stated.keys() & self._begun
+            (self._started[k].slot.machine, self._started[k].slot.unit)
+            for k in stated.keys() & self._started
         }
         is_decided = set()
         for key, (slot, record, *_) in self._rows.items():
             machine, start = slot.machine, slot.changeover_start
-            option = self._option(slot)
-            if key in self._begun or not (option and option.minutes) or machine is None:
+            mode = self._mode(slot)
+            if key in self._started or not (mode and mode.minutes) or machine is None:
                 continue
             lane = machine, slot.unit
             if lane in is_decided or machine not in shop.changeover_machines:
@@ -265,10 +265,8 @@ class _Situator:
             # An earlier repair may have left the machine set up for work that then went elsewhere.
             if "as_of" in record and "changeover_from" in record and lane not in surprised:
                 set_ups[lane] = SetUp(record.text("changeover_from"))
-            before, product = (
-                set_ups.get(lane, shop.set_up(*lane)).product,
-                shop.jobs[key.job].product,
-            )
+            before = set_ups.get(lane, shop.set_up(*lane)).product
+            product = shop.jobs[key.job].product
             rule = between(machine, before, product)
             if rule and start is not None and free.get(lane, 0) <= start < now:
                 names, end = [machine, *dict(rule.crew)], slot.changeover_end or 0
@@ -286,14 +284,14 @@ class _Situator:
         finishes: dict[str, int] = {}
         changeover_time = 0
         for key, (slot, _, minutes, changeover, *_) in self._rows.items():
-            option = self._option(slot)
-            if option is None:
+            mode = self._mode(slot)
+            if mode is None:
                 continue
             end = slot.end
             if end is None:
-                segments = self._hours.work(option.resources, slot.start, minutes or option.minutes)
+                segments = self._hours.work(mode.resources, slot.start, minutes or mode.minutes)
                 end = segments[-1][1] if segments else slot.start
-            finishes[key.job] = max(finishes.get(key.job, 0), end + option.wait)
+            finishes[key.job] = max(finishes.get(key.job, 0), end + mode.wait)
             if slot.changeover_start is not None and slot.machine is not None:
                 done = self._hours.open_minutes([slot.machine], slot.changeover_start, self._now)
                 changeover_time += max(0, changeover - done)
@@ -301,7 +299,7 @@ class _Situator:
 
     def _usual_move_cost(self) -> Exact:
         """A move must save half a typical step's length, or a tenth of a late order."""
-        lengths = [op.options[0].minutes for op in self._shop.operations.values()]
+        lengths = [op.modes[0].minutes for op in self._shop.operations.values()]
         minutes = Fraction(median_low([length for length in lengths if length] or [1]), 2)
         weight = median_low([job.weight for job in self._shop.jobs.values() if job.weight] or [1])
         prices = {"late_orders": Fraction(1, 10), "tardiness": minutes * weight}

@@ -40,7 +40,7 @@ def parts(shop: Shop) -> Iterator[tuple[str, str, object]]:
 _RELEASED: dict[type, tuple[str, ...]] = {
     Resource: ("name", "capacity", "shifts", "downtime", "set_up_for"),
     Job: ("name", "product", "quantity", "release", "due", "deadline", "weight"),
-    Operation: ("key", "options", "after", "pin"),
+    Operation: ("key", "modes", "after", "pin"),
     Mode: ("machine", "minutes", "crew", "wait", "pausable"),
     Precedence: ("key", "lag"),
     Pin: ("machine", "start"),
@@ -72,7 +72,7 @@ def _resource(resource: Resource) -> list[object]:
 
 
 def _operation(operation: Operation) -> str:
-    modes = sorted(json.dumps(_whole(mode)) for mode in operation.options)
+    modes = sorted(json.dumps(_whole(mode)) for mode in operation.modes)
     after = list(map(_whole, sorted(operation.after)))
     return json.dumps([operation.key, modes, after, _whole(operation.pin), *_newer(operation)])
 

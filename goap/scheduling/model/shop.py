@@ -89,7 +89,7 @@ class Operation(NamedTuple):
     """One step of one job, done in exactly one of its modes."""
 
     key: OperationId
-    options: tuple[Mode, ...]
+    modes: tuple[Mode, ...]
     after: tuple[Precedence, ...] = ()
     pin: Pin = Pin()
 
@@ -139,7 +139,7 @@ class StartedOperation(NamedTuple):
     """Work that started before now. It is a fact, so no rule applies to its past."""
 
     slot: Slot
-    option: Mode
+    mode: Mode
     remaining: int
     """Working minutes; 0 if it is finished, and then the slot has its end."""
 
@@ -150,7 +150,7 @@ class SetUp(NamedTuple):
     product: str | None
     unfinished: Changeover | None = None
     """What is left of a changeover to that product."""
-    begun: tuple[str | None, Interval] | None = None
+    started: tuple[str | None, Interval] | None = None
     """That changeover's earlier product and its time so far, if no work has followed it yet."""
 
 
@@ -159,7 +159,7 @@ class ReschedulingState:
     """How far an earlier schedule has got, and what it promised."""
 
     now: int
-    begun: FrozenDict[OperationId, StartedOperation]
+    started: FrozenDict[OperationId, StartedOperation]
     set_ups: FrozenDict[tuple[str, int | None], SetUp]
     """By machine and unit."""
     planned: FrozenDict[OperationId, Slot]
@@ -194,7 +194,7 @@ class Shop(Displayed):
     """How its tables write dates, and so how its schedules are taken to."""
     changeovers: tuple[Changeover, ...] = ()
     objective: Objective = MAKESPAN
-    situation: ReschedulingState | None = None
+    rescheduling: ReschedulingState | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over, or looks unintended."""
     origin: Origin | None = field(default=None, compare=False)
@@ -208,7 +208,7 @@ class Shop(Displayed):
     @cached_property
     def changeover_machines(self) -> frozenset[str]:
         named = {rule.machine for rule in self.changeovers}
-        used = {mode.machine for op in self.operations.values() for mode in op.options}
+        used = {mode.machine for op in self.operations.values() for mode in op.modes}
         return frozenset(m for m in used if m is not None and (m in named or None in named))
 
     def units(self, machine: str | None) -> list[int | None]:
@@ -219,4 +219,8 @@ class Shop(Displayed):
 
     def set_up(self, machine: str, unit: int | None) -> SetUp:
         at_start = SetUp(self.resources[machine].set_up_for)
-        return self.situation.set_ups.get((machine, unit), at_start) if self.situation else at_start
+        return (
+            self.rescheduling.set_ups.get((machine, unit), at_start)
+            if self.rescheduling
+            else at_start
+        )

@@ -16,7 +16,7 @@ from goap.scheduling.validate.schedule import Checked, check_schedule
 
 def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | None]:
     rows = read_slots(shop, schedule)
-    shop = replace(shop, situation=situation_stated_in(shop, rows))
+    shop = replace(shop, rescheduling=situation_stated_in(shop, rows))
     try:
         checked = check_schedule(shop, [row.slot for row in rows])
     except BrokenRuleError as error:
@@ -25,5 +25,5 @@ def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | 
             failure = replace(failure, place=rows[failure.step - 1].record.place)
         return Verdict(exact_cost=None, failure=failure), None
     cost = weigh(shop.objective[0], checked.measures)
-    since = shop.clock.text(shop.situation.now) if shop.situation else None
+    since = shop.clock.text(shop.rescheduling.now) if shop.rescheduling else None
     return Verdict(exact_cost=cost, failure=None, checked_from=since), checked

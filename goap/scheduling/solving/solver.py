@@ -47,7 +47,7 @@ class ShopSolver:
         self._accepted: list[int] | None = None
         self._announced: list[int] | None = None
         self._due_date_cost: Exact | None = None
-        self._lower_bound: Exact = shop.situation.cost(0, 0) if shop.situation else 0
+        self._lower_bound: Exact = shop.rescheduling.cost(0, 0) if shop.rescheduling else 0
         self._is_proven = False
         self._impossible: Shop | None = None
         self._missed: list[str] = []
@@ -115,7 +115,7 @@ class ShopSolver:
         self._announce(search.best)
         if (
             search.can_construct
-            and not self._shop.situation
+            and not self._shop.rescheduling
             and "tardiness" in self._shop.objective[0]
         ):
             by_due_date = search.by_due_date()
@@ -191,7 +191,7 @@ class ShopSolver:
         if search and encoded and search.best.is_feasible and search.best.levels != self._accepted:
             self._accepted = search.best.levels
             checked = self._accept(encoded.slots(*search.best.columns()))
-            if checked.ranks[0] != encoded.cost(search.best.levels[0]):
+            if checked.levels[0] != encoded.cost(search.best.levels[0]):
                 raise InternalError("the search and the checker disagree on a cost; a bug in goap")
 
     def _accept(self, slots: Sequence[Slot]) -> Checked:
@@ -200,7 +200,7 @@ class ShopSolver:
         except BrokenRuleError as error:
             message = f"the checker rejected a schedule: {error}. This is a bug in goap"
             raise InternalError(f"{message}; please report it with the shop.") from None
-        if self._checked is None or checked.ranks < self._checked.ranks:
+        if self._checked is None or checked.levels < self._checked.levels:
             self._checked = checked
         return checked
 
@@ -219,7 +219,7 @@ class ShopSolver:
 
     def _result(self, stopped_by: Limit | None, steps: int) -> Result:
         checked = self._checked
-        cost = checked.ranks[0] if checked else None
+        cost = checked.levels[0] if checked else None
         if cost is not None and (cost < self._lower_bound or self._impossible):
             raise InternalError("a checked schedule beats what was proven; a bug in goap")
         meets_bound = self._is_exact and cost == self._lower_bound
@@ -237,7 +237,7 @@ class ShopSolver:
                 explanation += (
                     f"; the best try missed the deadlines of {', '.join(self._missed[:20])}"
                 )
-        elif self._is_proven or (meets_bound and len(checked.ranks) == 1):
+        elif self._is_proven or (meets_bound and len(checked.levels) == 1):
             status, explanation, self._lower_bound = "optimal", "no schedule is better", cost or 0
         elif stopped_by is None:
             status, explanation = "feasible", "this is a first schedule; there may be better"

@@ -19,7 +19,7 @@ class Booking:
     number: int
     """Its row in the schedule, counting from 1."""
     slot: Slot
-    option: Mode
+    mode: Mode
     end: int
     segments: list[Interval]
     rule: Changeover | None = None
@@ -35,7 +35,7 @@ class Booking:
 
     @property
     def done(self) -> int:
-        return self.end + self.option.wait
+        return self.end + self.mode.wait
 
 
 class BrokenRuleError(Exception):
@@ -48,7 +48,7 @@ class BrokenRuleError(Exception):
         self.failure = Failure(kind=kind, step=number, message=message, constraint=constraint)  # type: ignore[arg-type]
 
 
-class Use(NamedTuple):
+class ResourceUse(NamedTuple):
     """An amount of a resource that is taken for an interval."""
 
     start: int
@@ -58,13 +58,15 @@ class Use(NamedTuple):
     """The row of the booking that it is for."""
 
 
-def crew_uses(crew: Crew, segments: Iterable[Interval], number: int) -> Iterator[tuple[str, Use]]:
+def crew_uses(
+    crew: Crew, segments: Iterable[Interval], number: int
+) -> Iterator[tuple[str, ResourceUse]]:
     for start, end in segments:
         for name, amount in crew:
-            yield name, Use(start, end, amount, number)
+            yield name, ResourceUse(start, end, amount, number)
 
 
-def first_overload(uses: list[Use], capacity: int) -> tuple[int, list[Use]] | None:
+def first_overload(uses: list[ResourceUse], capacity: int) -> tuple[int, list[ResourceUse]] | None:
     """The first time at which the uses exceed the capacity, and those at work then."""
     changes = [(u.start, u.amount) for u in uses] + [(u.end, -u.amount) for u in uses]
     load = 0

@@ -10,7 +10,7 @@ from goap.scheduling.model.shop import Changeover, Interval, Shop
 from goap.scheduling.validate.bookings import (
     Booking,
     BrokenRuleError,
-    Use,
+    ResourceUse,
     crew_uses,
     first_overload,
 )
@@ -43,7 +43,7 @@ class Changeovers:
         best = max(rules, key=lambda rule: rule.precedence, default=None)
         return best if best and best.minutes else None
 
-    def place(self, bookings: Iterable[Booking], uses: dict[str, list[Use]]) -> None:
+    def place(self, bookings: Iterable[Booking], uses: dict[str, list[ResourceUse]]) -> None:
         """Give each booking its changeover, and add the crews' part to `uses`."""
         untimed = []
         for needed in self._needed(bookings):
@@ -75,19 +75,20 @@ class Changeovers:
         raise self._no_room(stuck, "with its crew free" if stuck.rule.crew else "in working time")
 
     def _needed(self, bookings: Iterable[Booking]) -> Iterable[_Needed]:
-        shop, begun = self._shop, self._shop.situation.begun if self._shop.situation else {}
+        shop = self._shop
+        started = self._shop.rescheduling.started if self._shop.rescheduling else {}
         last: dict[tuple[str, int | None], Booking] = {}
         for booking in sorted(bookings, key=lambda booking: booking.start):
-            machine, unit = booking.option.machine, booking.slot.unit
-            if machine not in shop.changeover_machines or not booking.option.minutes:
+            machine, unit = booking.mode.machine, booking.slot.unit
+            if machine not in shop.changeover_machines or not booking.mode.minutes:
                 continue
             assert machine is not None
             after, previous = shop.jobs[booking.key.job].product, last.get((machine, unit))
             last[machine, unit] = booking
-            if booking.key in begun:
+            if booking.key in started:
                 continue
             before, unfinished, _ = shop.set_up(machine, unit)
-            if previous and previous.key not in begun:
+            if previous and previous.key not in started:
                 before, unfinished = shop.jobs[previous.key.job].product, None
             rule = unfinished if before == after else self.between(machine, before, after)
             if rule is not None:
@@ -96,11 +97,11 @@ class Changeovers:
 
     def _segments(self, needed: _Needed, start: int) -> list[Interval] | None:
         """`None` unless it is over in time."""
-        names = [str(needed.booking.option.machine), *dict(needed.rule.crew)]
+        names = [str(needed.booking.mode.machine), *dict(needed.rule.crew)]
         segments = self._hours.work(names, start, needed.rule.minutes)
         return segments if segments and segments[-1][1] <= needed.booking.start else None
 
-    def _place_first_free(self, needed: _Needed, uses: dict[str, list[Use]]) -> bool:
+    def _place_first_free(self, needed: _Needed, uses: dict[str, list[ResourceUse]]) -> bool:
         booking, crew = needed.booking, needed.rule.crew
         near = {
             name: [u for u in uses[name] if u.end > needed.free and u.start < booking.start]
@@ -134,5 +135,5 @@ class Changeovers:
         return BrokenRuleError("changeover", booking.number, message)
 
 
-def _during(use: Use, others: list[Use]) -> list[Use]:
+def _during(use: ResourceUse, others: list[ResourceUse]) -> list[ResourceUse]:
     return [other for other in others if other.start < use.end and use.start < other.end]

@@ -20,7 +20,7 @@ from goap.scheduling.model.shop import (
 from goap.scheduling.validate.bookings import (
     Booking,
     BrokenRuleError,
-    Use,
+    ResourceUse,
     crew_uses,
     first_overload,
     measure,
@@ -40,7 +40,7 @@ class Checked:
     finishes: dict[str, int]
     measures: dict[Measure, Exact]
     moved: list[OperationId]
-    ranks: list[Exact]
+    levels: list[Exact]
     """The value of each level of the objective. The first is the cost."""
 
 
@@ -60,8 +60,8 @@ class _Checker:
 
     def __init__(self, shop: Shop) -> None:
         self._shop, self._hours, self._text = shop, Hours(shop), shop.clock.text
-        self._now = shop.situation.now if shop.situation else 0
-        self._begun = shop.situation.begun if shop.situation else {}
+        self._now = shop.rescheduling.now if shop.rescheduling else 0
+        self._started = shop.rescheduling.started if shop.rescheduling else {}
 
     def check(self, slots: Sequence[Slot]) -> Checked:
         shop = self._shop
@@ -70,9 +70,11 @@ class _Checker:
             operation = self._operation(number, slot)
             if slot.key in bookings:
                 raise BrokenRuleError("step", number, f"{slot.key} is scheduled twice")
-            begun = self._begun.get(slot.key)
+            started = self._started.get(slot.key)
             booking = (
-                self._resume(number, slot, begun) if begun else self._book(number, slot, operation)
+                self._resume(number, slot, started)
+                if started
+                else self._book(number, slot, operation)
             )
             if slot.end not in (None, booking.end):
                 raise BrokenRuleError(
@@ -86,7 +88,7 @@ class _Checker:
             if key not in bookings:
                 raise BrokenRuleError("goal", len(slots), f"{key} is not scheduled")
         for key, booking in bookings.items():
-            if key not in self._begun:
+            if key not in self._started:
                 self._check_order(booking, shop.operations[key], bookings)
         self._check_resources(list(bookings.values()))
         finishes = self._finishes(bookings)
@@ -94,10 +96,10 @@ class _Checker:
         changeover_time = sum(booking.rule.minutes for booking in bookings.values() if booking.rule)
         measures = measure(shop, finishes, changeover_time)
         levels, moved = [weigh(level, measures) for level in shop.objective], self._moved(bookings)
-        if shop.situation:
-            cost = shop.situation.cost(levels[0], len(moved))
+        if shop.rescheduling:
+            cost = shop.rescheduling.cost(levels[0], len(moved))
             # Moves are priced in units of the first level, so later levels pay only for free ones.
-            levels = [cost, *(() if shop.situation.move_cost else levels)]
+            levels = [cost, *(() if shop.rescheduling.move_cost else levels)]
         return Checked(shop, self._hours, bookings, finishes, measures, moved, levels)
 
     def _operation(self, number: int, slot: Slot) -> Operation:
@@ -110,10 +112,10 @@ class _Checker:
             raise BrokenRuleError("step", number, f"in {slot.key.job}, {reason}")
         return shop.operations[slot.key]
 
-    def _option(self, number: int, slot: Slot, operation: Operation) -> Mode:
-        modes = [mode for mode in operation.options if mode.machine == slot.machine]
+    def _mode(self, number: int, slot: Slot, operation: Operation) -> Mode:
+        modes = [mode for mode in operation.modes if mode.machine == slot.machine]
         if not modes:
-            allowed = ", ".join(dict.fromkeys(o.machine or "none" for o in operation.options))
+            allowed = ", ".join(dict.fromkeys(o.machine or "none" for o in operation.modes))
             message = f"{slot.key} is on machine {slot.machine or 'none'}; it may use {allowed}"
             raise BrokenRuleError("machine", number, message)
         if slot.crew is not None or len(modes) > 1:
@@ -128,7 +130,7 @@ class _Checker:
         return modes[0]
 
     def _book(self, number: int, slot: Slot, operation: Operation) -> Booking:
-        mode, pin, key = self._option(number, slot, operation), operation.pin, slot.key
+        mode, pin, key = self._mode(number, slot, operation), operation.pin, slot.key
         slot = slot._replace(crew=mode.crew) if slot.crew is None else slot
         if pin.machine not in (None, slot.machine):
             raise BrokenRuleError("pin", number, f"{key} is pinned to {pin.machine}")
@@ -153,8 +155,8 @@ class _Checker:
     def _is_open(self, name: str, time: int) -> bool:
         return self._hours.open_minutes([name], time, time + 1) == 1
 
-    def _resume(self, number: int, slot: Slot, begun: StartedOperation) -> Booking:
-        fact, mode = begun.slot, begun.option
+    def _resume(self, number: int, slot: Slot, started: StartedOperation) -> Booking:
+        fact, mode = started.slot, started.mode
         if (slot.machine, slot.unit, slot.start) != (fact.machine, fact.unit, fact.start):
             where = f"on {fact.machine} at {self._text(fact.start)}"
             raise BrokenRuleError("past", number, f"{slot.key} has already started, {where}")
@@ -162,7 +164,7 @@ class _Checker:
         segments = list(self._hours.windows(mode.resources, fact.start, until))
         if fact.end is not None:
             return Booking(number, fact, mode, fact.end, segments if mode.minutes else [])
-        rest = self._hours.work(mode.resources, self._now, begun.remaining)
+        rest = self._hours.work(mode.resources, self._now, started.remaining)
         if not rest:
             raise BrokenRuleError("calendar", number, f"{slot.key} can never be finished")
         if segments and segments[-1][1] == rest[0][0]:
@@ -184,17 +186,17 @@ class _Checker:
     def _check_resources(self, bookings: list[Booking]) -> None:
         """Only from now on: the past is as it was."""
         shop, now = self._shop, self._now
-        crews: dict[str, list[Use]] = {name: [] for name in shop.resources}
-        units: dict[tuple[str, int], list[Use]] = {}
+        crews: dict[str, list[ResourceUse]] = {name: [] for name in shop.resources}
+        units: dict[tuple[str, int], list[ResourceUse]] = {}
         for booking in bookings:
-            machine, unit = booking.option.machine, booking.slot.unit
+            machine, unit = booking.mode.machine, booking.slot.unit
             if booking.end <= now or not booking.segments:
                 continue
             if machine is not None:
-                held = Use(max(booking.start, now), booking.end, 1, booking.number)
+                held = ResourceUse(max(booking.start, now), booking.end, 1, booking.number)
                 (units.setdefault((machine, unit), []) if unit else crews[machine]).append(held)
             segments = [(max(start, now), end) for start, end in booking.segments if end > now]
-            for name, use in crew_uses(booking.option.crew, segments, booking.number):
+            for name, use in crew_uses(booking.mode.crew, segments, booking.number):
                 crews[name].append(use)
         for (machine, unit), uses in units.items():
             self._check_load(f"{machine} unit {unit}", 1, uses, bookings)
@@ -204,7 +206,9 @@ class _Checker:
             for name, uses in crews.items():
                 self._check_load(name, shop.resources[name].capacity, uses, bookings)
 
-    def _check_load(self, name: str, capacity: int, uses: list[Use], rows: list[Booking]) -> None:
+    def _check_load(
+        self, name: str, capacity: int, uses: list[ResourceUse], rows: list[Booking]
+    ) -> None:
         if overload := first_overload(uses, capacity):
             time, at_work = overload
             users = [
@@ -224,7 +228,7 @@ class _Checker:
             finishes[key.job] = max(finishes[key.job], booking.done)
         for key, booking in bookings.items():
             deadline = self._shop.jobs[key.job].deadline
-            is_over = key in self._begun and not self._begun[key].remaining
+            is_over = key in self._started and not self._started[key].remaining
             if deadline is not None and finishes[key.job] > deadline and not is_over:
                 raise BrokenRuleError(
                     "deadline",
@@ -235,12 +239,12 @@ class _Checker:
         return finishes
 
     def _moved(self, bookings: dict[OperationId, Booking]) -> list[OperationId]:
-        situation, moved = self._shop.situation, []
-        for key, booking in bookings.items() if situation else ():
-            assert situation is not None
-            planned = None if key in self._begun else situation.planned.get(key)
+        rescheduling, moved = self._shop.rescheduling, []
+        for key, booking in bookings.items() if rescheduling else ():
+            assert rescheduling is not None
+            planned = None if key in self._started else rescheduling.planned.get(key)
             if planned and is_moved(planned, booking.slot):
                 moved.append(key)
-                if key in situation.frozen:
+                if key in rescheduling.frozen:
                     raise BrokenRuleError("frozen", booking.number, f"{key} is frozen, yet moved")
         return moved

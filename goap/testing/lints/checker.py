@@ -61,8 +61,8 @@ def _lint_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iter
 @_lint.register
 def _lint_shop(shop: Shop, prober: Prober, undecided: list[str]) -> Iterator[Finding]:
     yield from (Finding("shop-note", shop.name, note) for note in shop.notes)
-    options = (option for operation in shop.operations.values() for option in operation.options)
-    used = {name for option in options for name in option.resources}
+    modes = (mode for operation in shop.operations.values() for mode in operation.modes)
+    used = {name for mode in modes for name in mode.resources}
     used |= {name for rule in shop.changeovers for name, _ in rule.crew}
     for name in shop.resources:
         if name not in used:

@@ -24,7 +24,7 @@ def step(rate, quantity=1):
 
 def length(shop):
     (operation,) = shop.operations.values()
-    return operation.options[0].minutes
+    return operation.modes[0].minutes
 
 
 @pytest.mark.parametrize(

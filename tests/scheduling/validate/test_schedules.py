@@ -32,29 +32,29 @@ def working_minutes(shop, names, start, count):
 def is_valid(shop, rows):
     """Rows are `(key, option, unit, start, changeover_start)`, one for each operation."""
     used, done, turns = Counter(), {}, {}
-    for key, option, unit, start, _ in rows:
-        minutes = working_minutes(shop, option.resources, start, option.minutes)
+    for key, mode, unit, start, _ in rows:
+        minutes = working_minutes(shop, mode.resources, start, mode.minutes)
         if minutes is None or minutes[:1] not in ([], [start]):
             return False
         end = minutes[-1] + 1 if minutes else start
-        if not option.pausable and end - start > option.minutes:
+        if not mode.pausable and end - start > mode.minutes:
             return False
-        done[key] = end + option.wait
-        used.update((option.machine, unit, t) for t in range(start, end) if option.machine)
-        used.update((name, None, t) for t in minutes for name, n in option.crew for _ in range(n))
-    for key, option, unit, start, changeover_start in sorted(rows, key=lambda row: row[3]):
+        done[key] = end + mode.wait
+        used.update((mode.machine, unit, t) for t in range(start, end) if mode.machine)
+        used.update((name, None, t) for t in minutes for name, n in mode.crew for _ in range(n))
+    for key, mode, unit, start, changeover_start in sorted(rows, key=lambda row: row[3]):
         job, operation = shop.jobs[key.job], shop.operations[key]
         if start < max([job.release, *(done[k] + lag for k, lag in operation.after)]):
             return False
         if operation.pin.start not in (None, start) or done[key] > (job.deadline or 999):
             return False
-        if operation.pin.machine not in (None, option.machine):
+        if operation.pin.machine not in (None, mode.machine):
             return False
-        if option.machine is None or not option.minutes:
+        if mode.machine is None or not mode.minutes:
             continue
-        before, free = turns.get((option.machine, unit), (shop.resources[option.machine][4], 0))
-        turns[option.machine, unit] = job.product, done[key] - option.wait
-        pattern = option.machine, before, job.product
+        before, free = turns.get((mode.machine, unit), (shop.resources[mode.machine][4], 0))
+        turns[mode.machine, unit] = job.product, done[key] - mode.wait
+        pattern = mode.machine, before, job.product
         rules = [
             r
             for r in shop.changeovers
@@ -62,7 +62,7 @@ def is_valid(shop, rows):
         ]
         rule = max(rules, key=lambda rule: rule.precedence, default=None)
         if rule and rule.minutes and before not in (None, job.product):
-            names = [option.machine, *dict(rule.crew)]
+            names = [mode.machine, *dict(rule.crew)]
             minutes = working_minutes(shop, names, changeover_start, rule.minutes)
             if changeover_start < free or not minutes or minutes[-1] >= start:
                 return False
@@ -81,30 +81,30 @@ def test_the_checker_rejects_exactly_the_mutations_that_break_a_rule(seed):
     original = []
     for step in result.plan or ():
         key = next(key for key in shop.operations if key == step.args[:2])
-        ways = shop.operations[key].options
-        option = next(o for o in ways if (o.machine, o.crew) == (step.machine, step.crew))
+        modes = shop.operations[key].modes
+        mode = next(o for o in modes if (o.machine, o.crew) == (step.machine, step.crew))
         changeover = minute(step.changeover[0][0] if step.changeover else step.start)
-        original.append((key, option, step.unit, minute(step.start), changeover))
+        original.append((key, mode, step.unit, minute(step.start), changeover))
     for count in [0, *[1] * 15, *[2] * 10] if original else ():
         rows = list(original)
         for index in random.choices(range(len(rows)), k=count):
-            key, option, unit, start, changeover = rows[index]
+            key, mode, unit, start, changeover = rows[index]
             if random.random() < 0.3:
-                option = random.choice(shop.operations[key].options)
-                unit = random.choice(shop.units(option.machine) if option.minutes else [None])
+                mode = random.choice(shop.operations[key].modes)
+                unit = random.choice(shop.units(mode.machine) if mode.minutes else [None])
             shifts = random.choice([-2, -1, 0, 1, 3]), random.choice([-1, 0, 0, 0, 1])
             rows[index] = (
                 key,
-                option,
+                mode,
                 unit,
                 max(0, start + shifts[0]),
                 max(0, changeover + shifts[1]),
             )
         written = [
-            {"order": key.job, "step": key.step, "machine": option.machine, "unit": unit}
-            | {"crew": " + ".join(f"{n} {name}" for name, n in option.crew) or "-"}
+            {"order": key.job, "step": key.step, "machine": mode.machine, "unit": unit}
+            | {"crew": " + ".join(f"{n} {name}" for name, n in mode.crew) or "-"}
             | {"start": shop.clock.moment(start), "changeover_start": shop.clock.moment(changeover)}
-            for key, option, unit, start, changeover in rows
+            for key, mode, unit, start, changeover in rows
         ]
         assert goap.verify(shop, written).valid == is_valid(shop, rows)
         assert count or is_valid(shop, rows)
