@@ -28,9 +28,6 @@ class PublicApi(griffe.Extension):
                 self._trim(kind)
 
     def _trim(self, kind):
-        if kind.name == "Run" and "id" not in kind.members:
-            # It is assigned in a tuple, which Griffe does not read.
-            kind.set_member("id", griffe.Attribute("id", annotation="str", lineno=kind.lineno))
         for name, member in list(kind.members.items()):
             if name == "__init__" and kind.name in BUILT_BY_USERS:
                 shown = [parameter for parameter in member.parameters if is_public(parameter.name)]

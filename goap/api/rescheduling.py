@@ -23,7 +23,7 @@ from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.encoding.problem_data import ProblemData
 from goap.scheduling.formats import records
 from goap.scheduling.formats.cells import CellReader
-from goap.scheduling.formats.rescheduling_state import situate
+from goap.scheduling.formats.rescheduling_state import state_at
 from goap.scheduling.formats.schedules import WrittenSlot, load_table, read_slots
 from goap.scheduling.model.shop import OperationId, Shop
 from goap.scheduling.validate.hours import Hours
@@ -74,7 +74,7 @@ def reschedule(
     reader = CellReader([record], shop.clock, ".", shop.date_order)
     minute = _read_now(shop, now)
     price = None if move_cost is None else reader.number(record, "move_cost")
-    rescheduling = situate(shop, earlier, max(minute, 0), rows, price)
+    rescheduling = state_at(shop, earlier, max(minute, 0), rows, price)
     # With no news, a better schedule was there to be had before, and people work from this one.
     has_news = bool(rows) or not _is_up_to_date(previous, earlier, shop, rescheduling.move_cost)
     rescheduling = replace(rescheduling, counts_gains=has_news or not rescheduling.move_cost)

@@ -42,7 +42,8 @@ class Run(Displayed):
         self, run: str, history: History | Callable[[], History], summary: Summary | None = None
     ) -> None:
         """With a summary, the history is read only if more is asked for."""
-        self.id, self._source, self._known = run, history, summary
+        self.id: str = run
+        self._source, self._known = history, summary
         self.status: RunStatus | Literal["unreadable"] = (summary or self._history).status
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -142,8 +142,11 @@ def test_rescheduling_is_optimal_and_leaves_the_past_alone(seed):
     if not result:
         return
     assert result.cost == to_plain(levels[0])
-    again = goap.reschedule(shop, result, writer.time(now + random.randint(0, 4)), threads=1)
-    assert (again.status, again.rows("changes")) == ("optimal", [])
+    later, price = writer.time(now + random.randint(0, 4)), options["move_cost"] or None
+    again = goap.reschedule(shop, result, later, move_cost=price, threads=1)
+    assert again.status == "optimal"
+    # Only a frozen window can have left a gain for the next repair to take.
+    assert again.rows("changes") == [] or (freeze and again.cost < 0)
     before = {(step.job, step.step): step for step in first.plan}
     for step in result.plan:
         old = before.get((step.job, step.step))

@@ -40,7 +40,7 @@ _UNUSED = {
 }
 
 
-def situate(
+def state_at(
     shop: Shop,
     earlier: Sequence[WrittenSlot],
     now: int,
@@ -48,18 +48,18 @@ def situate(
     move_cost: Exact | None,
 ) -> ReschedulingState:
     """Where `actuals` are silent, work went as planned as far as it could."""
-    return _Situator(shop, earlier, now).rescheduling(actuals, move_cost)
+    return _ProgressReader(shop, earlier, now).rescheduling(actuals, move_cost)
 
 
-def situation_stated_in(shop: Shop, rows: Sequence[WrittenSlot]) -> ReschedulingState | None:
+def state_stated_in(shop: Shop, rows: Sequence[WrittenSlot]) -> ReschedulingState | None:
     """A repaired schedule says itself when it was made, and what had begun by then."""
     now = max((row.as_of for row in rows if row.as_of is not None), default=None)
     # A step that is listed twice is for the checker to object to.
     unique = list({row.slot.key: row for row in rows}.values())
-    return None if now is None else _Situator(shop, unique, now).stated()
+    return None if now is None else _ProgressReader(shop, unique, now).stated()
 
 
-class _Situator:
+class _ProgressReader:
     def __init__(self, shop: Shop, earlier: Sequence[WrittenSlot], now: int) -> None:
         self._shop, self._now, self._hours = shop, now, Hours(shop)
         self._rows: dict[OperationId, WrittenSlot] = {}

@@ -23,7 +23,7 @@ SETTINGS = (
     *("start", "objective", "timezone"),
     *("date_order", "decimal", "encoding", "name", "version"),
 )
-MOST_RANKS = 4
+MOST_LEVELS = 4
 
 _MEASURES: dict[str, Measure] = {plain(name): name for name in MEASURES}
 _MEASURES |= dict.fromkeys(["weightedtardiness", "lateness"], "tardiness")
@@ -84,8 +84,8 @@ def parse_objective(text: str) -> Objective:
                 weight *= parse_decimal(factor.replace(",", "."))  # type: ignore[assignment]
             weights[measure] = weights.get(measure, 0) + weight
         ranks.append(FrozenDict(weights))
-    if len(ranks) > MOST_RANKS:
-        raise ValueError(f"an objective may have at most {MOST_RANKS} ranks")
+    if len(ranks) > MOST_LEVELS:
+        raise ValueError(f"an objective may have at most {MOST_LEVELS} ranks")
     return tuple(ranks)
 
 
