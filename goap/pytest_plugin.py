@@ -53,6 +53,8 @@ def _json_keys(text: str) -> set[str]:
 
 
 class ClaimsFile(pytest.File):
+    """A file that states properties or scenarios."""
+
     def collect(self) -> Iterator[pytest.Item]:
         from goap.testing.suites import suite_of
 
@@ -69,6 +71,8 @@ class ClaimsFile(pytest.File):
 
 
 class Claim(pytest.Item):
+    """One property or scenario, as a test."""
+
     def __init__(self, *, case: Case, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._case = case
@@ -84,6 +88,8 @@ class Claim(pytest.Item):
 
 
 class Unreadable(pytest.Item):
+    """A test that fails with the error that reading its file gave."""
+
     def __init__(self, *, error: InputError, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._error = error
@@ -96,6 +102,8 @@ class Unreadable(pytest.Item):
 
 
 class Coverage(pytest.Item):
+    """A test that fails if no scenario takes some action."""
+
     def __init__(self, *, suite: Suite, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._suite = suite

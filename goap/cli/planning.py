@@ -23,6 +23,8 @@ from goap.io.text import write_text
 
 
 class ModeChoice(StrEnum):
+    """The choices of `--mode`."""
+
     AUTO = "auto"
     OPTIMAL = "optimal"
     FAST = "fast"
@@ -32,6 +34,8 @@ HeuristicChoice = StrEnum("HeuristicChoice", heuristic_choices())  # type: ignor
 
 
 class EngineChoice(StrEnum):
+    """The choices of `--engine`."""
+
     GOAP = "goap"
     CPSAT = "cpsat"
 

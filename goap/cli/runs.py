@@ -39,6 +39,8 @@ _NO_RUN: Fields = {"id": None, "question": None, "steps": (), "plans": ()}
 
 
 class TrailFormat(StrEnum):
+    """The choices of `--format`."""
+
     TEXT = "text"
     JSONL = "jsonl"
     MERMAID = "mermaid"

@@ -42,7 +42,7 @@ def open_step_digest(step: OpenStep) -> str:
 
 def canonical(problem: Problem) -> dict[str, object]:
     soft_goals = {
-        n: [_tree(its.condition), str(its.worth)] for n, its in problem.soft_goals.items()
+        n: [_tree(goal.condition), str(goal.worth)] for n, goal in problem.soft_goals.items()
     }
     return {
         "types": {name: sorted(type_.objects) for name, type_ in problem.types.items()},
@@ -83,7 +83,9 @@ def _action(action: ActionSchema) -> list[object]:
 
 
 def _open_step(step: OpenStep) -> list[object]:
-    trees = [{name: _tree(it) for name, it in its.items()} for its in (step.inputs, step.sets)]
+    trees = [
+        {name: _tree(it) for name, it in fields.items()} for fields in (step.inputs, step.sets)
+    ]
     limits = [step.tools, step.checks, step.max_turns, step.review]
     return [step.task, *trees, step.outputs_of, step.output, *limits]
 

@@ -60,6 +60,8 @@ def state_stated_in(shop: Shop, rows: Sequence[WrittenSlot]) -> ReschedulingStat
 
 
 class _ProgressReader:
+    """Works out, from an earlier schedule and any actuals, what has started by now."""
+
     def __init__(self, shop: Shop, earlier: Sequence[WrittenSlot], now: int) -> None:
         self._shop, self._now, self._hours = shop, now, Hours(shop)
         self._rows: dict[OperationId, WrittenSlot] = {}
@@ -180,8 +182,8 @@ class _ProgressReader:
         shop, now, started = self._shop, self._now, self._started
         position = {key: number for number, key in enumerate(shop.operations)}
         on_machine: dict[tuple[str | None, int | None], list[StartedOperation]] = {}
-        for its in started.values():
-            on_machine.setdefault((its.slot.machine, its.slot.unit), []).append(its)
+        for work in started.values():
+            on_machine.setdefault((work.slot.machine, work.slot.unit), []).append(work)
         for key in sorted(
             self._rows.keys() & position, key=lambda k: (self._rows[k].slot.start, position[k])
         ):
@@ -195,7 +197,7 @@ class _ProgressReader:
             if key in started or slot.start >= now:
                 continue
             earlier = [started.get(link.key) for link in shop.operations[key].after]
-            if not all(its and its.slot.end is not None for its in earlier):
+            if not all(work and work.slot.end is not None for work in earlier):
                 continue
             others = on_machine.setdefault((slot.machine, slot.unit), [])
             others[:] = [o for o in others if o.slot.end is None or o.slot.end > slot.start]
@@ -204,7 +206,7 @@ class _ProgressReader:
                 capacity = 1 if slot.unit else shop.resources[slot.machine].capacity
                 if sum(bool(other.mode.minutes) for other in holders) >= capacity:
                     continue
-            if any(its and (its.slot.end or 0) > slot.start for its in earlier):
+            if any(work and (work.slot.end or 0) > slot.start for work in earlier):
                 continue
             if progress := self._progress(row, mode):
                 started[key] = progress
