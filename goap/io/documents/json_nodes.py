@@ -12,8 +12,8 @@ from collections.abc import Iterator
 
 from goap.core.errors import InputError, Place
 from goap.core.limits import MAX_NESTING, MAX_YAML_NODES
-from goap.core.numbers import is_decimal, parse_decimal
-from goap.io.documents.nodes import TOO_DEEP, Items, Node, Pairs, Scalar
+from goap.core.numbers import is_decimal
+from goap.io.documents.nodes import TOO_DEEP, Items, Node, Pairs, Scalar, decimal_at
 
 _TOKEN = re.compile(r'(\s*+)("(?:[^"\\\n]++|\\.)*+"|[-+.\w]+|.|\Z)')
 _WORDS = {"true": True, "false": False, "null": None}
@@ -99,10 +99,7 @@ class _JsonParser:
         elif token in _WORDS:
             scalar = Scalar(_WORDS[token], token, place)
         elif is_decimal(token):
-            try:
-                scalar = Scalar(parse_decimal(token), token, place)
-            except ValueError as error:
-                raise InputError(str(error), place) from None
+            scalar = Scalar(decimal_at(token, place), token, place)
         else:
             raise self.unexpected("a value")
         self._advance()

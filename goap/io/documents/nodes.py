@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from goap.core.errors import InputError, Place, shorten
 from goap.core.limits import MAX_NESTING, MAX_STEP_COST
-from goap.core.numbers import Exact, Value
+from goap.core.numbers import Exact, Value, parse_decimal
 
 TOO_DEEP = f"nested more than {MAX_NESTING} levels deep"
 
@@ -150,6 +150,20 @@ def amount_of(node: Scalar, most: int = MAX_STEP_COST) -> Exact:
     if node.value is None or isinstance(node.value, bool | str) or not 0 <= node.value <= most:
         raise expected(f"a number from 0 to {most:,}", node)
     return node.value
+
+
+def count_of(node: Node, most: int) -> int:
+    value = node.value if isinstance(node, Scalar) else None
+    if type(value) is not int or not 1 <= value <= most:
+        raise expected(f"a whole number from 1 to {most:,}", node)
+    return value
+
+
+def decimal_at(text: str, place: Place) -> Exact:
+    try:
+        return parse_decimal(text)
+    except ValueError as error:
+        raise InputError(str(error), place) from None
 
 
 def truth_of(node: Scalar) -> bool:

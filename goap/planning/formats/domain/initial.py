@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from goap.core.errors import InputError, Place, unknown
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import Value, fits, is_decimal, parse_decimal
+from goap.core.numbers import Value, fits, is_decimal
 from goap.core.rendering import render_entry
 from goap.io.documents.nodes import (
     Grid,
@@ -17,6 +17,7 @@ from goap.io.documents.nodes import (
     Pairs,
     Scalar,
     TupleKey,
+    decimal_at,
     describe,
     expected,
     items_of,
@@ -186,10 +187,7 @@ class _TableReader:
                 return value in (1, "true")
             raise self._not_a("true or false", scalar)
         if isinstance(value, str) and is_decimal(value):
-            try:
-                value = parse_decimal(value)
-            except ValueError as error:
-                raise InputError(str(error), scalar.place) from None
+            value = decimal_at(value, scalar.place)
         if value is None or isinstance(value, bool | str):
             raise self._not_a("a number", scalar)
         if value_type == INT and value.denominator != 1:

@@ -6,7 +6,16 @@ from collections.abc import Collection
 
 from goap.core.errors import InputError, unknown
 from goap.core.frozen import FrozenDict
-from goap.io.documents.nodes import Items, Node, Pairs, Scalar, expected, items_of, name_of
+from goap.io.documents.nodes import (
+    Items,
+    Node,
+    Pairs,
+    Scalar,
+    count_of,
+    expected,
+    items_of,
+    name_of,
+)
 from goap.planning.formats.domain.documents import ModelSection, ReviewSection, ToolSection
 from goap.planning.formats.domain.scope import Scope
 from goap.planning.model.expressions import Expression, Read
@@ -41,7 +50,7 @@ def compile_open_step(node: Node | None, scope: Scope, actions: Collection[str])
         sets=FrozenDict(_sets(section.sets, output, scope)),
         tools=FrozenDict({name: _approval(name, tool) for name, tool in _named(section.tools)}),
         checks=tuple(name_of(item, "the name of a function") for item in items_of(section.checks)),
-        max_turns=_whole(section.max_turns, 8, 100),
+        max_turns=count_of(section.max_turns, 100) if section.max_turns else 8,
         review=_review(section.review),
     )
 
@@ -110,13 +119,6 @@ def _review(node: Node | None) -> Review | None:
     if node is None:
         return None
     section = ReviewSection.read(node, "a review")
-    limits = _whole(section.threshold, 8, 10), _whole(section.rounds, 2, 20)
-    return Review(section.criteria.text.strip(), *limits)
-
-
-def _whole(node: Scalar | None, default: int, most: int) -> int:
-    if node is None:
-        return default
-    if type(node.value) is not int or not 1 <= node.value <= most:
-        raise expected(f"a whole number from 1 to {most}", node)
-    return node.value
+    threshold = count_of(section.threshold, 10) if section.threshold else 8
+    rounds = count_of(section.rounds, 20) if section.rounds else 2
+    return Review(section.criteria.text.strip(), threshold, rounds)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from goap.core.errors import InputError, closest
 from goap.core.frozen import FrozenDict
 from goap.core.limits import MAX_CAPACITY
-from goap.io.documents.nodes import Node, Pair, Pairs, Scalar, expected, items_of
+from goap.io.documents.nodes import Node, Pair, Pairs, Scalar, count_of, expected, items_of
 from goap.planning.formats.domain import typecheck
 from goap.planning.formats.domain.scope import Scope
 from goap.planning.model import expressions as ex
@@ -16,7 +16,7 @@ from goap.planning.model.problem import is_object_type
 
 
 def read_capacities(declared: Mapping[str, Pair]) -> FrozenDict[str, int]:
-    return FrozenDict({name: _amount(node) for name, (_, node) in declared.items()})
+    return FrozenDict({name: count_of(node, MAX_CAPACITY) for name, (_, node) in declared.items()})
 
 
 def compile_duration(node: Node | None, scope: Scope) -> Expression | None:
@@ -35,10 +35,9 @@ def compile_holdings(
     node: Node | None, scope: Scope, capacities: Mapping[str, int]
 ) -> Iterator[tuple[Expression, int]]:
     """Each is a declared resource, or an expression for an object, such as a parameter."""
+    items = [(item, 1) for item in items_of(node)]
     if isinstance(node, Pairs):
-        items: list[tuple[Node, int]] = [(key, _amount(n)) for key, n in node.by_key.values()]
-    else:
-        items = [(item, 1) for item in items_of(node)]
+        items = [(key, count_of(amount, MAX_CAPACITY)) for key, amount in node.by_key.values()]
     for item, amount in items:
         if not isinstance(item, Scalar):
             raise expected("a resource or an object", item)
@@ -57,10 +56,3 @@ def compile_holdings(
         if not is_object_type(held.type):
             raise expected("a resource or an object", item)
         yield held.expression, amount
-
-
-def _amount(node: Node) -> int:
-    value = node.value if isinstance(node, Scalar) else None
-    if type(value) is not int or not 1 <= value <= MAX_CAPACITY:
-        raise expected(f"a whole number from 1 to {MAX_CAPACITY:,}", node)
-    return value

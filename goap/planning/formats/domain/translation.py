@@ -9,8 +9,7 @@ from typing import TypeAlias
 
 from goap.core.errors import InputError, Place, unknown
 from goap.core.limits import MAX_NESTING
-from goap.core.numbers import parse_decimal
-from goap.io.documents.nodes import TOO_DEEP
+from goap.io.documents.nodes import TOO_DEEP, decimal_at
 from goap.planning.formats.domain import typecheck
 from goap.planning.formats.domain.syntax import (
     TRUTHS,
@@ -155,10 +154,7 @@ class Translator:
         if atom.kind == "name" and name in TRUTHS:
             return typecheck.literal(TRUTHS[name], place, as_object)
         if atom.kind == "number":
-            try:
-                return typecheck.literal(parse_decimal(name.replace("_", "")), place, as_object)
-            except ValueError as error:
-                raise InputError(str(error), place) from None
+            return typecheck.literal(decimal_at(name.replace("_", ""), place), place, as_object)
         signature = vocabulary.signatures.get(name)
         if signature and not (as_object and signature.subscripts):
             typed = read(name, [], place, vocabulary)

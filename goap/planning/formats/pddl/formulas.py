@@ -11,7 +11,8 @@ from typing import Any
 
 from goap.core.errors import Place, unknown
 from goap.core.limits import MAX_NESTING
-from goap.core.numbers import fits, is_decimal, parse_decimal, simplest
+from goap.core.numbers import fits, is_decimal, simplest
+from goap.io.documents.nodes import TOO_DEEP, decimal_at
 from goap.planning.formats.pddl.syntax import Group, SExpression, Word, flatten, items
 from goap.planning.formats.pddl.unsupported import refuse_function, refuse_operator, unsupported
 from goap.planning.formats.pddl.vocabulary import PddlSignature, PddlVocabulary, unused
@@ -49,7 +50,7 @@ class PddlScope:
 
     def deeper(self, node: SExpression, levels: int = 1) -> PddlScope:
         if self.depth + levels > MAX_NESTING:
-            raise node.error(f"nested more than {MAX_NESTING} levels deep")
+            raise node.error(TOO_DEEP)
         return PddlScope(self.vocabulary, self.variables, self.taken, self.depth + levels)
 
     def bind(self, nodes: Sequence[SExpression]) -> tuple[PddlScope, tuple[Parameter, ...]]:
@@ -125,10 +126,7 @@ def read_atom(group: Group, scope: PddlScope, keywords: Sequence[str] = ()) -> e
 
 def read_number(node: SExpression, scope: PddlScope) -> Expression:
     if isinstance(node, Word) and is_decimal(node.text):
-        try:
-            return ex.Number(parse_decimal(node.text), place=node.place)
-        except ValueError as error:
-            raise node.error(str(error)) from None
+        return ex.Number(decimal_at(node.text, node.place), place=node.place)
     if not isinstance(node, Group) or node.head not in _OPERATORS:
         return read_fluent(node, scope)
     symbol, inner = _OPERATORS[node.head], scope.deeper(node)
