@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from goap.core.errors import InputError, Place
+from goap.core.errors import Place
 from goap.core.limits import MAX_MAGNITUDE
 from goap.core.numbers import Value
 from goap.core.rendering import render_entry
 from goap.io.documents.nodes import Scalar
 from goap.io.documents.python_nodes import to_key, to_node
-from goap.planning.formats.domain.initial import not_settable, value_for
+from goap.planning.formats.domain.initial import not_settable, objects_for, value_for
 from goap.planning.formats.domain.keys import split_key
 from goap.planning.formats.domain.scope import no_value
-from goap.planning.formats.domain.translation import wrong_arity
 from goap.planning.formats.domain.vocabulary import Vocabulary
 from goap.planning.model.problem import BOOL, INT, NUMBER, Problem
 from goap.planning.validate.state import Entry
@@ -23,11 +22,7 @@ def read_entry(problem: Problem, key: object) -> Entry:
     name, subscripts = (written.text, []) if written.text in problem.state else split_key(written)
     if name not in problem.state:
         raise not_settable(name, place, vocabulary)
-    types = problem.state[name].subscripts
-    if len(subscripts) != len(types):
-        raise InputError(wrong_arity(name, types, len(subscripts)), place)
-    pairs = zip(subscripts, types, strict=True)
-    return name, tuple(vocabulary.object_named(part.text, kind, place) for part, kind in pairs)
+    return name, objects_for(name, subscripts, place, vocabulary)
 
 
 def read_value(problem: Problem, entry: Entry, value: object) -> Value:

@@ -48,16 +48,48 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
     """The problem with one more layer of `init`."""
     old = {name: InitialValues(t.default, dict(t.entries)) for name, t in problem.state.items()}
     state = {
-        name: replace(
-            problem.state[name], default=values.default, entries=FrozenDict(values.entries)
-        )
-        for name, values in read_initial([init], Vocabulary.of(problem), old).items()
+        name: replace(problem.state[name], default=new.default, entries=FrozenDict(new.entries))
+        for name, new in read_initial([init], Vocabulary.of(problem), old).items()
     }
     return replace(problem, state=FrozenDict(state))
 
 
 def value_for(name: str, scalar: Scalar, vocabulary: Vocabulary) -> Value:
-    return _TableReader(name, vocabulary).value(scalar)
+    value, value_type = scalar.value, vocabulary.signatures[name].type
+    if is_object_type(value_type):
+        return vocabulary.object_named(scalar.text, value_type, scalar.place)
+    if value_type == BOOL:
+        if value in (0, 1) or scalar.text in ("true", "false"):
+            return value in (1, "true")
+        raise _not_a(name, "true or false", scalar)
+    if isinstance(value, str) and is_decimal(value):
+        value = decimal_at(value, scalar.place)
+    if value is None or isinstance(value, bool | str):
+        raise _not_a(name, "a number", scalar)
+    if value_type == INT and value.denominator != 1:
+        raise _not_a(name, "a whole number", scalar)
+    if not fits(value):
+        reason = f"overflow: {scalar.text} does not fit an exact 64-bit number"
+        raise InputError(reason, scalar.place)
+    return value
+
+
+def _not_a(name: str, wanted: str, scalar: Scalar) -> InputError:
+    reason = f"{name!r} must be {wanted}, not {describe(scalar)}"
+    if scalar.text.casefold() in ("unknown", "?"):
+        reason += f": {lacking_feature('unknown')}"
+    return InputError(reason, scalar.place)
+
+
+def objects_for(
+    name: str, subscripts: list[Scalar], place: Place, vocabulary: Vocabulary
+) -> tuple[str, ...]:
+    """The objects that pick one entry of a table."""
+    types = vocabulary.signatures[name].subscripts
+    if len(subscripts) != len(types):
+        raise InputError(wrong_arity(name, types, len(subscripts)), place)
+    pairs = zip(subscripts, types, strict=True)
+    return tuple([vocabulary.object_named(part.text, kind, part.place) for part, kind in pairs])
 
 
 def read_initial(
@@ -160,48 +192,15 @@ class _TableReader:
             table.entries.update(self._values)
 
     def _apply(self, subscripts: list[Scalar], value: Scalar) -> None:
-        if not subscripts:
-            self._set((), self.value(value), value.place)
-            return
-        types, place = self._signature.subscripts, subscripts[-1].place
-        if len(subscripts) != len(types):
-            raise InputError(wrong_arity(self._name, types, len(subscripts)), place)
-        args = [
-            self._vocabulary.object_named(subscript.text, type_name, subscript.place)
-            for subscript, type_name in zip(subscripts, types, strict=True)
-        ]
-        self._set(tuple(args), self.value(value), place)
+        place = subscripts[-1].place if subscripts else value.place
+        args = objects_for(self._name, subscripts, place, self._vocabulary) if subscripts else ()
+        self._set(args, value_for(self._name, value, self._vocabulary), place)
 
     def _set(self, args: tuple[str, ...], value: Value, place: Place) -> None:
         if args in self._values:
             raise repeated(f"`{render_entry(self._name, args)}`", place, self._places[args])
         self._values[args] = value
         self._places[args] = place
-
-    def value(self, scalar: Scalar) -> Value:
-        value, value_type = scalar.value, self._signature.type
-        if is_object_type(value_type):
-            return self._vocabulary.object_named(scalar.text, value_type, scalar.place)
-        if value_type == BOOL:
-            if value in (0, 1) or scalar.text in ("true", "false"):
-                return value in (1, "true")
-            raise self._not_a("true or false", scalar)
-        if isinstance(value, str) and is_decimal(value):
-            value = decimal_at(value, scalar.place)
-        if value is None or isinstance(value, bool | str):
-            raise self._not_a("a number", scalar)
-        if value_type == INT and value.denominator != 1:
-            raise self._not_a("a whole number", scalar)
-        if not fits(value):
-            reason = f"overflow: {scalar.text} does not fit an exact 64-bit number"
-            raise InputError(reason, scalar.place)
-        return value
-
-    def _not_a(self, wanted: str, scalar: Scalar) -> InputError:
-        reason = f"{self._name!r} must be {wanted}, not {describe(scalar)}"
-        if scalar.text.casefold() in ("unknown", "?"):
-            reason += f": {lacking_feature('unknown')}"
-        return InputError(reason, scalar.place)
 
     def _read_grid(self, node: Node, subscripts: list[Scalar]) -> None:
         types = self._signature.subscripts[len(subscripts) :]

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from goap.core.errors import InputError
 from goap.core.numbers import Value
 from goap.io.documents.nodes import Items, Pair, Scalar, expected, items_of
-from goap.planning.formats.domain.initial import not_settable, value_for
+from goap.planning.formats.domain.initial import not_settable, objects_for, value_for
 from goap.planning.formats.domain.keys import split_key
 from goap.planning.formats.domain.translation import wrong_arity
 from goap.planning.formats.domain.vocabulary import Vocabulary
@@ -38,10 +38,8 @@ def read_ranges(problem: Problem, pairs: Iterable[Pair]) -> list[Range]:
     for (name, subscripts), key, node in sorted(keys, key=lambda pair: bool(pair[0][1])):
         if name not in problem.state:
             raise not_settable(name, key.place, vocabulary)
-        types, is_interval = (
-            problem.state[name].subscripts,
-            problem.state[name].type in (INT, NUMBER),
-        )
+        table = problem.state[name]
+        types, is_interval = table.subscripts, table.type in (INT, NUMBER)
         if subscripts and len(subscripts) != len(types):
             raise InputError(wrong_arity(name, types, len(subscripts)), key.place)
         scalars = [item for item in items_of(node) if isinstance(item, Scalar)]
@@ -51,11 +49,8 @@ def read_ranges(problem: Problem, pairs: Iterable[Pair]) -> list[Range]:
         values = tuple(value_for(name, scalar, vocabulary) for scalar in scalars)
         if is_interval and sorted(values) != list(values):
             raise InputError("in a range, the least comes first", node.place)
-        named = zip(subscripts, types, strict=False)
-        objects: list[Sequence[str]] = [
-            [vocabulary.object_named(s.text, t, s.place)] for s, t in named
-        ]
-        for args in product(*objects or (problem.types[kind].objects for kind in types)):
+        every = product(*(problem.types[kind].objects for kind in types))
+        for args in [objects_for(name, subscripts, key.place, vocabulary)] if subscripts else every:
             ranges[name, args] = Range((name, args), values, is_interval)
     return list(ranges.values())
 
