@@ -43,11 +43,8 @@ class Action:
     description: str = ""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "pre", _frozen(self.pre))
-        object.__setattr__(self, "effect", _frozen(self.effect))
-        object.__setattr__(self, "resources", _frozen(self.resources))
-        object.__setattr__(self, "approval", _frozen(self.approval))
-        object.__setattr__(self, "model", _frozen(self.model))
+        for field in "pre", "effect", "resources", "approval", "model":
+            object.__setattr__(self, field, _frozen(getattr(self, field)))
 
 
 def define(
@@ -60,16 +57,15 @@ def define(
     name: str = "problem",
 ) -> Problem:
     """A flat problem: `state` maps names to booleans, numbers or text, and types are inferred."""
-    return _compile(
-        _document(
-            name=to_node(name, Place(path="name")),
-            init=_by_name(state, "state"),
-            actions=_flat_actions(actions),
-            constraints=None if constraints is None else _by_name(constraints, "constraints"),
-            resources=None if resources is None else _by_name(resources, "resources"),
-            goal=to_node(goal, Place(path="goal")),
-        )
+    document = _document(
+        name=to_node(name, Place(path="name")),
+        init=_by_name(state, "state"),
+        actions=_flat_actions(actions),
+        constraints=None if constraints is None else _by_name(constraints, "constraints"),
+        resources=None if resources is None else _by_name(resources, "resources"),
+        goal=to_node(goal, Place(path="goal")),
     )
+    return _compile(document)
 
 
 class Builder:
@@ -167,9 +163,8 @@ class Builder:
     ) -> Self:
         """Claim something about the domain, for `goap.testing.run` to check."""
         fields = {"always": always, "at_end": at_end, "first": first, "then": then}
-        return self._claim(
-            "properties", name, fields | {"for": for_each}, no_dead_ends=no_dead_ends
-        )
+        more = {"for": for_each, "no_dead_ends": no_dead_ends}
+        return self._claim("properties", name, fields, **more)
 
     def scenario(
         self,
@@ -216,7 +211,7 @@ class Builder:
     def _declare(self, section: str, name: str, **fields: object) -> Self:
         place = Place(path=f"{section}.{name}")
         declarations = Pairs(place)
-        declarations.add(to_key(name, place), _fields(fields, place))
+        declarations.add(to_key(name, place), _by_name(fields, place.path))
         return self._add(**{section: declarations})
 
     def _add(self, **sections: Node) -> Self:
@@ -234,14 +229,6 @@ def _document(**sections: Node | None) -> Document:
         if node is not None:
             mapping.add(Scalar(name, name, node.place), node)
     return Document.read(mapping, "the problem")
-
-
-def _fields(fields: Mapping[str, object], place: Place) -> Pairs:
-    mapping = Pairs(place)
-    for name, value in fields.items():
-        inner = Place("", 0, 0, f"{place.path}.{name}")
-        mapping.add(Scalar(name, name, inner), to_node(value, inner))
-    return mapping
 
 
 def _by_name(values: Mapping[Any, Any], path: str) -> Pairs:
@@ -277,7 +264,7 @@ def _flat_actions(actions: Iterable[Action]) -> Pairs:
             fields["model"] = action.model
         if action.description:
             fields["description"] = action.description
-        mapping.add(key, _fields(fields, place))
+        mapping.add(key, _by_name(fields, place.path))
     return mapping
 
 

@@ -130,23 +130,20 @@ def _words(outline: Outline, vocabulary: Vocabulary) -> dict[str, tuple[str, ...
 def _action(
     name: str, outline: Outline, outer: Scope, capacities: Mapping[str, int]
 ) -> ActionSchema:
-    action = outline.actions[name]
-    scope, parameters = outer.extended(action.params)
-    precondition = compile_condition(action.pre, scope)
-    effects = compile_effects(action.effect, scope)
-    cost = _cost(action.cost, scope)
+    section, pre, effect, approval, place = outline.actions[name]
+    scope, parameters = outer.extended(section.params)
     return ActionSchema(
         name,
         parameters,
-        precondition,
-        effects,
-        cost,
-        action.description,
-        action.place,
-        compile_duration(action.duration, scope),
-        tuple(compile_holdings(action.resources, scope, capacities)),
-        None if action.approval is None else compile_condition(action.approval, scope),
-        compile_open_step(action.model, scope, outline.actions),
+        compile_condition(pre, scope),
+        compile_effects(effect, scope),
+        _cost(section.cost, scope),
+        section.prose,
+        place,
+        compile_duration(section.duration, scope),
+        tuple(compile_holdings(section.resources, scope, capacities)),
+        None if approval is None else compile_condition(approval, scope),
+        compile_open_step(section.model, scope, outline.actions),
     )
 
 

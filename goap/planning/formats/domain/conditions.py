@@ -19,9 +19,13 @@ Clause: TypeAlias = Scalar | Pair | Function
 
 def parse_condition(problem: Problem, text: str, place: Place) -> Expression:
     """Read a condition about an existing problem. Raises `InputError` at `place`."""
+    return compile_condition([condition_text(text, place)], Scope(Vocabulary.of(problem)))
+
+
+def condition_text(text: object, place: Place) -> Scalar:
     if not isinstance(text, str):
         raise InputError(f"expected a condition as text, not {type(text).__name__}", place)
-    return compile_condition([Scalar(text, text, place)], Scope(Vocabulary.of(problem)))
+    return Scalar(text, text, place)
 
 
 def clauses_of(node: Node | None) -> list[Clause]:

@@ -120,10 +120,15 @@ class Described(Section):
         return self.description.text.strip() if self.description else ""
 
 
-class Document(Described):
-    """A planning domain, a problem for one, or both."""
+class DomainSection(Described):
+    """A section that describes the world, and may have a description."""
 
     is_of_a_domain = True
+
+
+class Document(DomainSection):
+    """A planning domain, a problem for one, or both."""
+
     json_schema: Scalar | None = _key("text", "The schema, for editors.", alias="$schema")
     version: Scalar | None = _key("version", "The version of the file format.")
     name: Scalar | None = _key("text", "The problem's name. By default, the file's.")
@@ -150,33 +155,29 @@ class Document(Described):
     words: Pairs | None = _key("synonyms", "What else people call each name, for requests.")
 
 
-class TypeSection(Described):
+class TypeSection(DomainSection):
     """A type, in full."""
 
-    is_of_a_domain = True
     extends: Node | None = _key("names", "The type or types that hold all of this one's objects.")
     objects: Node | None = _key("members", "The objects: a list, or a column of a CSV file.")
 
 
-class StateSection(Described):
+class StateSection(DomainSection):
     """A name in the state, in full."""
 
-    is_of_a_domain = True
     type: Node = _key("value_type", "`bool`, `int`, `number` or a type.", required=True)
 
 
-class DerivedSection(Described):
+class DerivedSection(DomainSection):
     """A derived value, in full."""
 
-    is_of_a_domain = True
     params: Pairs | None = _key("parameters", "Each subscript's name and type.")
     value: Node = _key("conditions", "An expression, or conditions that all hold.", required=True)
 
 
-class ActionSection(Described):
+class ActionSection(DomainSection):
     """A step that a plan may take, once for each choice of objects for its parameters."""
 
-    is_of_a_domain = True
     params: Pairs | None = _key("parameters", "Each parameter's name and type.")
     pre: Node | None = _key("conditions", "What must hold before the action.")
     effect: Node | None = _key("effects", "What changes. All effects read the state before.")
@@ -223,25 +224,22 @@ class BlockSection(Section):
     do: Node = _key("effects", "The effects.", required=True)
 
 
-class ConstraintSection(Described):
+class ConstraintSection(DomainSection):
     """A constraint, in full."""
 
-    is_of_a_domain = True
     always: Node = _key("conditions", "What must hold in every state.", required=True)
 
 
-class SoftGoalSection(Described):
+class SoftGoalSection(DomainSection):
     """A goal that a plan may do without, at a price."""
 
-    is_of_a_domain = True
     goal: Node = _key("conditions", "What should hold at the end.", required=True)
     worth: Scalar = _key("amount", "What it adds to the cost if it does not.", required=True)
 
 
-class PropertySection(Described):
+class PropertySection(DomainSection):
     """A claim about the domain. It has one of always, at_end, no_dead_ends, or first with then."""
 
-    is_of_a_domain = True
     always: Node | None = _key("conditions", "What holds in every state that steps can reach.")
     at_end: Node | None = _key("conditions", "What holds at the end of every plan.")
     loop: Pairs | None = _key("parameters", "Variables for `first` and `then`.", alias="for")
@@ -307,20 +305,14 @@ class CsvTableSection(CsvSection):
     decimal: Scalar | None = _key("decimal", "The decimal mark. By default, detected.")
 
 
-def read_document(node: Node) -> Document:
-    check_version(node)
-    return Document.read(node, "a domain file")
-
-
 def check_version(root: Node) -> None:
     """Before the keys, since a later format's would otherwise pass for typos."""
     if not isinstance(root, Pairs) or "version" not in root.by_key:
         return
     node = root.by_key["version"][1]
-    written = node.value if isinstance(node, Scalar) else None
-    version = (
-        int(written) if isinstance(written, str) and written in tuple("123456789") else written
-    )
+    version = node.value if isinstance(node, Scalar) else None
+    if isinstance(version, str) and version in tuple("123456789"):
+        version = int(version)
     if type(version) is not int or version < 1:
         raise expected(f"the version of the file format, which is {FORMAT_VERSION}", node)
     if version > FORMAT_VERSION:

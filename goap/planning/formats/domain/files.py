@@ -8,11 +8,12 @@ from pathlib import Path
 
 from goap.core.errors import InputError, Place
 from goap.core.limits import MAX_INCLUDES, MAX_YAML_BYTES
-from goap.io.documents.nodes import Scalar, is_empty, items_of, path_of
+from goap.io.documents.nodes import is_empty, items_of, path_of
 from goap.io.documents.parsing import parse_document
 from goap.io.text import PathLike, read_text
 from goap.planning.formats.domain.compiler import compile_problem
-from goap.planning.formats.domain.documents import Document, read_document
+from goap.planning.formats.domain.conditions import condition_text
+from goap.planning.formats.domain.documents import Document, check_version
 from goap.planning.model.problem import Problem
 
 
@@ -29,10 +30,7 @@ def read_domain_files(paths: Sequence[PathLike], goal: str | None) -> Problem:
         reason = "there are no actions; add an `actions` section, or give the domain file too"
         raise InputError(reason, Place(last))
     if goal is not None:
-        place = Place(path="goal")
-        if not isinstance(goal, str):
-            raise InputError(f"expected a condition as text, not {type(goal).__name__}", place)
-        documents.append(Document.of({"goal": Scalar(goal, goal, place)}))
+        documents.append(Document.of({"goal": condition_text(goal, Place(path="goal"))}))
     return compile_problem(documents, Path(last).stem, Place(last))
 
 
@@ -85,4 +83,5 @@ def _read(file: str, named_at: Place | None) -> Document:
     root = parse_document(read_text(file, MAX_YAML_BYTES, named_at), file)
     if is_empty(root):
         raise InputError("the file is empty", Place(file))
-    return read_document(root)
+    check_version(root)
+    return Document.read(root, "a domain file")

@@ -36,18 +36,13 @@ class DerivedOutline(NamedTuple):
 
 
 class ActionOutline(NamedTuple):
-    """An action, not yet compiled."""
+    """An action, not yet compiled. Its conditions and effects are written out."""
 
-    params: Pairs | None
+    section: doc.ActionSection
     pre: list[Clause]
     effect: list[Change]
-    cost: Node | None
-    description: str
+    approval: list[Clause] | None
     place: Place
-    duration: Node | None = None
-    resources: Node | None = None
-    approval: list[Clause] | None = None
-    model: Node | None = None
 
 
 class ConstraintOutline(NamedTuple):
@@ -185,8 +180,7 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     approval = None if action.approval is None else clauses_of(action.approval)
     if action.model is None and "model" in action.given:
         raise InputError(f"the `model` of {key.text!r} is empty; are its keys indented?", key.place)
-    rest = action.duration, action.resources, approval, action.model
-    return ActionOutline(action.params, pre, effect, action.cost, action.prose, key.place, *rest)
+    return ActionOutline(action, pre, effect, approval, key.place)
 
 
 def _soft_goal(key: Scalar, node: Node) -> SoftGoalOutline:

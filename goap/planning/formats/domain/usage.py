@@ -51,11 +51,11 @@ def survey(outline: Outline) -> Usage:
     for name, derived in outline.derived.items():
         surveyor.definition(name, derived.value, _bind({}, derived.params))
     for action in outline.actions.values():
-        variables = _bind({}, action.params)
+        variables = _bind({}, action.section.params)
         surveyor.conditions(action.pre, variables)
         surveyor.effects(action.effect, variables)
-        if isinstance(action.cost, Scalar):
-            surveyor.conditions([action.cost], variables)
+        if isinstance(action.section.cost, Scalar):
+            surveyor.conditions([action.section.cost], variables)
     for constraint in outline.constraints.values():
         surveyor.conditions(constraint.always, {})
     surveyor.conditions(outline.goal or [], {})
