@@ -13,15 +13,20 @@ from goap.planning.formats.pddl.formulas import (
     read_fluent,
     read_number,
 )
-from goap.planning.formats.pddl.syntax import Group, SExpression, flatten, name
+from goap.planning.formats.pddl.syntax import (
+    ACTION_KEYS,
+    UPDATES,
+    Group,
+    SExpression,
+    flatten,
+    name,
+)
 from goap.planning.formats.pddl.unsupported import refuse_keyword
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import ActionSchema, Effect
 
-_KEYS = (":parameters", ":precondition", ":effect")
-_UPDATES = ("assign", "increase", "decrease", "scale-up", "scale-down")
-_KEYWORDS = ("and", "not", "forall", "when", *_UPDATES)
+_KEYWORDS = ("and", "not", "forall", "when", *UPDATES)
 
 
 def read_action(section: Group, scope: PddlScope) -> ActionSchema:
@@ -54,10 +59,10 @@ def _parts(section: Group) -> dict[str, Group]:
     for node in remaining:
         if isinstance(node, Group) and parts:
             raise node.error(f"{next(reversed(parts))} takes one list; join several with (and ...)")
-        key = node.as_word(" or ".join(_KEYS))
-        if key.text not in _KEYS:
-            refuse_keyword(key, key.text, _KEYS)
-            raise key.error(unknown("keyword", key.text, _KEYS))
+        key = node.as_word(" or ".join(ACTION_KEYS))
+        if key.text not in ACTION_KEYS:
+            refuse_keyword(key, key.text, ACTION_KEYS)
+            raise key.error(unknown("keyword", key.text, ACTION_KEYS))
         if key.text in parts:
             raise key.error(f"{key.text} is given twice in this action")
         value = next(remaining, None)
@@ -80,7 +85,7 @@ def _read_effects(
             inner = scope.deeper(group)
             both = ex.conjunction([condition, read_condition(test, inner)], test.place)
             yield from _read_effects(body, inner, both, parameters)
-        elif group.head in _UPDATES and not _is_atom(group, scope):
+        elif group.head in UPDATES and not _is_atom(group, scope):
             target, value = _read_update(group, scope)
             if group.head in ("increase", "decrease"):
                 yield Effect(target, "+=", value, condition, parameters, group.place)

@@ -11,10 +11,9 @@ import re
 from typing import NamedTuple
 
 from goap.core.errors import InputError, shorten
-from goap.planning.formats.pddl.syntax import WORD, SourceFile
+from goap.planning.formats.pddl.syntax import ACTION_KEYS, WORD, SourceFile
 
 _TOKEN = re.compile(rf";.*|\(\s*(?P<head>{WORD})?|\)|{WORD}")
-_ACTION_KEYS = (":parameters", ":precondition", ":effect")
 _HOLDS_LISTS = re.compile(
     r"|[?:].*|[-+*/<>=]+|define|and|or|not|imply|forall|exists|when|always"
     r"|assign|increase|decrease|scale-up|scale-down"
@@ -59,7 +58,7 @@ def unbalanced(source: SourceFile) -> InputError:
 def _proper_depth(token: str, head: str, depth: int) -> int | None:
     if head == "define":
         return 0
-    if token in _ACTION_KEYS:
+    if token in ACTION_KEYS:
         return 2
     if head.startswith(":"):
         return 1

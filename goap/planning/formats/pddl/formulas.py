@@ -13,7 +13,15 @@ from goap.core.errors import Place, unknown
 from goap.core.limits import MAX_NESTING
 from goap.core.numbers import fits, is_decimal, simplest
 from goap.io.documents.nodes import TOO_DEEP, decimal_at
-from goap.planning.formats.pddl.syntax import Group, SExpression, Word, flatten, items
+from goap.planning.formats.pddl.syntax import (
+    CONNECTIVES,
+    UPDATES,
+    Group,
+    SExpression,
+    Word,
+    flatten,
+    items,
+)
 from goap.planning.formats.pddl.unsupported import refuse_function, refuse_operator, unsupported
 from goap.planning.formats.pddl.vocabulary import PddlSignature, PddlVocabulary, unused
 from goap.planning.model import expressions as ex
@@ -27,14 +35,10 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "*": operator.mul,
     "/": Fraction,
 }
-_CONNECTIVES = ("and", "or", "not", "imply", "forall", "exists")
 _MISPLACED = {
     "always": "belongs at the top of a :constraints section",
-    **dict.fromkeys(
-        ("when", "assign", "increase", "decrease", "scale-up", "scale-down"),
-        "is an effect, and cannot be used here",
-    ),
-    **dict.fromkeys((*_CONNECTIVES, *_COMPARATORS), "cannot be used here"),
+    **dict.fromkeys(("when", *UPDATES), "is an effect, and cannot be used here"),
+    **dict.fromkeys((*CONNECTIVES, *_COMPARATORS), "cannot be used here"),
 }
 
 
@@ -100,7 +104,7 @@ def read_condition(node: SExpression, scope: PddlScope) -> Expression:
         )
     if head in _COMPARATORS:
         return _read_comparison(group, inner)
-    return read_atom(group, scope, _CONNECTIVES)
+    return read_atom(group, scope, CONNECTIVES)
 
 
 def read_atom(group: Group, scope: PddlScope, keywords: Sequence[str] = ()) -> ex.Read:

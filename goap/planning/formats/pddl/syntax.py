@@ -9,6 +9,10 @@ from functools import cached_property
 
 from goap.core.errors import InputError, Place, shorten
 
+CONNECTIVES = ("and", "or", "not", "imply", "forall", "exists")
+UPDATES = ("assign", "increase", "decrease", "scale-up", "scale-down")
+ACTION_KEYS = (":parameters", ":precondition", ":effect")
+
 WORD = r"\??[^\s();?]+|\?"
 _WORD = re.compile(WORD)
 # Nearly all of a large file is ground atoms, so each of those is taken as a single token.

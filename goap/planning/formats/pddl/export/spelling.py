@@ -7,27 +7,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from goap.planning.formats.pddl.syntax import CONNECTIVES, UPDATES
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST
 
-KEYWORDS = frozenset(
-    [
-        "and",
-        "or",
-        "not",
-        "imply",
-        "forall",
-        "exists",
-        "when",
-        "either",
-        "object",
-        "number",
-        "define",
-    ]
-)
+KEYWORDS = frozenset([*CONNECTIVES, "when", "either", "object", "number", "define"])
 """Words that name nothing."""
 
 OPERATORS = KEYWORDS | {
-    *("assign", "increase", "decrease", "scale-up", "scale-down"),
+    *UPDATES,
     *("always", "sometime", "within", "preference", "is-violated"),
     *(TOTAL_COST, "total-time"),
 }
