@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Literal
 
 from goap.core.errors import unknown
 from goap.planning.formats.pddl.formulas import (
@@ -33,16 +34,11 @@ def read_action(section: Group, scope: PddlScope) -> ActionSchema:
     if not section.rest:
         raise section.error("the action has no name")
     title = name(section.items[1], "the action's name").text
-    parts = _parts(section)
-    parameters: tuple[Parameter, ...] = ()
-    if ":parameters" in parts:
-        scope, parameters = scope.bind(parts[":parameters"].items)
-    precondition: Expression = ex.TRUE
-    if ":precondition" in parts:
-        precondition = read_condition(parts[":precondition"], scope)
-    effects = (
-        tuple(_read_effects(parts[":effect"], scope, ex.TRUE, ())) if ":effect" in parts else ()
-    )
+    # A part that is left out means the same as `()`.
+    parts = dict.fromkeys(ACTION_KEYS, Group(section.source, section.offset)) | _parts(section)
+    scope, parameters = scope.bind(parts[":parameters"].items)
+    precondition = read_condition(parts[":precondition"], scope)
+    effects = tuple(_read_effects(parts[":effect"], scope, ex.TRUE, ()))
     return ActionSchema(title, parameters, precondition, effects, place=section.place)
 
 
@@ -86,11 +82,7 @@ def _read_effects(
             both = ex.conjunction([condition, read_condition(test, inner)], test.place)
             yield from _read_effects(body, inner, both, parameters)
         elif group.head in UPDATES and not _is_atom(group, scope):
-            target, value = _read_update(group, scope)
-            if group.head in ("increase", "decrease"):
-                yield Effect(target, "+=", value, condition, parameters, group.place)
-            else:
-                yield Effect(target, "=", value, condition, parameters, group.place)
+            yield Effect(*_read_update(group, scope), condition, parameters, group.place)
         elif group.items:
             adds = group.head != "not"
             atom = group if adds else group.operands(1, "(not ATOM)")[0].as_group("an atom")
@@ -105,13 +97,13 @@ def _is_atom(group: Group, scope: PddlScope) -> bool:
     return is_flat and group.head in scope.vocabulary.predicates
 
 
-def _read_update(group: Group, scope: PddlScope) -> tuple[ex.Read, Expression]:
+def _read_update(group: Group, scope: PddlScope) -> tuple[ex.Read, Literal["=", "+="], Expression]:
     """The fluent, and what is assigned or added to it."""
     fluent, amount = group.operands(2, f"({group.head} (FUNCTION ...) NUMBER)")
     target, value = read_fluent(fluent, scope), read_number(amount, scope.deeper(group))
     if group.head == "decrease":
-        return target, calculate("-", [ex.Number(0), value], amount.place)
+        return target, "+=", calculate("-", [ex.Number(0), value], amount.place)
     if group.head in ("scale-up", "scale-down"):
         symbol: ex.Operator = "*" if group.head == "scale-up" else "/"
-        return target, calculate(symbol, [target, value], amount.place)
-    return target, value
+        return target, "=", calculate(symbol, [target, value], amount.place)
+    return target, "+=" if group.head == "increase" else "=", value

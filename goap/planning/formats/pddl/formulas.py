@@ -96,12 +96,9 @@ def read_condition(node: SExpression, scope: PddlScope) -> Expression:
         return ex.Or((unless, read_condition(then, inner)), place=place)
     if head in ("forall", "exists"):
         inner, parameters, body = scope.quantify(group)
-        condition = read_condition(body, inner)
-        if not parameters:
-            return condition
-        return ex.Aggregate(
-            "all" if head == "forall" else "any", parameters, condition, place=place
-        )
+        aggregator: ex.Aggregator = "all" if head == "forall" else "any"
+        part = read_condition(body, inner)
+        return ex.Aggregate(aggregator, parameters, part, place=place) if parameters else part
     if head in _COMPARATORS:
         return _read_comparison(group, inner)
     return read_atom(group, scope, CONNECTIVES)
@@ -204,11 +201,8 @@ def _apply(
     for position, (arg, wanted) in enumerate(zip(args, signature.types, strict=True), 1):
         word = arg.as_word("an object")
         variable = scope.variables.get(word.text)
-        if (
-            types.may_meet(variable.type, wanted)
-            if variable
-            else word.text in types.members(wanted)
-        ):
+        members = types.members(wanted)
+        if types.may_meet(variable.type, wanted) if variable else word.text in members:
             continue
         actual = f"has type {variable.type!r}" if variable else "does not"
         raise word.error(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from goap.core.errors import InputError, unknown
+from goap.core.errors import unknown
 from goap.core.frozen import FrozenDict
 from goap.io.text import PathLike
 from goap.planning.formats.pddl.actions import read_action
@@ -110,9 +110,8 @@ def _read_invariants(nodes: Sequence[SExpression], scope: PddlScope) -> Iterator
         elif group.head == "forall":
             inner, parameters, body = scope.quantify(group)
             for part in _read_invariants([body], inner):
-                yield (
-                    ex.Aggregate("all", parameters, part, place=group.place) if parameters else part
-                )
+                for_all = ex.Aggregate("all", parameters, part, place=group.place)
+                yield for_all if parameters else part
         elif group.items:
             refuse_constraint(group)
             raise group.unexpected("(always CONDITION)")
@@ -133,7 +132,7 @@ def _read_derived(sections: Sequence[Group], scope: PddlScope) -> list[Derived]:
         inner, parameters = scope.deeper(section, 2).bind(head.rest)
         if len(parameters) != len(signature.types):
             wanted = items(len(signature.types), "argument")
-            raise InputError(f"{head.head!r} takes {wanted}, not {len(parameters)}", head.place)
+            raise head.error(f"{head.head!r} takes {wanted}, not {len(parameters)}")
         rule = Derived(head.head, parameters, BOOL, read_condition(body, inner), place=head.place)
         rules.setdefault(rule.name, []).append(rule)
     return [_merge(group) for group in rules.values()]
@@ -147,10 +146,9 @@ def _merge(rules: Sequence[Derived]) -> Derived:
     taken = {p.name for part in parts if isinstance(part, ex.Aggregate) for p in part.parameters}
     shared = []
     for column in zip(*(rule.parameters for rule in rules), strict=True):
-        agree = all(parameter.type == column[0].type for parameter in column)
-        shared.append(
-            Parameter(unused(column[0].name, taken), column[0].type if agree else ANY_OBJECT)
-        )
+        name, kind = column[0]
+        agree = all(parameter.type == kind for parameter in column)
+        shared.append(Parameter(unused(name, taken), kind if agree else ANY_OBJECT))
         taken.add(shared[-1].name)
     bodies = []
     for rule in rules:
@@ -162,9 +160,8 @@ def _merge(rules: Sequence[Derived]) -> Derived:
         ]
         body = _rename(rule.body, {own.name: new.name for own, new in pairs})
         bodies.append(ex.conjunction([*guards, body], rule.place))
-    return replace(
-        rules[0], parameters=tuple(shared), body=ex.Or(tuple(bodies), place=rules[0].place)
-    )
+    first = rules[0]
+    return replace(first, parameters=tuple(shared), body=ex.Or(tuple(bodies), place=first.place))
 
 
 def _rename(expression: Expression, names: dict[str, str]) -> Expression:
@@ -193,10 +190,8 @@ def _tables(
     # An effect may write outside the declared types, through a parameter of a supertype.
     for action in actions:
         for effect in action.effects:
-            table, variables = (
-                tables[effect.target.name],
-                dict(action.parameters + effect.parameters),
-            )
+            table = tables[effect.target.name]
+            variables = dict(action.parameters + effect.parameters)
             subscripts = tuple(
                 ANY_OBJECT
                 if isinstance(arg, ex.Variable)

@@ -8,7 +8,7 @@ nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
@@ -43,9 +43,8 @@ class Assumptions(NamedTuple):
     """Of each, at least one case holds."""
 
     def joined(self, other: Assumptions) -> Assumptions:
-        return Assumptions(
-            self.types, self.known + other.known, self.disjunctions + other.disjunctions
-        )
+        known, disjunctions = self.known + other.known, self.disjunctions + other.disjunctions
+        return Assumptions(self.types, known, disjunctions)
 
 
 class _TooHardError(Exception):
@@ -82,7 +81,9 @@ class SignProver:
     ) -> bool:
         self._work = 0
         try:
-            return self._holds(number, self._before_a_step(condition, dict(parameters)))
+            return self._holds(
+                linear_form(number), self._before_a_step(condition, dict(parameters))
+            )
         except (_TooHardError, RecursionError):
             return False
 
@@ -113,10 +114,16 @@ class SignProver:
                 return context.joined(Assumptions({}, known))
         return context
 
-    def _holds(self, number: Expression, context: Assumptions) -> bool:
-        return self._form_holds(linear_form(number), context, _MOST_COMPARISONS)
+    def _branches(
+        self, choice: ex.Conditional, context: Assumptions
+    ) -> Iterator[tuple[Expression, Assumptions]]:
+        """Each branch, with what may be assumed where it is taken."""
+        yield choice.then, self._given(choice.test, context)
+        yield choice.otherwise, self._given(choice.test, context, is_true=False)
 
-    def _form_holds(self, form: Linear, context: Assumptions, comparisons: int) -> bool:
+    def _holds(
+        self, form: Linear, context: Assumptions, comparisons: int = _MOST_COMPARISONS
+    ) -> bool:
         """It may take away that many of the known forms, each to be rid of one term."""
         self._work += 1
         if self._work > _MOST_WORK:
@@ -129,25 +136,21 @@ class SignProver:
             if known.keys() == {ONE} and known[ONE] < 0:
                 return True
             for share in sorted(share for share in shares if share > 0):
-                if self._form_holds(combine(form, known, -share), context, comparisons - 1):
+                if self._holds(combine(form, known, -share), context, comparisons - 1):
                     return True
         for term, weight in terms:
             if isinstance(term, ex.Conditional):
                 rest = combine(form, {term: weight}, -1)
                 return all(
-                    self._form_holds(
-                        combine(rest, linear_form(branch), weight),
-                        self._given(test, context),
-                        comparisons,
-                    )
-                    for test, branch in _branches(term)
+                    self._holds(combine(rest, linear_form(branch), weight), case, comparisons)
+                    for branch, case in self._branches(term, context)
                 )
         if self._is_invariant(form, context.types):
             return True
         # One disjunction at a time, and only before any form is taken away, to keep the work small.
         unsplit = context._replace(disjunctions=())
         return comparisons == _MOST_COMPARISONS and any(
-            all(self._form_holds(form, unsplit.joined(case), comparisons) for case in cases)
+            all(self._holds(form, unsplit.joined(case), comparisons) for case in cases)
             for cases in context.disjunctions
         )
 
@@ -156,7 +159,7 @@ class SignProver:
 
         def part_has_sign(part: Expression, wanted: bool, inner: Assumptions = context) -> bool:
             form = combine({}, linear_form(part), 1 if wanted else -1)
-            return self._form_holds(form, inner, _MOST_COMPARISONS)
+            return self._holds(form, inner)
 
         match term:
             case ex.Read(name):
@@ -165,10 +168,8 @@ class SignProver:
                 any_entry = ex.Read(name, tuple(map(ex.Variable, types)))
                 return self._is_invariant({any_entry: 1 if is_positive else -1}, types)
             case ex.Conditional():
-                return all(
-                    part_has_sign(branch, is_positive, self._given(test, context))
-                    for test, branch in _branches(term)
-                )
+                branches = self._branches(term, context)
+                return all(part_has_sign(branch, is_positive, case) for branch, case in branches)
             case ex.Aggregate("sum", parameters, body, where):
                 inner = context._replace(types={**context.types, **dict(parameters)})
                 return part_has_sign(body, is_positive, self._given(where, inner))
@@ -250,7 +251,7 @@ class SignProver:
                 context = self._before_a_step(condition, types)
                 change = combine({}, linear_form(effect.value), weight)
                 is_increase = effect.operation == "+="
-                if is_increase and self._form_holds(change, context, _MOST_COMPARISONS):
+                if is_increase and self._holds(change, context):
                     continue
                 rest = as_expression(combine(form, {term: weight}, -1))
                 others = linear_form(substitute(rest, names))
@@ -258,7 +259,7 @@ class SignProver:
                 after = combine(before if is_increase else others, change, 1)
                 context = context.joined(Assumptions({}, (before,)))
                 hits_once = all(ex.Variable(n) in effect.target.args for n, _ in effect.parameters)
-                if not (hits_once and self._form_holds(after, context, _MOST_COMPARISONS)):
+                if not (hits_once and self._holds(after, context)):
                     return False
                 lowering.append((term, effect))
         return all(_exclude_each_other(*pair) for pair in combinations(lowering, 2))
@@ -279,10 +280,6 @@ class SignProver:
             case ex.Arithmetic("+" | "-" | "*", operands):
                 return all(map(self._is_whole, operands))
         return False
-
-
-def _branches(choice: ex.Conditional) -> tuple[tuple[Expression, Expression], ...]:
-    return (choice.test, choice.then), (ex.Not(choice.test), choice.otherwise)
 
 
 def _canonical(form: Linear, parameters: tuple[Parameter, ...]) -> Invariant:
