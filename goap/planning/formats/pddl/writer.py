@@ -118,16 +118,12 @@ class _Files:
         predicates: list[Form] = []
         functions: list[Form] = [f"({TOTAL_COST}) - number"] if self.has_costs else []
         for table in self.tables:
-            declaration = self._declaration(
-                printer.symbols[table.name], printer.signatures[table.name]
-            )
+            declaration = self._symbol_declaration(table.name)
             if _is_function(table):
                 functions += [*remarks(table.description), f"{declaration} - number"]
             else:
                 predicates += [*remarks(table.description), declaration]
-        predicates += [
-            self._declaration(printer.symbols[n], printer.signatures[n]) for n in derived
-        ]
+        predicates += map(self._symbol_declaration, derived)
         predicates += [self._declaration(word, ["object"]) for word in printer.type_tests.values()]
         return [
             "define",
@@ -167,13 +163,14 @@ class _Files:
 
     def _action(self, action: ActionSchema) -> list[Form]:
         listed, names, tests = self.printer.bind(action.parameters, {})
+        precondition = self.printer.condition(all_of([tests, action.precondition]), names)
         form: list[Form] = [":action", self.action_names[action.name], ":parameters", listed]
-        form += [
-            ":precondition",
-            self.printer.condition(all_of([tests, action.precondition]), names),
-        ]
+        form += [":precondition", precondition]
         form += [":effect", self.printer.effects(action.effects, names)]
         return [*remarks(action.description), form]
+
+    def _symbol_declaration(self, name: str) -> str:
+        return self._declaration(self.printer.symbols[name], self.printer.signatures[name])
 
     def _declaration(self, word: str, types: Iterable[str]) -> str:
         variables: dict[str, str] = {}

@@ -160,10 +160,9 @@ def _costs(lower: Lowering, cost: Expression) -> Iterator[Effect]:
     for amount, guard, parameters in _increments(lower, cost):
         # Classical planners take a number or a function as a cost, but no arithmetic.
         is_formula = isinstance(amount, ex.Arithmetic)
-        if is_formula and not space.has_changing_numbers and space.can_tabulate(amount):
-            yield Effect(COST, "+=", space.tabulate(amount, NUMBER), guard, parameters)
-        else:
-            yield Effect(COST, "+=", lower.number(amount), guard, parameters)
+        wants_table = is_formula and not space.has_changing_numbers and space.can_tabulate(amount)
+        value = space.tabulate(amount, NUMBER) if wants_table else lower.number(amount)
+        yield Effect(COST, "+=", value, guard, parameters)
 
 
 def _increments(lower: Lowering, number: Expression) -> Cases:
@@ -191,8 +190,5 @@ def _increments(lower: Lowering, number: Expression) -> Cases:
     else:
         cases = lower.numbers(number)
     always = [case.value for case in cases if case == GuardedValue(case.value)]
-    merged = [
-        GuardedValue(total(always)),
-        *(case for case in cases if case != GuardedValue(case.value)),
-    ]
-    return [case for case in merged if case.value != ZERO]
+    guarded = [case for case in cases if case != GuardedValue(case.value)]
+    return [case for case in (GuardedValue(total(always)), *guarded) if case.value != ZERO]

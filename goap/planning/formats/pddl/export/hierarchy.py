@@ -40,11 +40,9 @@ class Hierarchy:
 
 def _widest_first(problem: Problem) -> list[str]:
     def rank(name: str) -> tuple[int, int]:
-        ancestors, pending = set(), [name]
-        while pending:
-            if (current := pending.pop()) not in ancestors:
-                ancestors.add(current)
-                pending.extend(problem.types[current].parents)
+        ancestors = [name]
+        for current in ancestors:
+            ancestors += [up for up in problem.types[current].parents if up not in ancestors]
         return -len(problem.types[name].objects), len(ancestors)
 
     return sorted((name for name in problem.types if name != ANY_OBJECT), key=rank)

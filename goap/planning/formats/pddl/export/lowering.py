@@ -26,10 +26,10 @@ from goap.planning.formats.pddl.export.algebra import (
     total,
 )
 from goap.planning.formats.pddl.export.cases import Cases, GuardedValue, combine, holds, under
-from goap.planning.formats.pddl.export.workspace import OBJECT, Workspace
+from goap.planning.formats.pddl.export.workspace import Workspace
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import FALSE, TRUE, Comparator, Expression, Parameter
-from goap.planning.model.problem import BOOL, NUMBER
+from goap.planning.model.problem import ANY_OBJECT, BOOL, NUMBER
 
 _MIRRORED: dict[Comparator, Comparator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -141,7 +141,7 @@ class Lowering:
     def _comparison(self, comparison: ex.Compare) -> Expression:
         comparator, left, right = comparison.comparator, comparison.left, comparison.right
         kinds = self.space.kind(left), self.space.kind(right)
-        if kinds == (OBJECT, OBJECT):
+        if kinds == (ANY_OBJECT, ANY_OBJECT):
             equal = self._same_object(left, right)
         elif kinds == (BOOL, BOOL) and comparator not in _MIRRORED:
             sides = self.condition(left), self.condition(right)

@@ -26,6 +26,10 @@ _SUMS_PER_NODE = 20
 class Tally(ABC):
     """A number with few possible values, whose comparisons can be written as conditions."""
 
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._known: dict[int, Expression] = {0: TRUE}
+
     @property
     @abstractmethod
     def values(self) -> list[Exact]:
@@ -39,7 +43,9 @@ class Tally(ABC):
         """The condition for being at least `values[rank]`."""
         if rank >= len(self.values):
             return FALSE
-        return self._reaches(self.values[rank]) if rank else TRUE
+        if rank not in self._known:
+            self._known[rank] = self._reaches(self.values[rank])
+        return self._known[rank]
 
     def compare(self, comparator: Comparator, bound: Exact) -> Expression:
         reached, passed = bisect_left(self.values, bound), bisect_right(self.values, bound)
@@ -58,30 +64,25 @@ class Term(Tally):
     """One term of the sum, with the condition under which it takes each value."""
 
     def __init__(self, space: Workspace, guards: Mapping[Exact, Expression]) -> None:
-        self._space = space
+        super().__init__(space)
         self._guards = guards
-        self._known: dict[Exact, Expression] = {}
 
     @cached_property
     def values(self) -> list[Exact]:
         return sorted(self._guards)
 
     def _reaches(self, value: Exact) -> Expression:
-        if value not in self._known:
-            body = any_of(guard for other, guard in self._guards.items() if other >= value)
-            is_long = isinstance(body, Or)
-            self._known[value] = self._space.define("at-least", body) if is_long else body
-        return self._known[value]
+        body = any_of(guard for other, guard in self._guards.items() if other >= value)
+        return self._space.define("at-least", body) if isinstance(body, Or) else body
 
 
 class _Pair(Tally):
     """The sum of two tallies."""
 
     def __init__(self, space: Workspace, left: Tally, right: Tally) -> None:
-        self._space = space
+        super().__init__(space)
         self._left = left
         self._right = right
-        self._known: dict[Exact, Expression] = {}
 
     @cached_property
     def values(self) -> list[Exact]:
@@ -90,17 +91,15 @@ class _Pair(Tally):
         return sorted({simplest(left + right) for left in lefts for right in rights})
 
     def _reaches(self, value: Exact) -> Expression:
-        if value not in self._known:
-            ways = []
-            easiest = len(self._right.values)
-            self._space.spend(len(self._left.values) // _SUMS_PER_NODE)
-            for rank, left in enumerate(self._left.values):
-                # Asking more of the left is of use only if it asks less of the right.
-                if (needed := bisect_left(self._right.values, value - left)) < easiest:
-                    ways.append(all_of([self._left.from_rank(rank), self._right.from_rank(needed)]))
-                    easiest = needed
-            self._known[value] = self._space.define("at-least", any_of(ways))
-        return self._known[value]
+        ways = []
+        easiest = len(self._right.values)
+        self._space.spend(len(self._left.values) // _SUMS_PER_NODE)
+        for rank, left in enumerate(self._left.values):
+            # Asking more of the left is of use only if it asks less of the right.
+            if (needed := bisect_left(self._right.values, value - left)) < easiest:
+                ways.append(all_of([self._left.from_rank(rank), self._right.from_rank(needed)]))
+                easiest = needed
+        return self._space.define("at-least", any_of(ways))
 
 
 def add_up(space: Workspace, terms: Sequence[Tally]) -> Tally:

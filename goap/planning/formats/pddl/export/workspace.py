@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
 from math import prod
 
 from goap.core.errors import InputError
@@ -19,6 +18,7 @@ from goap.planning.formats.pddl.export.algebra import is_term
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import (
+    ANY_OBJECT,
     BOOL,
     INT,
     NUMBER,
@@ -35,8 +35,6 @@ MAX_EXPANSION = 1_000_000
 
 MAX_FACTS = 2_000_000
 """Entries of one table that are spelled out in `:init`."""
-
-OBJECT = "object"
 
 
 class Workspace:
@@ -72,16 +70,16 @@ class Workspace:
         return expression
 
     def kind(self, expression: Expression) -> str:
-        """`BOOL`, `NUMBER` or `OBJECT`."""
+        """`BOOL`, `NUMBER` or `ANY_OBJECT`."""
         match expression:
             case ex.Variable() | ex.Object():
-                return OBJECT
+                return ANY_OBJECT
             case ex.Number() | ex.Arithmetic() | ex.Aggregate("sum" | "min" | "max"):
                 return NUMBER
             case ex.Conditional(_, then, otherwise):
                 return kind if (kind := self.kind(then)) == self.kind(otherwise) else NUMBER
             case ex.Read(name) if (value_type := self.problem.value_type(name)) != BOOL:
-                return OBJECT if is_object_type(value_type) else NUMBER
+                return ANY_OBJECT if is_object_type(value_type) else NUMBER
         return BOOL
 
     def is_static(self, expression: Expression) -> bool:
@@ -160,16 +158,16 @@ class Workspace:
     def count(self, parameters: Iterable[Parameter]) -> int:
         return prod(len(self.problem.types[p.type].objects) for p in parameters)
 
-    def bindings(self, parameters: Sequence[Parameter]) -> Iterator[dict[str, str]]:
+    def bindings(self, parameters: Sequence[Parameter]) -> Iterator[Mapping[str, str]]:
         self.spend(self.count(parameters))
-        return self._choices(parameters)
+        return self._initial.extend({}, tuple(parameters))
 
     def define(self, stem: str, body: Expression) -> ex.Read:
         """A derived predicate that stands for a compiled condition."""
         if self.copied(body) not in self._defined:
             name, parameters = self._helper_name(stem), self.free([body])
             self.predicates[name] = Derived(name, parameters, BOOL, body)
-            self._defined[body] = ex.Read(name, tuple(ex.Variable(p.name) for p in parameters))
+            self._defined[body] = _read(name, parameters)
         return self._defined[body]
 
     def can_tabulate(self, static: Expression) -> bool:
@@ -187,19 +185,16 @@ class Workspace:
             default = False if kind == BOOL else None
             entries = {
                 tuple(objects.values()): value
-                for objects in self._choices(parameters)
+                for objects in self._initial.extend({}, parameters)
                 if (value := self._entry(static, kind, objects)) is not None
                 and value is not default
             }
             name = self._helper_name("holds" if kind == BOOL else "value")
             subscripts = tuple(parameter.type for parameter in parameters)
-            self.tables[name] = StateTable(
-                name, subscripts, kind, default, FrozenDict(entries), text
-            )
+            table = StateTable(name, subscripts, kind, default, FrozenDict(entries), text)
+            self.tables[name] = table
             self._tabulated[kind, static] = name
-        return ex.Read(
-            self._tabulated[kind, static], tuple(ex.Variable(p.name) for p in parameters)
-        )
+        return _read(self._tabulated[kind, static], parameters)
 
     def _entry(self, static: Expression, kind: str, objects: Mapping[str, str]) -> Value | None:
         value = self.value(static, objects)
@@ -207,14 +202,13 @@ class Workspace:
             return bool(value)
         return None if value is None or isinstance(value, str) else simplest(value)
 
-    def _choices(self, parameters: Sequence[Parameter]) -> Iterator[dict[str, str]]:
-        names = [parameter.name for parameter in parameters]
-        for objects in product(*(self.problem.types[p.type].objects for p in parameters)):
-            yield dict(zip(names, objects, strict=True))
-
     def _helper_name(self, stem: str) -> str:
         while True:
             self._serials[stem] += 1
             name = f"{stem}-{self._serials[stem]}"
             if name not in self.problem.state and name not in self.problem.derived:
                 return name
+
+
+def _read(name: str, parameters: Iterable[Parameter]) -> ex.Read:
+    return ex.Read(name, tuple(ex.Variable(parameter.name) for parameter in parameters))
