@@ -90,17 +90,12 @@ def claims_of(problem: Problem) -> Claims:
 def read_order(problem: Problem, first: Scalar, then: Scalar, loop: Pairs | None) -> StepOrder:
     _, variables = Scope(Vocabulary.of(problem)).extended(loop)
     types = dict(variables)
-    patterns = [
-        read_pattern(problem, pattern.text, pattern.place, types) for pattern in (first, then)
-    ]
+    patterns = [read_pattern(problem, step.text, step.place, types) for step in (first, then)]
     for pattern, written in zip(patterns, (first, then), strict=True):
-        for arg, taken in zip(
-            pattern.args, problem.actions[pattern.action].parameters, strict=True
-        ):
-            if arg in types and problem.members[types[arg]].isdisjoint(problem.members[taken.type]):
-                reason = (
-                    f"{arg} is a {types[arg]}, and {pattern.action!r} takes a {taken.type} there"
-                )
+        parameters = problem.actions[pattern.action].parameters
+        for arg, (_, taken) in zip(pattern.args, parameters, strict=True):
+            if arg in types and problem.members[types[arg]].isdisjoint(problem.members[taken]):
+                reason = f"{arg} is a {types[arg]}, and {pattern.action!r} takes a {taken} there"
                 raise InputError(reason, written.place)
     if unused := [name for name in types if name not in patterns[1].args]:
         raise InputError(f"`then` does not use the variable {unused[0]!r}", then.place)

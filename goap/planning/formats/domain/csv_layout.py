@@ -92,11 +92,8 @@ class LayoutFinder:
     def _side(self, rows: list[SheetRow]) -> int:
         """The column of a matrix's first subscripts."""
         header, *below = rows[:_SAMPLE_ROWS]
-        corners = [
-            column
-            for column, cell in enumerate(header.cells)
-            if not self._holds(self._subscripts[1], cell)
-        ]
+        across = self._subscripts[1]
+        corners = [n for n, cell in enumerate(header.cells) if not self._holds(across, cell)]
         labelled = self._columns_of(self._subscripts[0], corners, below)
         return (labelled or corners or [0])[0]
 
@@ -119,13 +116,10 @@ class LayoutFinder:
         columns = [
             column
             for column, cell in enumerate(header.cells)
-            if column != side
-            and (
-                self._holds(self._subscripts[1], cell)
-                or any(self._is_value(row.cell(column)) for row in rows)
-            )
+            if self._holds(self._subscripts[1], cell)
+            or any(self._is_value(row.cell(column)) for row in rows)
         ]
-        return Matrix(rows, header, side, columns)
+        return Matrix(rows, header, side, [column for column in columns if column != side])
 
     def _is_value(self, cell: str) -> bool:
         if is_object_type(self._value_type):
@@ -180,9 +174,8 @@ class LayoutFinder:
         if not rows:
             return Long([], [0] * len(self._subscripts), None)
         sample = rows[:_SAMPLE_ROWS]
-        width = len((header or rows[0]).cells)
         # A column with no heading is a margin, or the row numbers that pandas adds.
-        free = [n for n in range(width) if (header or rows[0]).cells[n]]
+        free = [n for n, cell in enumerate((header or rows[0]).cells) if cell]
         named_keys, value = self._named_keys(header), self._named_value(header)
         value = None if value in named_keys else value
         free = [column for column in free if column != value and column not in named_keys]
@@ -198,9 +191,7 @@ class LayoutFinder:
                 reason = f"too many columns hold objects of type {type_name}; choose with `columns`"
                 raise InputError(reason, self._sheet.place(header or rows[0], rivals[0]))
         for row in titles:
-            if all(
-                self._holds(t, row.cell(n)) for n, t in zip(keys, self._subscripts, strict=True)
-            ):
+            if all(map(self._holds, self._subscripts, map(row.cell, keys))):
                 raise InputError("this row of data is above the header", self._sheet.place(row, 0))
         return Long(rows, keys, value)
 
@@ -213,9 +204,7 @@ class LayoutFinder:
                 return columns
         words = [{word.lower() for word in _WORD.findall(cell)} for cell in header.cells]
         for names in _ENDS if len(self._subscripts) == 2 else ():
-            firsts, seconds = (
-                [n for n, heading in enumerate(words) if end in heading] for end in names
-            )
+            firsts, seconds = ([n for n, used in enumerate(words) if end in used] for end in names)
             if len(firsts) == len(seconds) == 1 and firsts != seconds:
                 return [*firsts, *seconds]
         return [

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
+from typing import TypeAlias
 
 from goap.core.errors import InputError, Place
 from goap.core.numbers import Value, fits
@@ -19,6 +20,8 @@ from goap.planning.formats.domain.csv_names import CellNames
 from goap.planning.formats.domain.documents import CsvColumnSection, CsvSection, CsvTableSection
 from goap.planning.formats.domain.vocabulary import Vocabulary
 from goap.planning.model.problem import BOOL, INT, is_object_type
+
+_CellReader: TypeAlias = Callable[[SheetRow, int], Value]
 
 
 def read_objects(section: CsvColumnSection, type_name: str) -> list[str]:
@@ -68,53 +71,48 @@ def read_entries(
     else:
         mark = mark or detect_decimal_mark(_value_texts(layout), sheet.delimiter)
         convert = partial(_number, mark, name if value_type == INT else None)
-    keys = [_Cells(sheet, partial(names.require, type_name)) for type_name in subscripts]
-    values = _Cells(sheet, convert)
+    keys = [_cell_reader(sheet, partial(names.require, type_name)) for type_name in subscripts]
+    values = _cell_reader(sheet, convert)
     if isinstance(layout, Matrix):
         return _matrix_entries(sheet, layout, keys, values)
     return _long_entries(sheet, layout, keys, values)
 
 
-class _Cells:
+def _cell_reader(sheet: Sheet, convert: Callable[[str], Value]) -> _CellReader:
     """Converts each distinct text once, as large tables repeat themselves."""
+    cached = cache(convert)
 
-    def __init__(self, sheet: Sheet, convert: Callable[[str], Value]) -> None:
-        self._sheet = sheet
-        self._convert = convert
-        self._known: dict[str, Value] = {}
+    def read(row: SheetRow, column: int) -> Value:
+        try:
+            return cached(row.cell(column))
+        except ValueError as error:
+            raise InputError(str(error), sheet.place(row, column)) from None
 
-    def value(self, row: SheetRow, column: int) -> Value:
-        text = row.cell(column)
-        if text not in self._known:
-            try:
-                self._known[text] = self._convert(text)
-            except ValueError as error:
-                raise InputError(str(error), self._sheet.place(row, column)) from None
-        return self._known[text]
+    return read
 
 
 def _long_entries(
-    sheet: Sheet, layout: Long, keys: list[_Cells], values: _Cells
+    sheet: Sheet, layout: Long, keys: list[_CellReader], values: _CellReader
 ) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
     columns = list(zip(keys, layout.keys, strict=True))
     for row in layout.rows:
-        args = tuple([str(cells.value(row, column)) for cells, column in columns])
+        args = tuple([str(read(row, column)) for read, column in columns])
         if layout.value is None:
             yield args, True, sheet.place(row, layout.keys[0])
         elif row.cell(layout.value):
-            yield args, values.value(row, layout.value), sheet.place(row, layout.keys[0])
+            yield args, values(row, layout.value), sheet.place(row, layout.keys[0])
 
 
 def _matrix_entries(
-    sheet: Sheet, layout: Matrix, keys: list[_Cells], values: _Cells
+    sheet: Sheet, layout: Matrix, keys: list[_CellReader], values: _CellReader
 ) -> Iterator[tuple[tuple[str, ...], Value, Place]]:
     rows, header, side, columns = layout
-    across = {column: str(keys[1].value(header, column)) for column in columns}
+    across = {column: str(keys[1](header, column)) for column in columns}
     for row in rows:
-        first = str(keys[0].value(row, side))
+        first = str(keys[0](row, side))
         for column, second in across.items():
             if row.cell(column):
-                yield (first, second), values.value(row, column), sheet.place(row, column)
+                yield (first, second), values(row, column), sheet.place(row, column)
 
 
 def _value_texts(layout: Long | Matrix) -> Iterator[str]:
@@ -128,9 +126,8 @@ def _value_texts(layout: Long | Matrix) -> Iterator[str]:
 def _number(decimal_mark: str | None, whole_for: str | None, text: str) -> Value:
     number = read_number(text, decimal_mark)
     if whole_for and number.denominator != 1:
-        hint = (
-            "; if the mark groups thousands, say so with `decimal`" if text[-4:-3] in ".," else ""
-        )
+        may_group = text[-4:-3] in ".,"
+        hint = "; if the mark groups thousands, say so with `decimal`" if may_group else ""
         raise ValueError(f"{whole_for!r} must be a whole number, not {text}{hint}")
     if not fits(number):
         raise ValueError(f"overflow: {text} does not fit an exact 64-bit number")
@@ -158,20 +155,18 @@ def _options(section: CsvTableSection, name: str, vocabulary: Vocabulary) -> Lay
     layout = _choice(section.layout, "long", "matrix")
     columns = [name_of(node, "a column's heading") for node in items_of(section.columns)]
     if section.columns and not len(columns) == len(set(columns)) == len(subscripts):
-        reason = (
-            f"`columns` needs one heading for each subscript of {name}[{', '.join(subscripts)}]"
-        )
+        table = f"{name}[{', '.join(subscripts)}]"
+        reason = f"`columns` needs one heading for each subscript of {table}"
         raise InputError(reason, section.columns.place)
     if section.layout and layout == "matrix" and (len(subscripts) != 2 or columns or section.value):
         reason = "a matrix is for two subscripts, and takes no `columns` or `value`"
         raise InputError(reason, section.layout.place)
     if section.value and section.value.value is True and value_type == BOOL:
         return LayoutOptions("long", columns, None, lists_truths=True)
-    if section.value and section.value.text in columns:
+    value = section.value.text if section.value else None
+    if section.value and value in columns:
         raise InputError("this column already holds a subscript", section.value.place)
-    return LayoutOptions(
-        layout, columns, section.value.text if section.value else None, lists_truths=False
-    )
+    return LayoutOptions(layout, columns, value, lists_truths=False)
 
 
 def _choice(option: Scalar | None, *choices: str) -> str | None:

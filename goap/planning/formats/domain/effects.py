@@ -88,20 +88,18 @@ def _flatten(
         if isinstance(change, Scalar):
             assignment, place = _statement(change, scope), change.place
         else:
-            key, node = change
-            if (
-                isinstance(node, Scalar)
-                and node.text[:1] == "+"
-                and node.text[1:].strip()[:1].isdigit()
-            ):
-                reason = f"this sets {key.text}; to add, write `{key.text} += {node.text[1:]}`"
-                raise InputError(reason, node.place)
-            subject = scope.key(key)
-            assignment = _Assignment(subject, None, scope.value(node, key, subject.type))
-            place = key.place
+            assignment, place = _setting(*change, scope), change[0].place
         target = _target(assignment.target, scope)
         operation, value = _desugar(assignment, scope, place)
         yield Effect(target, operation, value, condition, parameters, place)
+
+
+def _setting(key: Scalar, node: Node, scope: Scope) -> _Assignment:
+    if isinstance(node, Scalar) and node.text[:1] == "+" and node.text[1:].strip()[:1].isdigit():
+        reason = f"this sets {key.text}; to add, write `{key.text} += {node.text[1:]}`"
+        raise InputError(reason, node.place)
+    subject = scope.key(key)
+    return _Assignment(subject, None, scope.value(node, key, subject.type))
 
 
 def _statement(scalar: Scalar, scope: Scope) -> _Assignment:

@@ -95,10 +95,8 @@ class _Inference:
                 self._usage.subscripted.setdefault(name, []).append(use)
 
     def _refuse_misspelt_names(self) -> None:
-        read = self._usage.read
-        suspects = [
-            name for name in self._names if name not in read and name not in self._outline.derived
-        ]
+        read, derived = self._usage.read, self._outline.derived
+        suspects = [name for name in self._names if name not in read and name not in derived]
         if not suspects:
             return
         only_in_effects = [name for name in suspects if not self._names[name].is_in_init]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping
 from itertools import groupby, pairwise
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 from goap.core.errors import InputError, Place, unknown
 from goap.core.limits import MAX_NESTING
@@ -44,13 +44,7 @@ _COMPARATORS: dict[type[ast.AST], ex.Comparator] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
-_AGGREGATORS: dict[str, ex.Aggregator] = {
-    "all": "all",
-    "any": "any",
-    "sum": "sum",
-    "min": "min",
-    "max": "max",
-}
+_AGGREGATORS: dict[str, ex.Aggregator] = {name: name for name in get_args(ex.Aggregator)}
 _FUNCTIONS: dict[str, ex.Operator] = {"min": "min", "max": "max", "abs": "abs"}
 _UNSUPPORTED: dict[type[ast.AST], str] = {
     ast.Attribute: "`.` has no meaning in an expression; write `fuel[truck]`, or quote the name",
@@ -233,9 +227,8 @@ class Translator:
     def _membership(self, item: TypedExpression, group: ast.expr, place: Place) -> Expression:
         if not isinstance(group, ast.List | ast.Tuple | ast.Set):
             type_name = self._type(group, "a type or a list like [a, b] after `in`")
-            return ex.IsA(
-                typecheck.member(item, ANY_OBJECT, self._vocabulary), type_name, place=place
-            )
+            member = typecheck.member(item, ANY_OBJECT, self._vocabulary)
+            return ex.IsA(member, type_name, place=place)
         self._count_copies(item, len(group.elts))
         options = tuple(
             typecheck.compare("==", item, self.translate(option), place, self._vocabulary)
@@ -295,6 +288,5 @@ class Translator:
         else:
             inner, value_type = typecheck.number(typed), NUMBER if typed.type == NUMBER else INT
         parameters = tuple(ex.Parameter(*pair) for pair in bound.items())
-        return TypedExpression(
-            ex.Aggregate(name, parameters, inner, where, place=place), value_type
-        )
+        aggregate = ex.Aggregate(name, parameters, inner, where, place=place)
+        return TypedExpression(aggregate, value_type)

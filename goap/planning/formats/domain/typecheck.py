@@ -47,15 +47,13 @@ def literal(
         return TypedExpression(ex.Truth(value, place=place), BOOL, as_object)
     if isinstance(value, str):
         return TypedExpression(ex.Object(value, place=place), ANY_OBJECT)
-    return TypedExpression(
-        ex.Number(value, place=place), INT if type(value) is int else NUMBER, as_object
-    )
+    value_type = INT if type(value) is int else NUMBER
+    return TypedExpression(ex.Number(value, place=place), value_type, as_object)
 
 
 def condition(typed: TypedExpression) -> Expression:
     if typed.type == BOOL:
         return typed.expression
-    hint = ""
     if isinstance(typed.expression, ex.Object | ex.Number):
         hint = "; write true or false" if _is_truth_like(typed) else ""
     elif is_object_type(typed.type):
@@ -73,7 +71,7 @@ def number(typed: TypedExpression) -> Expression:
 
 
 def member(typed: TypedExpression, type_name: str, vocabulary: Vocabulary) -> Expression:
-    typed = _object_reading(typed)
+    typed = typed.as_object or typed
     if isinstance(typed.expression, ex.Number):
         reason = vocabulary.not_a_member(_text(typed), type_name)
         raise InputError(reason, typed.expression.place)
@@ -81,7 +79,9 @@ def member(typed: TypedExpression, type_name: str, vocabulary: Vocabulary) -> Ex
         raise _mismatch(typed, _describe(type_name))
     for branch in typed.branches or (typed,):
         if isinstance(branch.expression, ex.Object):
-            _check_member(branch.expression, type_name, vocabulary)
+            name, place = branch.expression.name, branch.expression.place
+            if name not in vocabulary.members[type_name]:
+                raise InputError(vocabulary.not_a_member(name, type_name), place)
         elif not vocabulary.is_subtype(branch.type, type_name):
             raise _mismatch(branch, _describe(type_name))
     return typed.expression
@@ -176,25 +176,20 @@ def _calculate(symbol: ex.Operator, values: list[Exact], place: Place) -> Exact:
         raise InputError(str(error), place) from None
 
 
-def _object_reading(typed: TypedExpression) -> TypedExpression:
-    return typed.as_object or typed
-
-
 def _alike(
     left: TypedExpression, right: TypedExpression
 ) -> tuple[TypedExpression, TypedExpression]:
     """Beside an object, whatever can be read as an object is one."""
     if is_object_type(left.type) or is_object_type(right.type):
-        return _object_reading(left), _object_reading(right)
+        return left.as_object or left, right.as_object or right
     return left, right
 
 
 def _check_comparable(
     subject: TypedExpression, other: TypedExpression, vocabulary: Vocabulary
 ) -> None:
-    if isinstance(subject.expression, ex.Object | ex.Number | ex.Truth) and not isinstance(
-        other.expression, ex.Object | ex.Number | ex.Truth
-    ):
+    constant = ex.Object | ex.Number | ex.Truth
+    if isinstance(subject.expression, constant) and not isinstance(other.expression, constant):
         return  # Checked the other way round, which blames the constant.
     if is_object_type(subject.type) and isinstance(other.expression, ex.Object | ex.Number):
         member(other, subject.type, vocabulary)
@@ -209,11 +204,6 @@ def _check_comparable(
                 f"types {subject.type} and {other.type} share no object"
             )
             raise InputError(reason, other.expression.place)
-
-
-def _check_member(constant: ex.Object, type_name: str, vocabulary: Vocabulary) -> None:
-    if constant.name not in vocabulary.members[type_name]:
-        raise InputError(vocabulary.not_a_member(constant.name, type_name), constant.place)
 
 
 def _is_truth_like(typed: TypedExpression) -> bool:

@@ -71,12 +71,8 @@ def try_parse(scalar: Scalar) -> Syntax | None:
         return None
 
 
-def _bind(variables: Variables, declarations: Pairs | None) -> Variables:
-    if declarations is None:
-        return variables
-    added = {
-        key.text: node.text for key, node in pairs_of(declarations) if isinstance(node, Scalar)
-    }
+def _bind(variables: Variables, params: Pairs | None) -> Variables:
+    added = {key.text: kind.text for key, kind in pairs_of(params) if isinstance(kind, Scalar)}
     return {**variables, **added}
 
 
@@ -224,9 +220,8 @@ def _sources(
         elif isinstance(node, ast.Subscript) and (head := syntax.atom(node.value)):
             sources.append(ValueHint("table", head.text, place))
         elif (atom := syntax.atom(node)) is None:
-            sources.append(
-                ValueHint("type", BOOL if _is_condition(syntax, node) else NUMBER, place)
-            )
+            value_type = BOOL if _is_condition(syntax, node) else NUMBER
+            sources.append(ValueHint("type", value_type, place))
         elif atom.kind == "quoted" or (atom.kind == "number" and is_subscript):
             sources.append(ValueHint("quoted", atom.text, place))
         elif atom.kind == "number" or atom.text in TRUTHS:
