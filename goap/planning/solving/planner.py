@@ -18,7 +18,7 @@ from goap.core.result import Result
 from goap.core.runtime.meter import LimitError
 from goap.planning.compilations.variants import starting_from
 from goap.planning.formats.domain.conditions import parse_condition
-from goap.planning.formats.domain.entries import read_entry, read_value
+from goap.planning.formats.domain.initial import read_entry, read_value
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import Problem
 from goap.planning.side import DEFAULT_SECONDS, require_domain

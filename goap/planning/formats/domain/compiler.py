@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from goap.core.errors import InputError, NoGoalError, Place, unknown
+from goap.core.errors import InputError, NoGoalError, Place, closest, unknown
 from goap.core.frozen import FrozenDict
-from goap.core.limits import MAX_STEP_COST
+from goap.core.limits import MAX_CAPACITY, MAX_STEP_COST
 from goap.core.numbers import format_number
-from goap.io.documents.nodes import Function, Node, Scalar, amount_of, expected, items_of, name_of
+from goap.io.documents.nodes import (
+    Function,
+    Node,
+    Pairs,
+    Scalar,
+    amount_of,
+    count_of,
+    expected,
+    items_of,
+    name_of,
+)
 from goap.planning.formats.domain import typecheck
 from goap.planning.formats.domain.callables import to_callback
 from goap.planning.formats.domain.conditions import compile_condition
@@ -21,10 +31,9 @@ from goap.planning.formats.domain.objects import collect_types
 from goap.planning.formats.domain.open_steps import compile_open_step
 from goap.planning.formats.domain.outline import Outline, StateOutline, merge
 from goap.planning.formats.domain.scope import Scope
-from goap.planning.formats.domain.timing import compile_duration, compile_holdings, read_capacities
 from goap.planning.formats.domain.unsupported import lacking_feature
 from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
-from goap.planning.model.expressions import Expression, Number
+from goap.planning.model.expressions import Expression, Number, Object
 from goap.planning.model.problem import (
     BOOL,
     INT,
@@ -35,6 +44,7 @@ from goap.planning.model.problem import (
     Problem,
     SoftGoal,
     StateTable,
+    is_object_type,
 )
 
 _OTHER_TYPE_NAMES = dict.fromkeys(["float", "decimal", "real", "numeric"], NUMBER)
@@ -54,7 +64,7 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
     scope = Scope(vocabulary)
     derived = compile_derived(outline.derived, scope)
     state = _tables(outline, places, vocabulary)
-    capacities = read_capacities(outline.resources)
+    capacities = {name: count_of(n, MAX_CAPACITY) for name, (_, n) in outline.resources.items()}
     actions = {name: _action(name, outline, scope, capacities) for name in outline.actions}
     constraints = {
         name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
@@ -75,7 +85,7 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         constraints=FrozenDict(constraints),
         goal=compile_condition(outline.goal or [], scope),
         description=outline.description,
-        resources=capacities,
+        resources=FrozenDict(capacities),
         words=FrozenDict(_words(outline, vocabulary)),
         soft_goals=FrozenDict(soft_goals),
         claims=outline.claims,
@@ -140,8 +150,8 @@ def _action(
         _cost(section.cost, scope),
         section.prose,
         place,
-        compile_duration(section.duration, scope),
-        tuple(compile_holdings(section.resources, scope, capacities)),
+        _duration(section.duration, scope),
+        tuple(_holdings(section.resources, scope, capacities)),
         None if approval is None else compile_condition(approval, scope),
         compile_open_step(section.model, scope, outline.actions),
     )
@@ -161,3 +171,42 @@ def _cost(node: Node | None, scope: Scope) -> Expression:
     if isinstance(cost, Number) and cost.value > MAX_STEP_COST:
         raise InputError(f"overflow: a step may cost at most {MAX_STEP_COST:,}", node.place)
     return cost
+
+
+def _duration(node: Node | None, scope: Scope) -> Expression | None:
+    if node is None:
+        return None
+    if not isinstance(node, Scalar):
+        error = expected("a number or an expression as the duration", node)
+        raise InputError(f"{error.reason}; ranges of durations are not supported", node.place)
+    duration = typecheck.number(scope.expression(node))
+    if isinstance(duration, Number) and duration.value < 0:
+        raise InputError("a duration may not be negative", node.place)
+    return duration
+
+
+def _holdings(
+    node: Node | None, scope: Scope, capacities: Mapping[str, int]
+) -> Iterator[tuple[Expression, int]]:
+    """Each is a declared resource, or an expression for an object, such as a parameter."""
+    items = [(item, 1) for item in items_of(node)]
+    if isinstance(node, Pairs):
+        items = [(key, count_of(amount, MAX_CAPACITY)) for key, amount in node.by_key.values()]
+    for item, amount in items:
+        if not isinstance(item, Scalar):
+            raise expected("a resource or an object", item)
+        is_named = item.text in capacities or item.text in scope.vocabulary.objects
+        if is_named and item.text not in scope.variables:
+            yield Object(item.text, place=item.place), amount
+            continue
+        try:
+            held = scope.expression(item)
+        except InputError as error:
+            meant = closest(item.text, capacities)
+            hint = f"did you mean {meant!r}?" if meant else "list it under `resources`"
+            if item.text.isidentifier():
+                raise InputError(f"unknown resource {item.text!r}; {hint}", item.place) from None
+            raise error
+        if not is_object_type(held.type):
+            raise expected("a resource or an object", item)
+        yield held.expression, amount

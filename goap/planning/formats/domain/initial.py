@@ -1,4 +1,4 @@
-"""Reads `init` into the state's tables."""
+"""Reads values of the state: `init` into its tables, and single entries from Python."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from goap.core.errors import InputError, Place, unknown
 from goap.core.frozen import FrozenDict
+from goap.core.limits import MAX_MAGNITUDE
 from goap.core.numbers import Value, fits, is_decimal
 from goap.core.rendering import render_entry
 from goap.io.documents.nodes import (
@@ -24,13 +25,15 @@ from goap.io.documents.nodes import (
     pairs_of,
     repeated,
 )
+from goap.io.documents.python_nodes import to_key, to_node
 from goap.planning.formats.domain.documents import CsvTableSection
 from goap.planning.formats.domain.keys import split_key
 from goap.planning.formats.domain.scope import no_value
 from goap.planning.formats.domain.translation import wrong_arity
 from goap.planning.formats.domain.unsupported import lacking_feature
 from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
-from goap.planning.model.problem import BOOL, INT, Problem, is_object_type
+from goap.planning.model.problem import BOOL, INT, NUMBER, Problem, is_object_type
+from goap.planning.validate.state import Entry
 
 Setting: TypeAlias = tuple[list[Scalar], Scalar]
 """Subscripts and a value. With no subscripts, it is the value of every entry."""
@@ -52,6 +55,30 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
         for name, new in read_initial([init], Vocabulary.of(problem), old).items()
     }
     return replace(problem, state=FrozenDict(state))
+
+
+def read_entry(problem: Problem, key: object) -> Entry:
+    """This and `read_value` are quick enough for a game's loop."""
+    place, vocabulary = Place(path=f"state[{key!r:.80}]"), Vocabulary.of(problem)
+    written = to_key(key, place)
+    name, subscripts = (written.text, []) if written.text in problem.state else split_key(written)
+    if name not in problem.state:
+        raise not_settable(name, place, vocabulary)
+    return name, objects_for(name, subscripts, place, vocabulary)
+
+
+def read_value(problem: Problem, entry: Entry, value: object) -> Value:
+    kind = problem.state[entry[0]].type
+    if type(value) is bool and kind == BOOL:
+        return value
+    if type(value) is int and kind in (INT, NUMBER) and abs(value) <= MAX_MAGNITUDE:
+        return value
+    if type(value) is str and value in problem.members.get(kind, ()):
+        return value
+    node = to_node(value, Place(path=f"state[{render_entry(*entry)!r}]"))
+    if not isinstance(node, Scalar) or node.value is None:
+        raise no_value(entry[0], node)
+    return value_for(entry[0], node, Vocabulary.of(problem))
 
 
 def value_for(name: str, scalar: Scalar, vocabulary: Vocabulary) -> Value:
