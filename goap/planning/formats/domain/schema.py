@@ -40,19 +40,16 @@ def json_schema() -> Schema:
 
 
 def _section(model: type[doc.Section]) -> Schema:
-    properties, required = {}, []
+    properties = {}
     for key, field in model.keys.items():
         shape = _ref(field.shape)
-        if field.is_required:
-            required.append(key)
-        else:
-            shape = _either(shape, {"type": "null"})
+        shape = shape if field.is_required else _either(shape, {"type": "null"})
         properties[key] = {"description": field.description, **shape}
     return {
         "description": model.__doc__,
         "type": "object",
         "properties": properties,
-        "required": required,
+        "required": [key for key, field in model.keys.items() if field.is_required],
         "additionalProperties": False,
     }
 

@@ -101,14 +101,11 @@ class Syntax:
         return self.atoms[node.col_offset + self._indent] if isinstance(node, ast.Name) else None
 
     def place(self, node: ast.expr | ast.stmt) -> Place:
-        return self.scalar.place_at(self._offset(node))
+        offset = node.col_offset + self._indent
+        return self.scalar.place_at(self.atoms[offset].offset if offset in self.atoms else offset)
 
     def error(self, reason: str, node: ast.expr | ast.stmt) -> InputError:
         return InputError(reason, self.place(node))
-
-    def _offset(self, node: ast.expr | ast.stmt) -> int:
-        offset = node.col_offset + self._indent
-        return self.atoms[offset].offset if offset in self.atoms else offset
 
     def _mask(self, match: re.Match[str]) -> str:
         text, offset = match[0], match.start()
