@@ -11,8 +11,7 @@ from typing import Any
 
 from goap.core.errors import Place, unknown
 from goap.core.limits import MAX_NESTING
-from goap.core.numbers import fits, is_decimal, simplest
-from goap.io.documents.nodes import TOO_DEEP, decimal_at
+from goap.core.numbers import fits, is_decimal, parse_decimal, simplest
 from goap.planning.formats.pddl.syntax import (
     CONNECTIVES,
     UPDATES,
@@ -54,7 +53,7 @@ class PddlScope:
 
     def deeper(self, node: SExpression, levels: int = 1) -> PddlScope:
         if self.depth + levels > MAX_NESTING:
-            raise node.error(TOO_DEEP)
+            raise node.error(f"nested more than {MAX_NESTING} levels deep")
         return PddlScope(self.vocabulary, self.variables, self.taken, self.depth + levels)
 
     def bind(self, nodes: Sequence[SExpression]) -> tuple[PddlScope, tuple[Parameter, ...]]:
@@ -127,7 +126,10 @@ def read_atom(group: Group, scope: PddlScope, keywords: Sequence[str] = ()) -> e
 
 def read_number(node: SExpression, scope: PddlScope) -> Expression:
     if isinstance(node, Word) and is_decimal(node.text):
-        return ex.Number(decimal_at(node.text, node.place), place=node.place)
+        try:
+            return ex.Number(parse_decimal(node.text), place=node.place)
+        except ValueError as error:
+            raise node.error(str(error)) from None
     if not isinstance(node, Group) or node.head not in _OPERATORS:
         return read_fluent(node, scope)
     symbol, inner = _OPERATORS[node.head], scope.deeper(node)
