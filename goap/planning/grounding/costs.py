@@ -36,9 +36,6 @@ class CostUnits(NamedTuple):
         whole = self.ticks_per_unit * self.parts_per_tick
         return simplest(Fraction(ticks * self.parts_per_tick + parts, whole))
 
-    def holds(self, cost: Exact) -> bool:
-        return self.ticks_per_unit * self.parts_per_tick % cost.denominator == 0
-
 
 def choose_units(denominators: Iterable[int], largest: Exact) -> CostUnits:
     """A denominator of 0 stands for one that cannot be foreseen."""

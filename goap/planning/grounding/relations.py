@@ -51,10 +51,6 @@ class Relations:
         data: bytes = int_bytes(self.cells[relation])
         return data
 
-    def find(self, relation: cython.int, row: vector[cython.int]) -> cython.int:
-        """The row's number, or -1."""
-        return self.row_of(relation, row.data())
-
     def project(
         self,
         source: cython.int,
