@@ -10,12 +10,11 @@ from typing import NamedTuple
 from goap.core.limits import MAX_MAGNITUDE
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.encoding import Comparison
-from goap.planning.grounding.graph import TRUE, Graph, Sum
+from goap.planning.grounding.graph import TRUE, Sum
 from goap.planning.grounding.numerics import Bound, Numerics
 from goap.planning.grounding.operators import GroundEffect
 from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind, Lists, group
-from goap.planning.grounding.variables import Variables
 
 _OPAQUE = (Kind.DERIVED, Kind.TEST_CALLBACK, Kind.NUMBER_CALLBACK)
 
@@ -30,12 +29,10 @@ class Trigger(NamedTuple):
 class Achievers:
     """An index of the operators' effects by the facts and numbers that they change."""
 
-    def __init__(
-        self, pruned: Pruned, variables: Variables, graph: Graph, numerics: Numerics, meter: Meter
-    ) -> None:
+    def __init__(self, pruned: Pruned, numerics: Numerics, meter: Meter) -> None:
         self._pruned = pruned
-        self._variables = variables
-        self._graph = graph
+        self._variables = pruned.variables
+        self._graph = pruned.graph
         self._numerics = numerics
         self._meter = meter
         self._fact_changes: dict[int, list[Trigger]] = {}

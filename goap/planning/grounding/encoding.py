@@ -114,16 +114,14 @@ class Encoder:
                 kind = Kind.RATIO_VARIABLE if is_ratio else Kind.VARIABLE
                 return self._emit(kind, self._layout.number_word[node.subject])
             case Kind.DERIVED:
-                return self._emit(
-                    node.kind, self._derived.setdefault(node.subject, len(self._derived))
-                )
+                derived = self._derived.setdefault(node.subject, len(self._derived))
+                return self._emit(node.kind, derived)
         conditions = [self.node(condition) for condition in node.conditions]
         values = [self.quantity(value) for value in node.values]
         operands = conditions + values
         if conditions and values:
-            operands = [
-                operand for pair in zip(conditions, values, strict=True) for operand in pair
-            ]
+            pairs = zip(conditions, values, strict=True)
+            operands = [operand for pair in pairs for operand in pair]
         return self._emit(node.kind, node.subject, LinearForm(0, operands, [0] * len(operands), 1))
 
     def _row(self, quantity: Quantity) -> LinearForm:

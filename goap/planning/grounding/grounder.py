@@ -17,12 +17,11 @@ from goap.core.ndarrays import Ints
 from goap.core.numbers import Exact, fits
 from goap.core.plan import Step
 from goap.core.runtime.meter import LimitError, Meter
-from goap.planning.grounding.achievers import Achievers
 from goap.planning.grounding.catalogue import Catalogue
 from goap.planning.grounding.consequences import consequences
 from goap.planning.grounding.costs import CostUnits, choose_units
 from goap.planning.grounding.encoding import Encoder
-from goap.planning.grounding.graph import FALSE, TRUE, Graph, GraphTooLargeError, Sum, add
+from goap.planning.grounding.graph import FALSE, TRUE, GraphTooLargeError, Sum, add
 from goap.planning.grounding.implications import find_implications
 from goap.planning.grounding.instantiation import Instantiator
 from goap.planning.grounding.layout import Layout
@@ -63,9 +62,8 @@ class CallbackRunner:
     def __call__(self, index: int, packed: bytes) -> bool | Exact | None:
         callback, bindings = self.calls[index]
         try:
-            answer = invoke(
-                callback, StateView(self._problem, self._layout.reader(packed)), bindings
-            )
+            state = StateView(self._problem, self._layout.reader(packed))
+            answer = invoke(callback, state, bindings)
             if not fits(answer):
                 raise OverflowError("the number does not fit an exact 64-bit number")
         except LimitError:
@@ -102,9 +100,7 @@ class Grounded:
 class Instance(NamedTuple):
     """A problem with every parameter bound, before anything is pruned or packed."""
 
-    tables: Tables
-    variables: Variables
-    graph: Graph
+    problem: Problem
     operators: Operators
     goal_parts: list[GoalPart]
     goal: int
@@ -135,33 +131,27 @@ def ground(
 
 
 def instantiate(problem: Problem, meter: Meter, skips_undefined: bool) -> Instance:
-    tables = Tables(problem)
-    reach = Reachability(Catalogue(tables, meter), meter)
-    variables = Variables(reach.catalogue)
-    instantiator = Instantiator(reach, variables, meter)
-    graph = instantiator.graph
+    reach = Reachability(Catalogue(Tables(problem), meter), meter)
+    instantiator = Instantiator(reach, Variables(reach.catalogue), meter)
     operators = Operators(reach, instantiator, meter, skips_undefined)
     goal_parts = list(_goal_parts(problem.goal, {}, instantiator))
-    goal = graph.all_of(part.node for part in goal_parts)
+    goal = instantiator.graph.all_of(part.node for part in goal_parts)
     constraints = [instantiator.condition(c.condition, {}) for c in problem.constraints.values()]
     instantiator.finish()
     calls = instantiator.callbacks
-    return Instance(
-        tables, variables, graph, operators, goal_parts, goal, constraints, calls, skips_undefined
-    )
+    return Instance(problem, operators, goal_parts, goal, constraints, calls, skips_undefined)
 
 
 def assemble(
     instance: Instance, meter: Meter, denominator: int = 1, sees_constraints: bool = True
 ) -> Grounded:
-    tables, variables, graph, operators, goal_parts, goal, constraints, calls, _ = instance
-    problem, skips_undefined = tables.problem, instance.skips_undefined
+    problem, operators, goal_parts, goal, constraints, calls, skips_undefined = instance
+    variables, graph = operators.variables, operators.graph
     # The parts are roots too, since a false one folds the whole goal away.
     roots = [*(part.node for part in goal_parts), *constraints]
-    pruned = prune(operators, variables, graph, roots, meter, keep_fallible=skips_undefined)
-    all_changes = (change for changes in pruned.changes.values() for change in changes)
-    numerics = Numerics(graph, variables.initial_numbers, all_changes, meter)
-    layout = Layout(tables, variables, pruned, numerics.scales)
+    pruned = prune(operators, roots, meter, keep_fallible=skips_undefined)
+    numerics = Numerics(pruned, meter)
+    layout = Layout(pruned, numerics.scales)
     encoder = Encoder(graph, layout, meter)
 
     units, (ticks, parts, cost_node) = _encode_costs(pruned, numerics, encoder, denominator, meter)
@@ -169,11 +159,8 @@ def assemble(
     guard = np.full(count, TRUE)
     guard[list(pruned.guards)] = [encoder.node(node) for node in pruned.guards.values()]
     changes = _encode_changes(pruned, layout, encoder, meter)
-    achievers = Achievers(pruned, variables, graph, numerics, meter)
-    builder = RelaxationBuilder(pruned, variables, graph, encoder, achievers, meter)
-    implied, implying = find_implications(
-        constraints if sees_constraints else [], pruned, variables, graph, meter
-    )
+    builder = RelaxationBuilder(pruned, numerics, encoder, meter)
+    implied, implying = find_implications(constraints if sees_constraints else [], pruned, meter)
     further = consequences(goal, graph, numerics.scales)
     relaxation = builder.build([part.node for part in goal_parts], further, ticks, implied)
     meter.check()
@@ -205,7 +192,7 @@ def assemble(
         nodes=encoder.finish(),
     )
     numbering = operators.steps, pruned.original
-    symmetries = partial(find_symmetries, problem, variables, layout, *numbering, meter)
+    symmetries = partial(find_symmetries, problem, layout, *numbering, meter)
     return Grounded(
         task, units, denominator, goal_parts, callbacks, *numbering, layout, implying, symmetries
     )

@@ -14,7 +14,6 @@ from goap.core.runtime.meter import Meter
 from goap.planning.grounding.graph import FALSE, TRUE, Graph, Sum, add, terms_of
 from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind
-from goap.planning.grounding.variables import Variables
 
 _MOST_VISITS, _MOST_OPERANDS = 1_000_000, 6
 _COMPARISONS = Kind.AT_LEAST_ZERO, Kind.ABOVE_ZERO
@@ -29,12 +28,10 @@ class Implications(NamedTuple):
     """The constraints that they came from."""
 
 
-def find_implications(
-    constraints: list[int], pruned: Pruned, variables: Variables, graph: Graph, meter: Meter
-) -> Implications:
-    found = Implications({}, set())
+def find_implications(constraints: list[int], pruned: Pruned, meter: Meter) -> Implications:
+    graph, found = pruned.graph, Implications({}, set())
     readers: dict[int, list[tuple[int, int]]] = {}
-    variable_of = variables.variable_of.tolist() if constraints else []
+    variable_of = pruned.variables.variable_of.tolist() if constraints else []
     for number, constraint in enumerate(constraints):
         for part in graph.conjuncts(constraint):
             if graph.nodes[part].kind in _COMPARISONS and not _is_short(graph, part):
@@ -84,9 +81,8 @@ def _effects(pruned: Pruned, variable_of: list[int], meter: Meter) -> dict[int, 
 def _is_short(graph: Graph, comparison: int) -> bool:
     """A linear one, of a few numbers."""
     terms = terms_of(graph.nodes[comparison].values[0])
-    return len(terms) <= _MOST_OPERANDS and all(
-        graph.nodes[t].kind is Kind.VARIABLE for t, _ in terms
-    )
+    kinds = (graph.nodes[term].kind for term, _ in terms)
+    return len(terms) <= _MOST_OPERANDS and all(kind is Kind.VARIABLE for kind in kinds)
 
 
 class _Regression:
@@ -104,11 +100,8 @@ class _Regression:
             if (variable := self._variable_of[node.subject]) not in self.effects:
                 return number
             fact = self.effects[variable]
-            return (
-                TRUE
-                if fact is None or (fact == node.subject) == (node.kind is Kind.FACT)
-                else FALSE
-            )
+            may_hold = fact is None or (fact == node.subject) == (node.kind is Kind.FACT)
+            return TRUE if may_hold else FALSE
         if node.kind is Kind.AND:
             parts = []
             for part in map(self.before, node.conditions):
@@ -124,7 +117,6 @@ class _Regression:
                 if (increase := self.effects.get(~graph.nodes[term].subject, 0)) is None:
                     return TRUE
                 shift += weight * increase
-            return graph.positive(
-                add([(node.values[0], 1), (shift, 1)]), node.kind is Kind.AT_LEAST_ZERO
-            )
+            shifted = add([(node.values[0], 1), (shift, 1)])
+            return graph.positive(shifted, or_zero=node.kind is Kind.AT_LEAST_ZERO)
         return number if number == FALSE else TRUE

@@ -78,18 +78,13 @@ class Instantiator:
                 return found if aggregator == "any" else graph.negate(found)
             case ex.Conditional(test, then, otherwise):
                 branches = self._branches(test, then, otherwise, bindings)
-                return graph.any_of(
-                    [
-                        graph.all_of([case, self.condition(part, bindings)])
-                        for case, part in branches
-                    ]
-                )
+                ways = [graph.all_of([case, self.condition(it, bindings)]) for case, it in branches]
+                return graph.any_of(ways)
             case ex.IsA(operand, type_name):
                 members = self.problem.members[type_name]
                 cases = self.cases(operand, bindings)
-                return graph.any_of(
-                    [*(case for case, name in cases if name in members), self._unset(cases)]
-                )
+                matches = [case for case, name in cases if name in members]
+                return graph.any_of([*matches, self._unset(cases)])
             case ex.Callback():
                 return self._callback(Kind.TEST_CALLBACK, expression, bindings)
         raise TypeError(f"not a condition: {expression!r}")
@@ -192,10 +187,7 @@ class Instantiator:
             matches = [graph.all_of([case, others[name]]) for case, name in left if name in others]
             equal = graph.any_of([*matches, self._unset(left), self._unset(right)])
         elif kinds == (BOOL, BOOL) and comparator in ("==", "!="):
-            sides = [
-                self.condition(compare.left, bindings),
-                self.condition(compare.right, bindings),
-            ]
+            sides = [self.condition(side, bindings) for side in (compare.left, compare.right)]
             equal = graph.any_of([graph.all_of(sides), graph.all_of(map(graph.negate, sides))])
         else:
             sign = -1 if comparator in ("<", "<=") else 1

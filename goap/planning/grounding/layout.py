@@ -11,9 +11,7 @@ from goap.core.numbers import Value, fits, simplest
 from goap.planning.grounding.catalogue import Row
 from goap.planning.grounding.numerics import ANY_DENOMINATOR
 from goap.planning.grounding.pruning import Pruned
-from goap.planning.grounding.tables import Tables
 from goap.planning.grounding.task import UNSET
-from goap.planning.grounding.variables import Variables
 from goap.planning.model.callbacks import Lookup
 from goap.planning.model.problem import BOOL, is_object_type
 
@@ -21,11 +19,9 @@ from goap.planning.model.problem import BOOL, is_object_type
 class Layout:
     """Where each variable lies in a packed state: its word, and its bits or its scale."""
 
-    def __init__(
-        self, tables: Tables, variables: Variables, pruned: Pruned, scales: list[int]
-    ) -> None:
-        self._tables = tables
-        self._variables = variables
+    def __init__(self, pruned: Pruned, scales: list[int]) -> None:
+        self.variables = variables = pruned.variables
+        self._tables = variables.tables
         self.scales = scales
 
         # A variable that is not kept has no bits, so it is never tested and never changes.
@@ -64,16 +60,15 @@ class Layout:
 
     def pack(self, values: Mapping[tuple[str, Row], Value]) -> tuple[list[int], list[int]] | None:
         """The facts to set, and pairs of a word and its value. `None` if one cannot be stored."""
-        variables, facts, words = self._variables, [], list[int]()
+        variables, facts, words = self.variables, [], list[int]()
         for (name, args), value in values.items():
             table = self._tables.problem.state[name]
             if isinstance(value, bool):
                 facts.append(variables.true_facts(table)[args] - (not value))
             elif isinstance(value, str):
                 facts.append(variables.values(table, args)[value])
-            elif (
-                word := self.number_word.get(number := variables.numbers[name, args])
-            ) is not None:
+            elif (number := variables.numbers[name, args]) in self.number_word:
+                word = self.number_word[number]
                 scaled = value * (self.scales[number] or 1)
                 if not fits(scaled) or (self.scales[number] and scaled.denominator != 1):
                     return None
@@ -84,7 +79,7 @@ class Layout:
     def reader(self, packed: bytes) -> Lookup:
         """Needs every variable kept, as they are wherever a callback matters."""
         words = memoryview(packed).cast("q")
-        variables = self._variables
+        variables = self.variables
 
         def holds(fact: int) -> bool:
             return bool(words[self.fact_word[fact]] & self.fact_mask[fact] == self.fact_bits[fact])

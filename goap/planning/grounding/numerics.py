@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from fractions import Fraction
 from math import inf, lcm
 from typing import TypeAlias
 
 from goap.core.numbers import Exact, fits
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.graph import TRUE, Graph, Quantity, Sum, add
+from goap.planning.grounding.graph import TRUE, Quantity, Sum, add
 from goap.planning.grounding.operators import GroundEffect
+from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind
 
 Bound: TypeAlias = Exact | float
@@ -26,16 +26,11 @@ _MAX_SCALE = 10**6
 class Numerics:
     """A static analysis of the numeric variables: the scale and the range of each."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        initial: list[Exact | None],
-        changes: Iterable[GroundEffect],
-        meter: Meter,
-    ) -> None:
-        self._graph = graph
+    def __init__(self, pruned: Pruned, meter: Meter) -> None:
+        self._graph = pruned.graph
         self._meter = meter
-        self._initial = initial
+        self._initial = initial = pruned.variables.initial_numbers
+        changes = (change for own in pruned.changes.values() for change in own)
         self._changes = list(dict.fromkeys(change for change in changes if change.is_numeric))
         self._denominators: dict[int, int] = {}
         self._ranges: dict[int, Range] = {}
@@ -133,9 +128,8 @@ class Numerics:
                 return _times(*ranges)
             case Kind.QUOTIENT if ranges[1][0] > 0:
                 low, high = ranges[1]
-                return _times(
-                    ranges[0], (0 if high == inf else 1 / Fraction(high), 1 / Fraction(low))
-                )
+                reciprocal = 0 if high == inf else 1 / Fraction(high), 1 / Fraction(low)
+                return _times(ranges[0], reciprocal)
             case Kind.FLOOR:
                 low, high = ranges[0]
                 return low if low == -inf else low // 1, high

@@ -98,8 +98,8 @@ class Operators:
     ) -> None:
         self._reach = reach
         self._instantiator = instantiator
-        self._graph = instantiator.graph
-        self._variables = instantiator.variables
+        self.graph = instantiator.graph
+        self.variables = instantiator.variables
         self._meter = meter
         self._skips_undefined = skips_undefined
 
@@ -130,7 +130,7 @@ class Operators:
         """A negated fact that is not found is unreachable, so it needs no test and no effect."""
         catalogue, state = self._reach.catalogue, self._reach.problem.state
         lookups = [
-            (catalogue.of_state(state[name]), terms, self._variables.first_row[name], not value)
+            (catalogue.of_state(state[name]), terms, self.variables.first_row[name], not value)
             for name, terms, value in facts
         ]
         hits: bytes = catalogue.store.project(action.relation, first, lookups)
@@ -140,7 +140,7 @@ class Operators:
         self._meter.check()
         operator, row, negated = np.frombuffer(b"".join(looked_up), np.int32).reshape(-1, 3).T
         more_operators, more_facts = table(others, 2)
-        fact = np.concatenate([self._variables.fact_of_row[row] - negated, more_facts])
+        fact = np.concatenate([self.variables.fact_of_row[row] - negated, more_facts])
         keys = np.concatenate([operator, more_operators]) << 32 | fact
         self._meter.check()
         keys.sort()
@@ -182,7 +182,7 @@ class Operators:
         ]
         cost_of = cached(partial(instantiator.quantity, schema.cost), schema.cost)
         for operator, row in zip(operators, self._each_row(rows), strict=True):
-            guard = self._graph.all_of(ground(row) for ground in conditions) if conditions else TRUE
+            guard = self.graph.all_of(ground(row) for ground in conditions) if conditions else TRUE
             if guard == FALSE:
                 self.possible[operator] = False
                 continue
@@ -213,14 +213,14 @@ class Operators:
 
     def _add_guard(self, operator: int, guard: int) -> None:
         rest = []
-        for part in self._graph.conjuncts(guard):
-            node = self._graph.nodes[part]
+        for part in self.graph.conjuncts(guard):
+            node = self.graph.nodes[part]
             if node.kind is Kind.FACT:
                 self._more_conditions += operator, node.subject
             else:
                 rest.append(part)
         if rest:
-            self.guards[operator] = self._graph.all_of(rest)
+            self.guards[operator] = self.graph.all_of(rest)
 
     def _add_changes(self, operator: int, changes: list[GroundEffect]) -> None:
         self._meter.hold(_CHANGE_BYTES * len(changes))
@@ -238,7 +238,7 @@ class Operators:
             if condition == FALSE:
                 continue
             for case, row in instantiator.rows(effect.target.args, inner):
-                when = self._graph.all_of([condition, case])
+                when = self.graph.all_of([condition, case])
                 if row is None:
                     changes.append(GroundEffect(ChangeKind.FAIL, when))
                 else:
@@ -249,21 +249,20 @@ class Operators:
         self, effect: Effect, row: tuple[str, ...], when: int, bindings: Bindings
     ) -> Iterator[GroundEffect]:
         """An entry or value that reachability did not find has a condition that never holds."""
-        instantiator, graph = self._instantiator, self._graph
+        instantiator, graph = self._instantiator, self.graph
         state = self._reach.problem.state[effect.target.name]
         if state.type in (INT, NUMBER):
             kind = ChangeKind.ASSIGN if effect.operation == "=" else ChangeKind.INCREASE
             amount = instantiator.quantity(effect.value, bindings)
-            yield GroundEffect(kind, when, self._variables.number(state, row), amount)
+            yield GroundEffect(kind, when, self.variables.number(state, row), amount)
         elif state.type == BOOL:
-            if (fact := self._variables.true_facts(state).get(row)) is not None:
+            if (fact := self.variables.true_facts(state).get(row)) is not None:
                 value = instantiator.condition(effect.value, bindings)
                 yield GroundEffect(ChangeKind.ADD, graph.all_of([when, value]), fact)
-                yield GroundEffect(
-                    ChangeKind.DELETE, graph.all_of([when, graph.negate(value)]), fact - 1
-                )
+                when_false = graph.all_of([when, graph.negate(value)])
+                yield GroundEffect(ChangeKind.DELETE, when_false, fact - 1)
         else:
-            facts = self._variables.values(state, row)
+            facts = self.variables.values(state, row)
             for case, name in instantiator.cases(effect.value, bindings):
                 if name is None:
                     yield GroundEffect(ChangeKind.FAIL, graph.all_of([when, case]))

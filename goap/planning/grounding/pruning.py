@@ -25,6 +25,8 @@ from goap.planning.grounding.variables import Variables
 class Pruned:
     """The operators that are left, numbered anew. Facts and variables keep their numbers."""
 
+    variables: Variables
+    graph: Graph
     original: Ints
     preconditions: OperatorFacts
     effects: OperatorFacts
@@ -36,17 +38,10 @@ class Pruned:
     kept_numbers: Flags
 
 
-def prune(
-    operators: Operators,
-    variables: Variables,
-    graph: Graph,
-    roots: Iterable[int],
-    meter: Meter,
-    keep_fallible: bool,
-) -> Pruned:
+def prune(operators: Operators, roots: Iterable[int], meter: Meter, keep_fallible: bool) -> Pruned:
     """`keep_fallible` keeps the numbers whose effects may be undefined and so block a step."""
-    possible, preconditions, effects = _tidy(operators, variables, meter)
-    needs = _Needs(operators, variables, graph, meter)
+    possible, preconditions, effects = _tidy(operators, meter)
+    variables, needs = operators.variables, _Needs(operators, meter)
     for root in roots:
         needs.edges += needs.root, needs.helps + root
     needs.add_operators(possible, keep_fallible)
@@ -75,6 +70,8 @@ def prune(
     cost_index = operators.cost_index[kept]
     is_used = np.bincount(cost_index, minlength=len(operators.costs)) > 0
     return Pruned(
+        variables=variables,
+        graph=operators.graph,
         original=kept.nonzero()[0],
         preconditions=OperatorFacts(renumbered[preconditions.operator], preconditions.fact),
         effects=OperatorFacts(renumbered[effects.operator], effects.fact),
@@ -87,11 +84,9 @@ def prune(
     )
 
 
-def _tidy(
-    operators: Operators, variables: Variables, meter: Meter
-) -> tuple[Flags, OperatorFacts, OperatorFacts]:
+def _tidy(operators: Operators, meter: Meter) -> tuple[Flags, OperatorFacts, OperatorFacts]:
     """Drop contradictory operators, effects that do nothing, and tests of what never changes."""
-    possible = operators.possible.copy()
+    variables, possible = operators.variables, operators.possible.copy()
     preconditions, effects = operators.preconditions, operators.effects
     possible[preconditions.operator[_shares_variable_with_next(preconditions, variables)]] = False
     meter.check()
@@ -135,10 +130,10 @@ def _shares_variable_with_next(pairs: OperatorFacts, variables: Variables) -> Fl
 class _Needs:
     """A graph with an edge from each thing to what it needs. Facts are its first vertices."""
 
-    def __init__(self, operators: Operators, variables: Variables, graph: Graph, meter: Meter):
+    def __init__(self, operators: Operators, meter: Meter) -> None:
         self._operators = operators
-        self._variables = variables
-        self._graph = graph
+        self._variables = variables = operators.variables
+        self._graph = graph = operators.graph
         self._meter = meter
         self.edges: list[int] = []
         self.operator = variables.fact_count
@@ -215,9 +210,8 @@ class _Needs:
             (np.full(len(state), self.everything), state),
         ]
         self._meter.check()
-        sources, targets = (
-            np.concatenate(side, dtype=np.int32) for side in zip(*pairs, strict=True)
-        )
+        sides = zip(*pairs, strict=True)
+        sources, targets = (np.concatenate(side, dtype=np.int32) for side in sides)
         self._meter.check()
         seen = reachable(self.root + 1, sources, targets, self.root)
         return np.frombuffer(seen, np.int32).astype(np.bool_)

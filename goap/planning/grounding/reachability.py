@@ -126,15 +126,13 @@ class Reachability:
         else:
             columns.append((effect.value, table.type))
         terms, binding = writer.terms([arg for arg, _ in columns], scope)
-        in_range = only(
-            *(
-                (self.catalogue.of_type(type_name), (term,))
-                for term, (arg, type_name) in zip(terms, columns, strict=True)
-                if not is_plain(arg)
-            )
-        )
+        in_range = [
+            (self.catalogue.of_type(type_name), (term,))
+            for term, (arg, type_name) in zip(terms, columns, strict=True)
+            if not is_plain(arg)
+        ]
         weakened = [writer.weaken(condition, scope) for condition in conditions]
-        body = every([applied, typed, binding, in_range, *weakened])
+        body = every([applied, typed, binding, only(*in_range), *weakened])
         writer.add([(self.catalogue.of_state(table), terms)], body)
 
     def _plain_condition(

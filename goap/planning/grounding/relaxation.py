@@ -21,10 +21,10 @@ from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.achievers import Achievers
 from goap.planning.grounding.encoding import Encoder
-from goap.planning.grounding.graph import TRUE, Graph
+from goap.planning.grounding.graph import TRUE
+from goap.planning.grounding.numerics import Numerics
 from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind, Relaxation, group, table
-from goap.planning.grounding.variables import Variables
 
 ALWAYS, GOAL = 0, 1
 
@@ -39,23 +39,15 @@ _RULE_BYTES = 300
 class RelaxationBuilder:
     """Rule `n` starts out as operator `n`; other rules and propositions are added as needed."""
 
-    def __init__(
-        self,
-        pruned: Pruned,
-        variables: Variables,
-        graph: Graph,
-        encoder: Encoder,
-        achievers: Achievers,
-        meter: Meter,
-    ) -> None:
+    def __init__(self, pruned: Pruned, numerics: Numerics, encoder: Encoder, meter: Meter) -> None:
         self._pruned = pruned
-        self._variables = variables
-        self._graph = graph
+        self._variables = pruned.variables
+        self._graph = pruned.graph
         self._encoder = encoder
-        self._achievers = achievers
+        self._achievers = Achievers(pruned, numerics, meter)
         self._meter = meter
         self._operator_count = len(pruned.original)
-        self._proposition_count = _FIRST_FACT + variables.fact_count
+        self._proposition_count = _FIRST_FACT + pruned.variables.fact_count
         self._propositions: dict[int, int] = {}
         self._unexplained: list[int] = []
         self._applicable: dict[int, int] = {}
@@ -85,9 +77,8 @@ class RelaxationBuilder:
             by_condition: dict[int, list[int]] = {}
             for change in changes:
                 if not change.is_numeric and change.kind is not ChangeKind.FAIL:
-                    by_condition.setdefault(change.condition, []).append(
-                        _FIRST_FACT + change.target
-                    )
+                    fact = _FIRST_FACT + change.target
+                    by_condition.setdefault(change.condition, []).append(fact)
             for condition, facts in by_condition.items():
                 self._add_rule(self._triggered(operator, condition), facts, operator)
         while self._unexplained:
@@ -172,12 +163,9 @@ class RelaxationBuilder:
         more_owners, more_gains = table(self._owners_and_gains, 2)
         owner = np.concatenate([owner, more_owners])
         gain = np.concatenate([np.zeros(self._operator_count, np.int64), more_gains])
-        needer, need = np.hstack(
-            [(pre.operator, _FIRST_FACT + pre.fact), table(self._conditions, 2)]
-        )
-        maker, made = np.hstack(
-            [(plain_rule[eff.operator], _FIRST_FACT + eff.fact), table(self._effects, 2)]
-        )
+        conditions_added, effects_added = table(self._conditions, 2), table(self._effects, 2)
+        needer, need = np.hstack([(pre.operator, _FIRST_FACT + pre.fact), conditions_added])
+        maker, made = np.hstack([(plain_rule[eff.operator], _FIRST_FACT + eff.fact), effects_added])
         self._meter.check()
 
         # Keep only the propositions that something needs, and the rules that make one.

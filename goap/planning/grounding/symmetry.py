@@ -18,7 +18,6 @@ from goap.planning.grounding.layout import Layout
 from goap.planning.grounding.numerics import ANY_DENOMINATOR
 from goap.planning.grounding.operators import StepNames
 from goap.planning.grounding.task import Lists, lists_of
-from goap.planning.grounding.variables import Variables
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import ANY_OBJECT, BOOL, Problem
 
@@ -40,19 +39,14 @@ class Symmetries(NamedTuple):
 
 
 def find_symmetries(
-    problem: Problem,
-    variables: Variables,
-    layout: Layout,
-    names: StepNames,
-    original: Ints,
-    meter: Meter,
+    problem: Problem, layout: Layout, names: StepNames, original: Ints, meter: Meter
 ) -> Symmetries | None:
     classes = _interchangeable(problem, meter)
     class_of = {name: number for number, alike in enumerate(classes) for name in alike}
     probes: dict[str, dict[Hashable, int]] = {name: {} for name in class_of}
     ties: dict[str, list[int]] = {name: [] for name in class_of}
     unfit: set[int] = set()
-    for key, objects, probe in _stored(problem, variables, layout) if classes else ():
+    for key, objects, probe in _stored(problem, layout) if classes else ():
         meter.check()
         involved = [name for name in dict.fromkeys(objects) if name in class_of]
         for name in involved:
@@ -73,10 +67,8 @@ def find_symmetries(
     members = [name for alike in kept for name in alike]
     aligned = [[probes[name][key] for key in probes[alike[0]]] for alike in kept for name in alike]
     action, args = names.arguments(original, {name: at for at, name in enumerate(members)})
-    starts = np.cumsum([0, *map(len, kept)])
-    return Symmetries(
-        starts, lists_of(aligned), lists_of([ties[name] for name in members]), action, args
-    )
+    starts, tied = np.cumsum([0, *map(len, kept)]), [ties[name] for name in members]
+    return Symmetries(starts, lists_of(aligned), lists_of(tied), action, args)
 
 
 def _interchangeable(problem: Problem, meter: Meter) -> list[list[str]]:
@@ -109,10 +101,9 @@ def _interchangeable(problem: Problem, meter: Meter) -> list[list[str]]:
     return [members for members in classes.values() if len(members) > 1]
 
 
-def _stored(
-    problem: Problem, variables: Variables, layout: Layout
-) -> Iterator[tuple[Hashable, tuple[str, ...], int]]:
+def _stored(problem: Problem, layout: Layout) -> Iterator[tuple[Hashable, tuple[str, ...], int]]:
     """All that a state holds: what it is, the objects that it involves, and its probe."""
+    variables = layout.variables
     for name in variables.first_row:
         if problem.state[name].type == BOOL:
             for args, fact in variables.true_facts(problem.state[name]).items():

@@ -38,7 +38,7 @@ class Projector:
     """Builds the projections of one ground problem onto sets of its numeric variables."""
 
     def __init__(self, instance: Instance, meter: Meter) -> None:
-        self._instance, self._graph, self._meter = instance, instance.graph, meter
+        self._instance, self._graph, self._meter = instance, instance.operators.graph, meter
         self._reads: dict[int, frozenset[int]] = {}
         self._of_strata: dict[int, frozenset[int]] = {}
         self._computed_from: dict[int, set[int]] = {}

@@ -99,13 +99,12 @@ class ShortageProver:
                     order.remove(needed[0])
                     order.append(needed[0])
         [kept] = self._proofs
-        for number in (
-            sorted(kept) if self._options.explains and len(kept) <= _MOST_TO_SHRINK else ()
-        ):
+        shrinks = self._options.explains and len(kept) <= _MOST_TO_SHRINK
+        for number in sorted(kept) if shrinks else ():
             for _ in self._search(projector, kept - {number}, self._grounding):
                 self._meter.check()
             kept = min(self._proofs, key=len)
-        entries = [entry for entry, n in instance.variables.numbers.items() if n in kept]
+        entries = [entry for entry, n in instance.operators.variables.numbers.items() if n in kept]
         return Shortage(entries, self._proofs[kept])
 
     def _needed(self, projector: Projector, order: list[int]) -> Work[list[int]]:

@@ -157,7 +157,7 @@ def test_no_projection_loses_a_plan(case, random):
         instance = instantiate(case.problem, meter, skips_undefined=True)
     except goap.InputError:
         return
-    numbers = range(len(instance.variables.initial_numbers))
+    numbers = range(len(instance.operators.variables.initial_numbers))
     subsets = [some for n in range(len(numbers) + 1) for some in combinations(numbers, n)]
     projector = Projector(instance, meter)
     for kept in random.sample(subsets, min(len(subsets), 4)):
