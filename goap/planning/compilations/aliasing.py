@@ -88,14 +88,8 @@ def _with_shared_loops(first: Effect, second: Effect) -> tuple[Effect, Effect]:
 
 def _renamed(effect: Effect, names: dict[str, str]) -> Effect:
     values = {old: ex.Variable(new) for old, new in names.items()}
-    args = tuple(substitute(arg, values) for arg in effect.target.args)
-    return replace(
-        effect,
-        target=replace(effect.target, args=args),
-        value=substitute(effect.value, values),
-        condition=substitute(effect.condition, values),
-        parameters=tuple(ex.Parameter(names[name], kind) for name, kind in effect.parameters),
-    )
+    parameters = tuple(ex.Parameter(names[name], kind) for name, kind in effect.parameters)
+    return replace(effect.map(lambda part: substitute(part, values)), parameters=parameters)
 
 
 def substitute(expression: Expression, values: Mapping[str, Expression]) -> Expression:

@@ -32,7 +32,7 @@ _MOST_ANSWERS = 256
 
 def is_bookkeeping(condition: Expression) -> bool:
     """Whether it reads a hidden name, and so is not for a user to see."""
-    return any(isinstance(part, ex.Read) and is_hidden(part.name) for part in ex.walk(condition))
+    return any(is_hidden(read.name) for read in ex.reads(condition))
 
 
 def starting_from(problem: Problem, values: Mapping[tuple[str, tuple[str, ...]], Value]) -> Problem:

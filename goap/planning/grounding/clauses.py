@@ -143,14 +143,14 @@ class RuleWriter:
 
     def _read(self, read: ex.Read, scope: Scope, wanted: bool) -> Body:
         table = self.problem.state.get(read.name)
-        if table is not None and read.name not in self.tables.changing:
+        if table is not None and read.name not in self.problem.changing:
             return self._fixed_test(table, read, scope, wanted, lambda value: value == wanted)
         if not wanted:
             return _UNKNOWN
         terms, binding = self.terms(read.args, scope)
         if table is not None:
             return every([binding, only((self.catalogue.of_state(table), terms), exact=False)])
-        if read.name in self.tables.recursive:
+        if read.name in self.problem.recursive:
             atom = self.catalogue.of_derived(read.name), terms
             return every([binding, only(atom, exact=read.name in self._exact_derived)])
         self._inlined += 1
@@ -165,7 +165,7 @@ class RuleWriter:
         left, right, holds = compare.left, compare.right, COMPARISONS[compare.comparator]
         if isinstance(left, ex.Read) and isinstance(right, ex.Number):
             table = self.problem.state.get(left.name)
-            if table is None or left.name in self.tables.changing:
+            if table is None or left.name in self.problem.changing:
                 return _UNKNOWN
             key, bound = (compare.comparator, right.value, wanted), right.value
             return self._fixed_test(table, left, scope, key, lambda v: holds(v, bound) == wanted)
@@ -185,7 +185,7 @@ class RuleWriter:
             table = self.problem.state.get(expression.name)
             if table is not None and self.catalogue.covers_unset(table):
                 terms, binding = self.terms(expression.args, scope)
-                exact = self.tables.is_total(table) and table.name not in self.tables.changing
+                exact = self.tables.is_total(table) and table.name not in self.problem.changing
                 atom = self.catalogue.of_state(table), (*terms, term)
                 return every([binding, only(atom, exact=exact)])
         return only((self.catalogue.of_type(ANY_OBJECT), (term,)), exact=False)

@@ -51,10 +51,7 @@ class GoalPart(NamedTuple):
 class CallbackRunner:
     """Calls a user's callable on a packed state, and keeps the last error that one raised."""
 
-    def __init__(
-        self, problem: Problem, calls: list[tuple[ex.Callback, Bindings]], layout: Layout
-    ) -> None:
-        self._problem = problem
+    def __init__(self, calls: list[tuple[ex.Callback, Bindings]], layout: Layout) -> None:
         self.calls = calls
         self._layout = layout
         self.last_error: Exception | None = None
@@ -62,7 +59,7 @@ class CallbackRunner:
     def __call__(self, index: int, packed: bytes) -> bool | Exact | None:
         callback, bindings = self.calls[index]
         try:
-            state = StateView(self._problem, self._layout.reader(packed))
+            state = StateView(self._layout.variables.problem, self._layout.reader(packed))
             answer = invoke(callback, state, bindings)
             if not fits(answer):
                 raise OverflowError("the number does not fit an exact 64-bit number")
@@ -100,7 +97,6 @@ class Grounded:
 class Instance(NamedTuple):
     """A problem with every parameter bound, before anything is pruned or packed."""
 
-    problem: Problem
     operators: Operators
     goal_parts: list[GoalPart]
     goal: int
@@ -139,13 +135,13 @@ def instantiate(problem: Problem, meter: Meter, skips_undefined: bool) -> Instan
     constraints = [instantiator.condition(c.condition, {}) for c in problem.constraints.values()]
     instantiator.finish()
     calls = instantiator.callbacks
-    return Instance(problem, operators, goal_parts, goal, constraints, calls, skips_undefined)
+    return Instance(operators, goal_parts, goal, constraints, calls, skips_undefined)
 
 
 def assemble(
     instance: Instance, meter: Meter, denominator: int = 1, sees_constraints: bool = True
 ) -> Grounded:
-    problem, operators, goal_parts, goal, constraints, calls, skips_undefined = instance
+    operators, goal_parts, goal, constraints, calls, skips_undefined = instance
     variables, graph = operators.variables, operators.graph
     # The parts are roots too, since a false one folds the whole goal away.
     roots = [*(part.node for part in goal_parts), *constraints]
@@ -164,7 +160,7 @@ def assemble(
     further = consequences(goal, graph, numerics.scales)
     relaxation = builder.build([part.node for part in goal_parts], further, ticks, implied)
     meter.check()
-    callbacks = CallbackRunner(problem, calls, layout)
+    callbacks = CallbackRunner(calls, layout)
     task = Task(
         initial=layout.initial,
         fact_word=layout.fact_word,
@@ -192,7 +188,7 @@ def assemble(
         nodes=encoder.finish(),
     )
     numbering = operators.steps, pruned.original
-    symmetries = partial(find_symmetries, problem, layout, *numbering, meter)
+    symmetries = partial(find_symmetries, layout, *numbering, meter)
     return Grounded(
         task, units, denominator, goal_parts, callbacks, *numbering, layout, implying, symmetries
     )

@@ -7,6 +7,7 @@ then has a constant cost and plain effects, which heuristics see exactly.
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from goap.core.bookkeeping import hidden
 from goap.planning.grounding.tables import Tables, is_plain
@@ -56,15 +57,7 @@ class _Hoister:
         effects = []
         for effect in action.effects:
             inner = frozenset(parameter.name for parameter in effect.parameters)
-            args = tuple(self.rewrite(arg, inner) for arg in effect.target.args)
-            effects.append(
-                replace(
-                    effect,
-                    target=replace(effect.target, args=args),
-                    value=self.rewrite(effect.value, inner),
-                    condition=self.rewrite(effect.condition, inner),
-                )
-            )
+            effects.append(effect.map(partial(self.rewrite, inner=inner)))
         precondition = self.rewrite(action.precondition, frozenset())
         return replace(action, precondition=precondition, effects=tuple(effects), cost=cost)
 
@@ -94,7 +87,7 @@ class _Hoister:
             return
         if not all(map(is_plain, read.args)):
             return
-        if read.name in self.tables.changing:
+        if read.name in problem.changing:
             copies = self.copies * len(problem.types[table.type].objects)
             if self.copies > 1 and copies > _MAX_COPIES:
                 return

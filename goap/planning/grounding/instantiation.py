@@ -41,7 +41,7 @@ class Instantiator:
         self.callbacks: list[tuple[ex.Callback, Bindings]] = []
         self.enumerator = Enumerator(self.problem, self._possible, meter)
         self._reach = reach
-        self._changing = reach.tables.changing
+        self._changing = reach.problem.changing
         self._meter = meter
         self._conditions: dict[tuple[str, Row], int] = {}
         self._quantities: dict[tuple[str, Row], Quantity] = {}
@@ -256,7 +256,7 @@ class Instantiator:
         return FALSE if fact is None else self.graph.fact(fact)
 
     def _derived_truth(self, name: str, row: Row) -> int:
-        stratum = self._reach.tables.recursive.get(name)
+        stratum = self.problem.recursive.get(name)
         if stratum is None:
             pairs = zip(self.problem.derived[name].parameters, row, strict=True)
             if any(arg not in self.problem.members[parameter.type] for parameter, arg in pairs):
@@ -313,7 +313,7 @@ class Instantiator:
     def _possible(self, name: str) -> Iterable[Row] | None:
         table = self.problem.state.get(name)
         if table is None:
-            return self._derivable(name) if name in self._reach.tables.recursive else None
+            return self._derivable(name) if name in self.problem.recursive else None
         if name in self._changing:
             return self.variables.true_facts(table)
         return None if table.default else (row for row, value in table.entries.items() if value)

@@ -21,7 +21,7 @@ class Layout:
 
     def __init__(self, pruned: Pruned, scales: list[int]) -> None:
         self.variables = variables = pruned.variables
-        self._tables = variables.tables
+        self._problem = variables.problem
         self.scales = scales
 
         # A variable that is not kept has no bits, so it is never tested and never changes.
@@ -62,7 +62,7 @@ class Layout:
         """The facts to set, and pairs of a word and its value. `None` if one cannot be stored."""
         variables, facts, words = self.variables, [], list[int]()
         for (name, args), value in values.items():
-            table = self._tables.problem.state[name]
+            table = self._problem.state[name]
             if isinstance(value, bool):
                 facts.append(variables.true_facts(table)[args] - (not value))
             elif isinstance(value, str):
@@ -85,8 +85,8 @@ class Layout:
             return bool(words[self.fact_word[fact]] & self.fact_mask[fact] == self.fact_bits[fact])
 
         def look_up(name: str, args: Row) -> Value | None:
-            table = self._tables.problem.state[name]
-            if name not in self._tables.changing:
+            table = self._problem.state[name]
+            if name not in self._problem.changing:
                 return table.initial(args)
             if table.type == BOOL:
                 fact = variables.true_facts(table).get(args)

@@ -142,7 +142,7 @@ class Reachability:
         value: tuple[Expression, ...] = ()
         if wanted and (test := self.tables.as_value_test(read)):
             read, value = test[0], test[1:]
-        if not isinstance(read, ex.Read) or read.name not in self.tables.changing:
+        if not isinstance(read, ex.Read) or read.name not in self.problem.changing:
             return None
         if not all(map(is_plain, read.args)):
             return None

@@ -39,14 +39,14 @@ class Symmetries(NamedTuple):
 
 
 def find_symmetries(
-    problem: Problem, layout: Layout, names: StepNames, original: Ints, meter: Meter
+    layout: Layout, names: StepNames, original: Ints, meter: Meter
 ) -> Symmetries | None:
-    classes = _interchangeable(problem, meter)
+    classes = _interchangeable(layout.variables.problem, meter)
     class_of = {name: number for number, alike in enumerate(classes) for name in alike}
     probes: dict[str, dict[Hashable, int]] = {name: {} for name in class_of}
     ties: dict[str, list[int]] = {name: [] for name in class_of}
     unfit: set[int] = set()
-    for key, objects, probe in _stored(problem, layout) if classes else ():
+    for key, objects, probe in _stored(layout) if classes else ():
         meter.check()
         involved = [name for name in dict.fromkeys(objects) if name in class_of]
         for name in involved:
@@ -101,9 +101,9 @@ def _interchangeable(problem: Problem, meter: Meter) -> list[list[str]]:
     return [members for members in classes.values() if len(members) > 1]
 
 
-def _stored(problem: Problem, layout: Layout) -> Iterator[tuple[Hashable, tuple[str, ...], int]]:
+def _stored(layout: Layout) -> Iterator[tuple[Hashable, tuple[str, ...], int]]:
     """All that a state holds: what it is, the objects that it involves, and its probe."""
-    variables = layout.variables
+    variables, problem = layout.variables, layout.variables.problem
     for name in variables.first_row:
         if problem.state[name].type == BOOL:
             for args, fact in variables.true_facts(problem.state[name]).items():

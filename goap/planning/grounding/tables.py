@@ -12,23 +12,13 @@ from goap.planning.model.problem import ANY_OBJECT, Problem, StateTable, is_obje
 
 
 class Tables:
-    """A problem's objects by number, and which of its tables change or are recursive."""
+    """A problem's objects by number, and which of its tables always have a value."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.objects = problem.types[ANY_OBJECT].objects
         self.object_numbers = {name: number for number, name in enumerate(self.objects)}
-        self.changing = {
-            effect.target.name for action in problem.actions.values() for effect in action.effects
-        }
         self.has_objects = any(is_object_type(table.type) for table in problem.state.values())
-        self.recursive = {
-            name: number
-            for number, stratum in enumerate(problem.strata)
-            if stratum.recursive
-            for name in stratum.names
-        }
-        """The stratum of each recursive derived fact."""
 
     def entry_count(self, table: StateTable) -> int:
         return prod(len(self.problem.types[name].objects) for name in table.subscripts)

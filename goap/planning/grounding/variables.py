@@ -19,8 +19,8 @@ class Variables:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
-        self.tables = tables = catalogue.tables
-        changing = [it for name, it in tables.problem.state.items() if name in tables.changing]
+        self.problem = problem = catalogue.tables.problem
+        changing = [table for name, table in problem.state.items() if name in problem.changing]
         self.first_row: dict[str, int] = {}
         """By table, where the rows of its relation begin in `fact_of_row`."""
         self.numbers: dict[tuple[str, Row], int] = {}

@@ -67,12 +67,8 @@ def _action(action: ActionSchema) -> list[object]:
         [_tree(e.target), e.operation, _tree(e.value), _tree(e.condition), e.parameters]
         for e in action.effects
     ]
-    parts: list[object] = [
-        action.parameters,
-        _tree(action.precondition),
-        effects,
-        _tree(action.cost),
-    ]
+    precondition, cost = _tree(action.precondition), _tree(action.cost)
+    parts: list[object] = [action.parameters, precondition, effects, cost]
     if action.duration is not None:
         parts += [_tree(action.duration), [[_tree(what), n] for what, n in action.resources]]
     if action.approval is not None:
@@ -83,11 +79,10 @@ def _action(action: ActionSchema) -> list[object]:
 
 
 def _open_step(step: OpenStep) -> list[object]:
-    trees = [
-        {name: _tree(it) for name, it in fields.items()} for fields in (step.inputs, step.sets)
-    ]
+    inputs = {name: _tree(it) for name, it in step.inputs.items()}
+    sets = {name: _tree(it) for name, it in step.sets.items()}
     limits = [step.tools, step.checks, step.max_turns, step.review]
-    return [step.task, *trees, step.outputs_of, step.output, *limits]
+    return [step.task, inputs, sets, step.outputs_of, step.output, *limits]
 
 
 def _tree(expression: ex.Expression) -> list[object]:

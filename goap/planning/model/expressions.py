@@ -206,6 +206,10 @@ def walk(expression: Expression) -> Iterator[Expression]:
         pending.extend(reversed(children(current)))
 
 
+def reads(expression: Expression) -> Iterator[Read]:
+    return (part for part in walk(expression) if isinstance(part, Read))
+
+
 def free_variables(expression: Expression) -> tuple[str, ...]:
     """The variables that the expression needs from outside, in order of appearance."""
     if isinstance(expression, Variable):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,15 +13,8 @@ from goap.core.errors import NOWHERE, Place
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import Exact, Value
 from goap.core.origin import Origin
-from goap.planning.model.expressions import (
-    TRUE,
-    Callback,
-    Expression,
-    Number,
-    Parameter,
-    Read,
-    walk,
-)
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import TRUE, Expression, Parameter, Read
 from goap.planning.model.open_steps import OpenStep
 from goap.planning.model.strata import Stratum, check_nesting, stratify
 
@@ -98,8 +91,14 @@ class Effect:
     parameters: tuple[Parameter, ...] = ()
     place: Place = field(default=NOWHERE, compare=False, repr=False)
 
+    def map(self, change: Callable[[Expression], Expression]) -> Effect:
+        """A copy with `change` applied to the target's subscripts, the value and the condition."""
+        target = replace(self.target, args=tuple(map(change, self.target.args)))
+        value, condition = change(self.value), change(self.condition)
+        return replace(self, target=target, value=value, condition=condition)
 
-UNIT_COST = Number(1)
+
+UNIT_COST = ex.Number(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,6 +199,17 @@ class Problem(Displayed):
         return FrozenDict({name: frozenset(type_.objects) for name, type_ in self.types.items()})
 
     @cached_property
+    def changing(self) -> frozenset[str]:
+        """The names in the state that some action writes."""
+        return frozenset(e.target.name for action in self.actions.values() for e in action.effects)
+
+    @cached_property
+    def recursive(self) -> FrozenDict[str, int]:
+        """Each recursive derived fact, with the number of its stratum."""
+        cycles = ((n, stratum) for n, stratum in enumerate(self.strata) if stratum.recursive)
+        return FrozenDict({name: n for n, stratum in cycles for name in stratum.names})
+
+    @cached_property
     def exposed_to(self) -> FrozenDict[str, tuple[str, ...]]:
         """For each action, the constraints that read a name which it writes."""
         reads = {name: self.names_read([rule.condition]) for name, rule in self.constraints.items()}
@@ -225,8 +235,8 @@ class Problem(Displayed):
         """Through derived values too. A callable may read any state."""
         names, pending = set[str](), list(roots)
         while pending:
-            for part in walk(pending.pop()):
-                if isinstance(part, Callback):
+            for part in ex.walk(pending.pop()):
+                if isinstance(part, ex.Callback):
                     names.update(self.state)
                 elif isinstance(part, Read) and part.name not in names:
                     names.add(part.name)

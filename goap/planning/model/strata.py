@@ -7,16 +7,8 @@ from typing import NamedTuple
 
 from goap.core.errors import InputError
 from goap.core.limits import MAX_NESTING
-from goap.planning.model.expressions import (
-    Aggregate,
-    And,
-    Expression,
-    Not,
-    Or,
-    Read,
-    children,
-    walk,
-)
+from goap.planning.model import expressions as ex
+from goap.planning.model.expressions import Expression
 
 
 class Stratum(NamedTuple):
@@ -28,7 +20,7 @@ class Stratum(NamedTuple):
 
 def stratify(bodies: Mapping[str, Expression], booleans: Collection[str]) -> tuple[Stratum, ...]:
     reads = {
-        name: [part.name for part in walk(body) if isinstance(part, Read) and part.name in bodies]
+        name: [read.name for read in ex.reads(body) if read.name in bodies]
         for name, body in bodies.items()
     }
     strata = []
@@ -48,8 +40,8 @@ def check_nesting(
     depths: dict[str, int] = {}
 
     def depth(expression: Expression) -> int:
-        below = max(map(depth, children(expression)), default=0)
-        if isinstance(expression, Read):
+        below = max(map(depth, ex.children(expression)), default=0)
+        if isinstance(expression, ex.Read):
             below = max(below, depths.get(expression.name, 0))
         if below > MAX_NESTING:
             reason = f"nested more than {MAX_NESTING} levels deep, counting derived values"
@@ -78,19 +70,19 @@ def _check_recursion(name: str, body: Expression, group: set[str], is_boolean: b
             raise InputError(reason, read.place)
 
 
-def _signed_reads(expression: Expression, sign: int) -> Iterator[tuple[Read, int]]:
+def _signed_reads(expression: Expression, sign: int) -> Iterator[tuple[ex.Read, int]]:
     """Each read, with 1 if its being true can only help, -1 if it can only hurt, else 0."""
-    if isinstance(expression, Read):
+    if isinstance(expression, ex.Read):
         yield expression, sign
-    if isinstance(expression, Not):
+    if isinstance(expression, ex.Not):
         signs = [-sign]
-    elif isinstance(expression, And | Or):
+    elif isinstance(expression, ex.And | ex.Or):
         signs = [sign] * len(expression.operands)
-    elif isinstance(expression, Aggregate) and expression.aggregator in ("all", "any"):
+    elif isinstance(expression, ex.Aggregate) and expression.aggregator in ("all", "any"):
         signs = [sign, -sign if expression.aggregator == "all" else sign]
     else:
-        signs = [0] * len(children(expression))
-    for part, part_sign in zip(children(expression), signs, strict=True):
+        signs = [0] * len(ex.children(expression))
+    for part, part_sign in zip(ex.children(expression), signs, strict=True):
         yield from _signed_reads(part, part_sign)
 
 

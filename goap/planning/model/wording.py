@@ -32,9 +32,8 @@ Names = Mapping[str, str]
 
 
 def spoken(name: str) -> str:
-    return (
-        " ".join(re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", unmarked(name)).lower().split()) or name
-    )
+    words = re.sub(r"[-_]|(?<=[a-z])(?=[A-Z])", " ", unmarked(name)).lower().split()
+    return " ".join(words) or name
 
 
 class Wording:
@@ -86,9 +85,8 @@ class Wording:
             case ex.Aggregate("sum" | "min" | "max" as kind, parameters, body, where):
                 total = {"sum": "total", "min": "least", "max": "greatest"}[kind]
                 each = " and ".join(f"each {self.term(p.type)} {p.name}" for p in parameters)
-                return (
-                    f"the {total} of {self.value(body, names)} over {each}{self._if(where, names)}"
-                )
+                over = each + self._if(where, names)
+                return f"the {total} of {self.value(body, names)} over {over}"
         return f"`{render(it)}`"
 
     def _part(self, it: Expression, names: Names, holds: bool) -> str:
@@ -136,9 +134,8 @@ class Wording:
         if holds and isinstance(it.body, ex.Not):
             return self._over(replace(it, body=it.body.operand), "no", names, True)
         if holds and isinstance(it.body, ex.Compare) and it.body.comparator == "!=":
-            return self._quantified(
-                replace(it, body=ex.Not(replace(it.body, comparator="=="))), names, True
-            )
+            unequal = ex.Not(replace(it.body, comparator="=="))
+            return self._quantified(replace(it, body=unequal), names, True)
         return self._over(it, "every" if holds else "no", names, True)
 
     def _over(self, it: ex.Aggregate, how_many: str, names: Names, holds: bool) -> str:
