@@ -47,16 +47,12 @@ class Course:
         for step in steps:
             before, (action, bindings) = self.states[-1], resolve(problem, step)
             after = successor(before, action, bindings)
-            changes = (
-                StateChange(
-                    entry,
-                    before.stored(*entry),
-                    after.changes[entry],
-                    writes[0][0].operation == "+=",
-                )
-                for entry, writes in writes_of(before, action, bindings).items()
-            )
-            self.changes.append([change for change in changes if change.old != change.new])
+            changes = []
+            for entry, ((effect, _), *_) in writes_of(before, action, bindings).items():
+                old, new = before.stored(*entry), after.changes[entry]
+                if old != new:
+                    changes.append(StateChange(entry, old, new, effect.operation == "+="))
+            self.changes.append(changes)
             self.costs.append(step_cost(before, action, bindings))
             self.states.append(after)
 

@@ -13,7 +13,7 @@ from goap.core.numbers import Value
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import Problem
-from goap.planning.validate.state import Bindings, Entry, Loops, State, UndefinedError
+from goap.planning.validate.state import Bindings, Entry, Loops, State
 
 _Case = tuple[Expression, Bindings]
 
@@ -41,12 +41,7 @@ class Dependence:
         self._by_table: dict[str, list[Entry]] = {}
         for entry in self._changed:
             self._by_table.setdefault(entry[0], []).append(entry)
-        self._cycles = {
-            name: stratum.names
-            for stratum in problem.strata
-            if stratum.recursive
-            for name in stratum.names
-        }
+        self._cycles = {name: problem.strata[n].names for name, n in problem.recursive.items()}
         self._of_derived: dict[Entry, set[Entry]] = {}
         self._open_cycle: tuple[str, ...] = ()
 
@@ -66,7 +61,7 @@ class Dependence:
             case ex.Conditional(test, then, otherwise):
                 if entries := self.of(test, bindings):
                     return entries | self.of(then, bindings) | self.of(otherwise, bindings)
-                return self.of(then if self._value(test, bindings) else otherwise, bindings)
+                return self.of(then if self._start.surely(test, bindings) else otherwise, bindings)
             case ex.Arithmetic("*", factors):
                 return self._of_product(factors, bindings)
             case ex.Callback():
@@ -94,18 +89,18 @@ class Dependence:
                 parts = list(self._cases(whole, bindings))
                 needs_all = (aggregator == "all") == holds
             case ex.Conditional(test, then, otherwise) if not self.of(test, bindings):
-                parts = [(then if self._value(test, bindings) else otherwise, bindings)]
+                parts = [(then if self._start.surely(test, bindings) else otherwise, bindings)]
             case ex.Read(name) if name in self._problem.derived and name not in self._cycles:
                 if not self._of_each((arg, bindings) for arg in whole.args):
                     entry = self._start.entry(whole, bindings)
-                    parts = [] if (entry, holds) in opened else [self._definition(entry)]
+                    parts = [] if (entry, holds) in opened else [self._start.definition(entry)]
                     opened.add((entry, holds))
         if parts is not None and not needs_all:
             varying = []
             for part in parts:
                 if self.of(*part):
                     varying.append(part)
-                elif self._value(*part) == holds:
+                elif self._start.value_of(*part) == holds:
                     return
             parts = varying if len(varying) == 1 else None
         if parts is None:
@@ -117,9 +112,8 @@ class Dependence:
         """Of `all` or `any`, with the `if` folded in."""
         body, where = loop.body, loop.where
         if where != ex.TRUE:
-            body = (
-                ex.And((where, body)) if loop.aggregator == "any" else ex.Or((ex.Not(where), body))
-            )
+            is_any = loop.aggregator == "any"
+            body = ex.And((where, body)) if is_any else ex.Or((ex.Not(where), body))
         return ((body, case) for case in self._start.cases(loop, bindings))
 
     def _of_each(self, cases: Iterable[_Case]) -> set[Entry]:
@@ -130,7 +124,7 @@ class Dependence:
         for case in cases:
             if found := self.of(*case):
                 entries |= found
-            elif self._value(*case) == decisive:
+            elif self._start.value_of(*case) == decisive:
                 return set()
         return entries
 
@@ -139,7 +133,7 @@ class Dependence:
         found = [self.of(factor, bindings) for factor in factors]
         has_zero, is_defined = False, True
         for factor, entries in zip(factors, found, strict=True):
-            value = self._value(factor, bindings)
+            value = self._start.value_of(factor, bindings)
             has_zero |= not entries and value == 0
             is_defined &= value is not None and (not entries or self._is_one_entry(factor))
         return set() if has_zero and is_defined else set[Entry]().union(*found)
@@ -153,7 +147,7 @@ class Dependence:
         wanted: list[str | None] = []
         for arg in read.args:
             found = self.of(arg, bindings)
-            value = None if found else self._value(arg, bindings)
+            value = None if found else self._start.value_of(arg, bindings)
             entries |= found
             wanted.append(value if isinstance(value, str) else None)
         if derived := self._problem.derived.get(read.name):
@@ -178,23 +172,8 @@ class Dependence:
             outer, self._open_cycle = self._open_cycle, self._cycles.get(entry[0], ())
             reached, pending = {entry}, [entry]
             while pending:
-                new = self.of(*self._definition(pending.pop())) - reached
+                new = self.of(*self._start.definition(pending.pop())) - reached
                 reached |= new
                 pending += (other for other in new if other[0] in self._open_cycle)
             self._of_derived[entry], self._open_cycle = reached & self._changed, outer
         return self._of_derived[entry]
-
-    def _definition(self, entry: Entry) -> _Case:
-        derived = self._problem.derived[entry[0]]
-        pairs = list(zip(derived.parameters, entry[1], strict=True))
-        if any(arg not in self._problem.members[parameter.type] for parameter, arg in pairs):
-            return ex.FALSE, {}
-        return derived.body, {parameter.name: arg for parameter, arg in pairs}
-
-    def _value(self, expression: Expression, bindings: Bindings) -> Value | None:
-        """In the initial state. `None` is undefined."""
-        try:
-            value: Value = self._start.evaluate(expression, bindings)
-        except UndefinedError:
-            return None
-        return value

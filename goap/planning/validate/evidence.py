@@ -33,22 +33,18 @@ def values_seen(state: State, condition: Expression, bindings: Bindings) -> dict
     """Totals, then the entries behind them. An unset or undefined one is `None`."""
     seen: dict[str, Value | None] = {}
 
-    def note(label: str, expression: Expression, case: Bindings) -> None:
-        seen[label] = None
-        with suppress(UndefinedError):
-            seen[label] = state.evaluate(expression, case)
-
     def visit(expression: Expression, case: Bindings) -> None:
         if isinstance(expression, ex.Aggregate):
             if expression.aggregator not in ("all", "any"):
-                note(render(expression, case), expression, case)
+                seen[render(expression, case)] = state.value_of(expression, case)
             for inner in _cases(state, expression, case):
                 visit(expression.where, inner)
                 visit(expression.body, inner)
             return
         if isinstance(expression, ex.Read):
             with suppress(UndefinedError):
-                note(render_entry(*state.entry(expression, case)), expression, case)
+                entry = state.entry(expression, case)
+                seen[render_entry(*entry)] = state.value_of(expression, case)
         for part in ex.children(expression):
             visit(part, case)
 
@@ -57,7 +53,5 @@ def values_seen(state: State, condition: Expression, bindings: Bindings) -> dict
 
 
 def _cases(state: State, aggregate: ex.Aggregate, bindings: Bindings) -> Iterator[Bindings]:
-    for case in state.extend(bindings, aggregate.parameters):
-        with suppress(UndefinedError):
-            if state.evaluate(aggregate.where, case):
-                yield case
+    cases = state.extend(bindings, aggregate.parameters)
+    return (case for case in cases if state.surely(aggregate.where, case))

@@ -22,7 +22,7 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import BOOL, Problem
 from goap.planning.validate.overlaps import verify_timed
-from goap.planning.validate.replay import Replay, resolve, verdict_of
+from goap.planning.validate.replay import Replay, resolve, undefined_verdict, verdict_of
 from goap.planning.validate.state import Bindings, Entry, State, UndefinedError
 from goap.planning.validate.transition import successor, writes_of
 
@@ -40,8 +40,7 @@ def verify_happenings(
     try:
         return verify_timed(problem, list(_with_durations(problem, steps, timestamps)))
     except UndefinedError as error:
-        failure = Failure(kind="undefined", step=0, message=str(error), place=error.place)
-        return Verdict(exact_cost=None, failure=failure)
+        return undefined_verdict(error)
 
 
 def _with_durations(
@@ -182,11 +181,7 @@ class _MentionCollector(State):
     def finish(self) -> list[Entry]:
         """The stored entries, with those behind each derived one."""
         while self._derived_pending:
-            name, args = self._derived_pending.pop()
-            derived = self.problem.derived[name]
-            pairs = list(zip(derived.parameters, args, strict=True))
-            if all(arg in self.problem.members[parameter.type] for parameter, arg in pairs):
-                self.visit(derived.body, {parameter.name: arg for parameter, arg in pairs})
+            self.visit(*self.definition(self._derived_pending.pop()))
         return list(self._entries)
 
     def _mention(self, entry: Entry) -> None:

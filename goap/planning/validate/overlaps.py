@@ -15,11 +15,11 @@ from goap.core.errors import InputError, Place
 from goap.core.numbers import Exact, format_number, to_exact
 from goap.core.plan import Step, WrittenStep
 from goap.core.rendering import render_entry
-from goap.core.result import Failure, Verdict
+from goap.core.result import Verdict
 from goap.core.schedule import ScheduledStep
 from goap.planning.model.problem import Problem
 from goap.planning.validate.read_write_sets import ReadWriteSets
-from goap.planning.validate.replay import verify_steps
+from goap.planning.validate.replay import undefined_verdict, verify_steps
 from goap.planning.validate.state import UndefinedError
 from goap.scheduling.validate.bookings import BrokenRuleError, ResourceUse, first_overload
 
@@ -41,8 +41,7 @@ def verify_timed(problem: Problem, steps: Sequence[Step]) -> Verdict:
     except BrokenRuleError as error:
         return Verdict(exact_cost=None, failure=error.failure)
     except UndefinedError as error:
-        failure = Failure(kind="undefined", step=0, message=str(error), place=error.place)
-        return Verdict(exact_cost=None, failure=failure)
+        return undefined_verdict(error)
     return verdict
 
 
@@ -65,10 +64,8 @@ def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exac
     running: list[int] = []
     for number, ((start, end), own) in enumerate(zip(spans, accesses.of, strict=True)):
         if start < 0 or end - start != own.duration:
-            message = (
-                f"{steps[number]} starts at 0 or later and lasts {format_number(own.duration)}"
-            )
-            raise BrokenRuleError("duration", number + 1, message)
+            rule = f"starts at 0 or later and lasts {format_number(own.duration)}"
+            raise BrokenRuleError("duration", number + 1, f"{steps[number]} {rule}")
         running = [other for other in running if spans[other][1] > start]
         for other in running:
             if entry := own.clashes_with(accesses.of[other]):
@@ -98,9 +95,8 @@ def _check_times(problem: Problem, steps: Sequence[Step], spans: list[tuple[Exac
     uses: dict[str, list[ResourceUse]] = {}
     for number, ((start, end), own) in enumerate(zip(spans, accesses.of, strict=True)):
         for name, amount in own.resources.items() if start < end else ():
-            uses.setdefault(name, []).append(
-                ResourceUse(int(start * scale), int(end * scale), amount, number)
-            )
+            use = ResourceUse(int(start * scale), int(end * scale), amount, number)
+            uses.setdefault(name, []).append(use)
     for name, spells in uses.items():
         if overload := first_overload(spells, problem.resources.get(name, 1)):
             users = " and ".join(str(steps[use.number]) for use in overload[1])

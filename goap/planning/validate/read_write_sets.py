@@ -114,12 +114,9 @@ class ReadWriteSets:
         changes: dict[Entry, Value] = {}
         state = State(self._problem, loops=self._start.loops)
         state.changes = changes
-        try:
-            for number in sorted(steps):
-                changes.update(self.of[number].assigns)
-                for entry, amount in self.of[number].increases.items():
-                    if (old := state.stored(*entry)) is not None:
-                        changes[entry] = simplest(old + amount)  # type: ignore[operator]
-            return bool(state.evaluate(invariant.condition, invariant.bindings))
-        except UndefinedError:
-            return False
+        for number in sorted(steps):
+            changes.update(self.of[number].assigns)
+            for entry, amount in self.of[number].increases.items():
+                if (old := state.stored(*entry)) is not None:
+                    changes[entry] = simplest(old + amount)  # type: ignore[operator]
+        return state.surely(invariant.condition, invariant.bindings)

@@ -34,11 +34,13 @@ def verdict_of(replay: Replay, steps: Iterable[Step]) -> Verdict:
     try:
         failure = replay.run(steps)
     except UndefinedError as error:
-        failure = Failure(
-            kind="undefined", step=replay.count, message=str(error), place=error.place
-        )
-    cost = None if failure else replay.cost
-    return Verdict(exact_cost=cost, failure=failure)
+        return undefined_verdict(error, replay.count)
+    return Verdict(exact_cost=None if failure else replay.cost, failure=failure)
+
+
+def undefined_verdict(error: UndefinedError, step: int = 0) -> Verdict:
+    failure = Failure(kind="undefined", step=step, message=str(error), place=error.place)
+    return Verdict(exact_cost=None, failure=failure)
 
 
 class Replay:
@@ -81,9 +83,8 @@ class Replay:
             self.missed = [] if failure else missed_in(self.state)
             return failure or self.check(goal or self.problem.goal, {}, "goal")
         except UndefinedError as error:
-            raise UndefinedError(f"{error.reason} ({self.moment})", error.place) from (
-                error.__cause__
-            )
+            reason = f"{error.reason} ({self.moment})"
+            raise UndefinedError(reason, error.place) from error.__cause__
 
     def take_all(self, steps: Sequence[Step]) -> Failure | None:
         return next(filter(None, map(self.take, steps)), None)
@@ -216,10 +217,8 @@ def _as_step(item: object, place: Place) -> Step:
     if isinstance(item, str):
         return parse_step(item, place)
     if isinstance(item, Mapping):
-        action, args = (
-            item.get("action", "process" if "start" in item else None),
-            item.get("args", ()),
-        )
+        action = item.get("action", "process" if "start" in item else None)
+        args = item.get("args", ())
         if isinstance(action, str) and isinstance(args, list | tuple):
             if "start" in item:
                 return WrittenStep(action, tuple(map(str, args)), fields=FrozenDict(item))

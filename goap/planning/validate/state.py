@@ -119,12 +119,25 @@ class State:
                 return self._call(expression, bindings)
         raise TypeError(f"not an expression: {expression!r}")
 
+    def value_of(self, expression: Expression, bindings: Bindings) -> Value | None:
+        """`None` where it is undefined."""
+        try:
+            value: Value = self.evaluate(expression, bindings)
+        except UndefinedError:
+            return None
+        return value
+
     def surely(self, condition: Expression, bindings: Bindings) -> bool:
         """False also where it is undefined."""
-        try:
-            return bool(self.evaluate(condition, bindings))
-        except UndefinedError:
-            return False
+        return bool(self.value_of(condition, bindings))
+
+    def definition(self, entry: Entry) -> tuple[Expression, Bindings]:
+        """Of a derived value. It is false for arguments outside its parameters' types."""
+        derived = self.problem.derived[entry[0]]
+        pairs = list(zip(derived.parameters, entry[1], strict=True))
+        if any(arg not in self.problem.members[parameter.type] for parameter, arg in pairs):
+            return ex.FALSE, {}
+        return derived.body, {parameter.name: arg for parameter, arg in pairs}
 
     def read(self, entry: Entry, source: Expression) -> Value:
         if entry[0] in self.problem.derived:
@@ -183,8 +196,8 @@ class State:
         if loop.where is not ex.TRUE and len(loop.parameters) > 1 and key not in self.loops:
             kept = None
             if fixed := [part for part in ex.conjuncts(loop.where) if self._is_fixed(part)]:
-                cases = self.extend(bindings, loop.parameters)
-                kept = [case for case in cases if self._may_hold(ex.And(tuple(fixed)), case)]
+                cases, test = self.extend(bindings, loop.parameters), ex.And(tuple(fixed))
+                kept = [case for case in cases if self.value_of(test, case) is not False]
             self.loops[key] = loop, kept
         kept = self.loops.get(key, (loop, None))[1]
         return self.extend(bindings, loop.parameters) if kept is None else kept
@@ -196,12 +209,6 @@ class State:
             isinstance(part, ex.Callback) or (isinstance(part, ex.Read) and part.name not in fixed)
             for part in ex.walk(condition)
         )
-
-    def _may_hold(self, condition: Expression, bindings: Bindings) -> bool:
-        try:
-            return bool(self.evaluate(condition, bindings))
-        except UndefinedError:
-            return True
 
     def _call(self, callback: ex.Callback, bindings: Bindings) -> Value:
         if self.watchdog:
@@ -227,12 +234,8 @@ class State:
         return self._derived[entry]
 
     def _apply_definition(self, entry: Entry) -> Value | UndefinedError:
-        derived = self.problem.derived[entry[0]]
-        pairs = list(zip(derived.parameters, entry[1], strict=True))
-        if any(arg not in self.problem.members[parameter.type] for parameter, arg in pairs):
-            return False
         try:
-            value: Value = self.evaluate(derived.body, {p.name: arg for p, arg in pairs})
+            value: Value = self.evaluate(*self.definition(entry))
         except UndefinedError as error:
             return error
         return value
