@@ -69,10 +69,8 @@ class Alternatives(Displayed, Listing[Result]):
         return self.results
 
     def __str__(self) -> str:
-        plans = (" ".join(map(str, result.plan or ())) for result in self)
-        lines = [
-            f"cost {one.cost}: {plan or 'no steps'}" for one, plan in zip(self, plans, strict=True)
-        ]
+        plans = ((result.cost, " ".join(map(str, result.plan or ()))) for result in self)
+        lines = [f"cost {cost}: {steps or 'no steps'}" for cost, steps in plans]
         return "\n".join([*lines, self.explanation])
 
     def to_dict(self) -> dict[str, Any]:
@@ -95,12 +93,8 @@ class RankedGoal:
         return f"`{self.goal}`: value {self.value}, {how}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "goal": self.goal,
-            "value": self.value,
-            "net": self.net,
-            "result": self.result.to_dict(),
-        }
+        result = self.result.to_dict()
+        return {"goal": self.goal, "value": self.value, "net": self.net, "result": result}
 
 
 def why_not(
@@ -117,11 +111,9 @@ def why_not(
     """
     require_domain(problem, "why_not")
     pattern, prober = read_pattern(problem, step, Place(path="step")), Prober(time_limit)
-    best = (
-        result
-        if result is not None and result._is_of(problem)
-        else prober.solve(problem, share=1 / 3)
-    )
+    best = result
+    if best is None or not best._is_of(problem):
+        best = prober.solve(problem, share=1 / 3)
     forced, flag = noting(problem, pattern)
     forced = replace(forced, goal=ex.conjunction([flag, problem.goal]))
     other = best if best.status == "unsolvable" else prober.solve(forced, share=2 / 3)
@@ -216,9 +208,8 @@ def _as_own(problem: Problem, result: Result) -> Result:
     if result.plan is not None:
         verdict = verify_steps(problem, result.plan)
         if verdict.exact_cost != result.exact_cost:
-            raise InternalError(
-                f"a bug in goap: the plan does not carry over: {verdict.explanation}"
-            )
+            reason = f"the plan does not carry over: {verdict.explanation}"
+            raise InternalError(f"a bug in goap: {reason}")
     return with_source(completed(problem, result), Source(problem, None))
 
 

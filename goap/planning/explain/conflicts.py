@@ -7,6 +7,7 @@ smaller set meets the complement of every solvable set (Ignatiev et al., CP 2015
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -65,11 +66,9 @@ def find_conflict(problem: Problem, demands: list[Demand], prober: Prober) -> Co
     search = _ConflictSearch(problem, demands, prober)
     chosen = search.shrink(frozenset(range(len(demands))))
     is_smallest = False
-    try:
+    with suppress(LimitError):
         if smallest := search.smallest(chosen):
             chosen, is_smallest = smallest, True
-    except LimitError:
-        pass
     chosen_demands = (demands[number] for number in sorted(chosen))
     members = [demand.member for demand in chosen_demands if not is_bookkeeping(demand.condition)]
     members.sort(key=lambda member: member.kind != "goal")

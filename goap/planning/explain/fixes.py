@@ -125,10 +125,8 @@ class _FixSearch:
         if fix is None:
             yield 0, Fix("constraint", ", ".join(names), None, f"solvable {without}", plan)
         else:
-            yield (
-                0,
-                replace(fix, text=f"{fix.text} and {without}" if names else fix.text, plan=plan),
-            )
+            text = f"{fix.text} and {without}" if names else fix.text
+            yield 0, replace(fix, text=text, plan=plan)
 
     def changes(self) -> Iterator[tuple[float, Entry, Exact, Plan]]:
         for entry, old in islice(self._numeric_entries(), _MOST_ENTRIES):
@@ -158,12 +156,9 @@ class _FixSearch:
 
             def plan_at(units: int, sign: int = sign) -> Plan | None:
                 new = simplest(old + sign * units * unit)
-                is_allowed = units and fits(new) and (new >= 0 or old < 0) and self._prober.left
-                return (
-                    self._plan(change(new), self._prober.effort(_EXPANSIONS))
-                    if is_allowed
-                    else None
-                )
+                if units and fits(new) and (new >= 0 or old < 0) and self._prober.left:
+                    return self._plan(change(new), self._prober.effort(_EXPANSIONS))
+                return None
 
             low = 0
             for high in tries:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from goap.core.explanation import Link
@@ -99,16 +100,13 @@ class Linker:
                             yield Link(cause.step, number, "constraint", str(cause.change), name)
 
     def swaps(self) -> Iterator[tuple[int, int]]:
-        steps, course = self._steps, self._course
-        for index in range(len(steps) - 1):
+        for index, (step, following) in enumerate(pairwise(self._steps)):
             self._check()
-            if Step.row(steps[index]) != Step.row(steps[index + 1]) and self._may_swap(
-                index, course
-            ):
+            if Step.row(step) != Step.row(following) and self._may_swap(index):
                 yield index + 1, index + 2
 
-    def _may_swap(self, index: int, course: Course) -> bool:
-        replay = Replay(self._problem)
+    def _may_swap(self, index: int) -> bool:
+        replay, course = Replay(self._problem), self._course
         replay.state, replay.step_costs = course.states[index], course.costs[:index]
         try:
             if replay.take(self._steps[index + 1]) or replay.take(self._steps[index]):

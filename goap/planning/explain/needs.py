@@ -12,13 +12,12 @@ from goap.core.numbers import Value
 from goap.core.plan import Step
 from goap.core.runtime.meter import Meter
 from goap.planning.compilations.variants import values_of
+from goap.planning.explain.unsolvable import goal_parts_reached
 from goap.planning.grounding import ground
-from goap.planning.heuristics.hmax import HMax
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import Effect, Problem
-from goap.planning.search.space import StateSpace
-from goap.planning.validate.state import Entry, State, UndefinedError
+from goap.planning.validate.state import Entry, State
 
 _MOST_STEPS, _MOST_NEEDS = 200, 200
 """For one need, and in all."""
@@ -58,9 +57,8 @@ def trace(
     while level := list(tracer.needs.values())[done:_MOST_NEEDS]:
         done += len(level)
         ways = [(need, *way) for need in level for way in tracer.ways_to(need.condition)]
-        for (need, step, _), missing in zip(
-            ways, tracer.lacking([w[2] for w in ways]), strict=True
-        ):
+        lacks = tracer.lacking([tree for _, _, tree in ways])
+        for (need, step, _), missing in zip(ways, lacks, strict=True):
             if missing is not None:
                 need.is_provided = True
                 need.ways.append((step, missing))
@@ -93,8 +91,7 @@ class _NeedTracer:
     def __init__(self, problem: Problem, meter: Meter, blames_data: bool) -> None:
         self._problem, self._meter, self._blames_data = problem, meter, blames_data
         self._start = State(problem, watchdog=meter.check)
-        self._changing = {e.target.name for a in problem.actions.values() for e in a.effects}
-        self._recursive = {name for s in problem.strata if s.recursive for name in s.names}
+        self._inlined = problem.derived.keys() - problem.recursive.keys()
         self._is_reached: dict[Expression, bool] = {}
         self.needs: dict[Expression, Need] = {}
 
@@ -109,36 +106,25 @@ class _NeedTracer:
             case ex.Aggregate("all" | "any" as kind, parameters, body, where):
                 inner = ex.Or((ex.Not(where), body)) if kind == "all" else ex.And((where, body))
                 # What a fixed `if` leaves out is no way round, and what it lets in is no need.
-                cases = (
-                    (c, self._ground(where, c, True))
-                    for c in self._start.extend(bindings, parameters)
-                )
-                pairs = (
-                    (body if test == ex.TRUE else inner, c) for c, test in cases if test != ex.FALSE
-                )
-                return _Branch(
-                    (kind == "all") == holds, [self.expand(*pair, holds) for pair in pairs]
-                )
+                trees = []
+                for case in self._start.extend(bindings, parameters):
+                    if (test := self._ground(where, case, True)) != ex.FALSE:
+                        trees.append(self.expand(body if test == ex.TRUE else inner, case, holds))
+                return _Branch((kind == "all") == holds, trees)
             case ex.Callback():
                 return ex.TRUE
         leaf, wanted = self._ground(it, bindings), holds
-        if (
-            isinstance(leaf, ex.Read)
-            and leaf.name in self._problem.derived.keys() - self._recursive
-        ):
+        if isinstance(leaf, ex.Read) and leaf.name in self._inlined:
             derived, names = self._problem.derived[leaf.name], _objects(leaf)
             if names is not None:
                 case = dict(zip((p.name for p in derived.parameters), names, strict=True))
                 return self.expand(derived.body, case, holds)
         if isinstance(leaf, ex.Compare) and leaf.comparator == "!=":
             leaf, holds = replace(leaf, comparator="=="), not holds
-        if not any(isinstance(part, ex.Read) for part in ex.walk(leaf)):
+        if not any(ex.reads(leaf)):
             is_met = self._start.surely(leaf, {}) == holds
-            if (
-                is_met
-                or not self._blames_data
-                or not self._problem.names_read([it]) & self._problem.state.keys()
-            ):
+            may_blame = self._blames_data and not is_met
+            if not may_blame or self._problem.names_read([it]).isdisjoint(self._problem.state):
                 return ex.Truth(is_met)
             leaf, holds = ex.bind(it, bindings), wanted
         return leaf if holds else ex.Not(leaf)
@@ -146,39 +132,33 @@ class _NeedTracer:
     def lacking(self, trees: list[_Tree]) -> list[list[Need] | None]:
         """For each tree, its leaves that are in the way. `None` if no state could satisfy it."""
         self._probe(list(dict.fromkeys(leaf for tree in trees for leaf in _leaves(tree))))
-        found = (self._missing(tree) for tree in trees)
-        return [
-            None
-            if leaves is None
-            else [self.needs.setdefault(c, Need(c)) for c in dict.fromkeys(leaves)]
-            for leaves in found
-        ]
+        found = map(self._missing, trees)
+        return [None if leaves is None else self._needs_for(leaves) for leaves in found]
+
+    def _needs_for(self, leaves: list[Expression]) -> list[Need]:
+        return [self.needs.setdefault(leaf, Need(leaf)) for leaf in dict.fromkeys(leaves)]
 
     def ways_to(self, condition: Expression) -> Iterator[tuple[Step, _Tree]]:
         return islice(self._ways_to(condition), _MOST_STEPS)
 
     def _ways_to(self, condition: Expression) -> Iterator[tuple[Step, _Tree]]:
         wanted = assignment_of(self._problem, condition)
-        reads = [part for part in ex.walk(condition) if isinstance(part, ex.Read)]
+        reads, members = list(ex.reads(condition)), self._problem.members
         for action in self._problem.actions.values():
-            for effect, read in (
-                (e, r) for e in action.effects for r in reads if e.target.name == r.name
-            ):
+            writes = ((e, r) for e in action.effects for r in reads if e.target.name == r.name)
+            for effect, read in writes:
                 pairs = list(zip(effect.target.args, read.args, strict=True))
                 pairs += [(effect.value, ex.constant(wanted[1]))] if wanted else []
-                types = dict((*action.parameters, *effect.parameters))
+                parameters = *action.parameters, *effect.parameters
+                types = dict(parameters)
                 fixed = {
                     ours.name: theirs.name
                     for ours, theirs in pairs
                     if isinstance(ours, ex.Variable) and isinstance(theirs, ex.Object)
                 }
-                if any(
-                    value not in self._problem.members[types[name]] for name, value in fixed.items()
-                ):
+                if any(value not in members[types[name]] for name, value in fixed.items()):
                     continue
-                free = tuple(
-                    p for p in (*action.parameters, *effect.parameters) if p.name not in fixed
-                )
+                free = tuple(p for p in parameters if p.name not in fixed)
                 for case in self._start.extend(fixed, free):
                     if self._may_match(pairs, case) and self._may_help(effect, condition, case):
                         both = ex.And((action.precondition, effect.condition))
@@ -198,10 +178,8 @@ class _NeedTracer:
         """Spending does not provide more."""
         if not isinstance(condition, ex.Compare) or effect.operation != "+=":
             return True
-        change, sign = (
-            self._ground(effect.value, case),
-            {">": 1, "<": -1}.get(condition.comparator[0]),
-        )
+        change = self._ground(effect.value, case)
+        sign = {">": 1, "<": -1}.get(condition.comparator[0])
         is_plain = isinstance(condition.left, ex.Read) and condition.left.name == effect.target.name
         return not (sign and is_plain and isinstance(change, ex.Number)) or change.value * sign > 0
 
@@ -214,13 +192,11 @@ class _NeedTracer:
         if isinstance(it, ex.Aggregate):
             bindings = {k: v for k, v in bindings.items() if k not in dict(it.parameters)}
         it = ex.map_children(it, lambda part: self._ground(part, bindings, True))
-        names = {part.name for part in ex.walk(it) if isinstance(part, ex.Read)}
-        is_fixed = names.isdisjoint(self._changing) and names.isdisjoint(self._problem.derived)
+        names, problem = {read.name for read in ex.reads(it)}, self._problem
+        is_fixed = names.isdisjoint(problem.changing) and names.isdisjoint(problem.derived)
         if is_fixed and not ex.free_variables(it) and (is_inner or not names):
-            try:
-                return ex.constant(self._start.evaluate(it, {}))
-            except UndefinedError:
-                return it
+            value = self._start.value_of(it, {})
+            return it if value is None else ex.constant(value)
         return it
 
     def _probe(self, leaves: list[Expression]) -> None:
@@ -231,10 +207,7 @@ class _NeedTracer:
         # An `or` keeps each a part of the goal by itself.
         goal = ex.And(tuple(ex.Or((leaf, ex.FALSE)) for leaf in leaves))
         task = ground(replace(self._problem, goal=goal, constraints=FrozenDict()), self._meter).task
-        heuristic = HMax(StateSpace(task, self._meter))
-        is_all_reached = heuristic.at_start() is not None
-        for leaf, nodes in zip(leaves, task.relaxation.goal_parts, strict=True):
-            self._is_reached[leaf] = is_all_reached or all(map(heuristic.reached, nodes))
+        self._is_reached.update(zip(leaves, goal_parts_reached(task, self._meter), strict=True))
 
     def _missing(self, tree: _Tree) -> list[Expression] | None:
         if isinstance(tree, ex.Truth):

@@ -43,11 +43,9 @@ def explain_unsolvable(
                 return failure.message
 
     task = grounded.task
-    heuristic = HMax(StateSpace(task, meter))
-    if heuristic.at_start() is None:
-        needs = zip(grounded.goal_parts, task.relaxation.goal_parts, strict=True)
-        if unreachable := [part for part, nodes in needs if not all(map(heuristic.reached, nodes))]:
-            return f"no sequence of steps can achieve {_goals(_own(unreachable))}"
+    reached = zip(grounded.goal_parts, goal_parts_reached(task, meter), strict=True)
+    if unreachable := [part for part, is_reached in reached if not is_reached]:
+        return f"no sequence of steps can achieve {_goals(_own(unreachable))}"
 
     start = State(problem, watchdog=meter.check)
     parts = _own(grounded.goal_parts)
@@ -68,6 +66,13 @@ def explain_unsolvable(
         return f"{reason} without breaking {named}"
     named = _some([_constraint(problem, names[i]) for i in suspects])
     return f"{reason}; steps were ruled out by {named}"
+
+
+def goal_parts_reached(task: Task, meter: Meter) -> list[bool]:
+    """For each part of the goal, whether the delete relaxation reaches it."""
+    heuristic = HMax(StateSpace(task, meter))
+    reaches_all = heuristic.at_start() is not None
+    return [reaches_all or all(map(heuristic.reached, part)) for part in task.relaxation.goal_parts]
 
 
 def name_shortage(numbers: list[Entry]) -> str:
@@ -98,9 +103,8 @@ def _own(parts: list[GoalPart]) -> list[GoalPart]:
 def _goals(parts: list[GoalPart]) -> str:
     if not parts:
         return "the goal"
-    texts = [
-        f"`{shorten(render(part.condition, part.bindings), 120)}`" for part in parts[:_MOST_NAMED]
-    ]
+    shown = (render(part.condition, part.bindings) for part in parts[:_MOST_NAMED])
+    texts = [f"`{shorten(text, 120)}`" for text in shown]
     return f"the goal{'s' if len(parts) > 1 else ''} {_some(texts, len(parts))}"
 
 
