@@ -83,9 +83,8 @@ def _partial_order(accesses: ReadWriteSets) -> list[int]:
     for number, own in enumerate(accesses.of):
         entries = {*own.reads, *own.assigns, *own.increases}
         earlier = 0
-        for other in sorted(
-            {n for entry in entries for n in touching.get(entry, ())}, reverse=True
-        ):
+        sharing = {other for entry in entries for other in touching.get(entry, ())}
+        for other in sorted(sharing, reverse=True):
             if not earlier >> other & 1 and own.clashes_with(accesses.of[other]):
                 earlier |= before[other] | 1 << other
         for entry in entries:
@@ -146,11 +145,10 @@ def _starts(
         for key, own, earlier in zip(keys, accesses, direct, strict=True)
     }
     names = sorted({name for own in accesses for name in own.resources})
+    resources = {name: Resource(name, problem.resources.get(name, 1)) for name in names}
     shop = Shop(
         name=problem.name,
-        resources=FrozenDict(
-            {name: Resource(name, problem.resources.get(name, 1)) for name in names}
-        ),
+        resources=FrozenDict(resources),
         jobs=FrozenDict({"plan": Job("plan", "plan")}),
         operations=FrozenDict(operations),
     )

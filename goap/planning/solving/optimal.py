@@ -86,9 +86,7 @@ class PatternWorker(OptimalWorker):
             if not (groups := find_groups(self.task, self.meter)):
                 self.has_no_groups = True
                 return None
-            self._partitioning = SaturatedCostPartitioning(
-                self.task, groups, self.space, self.meter
-            )
+            self._partitioning = SaturatedCostPartitioning(groups, self.space, self.meter)
         search = self.search or self._search_with(self._partitioning.heuristic)
         due = min(search.work, _EARLY_PREPARATION + _LATER_PREPARATION * search.work)
         if self._partitioning.work <= due:

@@ -118,10 +118,8 @@ class Portfolio:
         if self._tracker.best is not None:
             return _scaled(self._optimal.shares(), _PROVING_AFTER_A_PLAN) | satisficing
         head_start = _HEAD_START_ESTIMATES * len(self._task.relaxation.conditions.items)
-        if (
-            self._options.mode == "fast"
-            or sum(worker.meter.work for worker in satisficing) <= head_start
-        ):
+        is_early = sum(worker.meter.work for worker in satisficing) <= head_start
+        if self._options.mode == "fast" or is_early:
             return satisficing
         return satisficing | _scaled(self._optimal.shares(), _PROVING_BEFORE_A_PLAN)
 

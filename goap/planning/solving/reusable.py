@@ -97,14 +97,13 @@ class ReusableGrounding:
 
     def _result(self, plan: Plan | None, replay: Replay | None, began: float) -> Result:
         cost = None if replay is None else replay.cost
+        why = "no sequence of steps reaches the goal" if cost is None else "no plan is cheaper"
         return Result(
             status="unsolvable" if cost is None else "optimal",
             plan=plan,
             exact_cost=cost,
             lower_bound=None if cost is None else to_plain(cost),
-            explanation="no sequence of steps reaches the goal"
-            if cost is None
-            else "no plan is cheaper",
+            explanation=why,
             missed=() if replay is None else tuple([goal.name for goal in replay.missed]),
             stats=Stats(
                 seconds=time.monotonic() - began,

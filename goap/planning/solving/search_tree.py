@@ -14,6 +14,8 @@ from goap.planning.search.base import UndefinedStepError
 from goap.planning.search.space import StateSpace
 from goap.planning.solving.optimal import plain_heuristic
 
+VisitKind = Literal["plan", "expanded", "open", "dead"]
+
 _SECONDS, _TURN = 1, 10_000
 _DEAD_END = 2**61
 
@@ -25,7 +27,7 @@ class Visit(NamedTuple):
     step: Step | None
     cost: Exact
     estimate: Exact | None
-    kind: Literal["plan", "expanded", "open", "dead"]
+    kind: VisitKind
 
 
 def explored_by_a_star(problem: Problem, heuristic: str, most: int) -> list[Visit]:
@@ -49,9 +51,7 @@ def explored_by_a_star(problem: Problem, heuristic: str, most: int) -> list[Visi
         on_plan.append(child_by[on_plan[-1], operator])
     parents, visits = {node[0] for node in tree[1:]}, []
     for number, (parent, operator, ticks, estimate) in enumerate(tree):
-        kind: Literal["plan", "expanded", "open", "dead"] = (
-            "expanded" if number in parents else "open"
-        )
+        kind: VisitKind = "expanded" if number in parents else "open"
         kind = "plan" if number in on_plan else "dead" if estimate >= _DEAD_END else kind
         left = None if kind == "dead" else grounded.units.join(estimate, 0)
         step = grounded.steps([operator])[0] if number else None

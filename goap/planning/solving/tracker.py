@@ -56,9 +56,8 @@ class SolutionTracker:
         denominators = (cost.denominator for cost in replay.step_costs)
         self.cost_denominator = lcm(self.cost_denominator, *denominators)
         if self.best is None or replay.cost < self.best.cost:
-            self.best = Incumbent(
-                Plan(steps), replay.cost, tuple(goal.name for goal in replay.missed)
-            )
+            missed = tuple(goal.name for goal in replay.missed)
+            self.best = Incumbent(Plan(steps), replay.cost, missed)
             self._check_bound()
             self.on_better()
 

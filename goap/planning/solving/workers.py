@@ -7,9 +7,9 @@ a solve takes, and nothing else about it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.symmetry import Symmetries
@@ -69,13 +69,13 @@ class SearchWorker:
         raise NotImplementedError
 
 
+Collect: TypeAlias = Callable[[SearchWorker], bool]
+"""Takes a worker's results, and ends the round by returning true."""
+
+
 def run_in_turn(
-    workers: Sequence[SearchWorker],
-    shared: SharedBounds,
-    meter: Meter,
-    collect: Callable[[SearchWorker], bool],
+    workers: list[SearchWorker], shared: SharedBounds, meter: Meter, collect: Collect
 ) -> None:
-    """`collect` takes a worker's results, and ends the round by returning true."""
     for worker in workers:
         meter.lend(worker.meter, beats=True)
         try:
@@ -88,11 +88,7 @@ def run_in_turn(
 
 
 def run_together(
-    workers: Sequence[SearchWorker],
-    shared: SharedBounds,
-    meter: Meter,
-    collect: Callable[[SearchWorker], bool],
-    threads: int,
+    workers: list[SearchWorker], shared: SharedBounds, meter: Meter, collect: Collect, threads: int
 ) -> None:
     """Like `run_in_turn`. This thread only waits: for results, for Ctrl-C and for the clock."""
     from concurrent.futures import wait

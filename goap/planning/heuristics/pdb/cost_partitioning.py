@@ -20,7 +20,6 @@ import numpy as np
 
 from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.task import Task
 from goap.planning.heuristics.pdb.heuristic import PatternDatabaseHeuristic
 from goap.planning.heuristics.pdb.mutex_groups import MutexGroups
 from goap.planning.heuristics.pdb.patterns import Pattern, PatternDatabase, Patterns, project
@@ -56,12 +55,12 @@ Sum = dict[int, bytes]
 class SaturatedCostPartitioning:
     """Builds and improves the tables of a `PatternDatabaseHeuristic`, a round at a time."""
 
-    def __init__(self, task: Task, groups: MutexGroups, space: StateSpace, meter: Meter) -> None:
-        unit = 1 + int(task.cost_ticks.max(initial=0)) // _MOST_COST
+    def __init__(self, groups: MutexGroups, space: StateSpace, meter: Meter) -> None:
+        unit = 1 + int(space.task.cost_ticks.max(initial=0)) // _MOST_COST
         self.heuristic = PatternDatabaseHeuristic(space, groups, unit)
         self.work = 0
         self._groups, self._meter = groups, meter
-        self._costs = task.cost_ticks // unit
+        self._costs = space.task.cost_ticks // unit
         self._context = ProjectionContext(groups.relation_pairs, meter)
         self._patterns = Patterns(groups)
         self._small = self._patterns.small(_SMALL_STATES)
@@ -74,9 +73,7 @@ class SaturatedCostPartitioning:
     def improve(self) -> None:
         """One round, for the next of the sampled states."""
         began = self._meter.work
-        samples = np.frombuffer(self.heuristic.samples(), np.int32).reshape(
-            -1, len(self._groups.sizes)
-        )
+        samples = _table(self.heuristic.samples()).reshape(-1, len(self._groups.sizes))
         self._round += 1
         state = samples[self._round * 37 % len(samples)]
         order = self._order(state)
@@ -174,18 +171,16 @@ class SaturatedCostPartitioning:
                 n: terms[n].any() or len(self._members[n].database.pattern) == 1 for n in terms
             }
             self._sums[index] = {n: table for n, table in tables.items() if is_used[n]}
-            values.append(
-                sum(terms.values(), np.zeros(len(samples), np.int64)).clip(max=UNREACHABLE)
-            )
+            total = sum(terms.values(), np.zeros(len(samples), np.int64))
+            values.append(total.clip(max=UNREACHABLE))
         best, kept = np.full(len(samples), -1), list[Sum]()
         while True:
             gains = [(estimates - best).clip(0).sum() for estimates in values]
             index = int(np.argmax(gains))
             chosen = [*kept, self._sums[index]]
             size = sum(len(table) for tables in chosen for table in tables.values())
-            if not gains[index] or (
-                kept and (sum(map(len, chosen)) > _MOST_TERMS or size > _MOST_TABLE_BYTES)
-            ):
+            is_too_much = sum(map(len, chosen)) > _MOST_TERMS or size > _MOST_TABLE_BYTES
+            if not gains[index] or (kept and is_too_much):
                 break
             kept, best = chosen, np.maximum(best, values[index])
         self._sums = kept

@@ -59,9 +59,8 @@ class Patterns:
         yield from dict.fromkeys(self._cone(goal) for goal in self._groups.goal)
         while queue:
             yield (pattern := queue.popleft())
-            for other in (
-                self._neighbours(pattern, most_states) if len(queue) < _MOST_QUEUED else ()
-            ):
+            has_room = len(queue) < _MOST_QUEUED
+            for other in self._neighbours(pattern, most_states) if has_room else ():
                 if (wider := tuple(sorted((*pattern, other)))) not in seen:
                     seen.add(wider)
                     queue.append(wider)
