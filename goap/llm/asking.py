@@ -21,7 +21,7 @@ from goap.io.text import PathLike, as_path, write_text
 from goap.llm.client import BudgetedClient, total
 from goap.llm.grammar import RequestGrammar, Statement
 from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
-from goap.llm.reader import DoubtError, RequestReader
+from goap.llm.reader import DoubtError, InexpressibleError, RequestReader
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 
@@ -92,24 +92,18 @@ def ask(
         read_by = client.model.name if client.model and statements is None else None
         if statements is None:
             assert client.model is not None
-            key = [
-                digest(problem),
-                grammar.words,
-                str(now),
-                request,
-                read_by,
-                client.model._address(),
-            ]
+            address = client.model._address()
+            key = [digest(problem), grammar.words, str(now), request, read_by, address]
             file = _cache_file(cache, key) if cache is not None else None
             statements = (file and _cached(file, grammar)) or _read(grammar, request, client)
             if file and client.calls:
                 texts = [statement.text for statement in statements]
                 write_text(file, json.dumps({"version": _CACHE_VERSION, "statements": texts}))
         if clash := grammar.clash_in(statements):
-            raise DoubtError("unclear", clash)
+            raise DoubtError(clash)
         closing = grammar.closing(statements)
         if closing is None or not statements:
-            raise DoubtError("unclear", "the request names no goal; what should hold at the end?")
+            raise DoubtError("the request names no goal; what should hold at the end?")
     except DoubtError as doubt:
         guess = tuple(statement.text for statement in doubt.guess)
         return Reading(
@@ -148,7 +142,7 @@ def _as_statements(
     try:
         return [grammar.read(text) for text in _SEPARATOR.findall(request) if text.strip()]
     except LooseningError as error:
-        raise DoubtError("inexpressible", error.reason) from None
+        raise InexpressibleError(error.reason) from None
     except InputError as error:
         if model is not None:
             return None

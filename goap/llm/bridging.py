@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -89,7 +87,7 @@ def bridge(
     earlier = problem.amendment or Amendment()
     if earlier.proposals:
         raise InputError("this problem has been bridged already; bridge the original")
-    finder = _GapFinder(problem, time.monotonic() + time_limit)
+    finder = _GapFinder(problem, time_limit)
     client, gap = BudgetedClient(resolve_model(model), budget, earlier.calls), dict[str, str]()
     status: Any = "not needed"
     explanation = "the domain's own actions reach the goal"
@@ -99,7 +97,7 @@ def bridge(
             proposals = _propose(finder, gap, client)
             amendment = replace(earlier, proposals=proposals, calls=tuple(client.calls))
             problem = replace(with_proposals(problem, proposals), amendment=amendment)
-            status, explanation = "proposed", f"no action provides {_listed(gap)}"
+            status, explanation = "proposed", _describe(gap)
     except _DeclinedError as reason:
         status, explanation = "declined", str(reason)
     usage = total(client.calls[len(earlier.calls) :])
@@ -111,8 +109,8 @@ def bridge(
 class _GapFinder:
     """Finds the conditions that the goal needs and no action provides, within a time limit."""
 
-    def __init__(self, problem: Problem, deadline: float) -> None:
-        self.problem, self._seconds = problem, deadline - time.monotonic()
+    def __init__(self, problem: Problem, seconds: float) -> None:
+        self.problem, self._seconds = problem, seconds
 
     def solve(self, problem: Problem) -> Result:
         result = solve(problem, "fast", time_limit=max(self._seconds, 0))
@@ -178,9 +176,7 @@ def _propose(
         try:
             steps = parse(reply, shape)["steps"]
             if not steps:
-                raise _DeclinedError(
-                    f"no action provides {_listed(gap)}, and the model sees no way to"
-                )
+                raise _DeclinedError(f"{_describe(gap)}, and the model sees no way to")
             if len(steps) > _MOST_STEPS:
                 raise ReplyError(f"it has more than {_MOST_STEPS} steps")
             proposals = tuple(_proposal(problem, gap, step) for step in steps)
@@ -191,7 +187,7 @@ def _propose(
         except (ReplyError, InputError) as error:
             fault = str(error)
         turns += [shorten(reply.text, 2000), f"No: {fault}. Answer again."]
-    raise _DeclinedError(f"no action provides {_listed(gap)}, and no proposal would do: {fault}")
+    raise _DeclinedError(f"{_describe(gap)}, and no proposal would do: {fault}")
 
 
 def _proposal(problem: Problem, gap: dict[str, str], step: dict[str, Any]) -> Proposal:
@@ -209,5 +205,5 @@ def _effect(condition: ex.Expression) -> str:
     return render(condition)
 
 
-def _listed(gap: Iterable[str]) -> str:
-    return shorten(", ".join(f"`{condition}`" for condition in gap), 400)
+def _describe(gap: dict[str, str]) -> str:
+    return "no action provides " + shorten(", ".join(f"`{condition}`" for condition in gap), 400)

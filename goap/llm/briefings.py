@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from goap.core.errors import shorten
-from goap.core.rendering import render_name
+from goap.core.rendering import render_name, subscripted
 from goap.llm.menus import subscripts_of
 from goap.planning.model.problem import ANY_OBJECT, Problem
 from goap.planning.model.rendering import render
@@ -37,18 +37,14 @@ def describe_problem(problem: Problem, named: Collection[str]) -> str:
     }
     state = {}
     for name, table in [*problem.state.items(), *problem.derived.items()]:
-        subscripts = ", ".join(subscripts_of(problem, name))
-        entry = render_name(name) + (f"[{subscripts}]" if subscripts else "")
+        entry = subscripted(name, subscripts_of(problem, name))
         state[name] = line(name, f"{entry}: {table.type}", table.description)  # type: ignore[attr-defined]
     actions = {}
     for name, action in problem.actions.items():
         takes = "".join(f" {parameter.name}:{parameter.type}" for parameter in action.parameters)
-        effects = "; ".join(
-            f"{render(e.target)} {e.operation} {render(e.value)}" for e in action.effects
-        )
-        actions[name] = line(
-            name, f"({name}{takes}) sets {shorten(effects, 160)}", action.description
-        )
+        effects = (f"{render(e.target)} {e.operation} {render(e.value)}" for e in action.effects)
+        sets = shorten("; ".join(effects), 160)
+        actions[name] = line(name, f"({name}{takes}) sets {sets}", action.description)
     rules = {n: f"{n}: {shorten(render(c.condition), 160)}" for n, c in problem.constraints.items()}
     parts = [f"Domain {problem.name}. {shorten(problem.description, 600)}".strip()]
     parts += [*listed("Types", types), *listed("State", state), *listed("Actions", actions)]

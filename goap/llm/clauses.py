@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from goap.llm.english import FILLERS, is_negated, tokens_of
-from goap.llm.mentions import Mention, blanked
+from goap.llm.mentions import Mention, blanked, terms_of
 
 _SENTENCE_END = re.compile(r"[;\n\u3002]|[!?](?!=)|(?<![ap]\.m)\.(?=\s|$)")
 _FOREIGN_SENTENCE_END = re.compile(r"[;\n\u3002]|[!?](?!=)|(?<!\d)\.(?=\s|$)")
@@ -53,10 +53,17 @@ class RequestClause(NamedTuple):
     def own(self) -> list[Mention]:
         return [*self.mentions, *self.literal]
 
+    @property
+    def times(self) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.kind == "time"]
+
+    @property
+    def named_so_far(self) -> set[str]:
+        """The terms of this clause and of those before it."""
+        return {term for mention in (*self.own, *self.earlier) for term in mention.terms}
+
     def terms(self, kind: str) -> list[str]:
-        return list(
-            dict.fromkeys(t for mention in self.own if mention.kind == kind for t in mention.terms)
-        )
+        return terms_of(self.own, kind)
 
 
 def split(
@@ -109,10 +116,8 @@ class _Piece(NamedTuple):
     @property
     def is_item(self) -> bool:
         """Such as `web2` in `drain web1 and web2`."""
-        return (
-            not self.words
-            and len({mention.terms for mention in self.mentions if mention.is_certain}) <= 1
-        )
+        named = {mention.terms for mention in self.mentions if mention.is_certain}
+        return not self.words and len(named) <= 1
 
 
 def _between(
@@ -130,15 +135,14 @@ def _belong_together(text: str, before: _Piece, after: _Piece, is_first: bool) -
     is_listed = after.is_item and not _VERBS.search(text, after.start, after.end)
     if leans or is_listed or (is_first and before.is_item):
         return True
+    # Otherwise the second must begin with a name.
+    if not after.mentions or after.mentions[0].start >= min(after.words, default=after.end):
+        return False
+    if text[after.start : after.mentions[0].start].strip() not in ("", "the"):
+        return False
     # As in `upgrade web1 and web2 to v2`.
     named = [mention for mention in before.mentions if mention.is_certain]
     ends_in_a_name = len(named) == 1 and max(before.words, default=0) <= named[0].start
-    starts_with_one = after.mentions and after.mentions[0].start < min(
-        after.words, default=after.end
-    )
-    is_bare = after.mentions and text[after.start : after.mentions[0].start].strip() in ("", "the")
     # As in `never have web1 drained and web2 drained`.
-    is_denied_too = is_negated(text[before.start : before.end]) and not _MODALS.search(
-        text, after.start, after.end
-    )
-    return bool((ends_in_a_name or is_denied_too) and starts_with_one and is_bare)
+    is_denied = is_negated(text[before.start : before.end])
+    return ends_in_a_name or (is_denied and not _MODALS.search(text, after.start, after.end))

@@ -19,8 +19,8 @@ from goap.llm.briefings import describe_problem
 from goap.llm.clauses import RequestClause
 from goap.llm.english import FILLERS, cues_of, stem, stems_of
 from goap.llm.grammar import MISPLACED_NOW, Example, RequestGrammar, Statement, merged_words
-from goap.llm.mentions import Lexicon, Mention, blanked
-from goap.llm.samples import is_always_true, may_differ
+from goap.llm.mentions import Lexicon, Mention, blanked, terms_of
+from goap.llm.samples import may_differ
 from goap.planning.compilations.variants import ANY
 from goap.planning.formats.requests import Wish, read_wish
 from goap.planning.model import expressions as ex
@@ -44,8 +44,8 @@ class DomainGrammar(RequestGrammar):
     """The statements about a domain's problem: goals, constraints and forbidden steps."""
 
     def __init__(self, problem: Problem, words: Mapping[str, Any], now: datetime | None) -> None:
-        names = {*problem.members[ANY_OBJECT], *problem.types}
-        names |= {*problem.state, *problem.derived, *problem.actions}
+        self._vocabulary = [*problem.state, *problem.derived, *problem.actions]
+        names = {*problem.members[ANY_OBJECT], *problem.types, *self._vocabulary}
         self.words = merged_words(words, problem.words, names)
         if now is not None:
             raise InputError(MISPLACED_NOW)
@@ -72,9 +72,8 @@ class DomainGrammar(RequestGrammar):
             return Statement(str(wish), words, words, frozenset(objects), wish)
         words, terms = self._wording.condition(wish.condition), _terms(wish.condition)
         if wish.kind == "always":
-            return Statement(
-                str(wish), f"{words}, the whole time", f"at all times, {words}", terms, wish
-            )
+            readback = f"at all times, {words}"
+            return Statement(str(wish), f"{words}, the whole time", readback, terms, wish)
         return Statement(str(wish), words, f"at the end, {words}", terms, wish)
 
     def candidates(self, clause: RequestClause) -> Iterator[str]:
@@ -83,13 +82,9 @@ class DomainGrammar(RequestGrammar):
         names = self._named([*problem.state, *problem.derived], said - _FILLER_STEMS)
         actions = self._named(problem.actions, said - _FILLER_STEMS)
         written = set().union(*(self._written[action] for action in actions))
-        earlier = [
-            t for mention in clause.earlier if mention.kind == "object" for t in mention.terms
-        ]
-        objects = clause.terms("object") + (earlier if said & {"it", "them", "its"} else [])
-        named = menus.Named(
-            list(dict.fromkeys(objects)), clause.terms("number"), names, "or" in cues
-        )
+        earlier = clause.earlier if said & {"it", "them", "its"} else []
+        objects = terms_of([*clause.own, *earlier], "object")
+        named = menus.Named(objects, clause.terms("number"), names, "or" in cues)
         for action in (actions or problem.actions) if "not" in cues else ():
             yield from menus.barred_steps(problem, action, named)
         for name in sorted(self._goals, key=lambda name: (name not in names, name not in written)):
@@ -132,10 +127,8 @@ class DomainGrammar(RequestGrammar):
         return examples
 
     def briefing(self, clause: RequestClause) -> str:
-        objects = {term for mention in (*clause.own, *clause.earlier) for term in mention.terms}
-        said = stems_of(clause.english)
-        names = self._named([*self._problem.state, *self._problem.derived, *self._written], said)
-        return f"{describe_problem(self._problem, objects | set(names))}\n\n{_SYNTAX}"
+        names = self._named(self._vocabulary, stems_of(clause.english))
+        return f"{describe_problem(self._problem, clause.named_so_far | set(names))}\n\n{_SYNTAX}"
 
     def implied(self, clause: RequestClause) -> set[str]:
         """To `upgrade` is ground for what its effects set, and `empty` is for 0."""
@@ -151,9 +144,7 @@ class DomainGrammar(RequestGrammar):
     ) -> bool:
         wish: Wish = statement.meaning
         ours = self.mentions_in(statement.words)
-        has_number = any(
-            mention.kind == "number" and mention.is_certain for mention in clause.mentions
-        )
+        has_number = any(it.kind == "number" and it.is_certain for it in clause.mentions)
         cues, words = cues_of(clause.rest, has_number)
         our_cues, our_words = cues_of(blanked(statement.words, ours), has_number)
         if has_number and not cues & _BOUNDS and stems_of(clause.rest) & {"keep", "hav", "get"}:
@@ -172,13 +163,12 @@ class DomainGrammar(RequestGrammar):
         causes = [action for action, written in self._written.items() if written & reads]
         stray = words - our_words - self._stems([*used, *self._problem.types])
         stray -= self._stems(causes) if unnamed else set()
-        known = self._stems([*self._problem.state, *self._problem.derived, *self._written])
         is_lenient = not unnamed and not wholly and "not" not in cues
-        return len(stray) <= is_lenient and not stray & known
+        return len(stray) <= is_lenient and not stray & self._stems(self._vocabulary)
 
     def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
         def of(statements: list[Statement], kind: str) -> ex.Expression:
-            return ex.conjunction(s.meaning.condition for s in statements if s.meaning.kind == kind)
+            return ex.conjunction(_conditions(statements, kind))
 
         steps = [{statement.meaning.step for statement in side} - {None} for side in (some, others)]
         return steps[0] == steps[1] and not any(
@@ -188,14 +178,10 @@ class DomainGrammar(RequestGrammar):
 
     def is_empty(self, statement: Statement) -> bool:
         wish: Wish = statement.meaning
-        return not wish.step and is_always_true(self._problem, wish.condition)
+        return not wish.step and not may_differ(self._problem, wish.condition, ex.TRUE)
 
     def closing(self, statements: list[Statement]) -> list[str] | None:
-        goals = [
-            statement.meaning.condition
-            for statement in statements
-            if statement.meaning.kind == "end"
-        ]
+        goals = _conditions(statements, "end")
         if not goals:
             kept = f"the goal stays: {self._wording.condition(self._problem.goal)}"
             return [kept] if ex.conjuncts(self._problem.goal) else None
@@ -218,14 +204,9 @@ class DomainGrammar(RequestGrammar):
 
     def _is_told_by_its_value(self, name: str, statement: Statement) -> bool:
         """`onto v2` names no state, but only one can be a version."""
-        problem = self._problem
-
-        def holds_one(table: str) -> bool:
-            return bool(
-                statement.terms & problem.members.get(problem.value_type(table), frozenset())
-            )
-
-        return name in self._goals and [goal for goal in self._goals if holds_one(goal)] == [name]
+        members, type_of = self._problem.members, self._problem.value_type
+        types = {kind for kind, objects in members.items() if statement.terms & objects}
+        return [goal for goal in self._goals if type_of(goal) in types] == [name]
 
     def _are_in_order(self, theirs: list[Mention], ours: list[Mention]) -> bool:
         """Objects of one type could be swapped, so they must come in the same order."""
@@ -240,6 +221,10 @@ class DomainGrammar(RequestGrammar):
         ]
         orders = [(order(theirs, group), order(ours, group)) for group in groups]
         return all([name for name in said if name in read] == read for said, read in orders)
+
+
+def _conditions(statements: list[Statement], kind: str) -> list[ex.Expression]:
+    return [s.meaning.condition for s in statements if s.meaning.kind == kind]
 
 
 def _terms(condition: ex.Expression) -> frozenset[str]:

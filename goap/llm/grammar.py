@@ -45,9 +45,8 @@ class RequestGrammar(ABC):
         found += self.times_in(blanked(text, found))
         # An object may be called `2`, and a number is still a number.
         named = [mention for mention in found if not text[mention.start : mention.end].isdigit()]
-        found += (
-            self.lexicon.as_object(text, number) for number in numbers_in(blanked(text, named))
-        )
+        numbers = numbers_in(blanked(text, named))
+        found += (self.lexicon.as_object(text, number) for number in numbers)
         return sorted(found, key=lambda mention: mention.start)
 
     def times_in(self, text: str) -> Iterable[Mention]:

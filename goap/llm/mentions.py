@@ -113,6 +113,11 @@ def numbers_in(text: str) -> Iterator[Mention]:
             yield Mention("number", tuple(map(format_number, values)), start, end, is_certain)
 
 
+def terms_of(mentions: Iterable[Mention], kind: str) -> list[str]:
+    """In order, and once each."""
+    return list(dict.fromkeys(term for it in mentions if it.kind == kind for term in it.terms))
+
+
 def blanked(text: str, mentions: Iterable[Mention]) -> str:
     """The text without its certain mentions, at the same offsets."""
     characters = list(text)

@@ -7,7 +7,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from goap.core.plan import Step
-from goap.core.rendering import render_name
+from goap.core.rendering import render_name, subscripted
 from goap.planning.compilations.variants import ANY
 from goap.planning.model.problem import BOOL, Problem, is_object_type
 
@@ -38,22 +38,19 @@ def subscripts_of(problem: Problem, name: str) -> tuple[str, ...]:
 
 def conditions(problem: Problem, name: str, named: Named) -> Iterator[str]:
     types, kind = subscripts_of(problem, name), problem.value_type(name)
+    is_number = kind != BOOL and not is_object_type(kind)
+    variables = [_variable(problem, n) for n in range(len(types))]
     for rows in _fillings(problem, types, named.objects):
-        loops = [(_variable(problem, n), t) for n, t in enumerate(types) if rows[0][n] is None]
+        loops = [(variables[n], t) for n, t in enumerate(types) if rows[0][n] is None]
         args = [
-            [
-                _variable(problem, n) if arg is None else render_name(arg)
-                for n, arg in enumerate(row)
-            ]
+            [variables[n] if arg is None else render_name(arg) for n, arg in enumerate(row)]
             for row in rows
         ]
         forms = [list(_tests(problem, name, row, named)) for row in args]
         for tests in zip(*forms, strict=True):
-            yield from _quantified(
-                tests, loops, named, is_counted=kind == BOOL or is_object_type(kind)
-            )
-        if loops and len(rows) == 1 and kind != BOOL and not is_object_type(kind):
-            total = f"sum({_entry(name, args[0])}{_loops(loops)})"
+            yield from _quantified(tests, loops, named, is_counted=not is_number)
+        if loops and len(rows) == 1 and is_number:
+            total = f"sum({subscripted(name, args[0])}{_loops(loops)})"
             yield from (f"{total} {bound} {n}" for n in named.numbers for bound in _BOUNDS)
 
 
@@ -81,7 +78,7 @@ def _fillings(
 
 
 def _tests(problem: Problem, name: str, args: list[str], named: Named) -> Iterator[str]:
-    entry, kind = _entry(name, args), problem.value_type(name)
+    entry, kind = subscripted(name, args), problem.value_type(name)
     if kind == BOOL:
         yield from (entry, f"not {entry}")
         return
@@ -92,7 +89,7 @@ def _tests(problem: Problem, name: str, args: list[str], named: Named) -> Iterat
         values = map(render_name, said or (objects if len(objects) <= _MOST_GUESSED else ()))
     twins = [n for n in named.others if n != name and len(subscripts_of(problem, n)) == len(args)]
     symbols = ("==", "!=") if is_object_type(kind) else _BOUNDS
-    for value in [*values, *(_entry(twin, args) for twin in twins)]:
+    for value in [*values, *(subscripted(twin, args) for twin in twins)]:
         yield from (f"{entry} {symbol} {value}" for symbol in symbols)
 
 
@@ -110,18 +107,12 @@ def _quantified(
             yield from (f"sum{over} {bound} {n}" for n in named.numbers for bound in _BOUNDS)
 
 
-def _entry(name: str, args: list[str]) -> str:
-    return render_name(name) + (f"[{', '.join(args)}]" if args else "")
-
-
 def _loops(loops: list[tuple[str, str]]) -> str:
     return "".join(f" for {variable} in {render_name(kind)}" for variable, kind in loops)
 
 
 def _variable(problem: Problem, position: int) -> str:
     name = "xyzw"[position] if position < 4 else f"x{position}"
-    while any(
-        name in names for names in (problem.members["object"], problem.state, problem.derived)
-    ):
+    while name in problem.members["object"] or name in problem.state or name in problem.derived:
         name += "_"
     return name

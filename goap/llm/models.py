@@ -168,11 +168,11 @@ class ScriptedModel(Model):
         # Calls that only narrow down or double-check are not the script's business.
         if prompt.purpose == "translate":
             return Reply(json.dumps({"english": prompt.messages[-1]["content"]}))
-        if prompt.purpose in ("choose", "confirm"):
-            last = [option for option in fields["means"]["enum"] if option != NONE_OF_THESE][-1]
-            return Reply(
-                json.dumps({"means": NONE_OF_THESE if prompt.purpose == "choose" else last})
-            )
+        if prompt.purpose == "choose":
+            return Reply(json.dumps({"means": NONE_OF_THESE}))
+        if prompt.purpose == "confirm":
+            options = [option for option in fields["means"]["enum"] if option != NONE_OF_THESE]
+            return Reply(json.dumps({"means": options[-1]}))
         self.prompts.append("\n\n".join(message["content"] for message in prompt.messages))
         if not self._replies:
             return Reply(error="the script has no more replies")

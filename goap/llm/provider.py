@@ -122,11 +122,8 @@ class Provider:
         return prompt._replace(max_tokens=int(limit), room_to_think=0) if limit else prompt
 
     def _arguments(self, prompt: Prompt, adaptations: Adaptations) -> dict[str, Any]:
-        schema = {
-            "name": prompt.purpose,
-            "schema": prompt.schema,
-            "strict": is_strict(prompt.schema),
-        }
+        strict = is_strict(prompt.schema)
+        schema = {"name": prompt.purpose, "schema": prompt.schema, "strict": strict}
         first, *rest = prompt.messages
         if "response_format" in adaptations.left_out:
             shape = f"Reply with one JSON object of this schema: {json.dumps(prompt.schema)}"

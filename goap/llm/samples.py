@@ -41,10 +41,6 @@ def may_differ(problem: Problem, one: Expression, other: Expression) -> bool:
     return False
 
 
-def is_always_true(problem: Problem, condition: Expression) -> bool:
-    return not may_differ(problem, condition, ex.TRUE)
-
-
 class _MadeUp(State):
     """Most entries of a table share one value, or `all` would never hold of a large type."""
 

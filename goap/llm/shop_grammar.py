@@ -118,42 +118,34 @@ class ShopGrammar(RequestGrammar):
             words = f"{what} is down from {times[0]} to {times[1]}"
         elif kind in TIMES:
             words = f"{subject} {_VERBS[kind]} {times[0]}"
+        elif kind == "priority":
+            words = f"{subject} has {value} priority"
         else:
-            terms.update([value] if kind == "weight" else [])
-            words = (
-                f"{subject} has {value} priority"
-                if kind == "priority"
-                else f"{subject} has weight {value}"
-            )
+            terms.add(value)
+            words = f"{subject} has weight {value}"
         weight = f" (weight {format_number(numbers[0])})" if kind == "priority" else ""
         return Statement(str(change), words, words + weight, frozenset(terms), change)
 
     def candidates(self, clause: RequestClause) -> Iterator[str]:
         shop, named = self._shop, clause.terms("object")
-        spans = [mention.terms for mention in clause.mentions if mention.kind == "time"]
+        spans = [mention.terms for mention in clause.times]
         if shop.clock.start is None:
             spans = [(number, number) for number in clause.terms("number") if number.isdigit()]
         times = [[as_text(shop, int(term.lstrip("@"))) for term in span] for span in spans]
         for name in (name for name in named if name in shop.jobs):
             for start, end in times:
                 by = start if re.search(r"\bbefore\b", clause.rest) else end
-                yield from (
-                    f"deadline {name} = {by}",
-                    f"due {name} = {by}",
-                    f"release {name} = {start}",
-                )
+                yield f"deadline {name} = {by}"
+                yield f"due {name} = {by}"
+                yield f"release {name} = {start}"
             yield from (f"priority {name} = {level}" for level in ("high", "low"))
             yield from (f"weight {name} = {number}" for number in clause.terms("number"))
-        for name in [name for name in named if name in shop.resources] or [EVERY]:
-            first_time = min(
-                (mention.start for mention in clause.mentions if mention.kind == "time"), default=0
-            )
+        if times:
+            first_time = min((mention.start for mention in clause.times), default=0)
             until = re.search(r"\b(?:until|till|through)\b", clause.rest)
-            is_open = (
-                len(set(spans)) == 1 and until and (until.start() < first_time or not first_time)
-            )
-            if times:
-                first = as_text(shop, self._today) if is_open else times[0][0]
+            is_open = until and (until.start() < first_time or not first_time)
+            first = as_text(shop, self._today) if is_open and len(set(spans)) == 1 else times[0][0]
+            for name in [name for name in named if name in shop.resources] or [EVERY]:
                 yield f"down {name} = {first} to {times[-1][1]}"
         yield from (f"objective = {measure}" for measure in MEASURES)
         if len(signs := [measure for measure in MEASURES if measure in _signs_in(clause.rest)]) > 1:
@@ -163,32 +155,18 @@ class ShopGrammar(RequestGrammar):
         shop = self._shop
         order, later = list(shop.jobs)[-1], as_text(shop, self._today + 40 * DAY_MINUTES)
         texts = [f"priority {order} = high", f"due {order} = {later}", "objective = flow_time"]
-        texts += [
-            f"down {name} = {as_text(shop, self._today)} to {later}"
-            for name in list(shop.resources)[-1:]
-        ]
-        return [
-            Example(f"please note: {statement.words}", statement)
-            for statement in map(self.read, texts)
-        ]
+        for name in list(shop.resources)[-1:]:
+            texts.append(f"down {name} = {as_text(shop, self._today)} to {later}")
+        return [Example(f"please note: {it.words}", it) for it in map(self.read, texts)]
 
     def briefing(self, clause: RequestClause) -> str:
-        shop, named = (
-            self._shop,
-            {t for mention in (*clause.own, *clause.earlier) for t in mention.terms},
-        )
-        orders = some(
-            {n: f"{n} ({job.product})" for n, job in shop.jobs.items()}, named, _MOST_LISTED
-        )
-        resources = some({name: name for name in shop.resources}, named, _MOST_LISTED)
-        time = (
-            f"It is now {self._moment(self._today)}. {_DATES}"
-            if shop.clock.start
-            else "A TIME is a number."
-        )
-        return (
-            f"Orders: {', '.join(orders)}\nResources: {', '.join(resources)}\n\n{_SYNTAX}\n{time}"
-        )
+        shop, named = self._shop, clause.named_so_far
+        labels = {name: f"{name} ({job.product})" for name, job in shop.jobs.items()}
+        orders = ", ".join(some(labels, named, _MOST_LISTED))
+        resources = ", ".join(some({name: name for name in shop.resources}, named, _MOST_LISTED))
+        dates = f"It is now {self._moment(self._today)}. {_DATES}"
+        time = dates if shop.clock.start else "A TIME is a number."
+        return f"Orders: {orders}\nResources: {resources}\n\n{_SYNTAX}\n{time}"
 
     def implied(self, clause: RequestClause) -> set[str]:
         """The present, and the orders for a product that the clause names."""
@@ -202,34 +180,26 @@ class ShopGrammar(RequestGrammar):
     ) -> bool:
         change: ShopChange = statement.meaning
         sign = change.value if change.kind in ("priority", "objective") else change.kind
-        cues, words = cues_of(re.sub(_SIGNS.get(sign, "$^"), " ", clause.rest.lower()), False)
-        is_whole = (change.subject == EVERY) <= bool(
-            re.search(r"shop|plant|factory|every|all", clause.rest)
+        rest = clause.rest
+        cues, words = cues_of(re.sub(_SIGNS.get(sign, "$^"), " ", rest.lower()), False)
+        has_one_time = len({mention.terms for mention in clause.times}) <= 1
+        return bool(
+            (change.subject != EVERY or re.search(r"shop|plant|factory|every|all", rest))
+            and not cues & {"not", "or"}
+            and not re.search(_QUALIFIERS, rest.lower().replace("if possible", ""))
+            and (has_one_time or re.search(r"\b(?:to|until|between)\b", rest))
+            and not re.search(_OPEN_ENDED, clause.english.lower())
+            and len(words) <= (1 if wholly else 3)
+            and _signs_in(rest) == {sign}
+            and statement.text in map(self._spelt, self.candidates(clause))
         )
-        is_plain = not cues & {"not", "or"} and not re.search(
-            _QUALIFIERS, clause.rest.lower().replace("if possible", "")
-        )
-        has_one_time = (
-            len({mention.terms for mention in clause.mentions if mention.kind == "time"}) <= 1
-        )
-        is_period = has_one_time or bool(re.search(r"\b(?:to|until|between)\b", clause.rest))
-        if re.search(_OPEN_ENDED, clause.english.lower()):
-            is_period = False
-        is_named = statement.text in [self._spelt(text) for text in self.candidates(clause)]
-        is_sure = (
-            is_whole and is_plain and is_period and is_named and len(words) <= (1 if wholly else 3)
-        )
-        return is_sure and _signs_in(clause.rest) == {sign}
 
     def are_alike(self, some: list[Statement], others: list[Statement]) -> bool:
         return {statement.words for statement in some} == {statement.words for statement in others}
 
     def question_about(self, clause: RequestClause) -> str | None:
-        has_time, had_time = (
-            any(mention.kind == "time" for mention in said)
-            for said in (clause.mentions, clause.earlier)
-        )
-        if has_time and had_time and lacks_a_day(clause.english):
+        had_time = any(mention.kind == "time" for mention in clause.earlier)
+        if clause.times and had_time and lacks_a_day(clause.english):
             return f"which day is meant in {clause.text!r}?"
         return None
 
@@ -249,9 +219,8 @@ class ShopGrammar(RequestGrammar):
         measures = {name for rank in (asked or [self._shop.objective])[-1] for name in rank}
         is_soft = any(change.kind in ("due", "priority", "weight") for change in changes)
         if is_soft and not measures & {"tardiness", "late_orders"}:
-            return [
-                f"due dates and priorities may not count while the objective is {min(measures)}"
-            ]
+            objective = min(measures)
+            return [f"due dates and priorities may not count while the objective is {objective}"]
         return []
 
     def _spelt(self, text: str) -> str | None:
