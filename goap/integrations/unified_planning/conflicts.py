@@ -56,11 +56,7 @@ class Conflicts:
             raise InputError(f"`{first}` may conflict, and an argument can fall outside its type")
         targets, conditions = (first.fluent, second.fluent), (first.condition, second.condition)
         shared = _parameters_in(*targets)
-        others = [
-            parameter
-            for parameter in _parameters_in(*values, *conditions)
-            if parameter not in shared
-        ]
+        others = [p for p in _parameters_in(*values, *conditions) if p not in shared]
         cases = 0
         for entry in self._bindings(shared):
             if first.fluent.substitute(entry) != second.fluent.substitute(entry):
@@ -72,19 +68,14 @@ class Conflicts:
                 one, other = (value.substitute(case) for value in values)
                 if one == other or (one.is_constant() and other.is_constant()):
                     continue
-                tests = (
-                    self._simplifier.simplify(condition.substitute(case))
-                    for condition in conditions
-                )
-                if all(test.is_true() for test in tests):
+                tests = (condition.substitute(case) for condition in conditions)
+                if all(self._simplifier.simplify(test).is_true() for test in tests):
                     yield self._is_case(case, scope)
 
     def _bindings(self, parameters: list[model.Parameter]) -> Iterator[dict[object, model.FNode]]:
-        vocabulary = self._vocabulary
-        for names in product(
-            *(vocabulary.type(parameter.type).objects for parameter in parameters)
-        ):
-            yield dict(zip(parameters, map(vocabulary.constants.get, names), strict=True))
+        choices = [self._vocabulary.type(parameter.type).objects for parameter in parameters]
+        for names in product(*choices):
+            yield dict(zip(parameters, map(self._vocabulary.constants.get, names), strict=True))
 
     def _is_case(self, case: dict[object, model.FNode], scope: Scope) -> Expression:
         return ex.conjunction(

@@ -16,12 +16,7 @@ from goap.integrations.unified_planning.conflicts import Conflicts
 from goap.integrations.unified_planning.features import require_supported
 from goap.integrations.unified_planning.formulas import VALUE_OF, Formulas, Scope, negative
 from goap.integrations.unified_planning.library import model, plans
-from goap.integrations.unified_planning.objectives import (
-    FinalValue,
-    Gains,
-    Objective,
-    StepCosts,
-)
+from goap.integrations.unified_planning.objectives import FinalValue, Gains, Objective, StepCosts
 from goap.integrations.unified_planning.vocabulary import UpVocabulary, exact, spelled
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
@@ -105,9 +100,7 @@ class Conversion:
                 Parameter(f"#{index}", self._vocabulary.type(parameter.type).name)
                 for index, parameter in enumerate(fluent.signature)
             )
-            read = ex.Read(
-                spelled(fluent.name), tuple(ex.Variable(parameter.name) for parameter in parameters)
-            )
+            read = ex.Read(spelled(fluent.name), tuple(ex.Variable(p.name) for p in parameters))
             limits = [] if low is None else [ex.Compare(">=", read, ex.Number(exact(low)))]
             limits += [] if high is None else [ex.Compare("<=", read, ex.Number(exact(high)))]
             if limits:
@@ -127,9 +120,8 @@ class Conversion:
         if metric.is_minimize_action_costs():
             return StepCosts({name: self._cost(metric, name) for name in self._actions})
         if metric.is_oversubscription():
-            return Gains(
-                [(translate(goal, {}), exact(gain)) for goal, gain in metric.goals.items()]
-            )
+            goals = metric.goals.items()
+            return Gains([(translate(goal, {}), exact(gain)) for goal, gain in goals])
         value = translate(metric.expression, {})
         if metric.is_maximize_expression_on_final_state():
             return FinalValue(negative(value), sign=-1)

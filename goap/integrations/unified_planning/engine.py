@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import IO, Any
 
-from goap.api.solving import check_options
+from goap.core.deadlines import Deadline
 from goap.core.errors import InputError
+from goap.core.options import Options
 from goap.core.result import SolveMode
 from goap.integrations.unified_planning import features
 from goap.integrations.unified_planning.conversion import Conversion
 from goap.integrations.unified_planning.library import engines, model, plans
 from goap.integrations.unified_planning.library import environment as environments
-from goap.integrations.unified_planning.search import (
-    Ending,
-    MetricSearch,
-    SearchOutcome,
-    SearchSettings,
-)
+from goap.integrations.unified_planning.search import Ending, MetricSearch, SearchOutcome
 from goap.integrations.unified_planning.streaming import stream
 from goap.integrations.unified_planning.validation import validate
 
@@ -64,10 +59,7 @@ class GoapEngine(
         engines.Engine.__init__(self)
         engines.mixins.OneshotPlannerMixin.__init__(self)
         engines.mixins.AnytimePlannerMixin.__init__(self)
-        check_options(
-            mode, memory_limit=memory_limit, max_expansions=max_expansions, threads=threads
-        )
-        self._settings = SearchSettings(mode, memory_limit, max_expansions, threads)
+        self._options = Options(mode, None, memory_limit, max_expansions, threads)
 
     @property
     def name(self) -> str:
@@ -96,29 +88,27 @@ class GoapEngine(
     def _solve_with_params(
         self, problem: model.Problem, timeout: float | None = None, **ignored: object
     ) -> engines.PlanGenerationResult:
-        settings = self._starting_now(timeout, ignored)
+        options, deadline = self._options, _starting_now(timeout, ignored)
         must_prove = self.optimality_metric_required
-        if must_prove and settings.mode == "fast":
-            settings = replace(settings, mode="auto")
+        if must_prove and options.mode == "fast":
+            options = replace(options, mode="auto")
         try:
             conversion = Conversion(problem)
         except InputError as error:
             return _result(_Status.UNSUPPORTED_PROBLEM, None, str(error))
-        outcome = MetricSearch(conversion.problem, conversion.objective, settings).run()
+        outcome = MetricSearch(conversion, options, deadline).run()
         return _final_result(conversion, outcome, must_prove)
 
     def _get_solutions_with_params(
         self, problem: model.Problem, timeout: float | None = None, **ignored: object
     ) -> Iterator[engines.PlanGenerationResult]:
-        settings = self._starting_now(timeout, ignored)
+        deadline = _starting_now(timeout, ignored)
         try:
             conversion = Conversion(problem)
         except InputError as error:
             yield _result(_Status.UNSUPPORTED_PROBLEM, None, str(error))
             return
-        with closing(
-            stream(MetricSearch(conversion.problem, conversion.objective, settings))
-        ) as news:
+        with closing(stream(MetricSearch(conversion, self._options, deadline))) as news:
             for item in news:
                 if isinstance(item, SearchOutcome):
                     yield _final_result(conversion, item, must_prove=False)
@@ -148,14 +138,13 @@ class GoapEngine(
     ) -> Iterator[engines.PlanGenerationResult]:
         return self._get_solutions_with_params(problem, timeout, output_stream=output_stream)
 
-    def _starting_now(self, timeout: float | None, ignored: dict[str, object]) -> SearchSettings:
-        for name, value in ignored.items():
-            if value is not None:
-                warnings.warn(f"goap ignores {name}", stacklevel=4)
-        if timeout is None:
-            return self._settings
-        # A meta-engine passes on what is left of its own time, which may be less than none.
-        return replace(self._settings, deadline=time.monotonic() + timeout)
+
+def _starting_now(timeout: float | None, ignored: dict[str, object]) -> Deadline:
+    for name, value in ignored.items():
+        if value is not None:
+            warnings.warn(f"goap ignores {name}", stacklevel=4)
+    # A meta-engine passes on what is left of its own time, which may be less than none.
+    return Deadline(None if timeout is None else max(0, timeout))
 
 
 def _final_result(

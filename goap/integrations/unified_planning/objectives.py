@@ -69,10 +69,8 @@ class Gains:
     def soft_goals(self) -> FrozenDict[str, SoftGoal]:
         """A negative gain is a reward for the opposite."""
         goals = [
-            SoftGoal(
-                f"gain {number}", condition if gain > 0 else ex.Not(condition), max(gain, -gain)
-            )
-            for number, (condition, gain) in enumerate(self.goals, 1)
+            SoftGoal(f"gain {number}", goal if gain > 0 else ex.Not(goal), max(gain, -gain))
+            for number, (goal, gain) in enumerate(self.goals, 1)
             if gain
         ]
         return FrozenDict({goal.name: goal for goal in goals})
@@ -127,9 +125,7 @@ def _final_state(problem: Problem, steps: Iterable[Step]) -> State:
 
 def _terms(expression: Expression, changing: set[str]) -> _Terms | None:
     def is_fixed(part: Expression) -> bool:
-        return not any(
-            isinstance(node, ex.Read) and node.name in changing for node in ex.walk(part)
-        )
+        return changing.isdisjoint(node.name for node in ex.walk(part) if isinstance(node, ex.Read))
 
     terms: _Terms = []
     pending: list[tuple[Expression, tuple[Expression, ...]]] = [(expression, ())]
@@ -146,9 +142,7 @@ def _terms(expression: Expression, changing: set[str]) -> _Terms | None:
                 pending += [(left, factors), (right, (*factors, ex.Number(-1)))]
             case ex.Arithmetic("/", (left, ex.Number(divisor))) if divisor:
                 pending.append((left, (*factors, ex.Number(simplest(Fraction(1, divisor))))))
-            case ex.Arithmetic("*", operands) if (
-                sum(not is_fixed(operand) for operand in operands) == 1
-            ):
+            case ex.Arithmetic("*", operands) if sum(map(is_fixed, operands)) == len(operands) - 1:
                 *fixed, moving = sorted(operands, key=is_fixed, reverse=True)
                 pending.append((moving, (*factors, *fixed)))
             case _:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from goap.api.solving import solve
+from goap.core.deadlines import Deadline
 from goap.core.errors import InputError
 from goap.core.numbers import Exact
+from goap.core.options import Options
 from goap.core.plan import Plan
 from goap.core.result import Limit, Progress, Result, SolveMode
+from goap.integrations.unified_planning.conversion import Conversion
 from goap.integrations.unified_planning.costs import doubtful, priced, taking_a_negative_step
-from goap.integrations.unified_planning.objectives import FinalValue, Gains, Objective
+from goap.integrations.unified_planning.objectives import FinalValue, Gains
 from goap.planning.model.problem import Problem
 
 Ending: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unsupported"] | Limit
@@ -27,18 +29,6 @@ class SearchOutcome(NamedTuple):
     explanation: str
 
 
-@dataclass(frozen=True)
-class SearchSettings:
-    """The mode and the limits that all the solves for one problem share."""
-
-    mode: SolveMode
-    memory_limit: float | None
-    max_expansions: int | None
-    threads: int | None
-    deadline: float | None = None
-    """By `time.monotonic`."""
-
-
 Listener: TypeAlias = Callable[[Plan | None], None]
 """Hears the best plan so far, many times a second. It may raise `KeyboardInterrupt`."""
 
@@ -50,12 +40,12 @@ class _StoppedError(Exception):
 class MetricSearch:
     """Solves one problem for its metric, with as many solves as that takes."""
 
-    def __init__(
-        self, problem: Problem, objective: Objective | None, settings: SearchSettings
-    ) -> None:
-        self._problem, self._objective, self._settings = problem, objective, settings
+    def __init__(self, conversion: Conversion, options: Options, deadline: Deadline) -> None:
+        """All the solves share the limits of `options`, and the deadline."""
+        self._problem, self._objective = conversion.problem, conversion.objective
+        self._options, self._deadline = options, deadline
         self._listener: Listener = lambda _: None
-        self._expansions_left = settings.max_expansions
+        self._expansions_left = options.max_expansions
         self._last_offered: Plan | None = None
         self._best: Plan | None = None
         self._loss: Exact = 0
@@ -71,7 +61,7 @@ class MetricSearch:
         return SearchOutcome(ending, self._best, explanation)
 
     def _settle(self) -> tuple[Ending, str]:
-        problem, objective, mode = self._problem, self._objective, self._settings.mode
+        problem, objective, mode = self._problem, self._objective, self._options.mode
         costs = None if objective is None else objective.costs(problem)
         if costs is None:
             in_doubt, result = None, self._solve(problem, "fast")
@@ -103,23 +93,20 @@ class MetricSearch:
         def hear(progress: Progress) -> None:
             self._offer(progress._plan if yields_plans else None)
 
-        deadline = self._settings.deadline
         result = solve(
             problem,
             mode,
-            time_limit=None if deadline is None else max(0, deadline - time.monotonic()),
-            memory_limit=self._settings.memory_limit,
+            time_limit=self._deadline.left,
+            memory_limit=self._options.memory_limit,
             max_expansions=self._expansions_left,
-            threads=self._settings.threads,
+            threads=self._options.threads,
             progress=hear,
         )
-        if result.stats.stopped_by == "interrupt":
+        if (limit := result.stats.stopped_by) == "interrupt":
             raise KeyboardInterrupt
         self._offer(result.plan if yields_plans else None)
-        if result.stats.stopped_by is not None:
-            raise _StoppedError(
-                result.stats.stopped_by, f"stopped by the {result.stats.stopped_by} limit"
-            )
+        if limit is not None:
+            raise _StoppedError(limit, f"stopped by the {limit} limit")
         if self._expansions_left is not None:
             self._expansions_left = max(0, self._expansions_left - result.stats.expanded)
         return result

@@ -56,14 +56,10 @@ class UpVocabulary:
         if type_ not in self._types:
             if type_.is_int_type():
                 numbers = span(type_)
-                self.constants |= {
-                    str(number): self._manager.Int(exact(number)) for number in numbers
-                }
+                self.constants |= {str(n): self._manager.Int(exact(n)) for n in numbers}
                 self._types[type_] = Type(f"{numbers[0]}..{numbers[-1]}", tuple(map(str, numbers)))
             elif type_.is_bool_type():
-                self.constants |= {
-                    name: self._manager.Bool(truth) for truth, name in TRUTHS.items()
-                }
+                self.constants |= {TRUTHS[truth]: self._manager.Bool(truth) for truth in TRUTHS}
                 self._types[type_] = Type("truth value", tuple(TRUTHS.values()))
             else:
                 parents = () if type_.father is None else (self.type(type_.father).name,)
