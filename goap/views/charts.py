@@ -36,15 +36,13 @@ def numbers(problem: Problem, course: Course) -> Iterator[Picture]:
         from matplotlib.ticker import MaxNLocator
 
         panels = figure.subplots(len(shown), sharex=True, squeeze=False)[:, 0]
-        marker = "o" if len(course.states) <= _MOST_MARKED else ""
         for axes, entry in zip(panels, shown, strict=True):
             values = [state.stored(*entry) for state in course.states]
             heights = [float("nan" if value is None else value) for value in values]
-            axes.plot(heights, drawstyle="steps-post", color=BLUE, marker=marker, markersize=3)
+            _plot_steps(axes, range(len(heights)), heights, color=BLUE)
             axes.set_title(label(render_entry(*entry), 90))
-            axes.yaxis.set_major_locator(
-                MaxNLocator(3, integer=all(map(float.is_integer, heights)))
-            )
+            are_whole = all(map(float.is_integer, heights))
+            axes.yaxis.set_major_locator(MaxNLocator(3, integer=are_whole))
             axes.grid(axis="y", alpha=0.3)
         panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True))
         panels[-1].set_xlabel("after step")
@@ -59,21 +57,10 @@ def cost_and_bound(trail: Sequence[Moment]) -> Iterator[Picture]:
         axes: Any = figure.subplots()
         is_brief = trail[-1].seconds < 1
         for name, colour, column in ("best cost", BLUE, 1), ("lower bound", ORANGE, 2):
-            points = [
-                (moment[0] * (1000 if is_brief else 1), moment[column])
-                for moment in trail
-                if moment[column] is not None
-            ]
-            if points:
-                marker = "o" if len(points) <= _MOST_MARKED else ""
-                axes.plot(
-                    *zip(*points, strict=True),
-                    drawstyle="steps-post",
-                    color=colour,
-                    label=name,
-                    marker=marker,
-                    markersize=3,
-                )
+            if known := [moment for moment in trail if moment[column] is not None]:
+                times = [moment.seconds * (1000 if is_brief else 1) for moment in known]
+                heights = [moment[column] for moment in known]
+                _plot_steps(axes, times, heights, color=colour, label=name)
         axes.set(xlabel="milliseconds" if is_brief else "seconds", xlim=(0, None))
         axes.update_datalim([(0, 0)])
         axes.autoscale(axis="y")
@@ -83,3 +70,8 @@ def cost_and_bound(trail: Sequence[Moment]) -> Iterator[Picture]:
 
     if any(moment.cost is not None or moment.lower_bound for moment in trail):
         yield Picture("Cost and bound over time", (WIDTH, 2.5), draw)
+
+
+def _plot_steps(axes: Any, xs: Sequence[float], ys: Sequence[float | None], **style: str) -> None:
+    marker = "o" if len(xs) <= _MOST_MARKED else ""
+    axes.plot(xs, ys, drawstyle="steps-post", marker=marker, markersize=3, **style)

@@ -16,7 +16,7 @@ from goap.core.result import Result
 from goap.core.schedule import Schedule
 from goap.planning.explain.choices import Alternatives, Contrast
 from goap.planning.model.expressions import TRUE, Arithmetic, Number, conjuncts
-from goap.planning.model.problem import ANY_OBJECT, Effect, Problem
+from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Problem, StateTable
 from goap.planning.model.rendering import render
 from goap.planning.validate.course import Course
 from goap.scheduling.model.shop import Shop
@@ -42,36 +42,11 @@ def _problem(problem: Problem) -> Iterator[Block]:
     yield Text(problem.description, problem.name)
     types = (kind for kind in problem.types.values() if kind.name != ANY_OBJECT)
     yield from table_of({"type": t.name, "objects": shorten(", ".join(t.objects))} for t in types)
-    rows = []
-    for name, table in problem.state.items():
-        start = [] if table.default is None else [render_value(table.default)]
-        for args, value in list(table.entries.items())[:20]:
-            start += [f"{', '.join(args)}: {render_value(value)}" if args else render_value(value)]
-        text = "; ".join(start[-1:] if not table.subscripts else start)
-        rows.append(
-            {
-                "state": f"`{render_entry(name, table.subscripts)}`",
-                "at_the_start": shorten(text, 160),
-            }
-        )
-    yield from table_of(rows)
-    yield from table_of(
-        {
-            "action": name
-            + (
-                "" if not action.parameters else f"({', '.join(p.name for p in action.parameters)})"
-            ),
-            "needs": "\n".join(f"`{render(part)}`" for part in conjuncts(action.precondition)),
-            "does": "\n".join(f"`{_effect(effect)}`" for effect in action.effects),
-            "cost": render(action.cost),
-        }
-        for name, action in problem.actions.items()
-    )
+    yield from table_of(map(_state_row, problem.state.values()))
+    yield from table_of(map(_action_row, problem.actions.values()))
     for name, derived in problem.derived.items():
-        yield Text(
-            f"`{render(derived.body)}`",
-            f"{render_entry(name, (p.name for p in derived.parameters))} is",
-        )
+        entry = render_entry(name, (p.name for p in derived.parameters))
+        yield Text(f"`{render(derived.body)}`", f"{entry} is")
     for name, constraint in problem.constraints.items():
         yield Text(f"`{render(constraint.condition)}`", f"always ({name}):")
     for name, wish in problem.soft_goals.items():
@@ -138,11 +113,8 @@ def _contrast(contrast: Contrast) -> Iterator[Block]:
 @blocks_of.register
 def _alternatives(alternatives: Alternatives) -> Iterator[Block]:
     yield from table_of(
-        {
-            "cost": alternative.cost,
-            "steps": shorten(" ".join(map(str, alternative.plan or ())), 2000),
-        }
-        for alternative in alternatives
+        {"cost": result.cost, "steps": shorten(" ".join(map(str, result.plan or ())), 2000)}
+        for result in alternatives
     )
     yield Text(alternatives.explanation)
 
@@ -164,9 +136,8 @@ def schedule_tables(schedule: Schedule, most_orders: int | None) -> Iterator[Blo
     orders = sorted(schedule.rows("orders"), key=lambda row: -(row["minutes_late"] or 0))
     shown = orders[:most_orders]
     if orders:
-        yield Heading(
-            "Orders" if shown == orders else f"The {len(shown)} latest of {len(orders):,} orders"
-        )
+        latest = f"The {len(shown)} latest of {len(orders):,} orders"
+        yield Heading("Orders" if shown == orders else latest)
     yield from table_of(shown or schedule.rows())
     if changes := schedule.rows("changes"):
         yield Heading(f"Changes: {len(changes):,}")
@@ -212,17 +183,28 @@ def _steps(problem: Problem, explanation: Explanation) -> Iterator[Block]:
     yield from graphs.causes(plan, explanation.links)
 
 
+def _state_row(table: StateTable) -> dict[str, str]:
+    start = [] if table.default is None else [render_value(table.default)]
+    for args, value in list(table.entries.items())[:20]:
+        start += [f"{', '.join(args)}: {render_value(value)}" if args else render_value(value)]
+    text = shorten("; ".join(start if table.subscripts else start[-1:]), 160)
+    return {"state": f"`{render_entry(table.name, table.subscripts)}`", "at_the_start": text}
+
+
+def _action_row(action: ActionSchema) -> dict[str, str]:
+    parameters = ", ".join(parameter.name for parameter in action.parameters)
+    return {
+        "action": f"{action.name}({parameters})" if parameters else action.name,
+        "needs": "\n".join(f"`{render(part)}`" for part in conjuncts(action.precondition)),
+        "does": "\n".join(f"`{_effect(effect)}`" for effect in action.effects),
+        "cost": render(action.cost),
+    }
+
+
 def _effect(effect: Effect) -> str:
     text = f"{render(effect.target)} {effect.operation} {render(effect.value)}"
-    text = (
-        text.replace(" += -", " -= ") if effect.operation == "+=" and _is_negation(effect) else text
-    )
+    match effect.operation, effect.value:
+        case "+=", Number() | Arithmetic(_, (Number(0), *_)):
+            text = text.replace(" += -", " -= ")
     text += "".join(f" for {name} in {kind}" for name, kind in effect.parameters)
     return text if effect.condition == TRUE else f"{text} if {render(effect.condition)}"
-
-
-def _is_negation(effect: Effect) -> bool:
-    value = effect.value
-    return isinstance(value, Number) or (
-        isinstance(value, Arithmetic) and value.operands[0] == Number(0)
-    )

@@ -18,18 +18,8 @@ from goap.scheduling.validate.bookings import Booking
 from goap.scheduling.validate.schedule import Checked
 
 _MOST_TICKS = 16
-_TICK_MINUTES = (
-    1,
-    5,
-    15,
-    30,
-    60,
-    120,
-    240,
-    360,
-    720,
-    *(DAY_MINUTES * n for n in (1, 2, 7, 28, 364)),
-)
+_TICK_DAYS = (1, 2, 7, 28, 364)
+_TICK_MINUTES = (1, 5, 15, 30, 60, 120, 240, 360, 720, *(DAY_MINUTES * n for n in _TICK_DAYS))
 _COUNTS = ("late_orders", "moved")
 _GOLDEN_ANGLE = 137.508
 
@@ -85,12 +75,8 @@ class _Chart:
             yield f'<span class="tick now" style="{self._at(state.now)}">now</span>'
 
     def machine_rows(self) -> Iterator[str]:
-        on_machine: dict[str | None, list[Booking]] = {name: [] for name in self._shop.resources}
-        for booking in self._checked.bookings.values():
-            if booking.segments:
-                on_machine.setdefault(booking.mode.machine, []).append(booking)
         figures = dict(zip(self._shop.resources, self._schedule.rows("machines"), strict=True))
-        for name, bookings in on_machine.items():
+        for name, bookings in by_machine(self._checked).items():
             used = figures[name]["utilisation"] if name else None
             closed = "".join([*self._closures(name), *self._crew_load(name)]) if name else ""
             for number, lane in enumerate(lanes_of(bookings)):
@@ -102,9 +88,8 @@ class _Chart:
         by_job: dict[str, list[Booking]] = {name: [] for name in self._shop.jobs}
         for key, booking in self._checked.bookings.items():
             by_job[key.job].append(booking)
-        for (name, job), row in zip(
-            self._shop.jobs.items(), self._schedule.rows("orders"), strict=True
-        ):
+        rows = self._schedule.rows("orders")
+        for (name, job), row in zip(self._shop.jobs.items(), rows, strict=True):
             start, finish = min(b.start for b in by_job[name]), self._checked.finishes[name]
             tip = self._order_tip(name, row)
             parts = [self._box("span", (start, finish), tip, name)]
@@ -112,10 +97,8 @@ class _Chart:
                 parts.append(self._box("late", (max(job.due, 0), finish), tip, name))
             for kind, minute in ("due", job.due), ("deadline", job.deadline):
                 if minute is not None:
-                    at = self._at(min(max(minute, 0), self._end))
-                    parts.append(
-                        f'<i class="{kind}" style="{at}" title="{kind} {self._text(minute)}"></i>'
-                    )
+                    at, when = self._at(min(max(minute, 0), self._end)), self._text(minute)
+                    parts.append(f'<i class="{kind}" style="{at}" title="{kind} {when}"></i>')
             yield _row(name, "late" if row["minutes_late"] else "", "".join(parts))
 
     def _order_tip(self, name: str, row: Row) -> str:
@@ -197,6 +180,15 @@ def _row(label: str, note: str, content: str) -> str:
     text = escape(label)
     name = f'<div class="name" title="{text}"><span>{text}</span><em>{note}</em></div>'
     return f'<div class="row">{name}<div class="track">{content}</div></div>'
+
+
+def by_machine(checked: Checked) -> dict[str | None, list[Booking]]:
+    """The bookings that take time, for every resource. Those with no machine are under `None`."""
+    bookings: dict[str | None, list[Booking]] = {name: [] for name in checked.shop.resources}
+    for booking in checked.bookings.values():
+        if booking.segments:
+            bookings.setdefault(booking.mode.machine, []).append(booking)
+    return bookings
 
 
 def lanes_of(bookings: Iterable[Booking]) -> list[list[Booking]]:

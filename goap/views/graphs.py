@@ -91,7 +91,7 @@ def search(problem: Problem, heuristic: str) -> Iterator[Picture]:
     if len(visits) < 2:
         return
     places, leaves = _tree_layout(visits)
-    is_labelled, depth = len(visits) <= _MOST_LABELLED, max(x for x, _ in places)
+    is_labelled, depth = len(visits) <= _MOST_LABELLED, max(y for _, y in places)
 
     def draw(figure: Figure) -> None:
         from matplotlib.collections import LineCollection
@@ -109,37 +109,28 @@ def search(problem: Problem, heuristic: str) -> Iterator[Picture]:
             ("dead", "breaks a constraint, or is a dead end", {"color": RED, "marker": "x"}),
         ):
             if chosen := [places[n] for n, visit in enumerate(visits) if visit.kind == kind]:
-                axes.scatter(
-                    *zip(*chosen, strict=True),
-                    s=size,
-                    zorder=3,
-                    label=name,
-                    linewidths=0.9,
-                    **style,
-                )
+                xs, ys = zip(*chosen, strict=True)
+                axes.scatter(xs, ys, s=size, zorder=3, label=name, linewidths=0.9, **style)
         for place, visit in zip(places, visits, strict=True) if is_labelled else ():
             if visit.estimate is not None:
                 text = f"{format_number(visit.cost)}+{format_number(visit.estimate)}"
                 axes.annotate(text, place, (6, 0), textcoords="offset points", size=7, va="center")
-        on_plan = [visit for visit in visits if visit.kind == "plan"]
-        if len(on_plan) <= _MOST_LISTED:
-            axes.set_yticks(
-                range(len(on_plan)), [label(visit.step or "start", 30) for visit in on_plan]
-            )
+        steps = [label(visit.step or "start", 30) for visit in visits if visit.kind == "plan"]
+        if len(steps) <= _MOST_LISTED:
+            axes.set_yticks(range(len(steps)), steps)
         axes.set(xticks=[], xlim=(-0.5, leaves + (0.2 if is_labelled else 0)))
         axes.invert_yaxis()
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         figure.legend(loc="outside lower center", ncols=4, frameon=False)
 
-    places = [(across, down) for down, across in places]
     title = f"The {len(visits)} states that A* looks at"
     title += ", with cost so far + estimate" if is_labelled else ""
     yield Picture(title, (WIDTH, min(1 + 0.42 * (depth + 1), 7)), draw)
 
 
 def _tree_layout(visits: list[Visit]) -> tuple[list[tuple[float, float]], int]:
-    """Each state's depth and column. A parent stands above its first child, the plan's if any."""
+    """Each state's column and depth. A parent stands above its first child, the plan's if any."""
     children: list[list[int]] = [[] for _ in visits]
     for number, visit in enumerate(visits[1:], 1):
         children[visit.parent].append(number)
@@ -151,7 +142,7 @@ def _tree_layout(visits: list[Visit]) -> tuple[list[tuple[float, float]], int]:
         number, depth, least = pending.pop()
         taken += [0] * (depth + 1 - len(taken))
         column = max(taken[depth], least)
-        places[number], taken[depth] = (depth, column), column + 1
+        places[number], taken[depth] = (column, depth), column + 1
         ranked = sorted(children[number], key=lambda child: visits[child].kind != "plan")
         pending += [(child, depth + 1, column) for child in reversed(ranked)]
     return places, max(taken)
@@ -171,15 +162,9 @@ def _legend(figure: Figure, kinds: set[str]) -> None:
     from matplotlib.lines import Line2D
 
     names = {"goal": "the goal", "effect": "an effect"}
-    handles = [
-        Line2D(
-            [],
-            [],
-            color=colour,
-            marker="o" if kind == "goal" else "",
-            label=f"for {names.get(kind, f'a {kind}')}",
-        )
-        for kind, colour in _COLOURS.items()
-        if kind in kinds
-    ]
+    handles = []
+    for kind, colour in _COLOURS.items():
+        if kind in kinds:
+            marker, name = "o" if kind == "goal" else "", names.get(kind, f"a {kind}")
+            handles.append(Line2D([], [], color=colour, marker=marker, label=f"for {name}"))
     figure.legend(handles=handles, loc="outside lower center", ncols=5, frameon=False)

@@ -80,9 +80,8 @@ def image(picture: Picture, kind: str) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|.*does not support .* natively")
         figure = Figure(picture.inches, _DOTS_PER_INCH, layout="constrained")
         picture.draw(figure)
-        figure.savefig(
-            file, format=kind, metadata={"Date": None} if kind == "svg" else {"Software": None}
-        )
+        metadata = {"Date": None} if kind == "svg" else {"Software": None}
+        figure.savefig(file, format=kind, metadata=metadata)
     return b64encode(file.getvalue()).decode()
 
 
@@ -93,15 +92,11 @@ def _html(block: Block) -> str:
         case Text(text, label):
             return f"<p>{f'<b>{_words(label)}</b> ' if label else ''}{_words(text)}</p>"
         case Table(columns, rows):
-            lines = [
-                "".join(f'<th style="text-align:left">{_words(name)}</th>' for name in columns)
-            ]
-            lines += ["".join(map(_cell, row)) for row in rows[:_MOST_ROWS]]
-            body = "\n".join(f"<tr>{line}</tr>" for line in lines)
+            head = "".join(f'<th style="text-align:left">{_words(name)}</th>' for name in columns)
+            lines = [head, *("".join(map(_cell, row)) for row in rows[:_MOST_ROWS])]
+            table = "<table>\n" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
             more = f"<p>and {len(rows) - _MOST_ROWS:,} more</p>" if len(rows) > _MOST_ROWS else ""
-            return (
-                f'<div style="max-height:520px;overflow:auto"><table>\n{body}\n</table></div>{more}'
-            )
+            return f'<div style="max-height:520px;overflow:auto">{table}</div>{more}'
     # In an image, an SVG file can run no script.
     source = f"data:image/svg+xml;base64,{image(block, 'svg')}"
     title = escape(block.title)
@@ -115,12 +110,8 @@ def _cell(text: str) -> str:
 
 def _words(text: str) -> str:
     """Our messages put conditions between backticks. Some notebooks heed no class, only tags."""
-    parts = (
-        escape(printable_lines(text))
-        .replace("$", "<span>$</span>")
-        .replace("\n", "<br>")
-        .split("`")
-    )
+    html = escape(printable_lines(text)).replace("$", "<span>$</span>").replace("\n", "<br>")
+    parts = html.split("`")
     if len(parts) % 2 == 0:
-        return "`".join(parts)
+        return html
     return "".join(f"<code>{part}</code>" if n % 2 else part for n, part in enumerate(parts))

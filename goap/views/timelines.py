@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from goap.core.schedule import Schedule
-from goap.scheduling.model.shop import OperationId
 from goap.scheduling.validate.schedule import Checked
 from goap.views.blocks import Picture
 from goap.views.charts import BLUE, RED, WIDTH, label
-from goap.views.gantt import lanes_of, time_marks
+from goap.views.gantt import by_machine, lanes_of, time_marks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,21 +21,14 @@ _CLOSED, _CHANGEOVER = "#e6e9ef", "#3a4252"
 
 def gantt(checked: Checked) -> Picture:
     shop, end = checked.shop, max(1, *checked.finishes.values())
-    on_machine: dict[str | None, list[Any]] = {name: [] for name in shop.resources}
-    for booking in checked.bookings.values():
-        if booking.segments:
-            on_machine.setdefault(booking.mode.machine, []).append(booking)
     lanes = [
         (name, number, lane)
-        for name, bookings in on_machine.items()
+        for name, bookings in by_machine(checked).items()
         for number, lane in enumerate(lanes_of(bookings) if bookings else ())
     ]
     hues = {name: number for number, name in enumerate(shop.jobs)}
-    late = {
-        name
-        for name, job in shop.jobs.items()
-        if job.due is not None and checked.finishes[name] > job.due
-    }
+    dues = {name: job.due for name, job in shop.jobs.items() if job.due is not None}
+    late = {name for name, due in dues.items() if checked.finishes[name] > due}
 
     def draw(figure: Figure) -> None:
         from matplotlib import colormaps
@@ -61,32 +53,25 @@ def gantt(checked: Checked) -> Picture:
             changing = _bars(span for booking in lane for span in booking.changeover)
             axes.broken_barh(changing, (row - 0.2, 0.4), color=_CHANGEOVER, linewidth=0)
             for (key, _), (start, length) in zip(work, bars, strict=True):
-                text = _name(key, len(shop.jobs))
+                text = label(key.job if len(shop.jobs) > 1 else key.step)
                 if len(lanes) <= _MOST_NAMED and length / end * _CHARACTERS_ACROSS > len(text) + 1:
                     axes.text(start + length / 2, row, text, ha="center", va="center", size=7)
         if shop.rescheduling:
             axes.axvline(shop.rescheduling.now, color=BLUE)
-        named = [(row, lane[0]) for row, lane in enumerate(lanes) if not lane[1]]
+        named = [row for row, (_, number, _) in enumerate(lanes) if not number]
         named = named[:: len(named) // _MOST_NAMED + 1]
-        axes.set_yticks(
-            [row for row, _ in named],
-            [label(resource or "no machine", 24) for _, resource in named],
-        )
+        axes.set_yticks(named, [label(lanes[row][0] or "no machine", 24) for row in named])
         marks = time_marks(shop.clock, end, _MOST_MARKS)
         axes.set_xticks(list(marks), list(marks.values()))
         axes.set(xlim=(0, end), ylim=(max(len(lanes), 1) - 0.5, -0.5))
-        keys = {
-            "closed": (
-                _CLOSED,
-                any(resource.shifts or resource.downtime for resource in shop.resources.values()),
-            ),
-            "changeover": (_CHANGEOVER, bool(shop.changeovers)),
-            "a late order": (RED, bool(late)),
-            "now": (BLUE, bool(shop.rescheduling)),
-        }
-        if handles := [
-            Patch(color=colour, label=name) for name, (colour, is_used) in keys.items() if is_used
-        ]:
+        closes = any(resource.shifts or resource.downtime for resource in shop.resources.values())
+        keys = [
+            ("closed", _CLOSED, closes),
+            ("changeover", _CHANGEOVER, shop.changeovers),
+            ("a late order", RED, late),
+            ("now", BLUE, shop.rescheduling),
+        ]
+        if handles := [Patch(color=colour, label=name) for name, colour, used in keys if used]:
             figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
 
     return Picture("Schedule", (WIDTH, 0.9 + 0.3 * min(len(lanes), 30)), draw)
@@ -115,7 +100,3 @@ def of_a_plan(schedule: Schedule) -> Iterator[Picture]:
 
 def _bars(spans: Any) -> list[tuple[int, int]]:
     return [(start, end - start) for start, end in spans]
-
-
-def _name(key: OperationId, orders: int) -> str:
-    return label(key.job if orders > 1 else key.step)
