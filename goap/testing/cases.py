@@ -48,34 +48,25 @@ def cases_of(problem: Problem, seed: int, taken: set[str]) -> list[Case]:
     if needy:
         reason = f"{needy[0].name!r} needs a goal; give one, or add a problem file"
         raise InputError(reason, needy[0].place)
-    return [
-        Case(
-            "scenario",
-            scenario.name,
-            scenario.place,
-            partial(scenarios.play, scenario, taken=taken),
-        )
-        for scenario in claims.scenarios
-    ] + [
-        Case(
-            "property", claim.name, claim.place, partial(_hold, problem, claim, claims.ranges, seed)
-        )
-        for claim in claims.properties
-    ]
+    cases = []
+    for scenario in claims.scenarios:
+        play = partial(scenarios.play, scenario, taken=taken)
+        cases.append(Case("scenario", scenario.name, scenario.place, play))
+    for claim in claims.properties:
+        hold = partial(_hold, problem, claim, claims.ranges, seed)
+        cases.append(Case("property", claim.name, claim.place, hold))
+    return cases
 
 
 def _hold(
     problem: Problem, claim: Property, ranges: list[Range], seed: int, prober: Prober
 ) -> Outcome:
-    property_check: property_checks.PropertyCheck = property_checks.no_dead_ends
+    check: property_checks.PropertyCheck = property_checks.no_dead_ends
     if claim.order:
-        property_check = partial(property_checks.in_order, claim.order)
+        check = partial(property_checks.in_order, claim.order)
+    elif claim.kind == "always":
+        check = partial(property_checks.always, claim.condition)
     elif claim.kind != "no_dead_ends":
-        property_check = partial(
-            property_checks.always if claim.kind == "always" else property_checks.at_end,
-            claim.condition,
-        )
-    is_about_plans, conditions = claim.is_about_plans, [claim.condition]
-    return properties.hold(
-        problem, property_check, ranges, prober, seed, is_about_plans, conditions
-    )
+        check = partial(property_checks.at_end, claim.condition)
+    conditions = [claim.condition]
+    return properties.hold(problem, check, ranges, prober, seed, claim.is_about_plans, conditions)

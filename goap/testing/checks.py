@@ -62,9 +62,8 @@ def check_order(
     loop = Pairs(Place(path="for_each"))
     for pair in varying.pairs_in(for_each or {}, "for_each"):
         loop.add(*pair)
-    one, other = (
-        Scalar(str(s), str(s), Place(path=p)) for p, s in (("first", first), ("then", then))
-    )
+    one = Scalar(str(first), str(first), Place(path="first"))
+    other = Scalar(str(then), str(then), Place(path="then"))
     claim = partial(property_checks.in_order, read_order(problem, one, other, loop))
     return _ensure(DomainTester(problem, ranges, time_limit, seed).hold(claim))
 

@@ -92,16 +92,13 @@ class _Rehearsal:
         found = None
         with suppress(LimitError):
             explorer = Explorer(self._problem, self._prober.meter())
-            found = next(
-                filter(None, map(self._fault_in, self._shortest_to_each_step(explorer))), None
-            )
-            found = found or sample(
-                choices(_LONGEST_WALK),
-                lambda drawn: self._fault_in(walk(explorer, drawn)[0]),
-                _WALKS,
-                self._prober,
-                seed,
-            )
+
+            def along(drawn: list[int]) -> tuple[Steps, str] | None:
+                return self._fault_in(walk(explorer, drawn)[0])
+
+            shortest = self._shortest_to_each_step(explorer)
+            found = next(filter(None, map(self._fault_in, shortest)), None)
+            found = found or sample(choices(_LONGEST_WALK), along, _WALKS, self._prober, seed)
         if found is None:
             return Outcome("sampled" if self._done else "undecided", self._summary())
         faults = {found[0]: found[1]}
@@ -160,23 +157,20 @@ class _Rehearsal:
         after: State,
     ) -> str | None:
         step, bound, key = task.step, binding.handlers[task.step.action], uuid4().hex
-        inputs = with_types(
-            self._rules.inputs(done, step, before), self._rules.input_types(done, step)
-        )
+        types = self._rules.input_types(done, step)
+        inputs = with_types(self._rules.inputs(done, step, before), types)
         for attempt in count(1):
             context = Context("test", task.number, attempt, key)
             task.outcome = outcome_of_bound(bound, inputs, context)
-            kind = task.outcome.get("kind")
+            kind, message = task.outcome.get("kind"), task.outcome.get("message")
             if kind not in _DECLINED:
                 break
             if fault := self._disagreement(binding, before):
-                return (
-                    f"{step} said that it did not happen ({task.outcome['message']}), but {fault}"
-                )
+                return f"{step} said that it did not happen ({message}), but {fault}"
             if kind != "transient" or attempt > bound.policy.retries:
                 return None
         if kind:
-            return f"{step} failed with {task.outcome['message']}"
+            return f"{step} failed with {message}"
         if fault := self._disagreement(binding, after):
             return f"after {step}, {fault}"
         if check := bound.declaration.check:
@@ -204,16 +198,13 @@ class _Rehearsal:
     def _sense(self, binding: Binding) -> dict[Entry, Value]:
         problem, values = self._whole, {}
         for name, sensor in binding.sensors.items():
-            for args in product(
-                *(problem.types[t].objects for t in problem.state[name].subscripts)
-            ):
+            subscripts = problem.state[name].subscripts
+            for args in product(*(problem.types[kind].objects for kind in subscripts)):
                 try:
                     values[name, args] = sensed_value(call(partial(sensor, *args)), name, problem)
                 except Exception as error:
-                    entry = render_entry(name, args)
-                    raise _FailedSensorError(
-                        f"the sensor of {entry} failed with {describe(error)}"
-                    ) from None
+                    which = f"the sensor of {render_entry(name, args)}"
+                    raise _FailedSensorError(f"{which} failed with {describe(error)}") from None
         return values
 
     @contextmanager
@@ -238,6 +229,5 @@ class _Rehearsal:
             "left out, since a model does them": self._left_out,
         }
         parts = [f"they agree with their actions in {self._traces} traces"]
-        return "; ".join(
-            parts + [f"{text}: {', '.join(names)}" for text, names in remarks.items() if names]
-        )
+        parts += [f"{text}: {', '.join(names)}" for text, names in remarks.items() if names]
+        return "; ".join(parts)

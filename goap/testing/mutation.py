@@ -31,18 +31,16 @@ def _tried(mutant: Mutant, cases: list[Case], seconds: float | None) -> Mutant:
                 return replace(mutant, status="caught", caught_by=case.name)
             doubtful += [(case, outcome)] if outcome.status in ("sampled", "undecided") else []
         cases = [case for case, _ in doubtful]
-    return (
-        mutant if all(outcome for _, outcome in doubtful) else replace(mutant, status="undecided")
-    )
+    has_held = all(outcome for _, outcome in doubtful)
+    return mutant if has_held else replace(mutant, status="undecided")
 
 
 def _mutants(problem: Problem) -> Iterator[tuple[Mutant, Problem]]:
     for name, action in problem.actions.items():
         parts = ex.conjuncts(action.precondition)
         for index, part in enumerate(parts):
-            weaker = replace(
-                action, precondition=ex.conjunction(parts[:index] + parts[index + 1 :])
-            )
+            others = ex.conjunction(parts[:index] + parts[index + 1 :])
+            weaker = replace(action, precondition=others)
             mutated = replace(problem, actions=FrozenDict(problem.actions | {name: weaker}))
             yield Mutant("precondition", name, render(part), part.place), mutated
     for name, constraint in problem.constraints.items():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from goap.core.runtime.meter import LimitError
 from goap.planning.compilations.variants import has_every_answer, starting_from, with_every_answer
@@ -44,53 +45,49 @@ def hold(
     return trial.run(ranges, conditions)
 
 
+@dataclass
 class _Trial:
     """Checks one property from many starts, and remembers what each gave."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        claim: PropertyCheck,
-        prober: Prober,
-        seed: int,
-        is_about_plans: bool,
-    ) -> None:
-        self._problem, self._claim, self._prober, self._seed = problem, claim, prober, seed
-        self._is_about_plans = is_about_plans
-        self._found: dict[frozenset[object], Found | None] = {}
-        """By start. `None` where the claim does not apply."""
+    problem: Problem
+    claim: PropertyCheck
+    prober: Prober
+    seed: int
+    is_about_plans: bool
+    found: dict[frozenset[object], Found | None] = field(default_factory=dict)
+    """By start. `None` where the claim does not apply."""
 
     def run(self, ranges: Sequence[Range], conditions: Sequence[Expression]) -> Outcome:
-        problem, own = self._problem, Found()
+        problem, own = self.problem, Found()
         with suppress(LimitError):
-            prober = self._prober.part(0.6) if ranges else self._prober
-            own = self._claim(problem, Effort(prober, self._seed, _WALKS))
+            prober = self.prober.part(0.6) if ranges else self.prober
+            own = self.claim(problem, Effort(prober, self.seed, _WALKS))
         if own.steps is not None:
             return self._failure({}, own)
         if not (own.is_proven or own.tried):
             return Outcome("undecided", "the time limit came before it could be tried")
-        self._found[frozenset()] = own
+        self.found[frozenset()] = own
         every = every_start(problem, ranges, _MOST_STARTS)
         if every is None:
             start = self._failing_start(ranges, conditions)
         else:
-            start = next((one for one in every if self._prober.left and self._fails(one)), None)
+            start = next((one for one in every if self.prober.left and self._fails(one)), None)
         if start is not None:
             entries = shortened(
-                tuple(start.items()), lambda kept: self._fails(dict(kept)), self._prober
+                tuple(start.items()), lambda kept: self._fails(dict(kept)), self.prober
             )
-            return self._failure(dict(entries), self._found[frozenset(entries)] or Found())
-        is_whole = every is not None and all(frozenset(s.items()) in self._found for s in every)
+            return self._failure(dict(entries), self.found[frozenset(entries)] or Found())
+        is_whole = every is not None and all(frozenset(s.items()) in self.found for s in every)
         return self._success(own, bool(ranges), is_whole)
 
     def _success(self, own: Found, has_ranges: bool, is_whole: bool) -> Outcome:
-        tried = [found for found in self._found.values() if found is not None]
+        tried = [found for found in self.found.values() if found is not None]
         others = sum(bool(found.is_proven or found.tried) for found in tried) - 1
-        skipped, remarks = len(self._found) - len(tried), [own.remark]
+        skipped, remarks = len(self.found) - len(tried), [own.remark]
         if skipped:
-            why = "break a constraint" + (" or have no plan" if self._is_about_plans else "")
+            why = "break a constraint" + (" or have no plan" if self.is_about_plans else "")
             remarks.append(f"{skipped} starts within the ranges were passed over, as they {why}")
-        if not (is_every_answer := has_every_answer(self._problem)):
+        if not (is_every_answer := has_every_answer(self.problem)):
             remarks.append("not every answer of a model was tried")
         if is_whole and is_every_answer and all(found.is_proven for found in tried):
             starts = f", from {'' if skipped else 'all '}{others + 1} starts" if others else ""
@@ -102,47 +99,43 @@ class _Trial:
     def _failing_start(
         self, ranges: Sequence[Range], conditions: Sequence[Expression]
     ) -> Varied | None:
-        check = self._prober.part(_SHARE_OF_THE_EDGES).check
+        check = self.prober.part(_SHARE_OF_THE_EDGES).check
         with suppress(LimitError):
-            for start in Edges(self._problem, ranges, conditions, check).starts():
+            for start in Edges(self.problem, ranges, conditions, check).starts():
                 check()
                 if self._fails(start):
                     return start
-        drawn = varying.starts(self._problem, ranges)
-        return sample(
-            drawn,
-            lambda varied: varied if self._fails(varied) else None,
-            _SAMPLED_STARTS,
-            self._prober,
-            self._seed,
-        )
+
+        def if_failing(start: Varied) -> Varied | None:
+            return start if self._fails(start) else None
+
+        drawn = varying.starts(self.problem, ranges)
+        return sample(drawn, if_failing, _SAMPLED_STARTS, self.prober, self.seed)
 
     def _fails(self, start: Varied) -> bool:
         key = frozenset(start.items())
-        if key not in self._found:
-            self._found[key] = Found()
+        if key not in self.found:
+            self.found[key] = Found()
             with suppress(LimitError):
-                self._found[key] = self._try(starting_from(self._problem, start))
-        found = self._found[key]
+                self.found[key] = self._try(starting_from(self.problem, start))
+        found = self.found[key]
         return found is not None and found.steps is not None
 
     def _try(self, problem: Problem) -> Found | None:
         if Replay(problem).check_constraints():
             return None
-        effort = Effort(self._prober, self._seed, 0, _SHARE_OF_A_VARIATION)
-        found = self._claim(problem, effort)
-        if self._is_about_plans and found.steps == ():
+        effort = Effort(self.prober, self.seed, 0, _SHARE_OF_A_VARIATION)
+        found = self.claim(problem, effort)
+        if self.is_about_plans and found.steps == ():
             # A start that has no plan is not a dead end that some step led into.
-            result = self._prober.ask(problem)
+            result = self.prober.ask(problem)
             return found if result else None
         return found
 
     def _failure(self, start: Varied, found: Found) -> Outcome:
         steps = found.steps or ()
-        when = (
-            f"after {len(steps)} step{'' if len(steps) == 1 else 's'}" if steps else "at the start"
-        )
-        doubt = "" if found.is_proven or not steps else " (not proven the fewest)"
-        return Outcome(
-            "failed", f"{when}{doubt}: {found.fault}", Trace(self._problem, steps, start)
-        )
+        when = "at the start"
+        if steps:
+            when = f"after {len(steps)} step{'' if len(steps) == 1 else 's'}"
+            when += "" if found.is_proven else " (not proven the fewest)"
+        return Outcome("failed", f"{when}: {found.fault}", Trace(self.problem, steps, start))

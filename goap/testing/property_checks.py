@@ -14,6 +14,7 @@ from goap.core.bookkeeping import hidden
 from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
 from goap.core.plan import Step
+from goap.core.result import Result
 from goap.core.runtime.meter import LimitError
 from goap.planning.compilations.variants import (
     ANY,
@@ -55,6 +56,13 @@ class Effort:
 
     def allows(self, each_second: int) -> int | None:
         return self.prober.effort(max(round(each_second * self.share), 1))
+
+    def ask(self, problem: Problem) -> Result | None:
+        return self.prober.ask(problem, self.allows(_BLIND))
+
+    def sample(self, longest: int, fault_in: Callable[[list[int]], Steps | None]) -> Steps | None:
+        """Tries the choices of random walks, and of one at least."""
+        return sample(choices(longest), fault_in, max(self.walks, 1), self.prober, self.seed)
 
 
 class Found(NamedTuple):
@@ -112,7 +120,7 @@ def never(problem: Problem, effort: Effort, bad: ex.Expression, is_strict: bool 
     if steps is None and effort.walks:
         with suppress(LimitError):
             explorer = Explorer(hunt, prober.meter())
-            steps = sample(choices(_LONGEST_WALK), first_bad, effort.walks, prober, effort.seed)
+            steps = effort.sample(_LONGEST_WALK, first_bad)
     if steps is None:
         tried = f"the {expanded:,} nearest states and {walked} random walks" if expanded else ""
         return Found(tried=tried)
@@ -139,19 +147,16 @@ def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
     seen = ex.Read(hidden("seen"), tuple(ex.Variable(p.name) for p in own.values()))
     then = Step(order.then.action, tuple(ANY if arg in own else arg for arg in order.then.args))
     flag, loop = ex.Read(hidden("too soon")), tuple(own.values())
-    problem = with_state(
-        with_state(problem, seen.name, False, *(p.type for p in loop)), flag.name, False
-    )
+    problem = with_state(problem, seen.name, False, *(p.type for p in loop))
+    problem = with_state(problem, flag.name, False)
+
+    def term(arg: str) -> ex.Expression:
+        return ex.Variable(own[arg].name) if arg in own else ex.Object(arg)
 
     def matches(action: ActionSchema, pattern: Step) -> ex.Expression:
+        pairs = zip(action.parameters, pattern.args, strict=True)
         return ex.conjunction(
-            ex.Compare(
-                "==",
-                ex.Variable(p.name),
-                ex.Variable(own[arg].name) if arg in own else ex.Object(arg),
-            )
-            for p, arg in zip(action.parameters, pattern.args, strict=True)
-            if arg != ANY
+            ex.Compare("==", ex.Variable(p.name), term(arg)) for p, arg in pairs if arg != ANY
         )
 
     for action in forms_of(problem, order.first.action):
@@ -162,15 +167,10 @@ def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
         problem = with_effect(problem, action.name, Effect(flag, "=", ex.TRUE, is_early, loop))
     found = never(problem, effort, flag)
     if not found.steps:
-        result = (
-            effort.prober.ask(seeking(*noting(problem, then)), effort.allows(_BLIND))
-            if effort.walks
-            else None
-        )
-        is_idle = result is not None and not result
-        return found._replace(
-            remark=f"but no step like {then} can ever be taken" if is_idle else ""
-        )
+        result = effort.ask(seeking(*noting(problem, then))) if effort.walks else None
+        if result is not None and not result:
+            return found._replace(remark=f"but no step like {then} can ever be taken")
+        return found
     objects = {v: o for v, o in zip(order.then.args, found.steps[-1].args, strict=True) if v in own}
     first = Step(order.first.action, tuple(objects.get(arg, arg) for arg in order.first.args))
     return found._replace(fault=f"{found.steps[-1]} comes with no {first} before it")
@@ -184,9 +184,8 @@ def no_dead_ends(problem: Problem, effort: Effort) -> Found:
     explorer = Explorer(problem, prober.meter())
     explored: list[int] = []
     with suppress(LimitError):
-        explored += islice(
-            explorer.breadth_first(prober.part(1 / 3).check), effort.allows(_IN_PYTHON)
-        )
+        nearest = explorer.breadth_first(prober.part(1 / 3).check)
+        explored += islice(nearest, effort.allows(_IN_PYTHON))
     alive = _reaching_a_goal(explorer, explored)
     if len(explored) == len(explorer.states):
         dead = next((number for number in explored if number not in alive), None)
@@ -196,8 +195,7 @@ def no_dead_ends(problem: Problem, effort: Effort) -> Found:
     def is_dead(number: int) -> bool:
         if number in alive or number in undecided:
             return False
-        onward = starting_from(problem, explorer.states[number].changes)
-        result = prober.ask(onward, effort.allows(_BLIND))
+        result = effort.ask(starting_from(problem, explorer.states[number].changes))
         (undecided if result is None else alive if result else set()).add(number)
         return result is not None and not result
 
@@ -215,9 +213,7 @@ def no_dead_ends(problem: Problem, effort: Effort) -> Found:
     for number in explored[: max(effort.walks, 1)]:
         if is_dead(number):
             return Found(explorer.path_to(number), fault, is_proven=not undecided)
-    steps = sample(
-        choices(_LONGEST_WALK // 2), dead_end_of, max(effort.walks, 1), prober, effort.seed
-    )
+    steps = effort.sample(_LONGEST_WALK // 2, dead_end_of)
     if steps is not None:
         return Found(shortened(steps, ends_dead, prober), fault)
     unsure = f", with {len(undecided)} more undecided" if undecided else ""
@@ -244,8 +240,7 @@ def every_plan(
     def bad_plan(drawn: list[int]) -> Steps | None:
         nonlocal count
         steps, state = walk(explorer, drawn)
-        onward = starting_from(problem, explorer.states[state].changes)
-        result = prober.ask(onward, effort.allows(_BLIND))
+        result = effort.ask(starting_from(problem, explorer.states[state].changes))
         if result is None or result.plan is None:
             return None
         count += 1
@@ -254,22 +249,20 @@ def every_plan(
     def still_fails(steps: Steps) -> bool:
         return verify_steps(problem, steps).valid and bool(fault_in(problem, steps))
 
-    found = sample(choices(_LONGEST_WALK // 2), bad_plan, max(effort.walks, 1), prober, effort.seed)
+    found = effort.sample(_LONGEST_WALK // 2, bad_plan)
     if found is None:
         return Found(tried=f"{count:,} plans" if count else "")
     found = shortened(found, still_fails, prober)
-    return Found(
-        found, fault_in(problem, found) or "the predicate failed, but not when asked again"
-    )
+    fault = fault_in(problem, found) or "the predicate failed, but not when asked again"
+    return Found(found, fault)
 
 
 def best_plan(
     fault_in: Callable[[Problem, Steps], str | None], problem: Problem, effort: Effort
 ) -> Found:
     actions = {name: action for name, action in problem.actions.items() if action.answers is None}
-    result = effort.prober.solve(
-        replace(problem, actions=FrozenDict(actions)), share=effort.share / 2
-    )
+    as_planned = replace(problem, actions=FrozenDict(actions))
+    result = effort.prober.solve(as_planned, share=effort.share / 2)
     if result.plan is not None and (fault := fault_in(problem, result.plan.steps)):
         return Found(result.plan.steps, fault)
     is_settled = result.status in ("optimal", "unsolvable")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from goap.core.numbers import Exact, format_number
 from goap.core.plan import Step
@@ -31,15 +32,12 @@ def judge_cost(result: Result, cost: Exact) -> Outcome:
     expected, found = format_number(cost), result.exact_cost
     if found is not None and (found < cost or (found > cost and result.status == "optimal")):
         which = "the best plan" if result.status == "optimal" else "a plan"
-        return Outcome(
-            "failed", f"{which} costs {format_number(found)}, and {expected} was expected"
-        )
+        fault = f"{which} costs {format_number(found)}, and {expected} was expected"
+        return Outcome("failed", fault)
     if result.status == "optimal":
         return Outcome("passed", f"the best plan costs {expected}")
-    if (result.lower_bound or 0) > float(cost):
-        return Outcome(
-            "failed", f"no plan costs {expected}: the least is {result.lower_bound} or more"
-        )
+    if (least := result.lower_bound or 0) > float(cost):
+        return Outcome("failed", f"no plan costs {expected}: the least is {least} or more")
     return Outcome("undecided", result.explanation)
 
 
@@ -79,10 +77,8 @@ def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterat
         verdict = verify_steps(problem, scenario.steps)
         if verdict.exact_cost is None:
             yield Outcome("failed", f"its steps are no plan: {verdict.explanation}")
-        elif cost not in (None, verdict.exact_cost):
-            yield Outcome(
-                "failed", f"its steps cost {verdict.cost}, and not {format_number(cost or 0)}"
-            )
+        elif cost is not None and cost != verdict.exact_cost:
+            yield Outcome("failed", f"its steps cost {verdict.cost}, and not {format_number(cost)}")
         cost = verdict.exact_cost
     if scenario.solvable is not None:
         result = prober.solve(
@@ -91,9 +87,6 @@ def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterat
         note(result.plan.steps if result.plan and scenario.steps is None else ())
         outcome = judge_solvable(result, scenario.solvable)
         outcome = judge_cost(result, cost) if outcome and cost is not None else outcome
-        is_shown = outcome.status == "failed" and result.plan is not None
-        yield Outcome(
-            outcome.status,
-            outcome.explanation,
-            Trace(problem, tuple(result.plan or ())) if is_shown else None,
-        )
+        if outcome.status == "failed" and result.plan is not None:
+            outcome = replace(outcome, trace=Trace(problem, result.plan.steps))
+        yield outcome

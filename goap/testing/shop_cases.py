@@ -62,10 +62,8 @@ def shop_cases(root: Pairs, seed: int) -> list[Case]:
     shop = load(path_of(section.shop))
     if isinstance(shop, Problem):
         raise InputError("this is a domain; its tests stand in its own file", section.shop.place)
-    ranges, scope = (
-        read_shop_ranges(pairs_of(section.ranges)),
-        Scope(Vocabulary.of(schedules.as_state(shop))),
-    )
+    ranges = read_shop_ranges(pairs_of(section.ranges))
+    scope = Scope(Vocabulary.of(schedules.as_state(shop)))
     cases = [_scenario(shop, *pair) for pair in pairs_of(section.scenarios)]
     for key, node in pairs_of(section.properties):
         claim = property_section(key, node)
@@ -90,9 +88,8 @@ def _scenario(shop: Shop, key: Scalar, node: Node) -> Case:
         except InputError as error:
             raise InputError(error.reason, item.place) from None
     solvable = truth_of(section.solvable) if section.solvable else True
-    cost, most = (
-        amount_of(amount) if amount else None for amount in (section.cost, section.at_most)
-    )
+    cost = amount_of(section.cost) if section.cost else None
+    most = amount_of(section.at_most) if section.at_most else None
     if sum([not solvable, cost is not None, most is not None]) > 1:
         raise InputError("give one of `solvable: false`, `cost` and `at_most`", key.place)
     attempt = partial(_play, with_changes(shop, changes), solvable, cost, most)
@@ -106,12 +103,8 @@ def _play(
 
     def stop_when_enough(progress: Progress) -> None:
         nonlocal is_enough
-        if (
-            not is_enough
-            and most is not None
-            and progress.cost is not None
-            and progress.cost <= most
-        ):
+        is_met = most is not None and progress.cost is not None and progress.cost <= most
+        if is_met and not is_enough:
             is_enough = True
             raise KeyboardInterrupt
 

@@ -14,14 +14,9 @@ from goap.views.contents import blocks_of
 def _trace(trace: Trace) -> Iterator[Block]:
     if trace.init:
         yield Text(str(trace).partition("\n")[0])
-    yield from table_of(
-        {
-            "": number,
-            "step": step,
-            "changes": ", ".join(f"`{change.outcome}`" for change in changes),
-        }
-        for number, (step, changes) in enumerate(zip(trace, trace._course.changes, strict=True), 1)
-    )
+    said = (", ".join(f"`{change.outcome}`" for change in step) for step in trace._course.changes)
+    rows = enumerate(zip(trace, said, strict=True), 1)
+    yield from table_of({"": n, "step": step, "changes": changes} for n, (step, changes) in rows)
 
 
 @blocks_of.register

@@ -15,7 +15,7 @@ from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 from goap.testing import mutation
 from goap.testing.cases import Case, cases_of
-from goap.testing.outcomes import Outcome, Report
+from goap.testing.outcomes import Mutant, Outcome, Report
 from goap.testing.shop_cases import IN_A_FOLDER, shop_cases, shop_tests_in
 
 if TYPE_CHECKING:
@@ -59,23 +59,19 @@ def run(
     if suite.problem is not None and handlers is not None:
         from goap.testing.conformance import conform
 
-        cases.append(
-            Case("handlers", "", NOWHERE, partial(conform, suite.problem, handlers, seed=seed))
-        )
+        rehearse = partial(conform, suite.problem, handlers, seed=seed)
+        cases.append(Case("handlers", "", NOWHERE, rehearse))
     if not cases:
-        raise InputError(
-            "there is nothing to test; add `properties` or `scenarios`", _place(problem)
-        )
+        reason = "there is nothing to test; add `properties` or `scenarios`"
+        raise InputError(reason, _place(problem))
     for case in cases:
         outcomes.append(case.run(time_limit))
         if progress:
             progress(outcomes[-1])
-    mutants = (
-        mutation.mutate(suite.problem, time_limit, seed)
-        if suite.problem and mutate and all(outcomes)
-        else ()
-    )
-    return Report(tuple(outcomes), suite.uncovered(), tuple(mutants))
+    mutants: tuple[Mutant, ...] = ()
+    if suite.problem and mutate and all(outcomes):
+        mutants = tuple(mutation.mutate(suite.problem, time_limit, seed))
+    return Report(tuple(outcomes), suite.uncovered(), mutants)
 
 
 def suite_of(source: Problem | Shop | PathLike, seed: int) -> Suite:

@@ -104,8 +104,6 @@ def disturbances(shop: Shop, ranges: ShopRanges) -> st.SearchStrategy[tuple[Dist
         amounts = whole.map(lambda n, scale=scale: simplest(Fraction(n, scale)))  # type: ignore[misc]
         times = st.integers(0, _span(shop)) if kind == "breakdown" else st.just(0)
         kinds.append(st.builds(Disturbance, st.just(kind), subjects, amounts, times))
-    if not kinds:
-        return st.just(())
     some = st.lists(
         st.one_of(kinds), max_size=_MOST_DISTURBANCES, unique_by=lambda change: change[:2]
     )

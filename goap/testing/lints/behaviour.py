@@ -39,11 +39,7 @@ class Searcher:
         self._problem, self._prober = problem, prober
         every = every_start(problem, claims.ranges, _MOST_STARTS)
         varied = every or islice(extreme_starts(problem, claims.ranges), _MOST_STARTS)
-        starts = [
-            scenario.problem
-            for scenario in claims.scenarios
-            if scenario.problem.state is not problem.state
-        ]
+        starts = [s.problem for s in claims.scenarios if s.problem.state is not problem.state]
         starts += [starting_from(problem, values) for values in varied if values]
         self._starts = [with_every_answer(start) for start in (problem, *starts)]
         self._has_every_start = every is not None

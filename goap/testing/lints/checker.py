@@ -28,10 +28,9 @@ def check(
         if rule not in RULES:
             raise InputError(unknown("rule", rule, RULES))
     prober, undecided = Prober(time_limit), list[str]()
-    found = list(_lint(problem, prober, undecided))
     kept = [
         finding
-        for finding in found
+        for finding in _lint(problem, prober, undecided)
         if ignored.isdisjoint([finding.rule, f"{finding.rule}:{finding.subject}"])
     ]
     return Findings(tuple(sorted(kept, key=lambda finding: finding.place[:3])), tuple(undecided))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from goap.core.rendering import render_value
 from goap.planning.formats.domain.claims import Claims
 from goap.planning.model import expressions as ex
-from goap.planning.model.problem import ActionSchema, Effect, Problem
+from goap.planning.model.problem import ActionSchema, Derived, Effect, Problem
 from goap.planning.model.rendering import render
 from goap.testing.lints.findings import Finding
 
@@ -42,30 +42,26 @@ def unwritten_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
 
 
 def unused_parameters(problem: Problem) -> Iterator[Finding]:
-    for name, action in problem.actions.items():
-        parts = [*_inputs(action), *(effect.target for effect in action.effects)]
-        used = {variable for part in parts for variable in ex.free_variables(part)}
-        for parameter, _ in action.parameters:
-            if parameter not in used:
-                message = f"`{name}` does not use its parameter `{parameter}`"
-                yield Finding("unused-parameter", name, message, action.place)
-    for name, derived in problem.derived.items():
-        for parameter, _ in derived.parameters:
-            if parameter not in ex.free_variables(derived.body):
-                message = f"`{name}` does not use its parameter `{parameter}`"
-                yield Finding("unused-parameter", name, message, derived.place)
+    for action in problem.actions.values():
+        yield from _unused(action, [*_inputs(action), *(e.target for e in action.effects)])
+    for derived in problem.derived.values():
+        yield from _unused(derived, [derived.body])
+
+
+def _unused(owner: ActionSchema | Derived, parts: list[ex.Expression]) -> Iterator[Finding]:
+    used = {variable for part in parts for variable in ex.free_variables(part)}
+    for parameter, _ in owner.parameters:
+        if parameter not in used:
+            message = f"`{owner.name}` does not use its parameter `{parameter}`"
+            yield Finding("unused-parameter", owner.name, message, owner.place)
 
 
 def stale_reads(problem: Problem) -> Iterator[Finding]:
     """Effects happen at once, which surprises whoever reads them from the top down."""
     for name, action in problem.actions.items():
         for number, effect in enumerate(action.effects):
-            earlier = (
-                earlier
-                for earlier in action.effects[:number]
-                if _reads(problem, action, effect, earlier)
-            )
-            if writer := next(earlier, None):
+            writers = (e for e in action.effects[:number] if _reads(problem, action, effect, e))
+            if writer := next(writers, None):
                 message = (
                     f"in `{name}`, the effect on `{render(effect.target)}` sees "
                     f"`{render(writer.target)}` as it was before the step, not as the effect "
