@@ -87,51 +87,36 @@ __all__ = [
 
 # Importing numpy and pydantic takes longer than most solves, so each waits until it is needed.
 _LAZY = {
-    "Action": "goap.planning.formats.builder",
-    "Builder": "goap.planning.formats.builder",
-    "ShopBuilder": "goap.scheduling.formats.builder",
-    "define": "goap.planning.formats.builder",
-    "load": "goap.api.loading",
-    "load_plan": "goap.api.plans",
-    "reschedule": "goap.api.rescheduling",
-    "save_plan": "goap.views.saving",
-    "BadArgumentsError": "goap.execution.handlers",
-    "Budget": "goap.core.budgets",
-    "BusyError": "goap.execution.errors",
-    "Context": "goap.execution.handlers",
-    "Divergence": "goap.execution.replay",
-    "RefusedError": "goap.execution.handlers",
-    "Run": "goap.execution.run",
-    "RunStep": "goap.execution.run",
-    "Runner": "goap.execution.runner",
-    "StoreError": "goap.execution.errors",
-    "TransientError": "goap.execution.handlers",
-    "UnavailableError": "goap.execution.handlers",
-    "Bridge": "goap.llm.bridging",
-    "Model": "goap.llm.models",
-    "Reading": "goap.llm.asking",
-    "ScriptedModel": "goap.llm.models",
-    "ask": "goap.llm.asking",
-    "bridge": "goap.llm.bridging",
-    "handler": "goap.execution.handlers",
-    "sensor": "goap.execution.handlers",
-    "solve": "goap.api.solving",
-    "solve_async": "goap.api.awaiting",
-    "solve_many": "goap.api.batches",
-    "Batch": "goap.api.batches",
-    "Planner": "goap.planning.solving.planner",
-    "to_pddl": "goap.planning.formats.pddl.writer",
-    "Alternatives": "goap.planning.explain.choices",
-    "Contrast": "goap.planning.explain.choices",
-    "RankedGoal": "goap.planning.explain.choices",
-    "alternatives": "goap.planning.explain.choices",
-    "rank_goals": "goap.planning.explain.choices",
-    "why_not": "goap.planning.explain.choices",
-    "Explanation": "goap.core.explanation",
-    "explain": "goap.api.explaining",
-    "check": "goap.testing.lints",
-    "Finding": "goap.testing.lints",
-    "Findings": "goap.testing.lints",
+    "api.awaiting": ["solve_async"],
+    "api.batches": ["Batch", "solve_many"],
+    "api.explaining": ["explain"],
+    "api.loading": ["load"],
+    "api.plans": ["load_plan"],
+    "api.rescheduling": ["reschedule"],
+    "api.solving": ["solve"],
+    "core.budgets": ["Budget"],
+    "core.explanation": ["Explanation"],
+    "execution.errors": ["BusyError", "StoreError"],
+    "execution.handlers": [
+        *("BadArgumentsError", "RefusedError", "TransientError", "UnavailableError"),
+        *("Context", "handler", "sensor"),
+    ],
+    "execution.replay": ["Divergence"],
+    "execution.run": ["Run", "RunStep"],
+    "execution.runner": ["Runner"],
+    "llm.asking": ["Reading", "ask"],
+    "llm.bridging": ["Bridge", "bridge"],
+    "llm.models": ["Model", "ScriptedModel"],
+    "planning.explain.choices": [
+        *("Alternatives", "Contrast", "RankedGoal"),
+        *("alternatives", "rank_goals", "why_not"),
+    ],
+    "planning.formats.builder": ["Action", "Builder", "define"],
+    "planning.formats.pddl.writer": ["to_pddl"],
+    "planning.solving.planner": ["Planner"],
+    "scheduling.formats.builder": ["ShopBuilder"],
+    "testing.lints": ["Finding", "Findings", "check"],
+    "views.saving": ["save_plan"],
 }
 
 
@@ -186,10 +171,11 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module 'goap' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(_LAZY[name]), name)
-        return value
+        for module, names in _LAZY.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"goap.{module}"), name)
+                return value
+        raise AttributeError(f"module 'goap' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

@@ -14,7 +14,6 @@ from typing import Any, TypeAlias
 from goap.api.loading import load
 from goap.api.pools import Outcomes, run_in_processes, run_on
 from goap.api.progress_bars import progress_bar
-from goap.api.sides import side_of
 from goap.api.solving import check_options, solve
 from goap.core.errors import GoapError, InputError
 from goap.core.options import check_number_of, cores, default_mebibytes
@@ -37,18 +36,12 @@ class Batch:
 
     @property
     def results(self) -> dict[Any, Result]:
-        return {
-            key: outcome for key, outcome in self._outcomes.items() if isinstance(outcome, Result)
-        }
+        return {key: it for key, it in self._outcomes.items() if isinstance(it, Result)}
 
     @property
     def errors(self) -> dict[Any, BaseException]:
         """Of the problems that have no result."""
-        return {
-            key: outcome
-            for key, outcome in self._outcomes.items()
-            if not isinstance(outcome, Result)
-        }
+        return {key: it for key, it in self._outcomes.items() if not isinstance(it, Result)}
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each problem, as `pandas.DataFrame` takes them. A failure's status is `error`."""
@@ -100,14 +93,11 @@ def solve_many(
             run_in_processes(jobs, count, outcomes)
         else:
             run_on(executor, jobs, outcomes)
-    return Batch(
-        {
-            key: of_problem(outcome, case)
-            if isinstance(outcome, Result) and isinstance(case, Problem | Shop)
-            else outcome
-            for (key, case), outcome in zip(cases.items(), outcomes.in_order(), strict=True)
-        }
-    )
+    by_key = dict(zip(cases, outcomes.in_order(), strict=True))
+    for key, outcome in by_key.items():
+        if isinstance(outcome, Result) and isinstance(cases[key], Problem | Shop):
+            by_key[key] = of_problem(outcome, cases[key])
+    return Batch(by_key)
 
 
 def _by_key(problems: Iterable[Case] | Mapping[Any, Case]) -> dict[Any, Case]:
@@ -133,9 +123,7 @@ class _Job:
     def __call__(self) -> Result | BaseException:
         """An error is returned, since Dask would log a raised one with all of its problem."""
         try:
-            problem = self._problem()
-            side_of(problem)
-            return solve(problem, self.mode, **self.options)
+            return solve(self._problem(), self.mode, **self.options)
         except Exception as error:
             return _sendable(error)
         except SystemExit as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
+from pydantic import BaseModel, StrictInt, ValidationError
 
 from goap.core.amendments import Amendment
 from goap.core.errors import InputError, Place
@@ -42,8 +42,6 @@ class _Request(BaseModel):
 class _PlanFile(BaseModel):
     """The fields of a JSON plan that are read."""
 
-    model_config = ConfigDict(extra="ignore")
-
     format: str | None = None
     version: StrictInt = 1
     status: str | None = None
@@ -57,9 +55,8 @@ def read_json_plan(text: str, file: str, format_name: str, newest_version: int) 
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"not valid JSON: {error.msg}", Place(file, error.lineno, error.colno)
-        ) from None
+        place = Place(file, error.lineno, error.colno)
+        raise InputError(f"not valid JSON: {error.msg}", place) from None
     except RecursionError:
         raise InputError("the JSON is nested too deeply to be a plan", place) from None
     except ValueError as error:
@@ -68,10 +65,8 @@ def read_json_plan(text: str, file: str, format_name: str, newest_version: int) 
     # Looked at first, since a newer version may have any other shape.
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int) and version > newest_version:
-        reason = (
-            f"the plan has format version {version}, and this goap reads up to {newest_version}"
-        )
-        raise InputError(f"{reason}; upgrade goap", place)
+        reason = f"the plan has format version {version}, and this goap reads up to"
+        raise InputError(f"{reason} {newest_version}; upgrade goap", place)
     try:
         document = _PlanFile.model_validate({"steps": data} if isinstance(data, list) else data)
     except ValidationError as error:

@@ -160,12 +160,10 @@ def chain_as_text(chain: tuple[Missing, ...], is_needed: bool = False) -> str:
             text += f"{joint} {missing.step}, which needs "
         elif missing.condition in conditions[:number]:
             text += ": a circle"
+        elif is_subject:
+            text += " is provided by no possible step"
         else:
-            text += (
-                " is provided by no possible step"
-                if is_subject
-                else ", which no possible step provides"
-            )
+            text += ", which no possible step provides"
     return text.removesuffix(", which needs ")
 
 

@@ -63,7 +63,8 @@ class Options:
         check_number("the expansion limit", self.max_expansions, Integral, 0)
         check_number_of("threads", self.threads)
         check_number("the seed", "" if self.seed is None else self.seed, Integral, 0)
-        check_progress(self.progress)
+        if self.progress is not None and not callable(self.progress):
+            raise InputError("progress must be a function that takes a goap.Progress")
 
     @property
     def seconds(self) -> float:
@@ -105,11 +106,6 @@ def check_number(name: str, value: object, kind: type, least: int) -> None:
 
 def check_number_of(things: str, value: object) -> None:
     check_number(f"the number of {things}", value, Integral, 1)
-
-
-def check_progress(progress: object) -> None:
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes a goap.Progress")
 
 
 def cores() -> int:

@@ -42,27 +42,6 @@ class NotebookLine:
             self._line.update({"text/plain": text}, raw=True)
 
 
-class Watcher(NotebookLine):
-    """A progress listener that records the cost and the bound, and passes each report on."""
-
-    def __init__(self, listener: Callable[[Progress], object] | None) -> None:
-        super().__init__()
-        self._listener = listener
-        self._trail: list[Moment] = []
-
-    def __call__(self, progress: Progress) -> None:
-        moment = Moment(progress.seconds, progress.cost, progress.lower_bound)
-        if not self._trail or self._trail[-1][1:] != moment[1:]:
-            self._trail.append(moment)
-        if self._listener is not None:
-            self._listener(progress)
-        elif is_in_a_notebook():
-            self.show(f"{describe(progress)} (interrupt to stop with the best so far)")
-
-    def trail_to(self, result: Result) -> tuple[Moment, ...]:
-        return (*self._trail, Moment(result.stats.seconds, result.cost, result.lower_bound or 0))
-
-
 def describe(progress: Progress) -> str:
     text = f"{progress.phase}, {progress.seconds:.1f} s"
     if progress.phase == "searching":
@@ -90,6 +69,18 @@ def of_problem(result: Result, problem: object) -> Result:
 
 def watched(run: Callable[[Any, Options], Result], problem: Any, options: Options) -> Result:
     """The result, with its problem and the course of its cost and bound."""
-    with Watcher(options.progress) as watcher:
-        result = run(problem, replace(options, progress=watcher))
-    return with_source(result, Source(problem, options.heuristic, watcher.trail_to(result)))
+    trail: list[Moment] = []
+
+    def listen(progress: Progress) -> None:
+        moment = Moment(progress.seconds, progress.cost, progress.lower_bound)
+        if not trail or trail[-1][1:] != moment[1:]:
+            trail.append(moment)
+        if options.progress is not None:
+            options.progress(progress)
+        elif is_in_a_notebook():
+            line.show(f"{describe(progress)} (interrupt to stop with the best so far)")
+
+    with NotebookLine() as line:
+        result = run(problem, replace(options, progress=listen))
+    trail.append(Moment(result.stats.seconds, result.cost, result.lower_bound or 0))
+    return with_source(result, Source(problem, options.heuristic, tuple(trail)))

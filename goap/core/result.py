@@ -178,11 +178,8 @@ class Verdict:
 
     @property
     def explanation(self) -> str:
-        text = (
-            self.failure.message
-            if self.failure
-            else "every step is allowed, and nothing is left to do"
-        )
+        success = "every step is allowed, and nothing is left to do"
+        text = self.failure.message if self.failure else success
         if self.checked_from:
             text += f" (what had begun by {self.checked_from} is taken as fact)"
         if self.assumptions:
