@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from math import isfinite
+from math import inf
 from numbers import Real
 
 from goap.core.errors import InputError, unknown
+from goap.core.options import check_number
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,13 +40,7 @@ def check_limits(limits: Mapping[str, object]) -> dict[str, float | None]:
     for name, limit in limits.items():
         if name not in BUDGETS:
             raise InputError(unknown("budget", name, BUDGETS))
-        if limit is None:
-            checked[name] = None
-        elif isinstance(limit, Real) and not isinstance(limit, bool) and float(limit) >= 0:
-            number = float(limit)
-            checked[name] = (
-                None if not isfinite(number) else int(number) if number % 1 == 0 else number
-            )
-        else:
-            raise InputError(f"the budget of {name} must be a number of at least 0, not {limit!r}")
+        check_number(f"the budget of {name}", limit, Real, 0)
+        number = float(limit) if isinstance(limit, Real) else inf
+        checked[name] = None if number == inf else int(number) if number % 1 == 0 else number
     return checked

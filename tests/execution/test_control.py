@@ -237,6 +237,11 @@ def test_a_plan_that_the_budget_cannot_cover_is_replaced_by_one_that_it_can(stor
     assert [step.action for step in run.steps if step.status == "done"] == ["leap"]
 
 
+def test_a_budget_too_large_for_a_float_is_an_input_error():
+    with pytest.raises(goap.InputError, match="the budget of steps is too large"):
+        goap.Budget(steps=10**400)
+
+
 @pytest.mark.parametrize(
     ("steer", "status", "calls"),
     [
