@@ -20,6 +20,12 @@ class Stamp(TypedDict, total=False):
     spent: dict[str, float]
 
 
+class AboutAStep(Stamp):
+    """An event that belongs to the step with this number."""
+
+    step: int
+
+
 class Secrets(Stamp, total=False):
     """The names and the values to redact wherever the run is shown."""
 
@@ -92,10 +98,9 @@ class Precautions(Stamp, total=False):
     repeats: list[str]
 
 
-class ToolCall(Stamp):
+class ToolCall(AboutAStep):
     """A tool that an open step calls, with its arguments."""
 
-    step: int
     tool: str
     inputs: Fields
 
@@ -123,19 +128,16 @@ class PlannedStep(TypedDict):
     holds: dict[str, int]
 
 
-# What the sensors showed. It is no class, since `for` is a keyword.
-Observed = TypedDict(
-    "Observed",
-    {
-        "type": Literal["observed"],
-        "for": str,
-        "values": Entries,
-        "is_news": bool,
-        "at": NotRequired[str],
-        "seconds": NotRequired[float],
-        "spent": NotRequired[dict[str, float]],
-    },
-)
+# No class can declare this field, since `for` is a keyword.
+_Purpose = TypedDict("_Purpose", {"for": str})
+
+
+class Observed(Stamp, _Purpose):
+    """What the sensors showed."""
+
+    type: Literal["observed"]
+    values: Entries
+    is_news: bool
 
 
 class Started(Description):
@@ -186,92 +188,81 @@ class Planned(Precautions, Cause):
     retired: NotRequired[list[int]]
 
 
-class StepStarted(Stamp, Forecasted):
+class StepStarted(AboutAStep, Forecasted):
     """A handler is about to be called. A plain repeat has only `step`."""
 
     type: Literal["step_started"]
-    step: int
 
 
-class CallWithdrawn(Stamp):
+class CallWithdrawn(AboutAStep):
     """The call last recorded for a step was not made."""
 
     type: Literal["call_withdrawn"]
-    step: int
     reason: str
 
 
-class StepReturned(CallResult):
+class StepReturned(AboutAStep, CallResult):
     """A handler returned, or an open step has its output."""
 
     type: Literal["step_returned"]
-    step: int
 
 
-class StepRaised(CallResult):
+class StepRaised(AboutAStep, CallResult):
     """A handler raised or timed out."""
 
     type: Literal["step_raised"]
-    step: int
 
 
-class Retrying(Stamp):
+class Retrying(AboutAStep):
     """A call is to be made again, after a pause."""
 
     type: Literal["retrying"]
-    step: int
     delay: float
     may_have_happened: bool
 
 
-class Paused(Stamp):
+class Paused(AboutAStep):
     """That pause is over."""
 
     type: Literal["paused"]
-    step: int
 
 
-class StepChecked(Stamp):
+class StepChecked(AboutAStep):
     """A step's own check has answered."""
 
     type: Literal["checked"]
-    step: int
     passed: bool
 
 
-class StepDone(Stamp):
+class StepDone(AboutAStep):
     """A step has passed its checks."""
 
     type: Literal["step_done"]
-    step: int
     observed: list[str]
     assumed: Entries
     checked: bool
 
 
-class StepFailed(Stamp, Cause):
+class StepFailed(AboutAStep, Cause):
     """A step is given up. `bars` says what later plans leave out."""
 
     type: Literal["step_failed"]
-    step: int
     bars: str | None
 
 
-class ModelCalled(Stamp):
+class ModelCalled(AboutAStep):
     """A model is about to be called. `spent` is an estimate."""
 
     type: Literal["model_called"]
-    step: int
     model: str
     purpose: str
     room_to_think: NotRequired[int]
 
 
-class ModelReplied(Stamp):
+class ModelReplied(AboutAStep):
     """A model's reply or error. `spent` corrects the estimate."""
 
     type: Literal["model_replied"]
-    step: int
     text: str
     tokens: int
     money: float | None
@@ -288,11 +279,10 @@ class ToolStarted(ToolCall):
     approved_by: str | None
 
 
-class ToolEnded(CallResult):
+class ToolEnded(AboutAStep, CallResult):
     """A tool returned or raised."""
 
     type: Literal["tool_ended"]
-    step: int
     tool: str
 
 
@@ -304,11 +294,10 @@ class ToolFailed(ToolCall):
     bars: bool
 
 
-class OutputChecked(Stamp):
+class OutputChecked(AboutAStep):
     """An open step's output has been through its checks."""
 
     type: Literal["output_checked"]
-    step: int
     fault: str | None
     breaks: str | None
 
@@ -368,18 +357,16 @@ class Failing(Stamp):
     reason: str
 
 
-class UndoStarted(Stamp):
+class UndoStarted(AboutAStep):
     """An undo is about to be called."""
 
     type: Literal["undo_started"]
-    step: int
 
 
-class UndoEnded(Stamp):
+class UndoEnded(AboutAStep):
     """An undo returned or raised."""
 
     type: Literal["undo_ended"]
-    step: int
     error: str | None
 
 
