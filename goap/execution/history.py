@@ -137,15 +137,18 @@ class History:
             self.spent[name] += amount
         match event["type"]:
             case "observed":
-                self._on_observed(event)
+                self.state.update(decode_entries(event["values"]))
+                self.observed = event["for"]
+                self.is_surprised |= event["is_news"]
             case "started":
-                self._on_started(event)
+                self.settings, self.budget = event, dict(event["budget"])
+                self.digest, self.outline = event["digest"], event.get("outline")
             case "resumed":
                 self._on_resumed(event)
             case "plan_holds":
-                self._on_plan_holds(event)
+                self.is_surprised = False
             case "replanning":
-                self._on_replanning(event)
+                self.replan = event
             case "planned":
                 self._on_planned(event)
             case "step_started":
@@ -153,37 +156,50 @@ class History:
             case "call_withdrawn":
                 self._on_call_withdrawn(event)
             case "step_returned":
-                self._on_step_returned(event)
+                task = self.active[event["step"]]
+                task.phase, task.outcome, self.observed = "returned", event, None
             case "step_raised":
-                self._on_step_raised(event)
+                task = self.active[event["step"]]
+                task.phase, task.outcome, task.failures = "raised", event, task.failures + 1
             case "retrying":
                 self._on_retrying(event)
             case "paused":
-                self._on_paused(event)
+                self.tasks[event["step"] - 1].delay, self.observed = 0, None
             case "checked":
-                self._on_checked(event)
+                self.active[event["step"]].has_passed_check = event["passed"]
             case "step_done":
                 self._on_step_done(event)
             case "step_failed":
                 self._on_step_failed(event)
             case "asked":
-                self._on_asked(event)
+                self.question, self.is_blind = event, event["about"] == "sensor"
+                if "step" in event:
+                    self.tasks[event["step"] - 1].status = "blocked"
             case "answered":
                 self._on_answered(event)
             case "budget_raised":
-                self._on_budget_raised(event)
+                self.budget.update(event["budget"])
+                if self.question and self.question["about"] == "budget":
+                    self.question = None
             case "goal_changed":
-                self._on_goal_changed(event)
+                self.goal, self.needs_a_search = event["goal"], True
+                reason = f"{event['by']} changed the goal to `{event['goal']}`"
+                self._replan_for_a_person("goal", reason)
             case "action_disabled":
-                self._on_action_disabled(event)
+                self.disabled.add(event["action"])
+                reason = f"{event['by']} disabled {event['action']!r}"
+                self._replan_for_a_person("unavailable", reason)
             case "cancel_requested":
-                self._on_cancel_requested(event)
+                self._close_question()
+                why = f" ({event['why']})" if event["why"] else ""
+                self._end_with("cancelled", f"{event['by']} cancelled it{why}", event["undo"])
             case "failing":
-                self._on_failing(event)
+                self._end_with("failed", event["reason"], undo=True)
             case "undo_started":
-                self._on_undo_started(event)
+                self.undoable[-1].undo = "calling"
+                self.spent["tool_calls"] += 1
             case "undo_ended":
-                self._on_undo_ended(event)
+                self.undoable.pop().undo = "failed" if event["error"] else "done"
             case "ended":
                 self._on_ended(event)
             case (
@@ -197,10 +213,6 @@ class History:
                 self._within_an_open_step(event)
             case _:
                 assert_never(event)
-
-    def _on_started(self, event: ev.Started) -> None:
-        self.settings, self.digest, self.budget = event, event["digest"], dict(event["budget"])
-        self.outline = event.get("outline")
 
     def _on_resumed(self, event: ev.Resumed) -> None:
         self.observed = None
@@ -220,17 +232,6 @@ class History:
             # Even if its step is idempotent, an undo such as `stock += 1` need not be.
             self.undoable.pop().undo = "failed"
 
-    def _on_observed(self, event: ev.Observed) -> None:
-        self.state.update(decode_entries(event["values"]))
-        self.observed = event["for"]
-        self.is_surprised |= event["is_news"]
-
-    def _on_plan_holds(self, event: ev.PlanHolds) -> None:
-        self.is_surprised = False
-
-    def _on_replanning(self, event: ev.Replanning) -> None:
-        self.replan = event
-
     def _on_planned(self, event: ev.Planned) -> None:
         self.spent["replans"] += bool(self.plans)
         self.plans.append(event)
@@ -240,10 +241,7 @@ class History:
         kept = {row["number"] for row in event["steps"]}
         self.is_plan_approved &= kept <= {task.number for task in self.queue}
         self.is_plan_approved &= "repeats" not in event
-        for task in self.queue:
-            if task.number not in kept:
-                is_barred = task.step in self.banned or task.step.action in self.disabled
-                task.status = "blocked" if is_barred else "skipped"
+        self._pass_over(task for task in self.queue if task.number not in kept)
         self.queue.clear()
         for row in event["steps"]:
             if row["number"] > len(self.tasks):
@@ -259,21 +257,16 @@ class History:
         self.replan, self.is_surprised, self.needs_a_search = None, False, False
         self.is_edited = False
 
-    def _on_asked(self, event: ev.Asked) -> None:
-        self.question, self.is_blind = event, event["about"] == "sensor"
-        if "step" in event:
-            self.tasks[event["step"] - 1].status = "blocked"
-
     def _on_answered(self, event: ev.Answered) -> None:
         question, is_yes = self.question, event["yes"] is True
         assert question is not None
-        self.question = self.observed = None
+        self._close_question()
+        self.observed = None
         self.is_blind &= not is_yes
         who = f"{event['by']} said no" + (f" ({event['why']})" if event["why"] else "")
         if question["about"] in ABOUT_AN_OPEN_STEP:
             task = self.active[question["step"]]
             assert task.open_step is not None
-            task.status = "running"
             task.open_step.answer(question["about"], event)
             if question["about"] == "model" and not is_yes:
                 self._conclude(task, "failed")
@@ -306,7 +299,6 @@ class History:
         self, task: StepState, question: ev.Asked, answer: ev.Answered, who: str
     ) -> None:
         is_yes = answer["yes"] is True
-        task.status = "running" if task.number in self.active else "pending"
         if question["about"] == "step":
             if is_yes:
                 self.approvals[approval_key(task.step, question)] = answer
@@ -327,30 +319,12 @@ class History:
         else:
             self._requeue(task, 0)
 
-    def _on_budget_raised(self, event: ev.BudgetRaised) -> None:
-        self.budget.update(event["budget"])
-        if self.question and self.question["about"] == "budget":
-            self.question = None
-
-    def _on_goal_changed(self, event: ev.GoalChanged) -> None:
-        self.goal, self.needs_a_search = event["goal"], True
-        self._replan_for_a_person("goal", f"{event['by']} changed the goal to `{event['goal']}`")
-
-    def _on_action_disabled(self, event: ev.ActionDisabled) -> None:
-        self.disabled.add(event["action"])
-        self._replan_for_a_person("unavailable", f"{event['by']} disabled {event['action']!r}")
-
     def _replan_for_a_person(self, cause: str, reason: str) -> None:
         self.replan = {"cause": cause, "reason": reason}
         if self.question and self.question["about"] in ("step", "plan"):
-            self._withdraw_question()
+            self._close_question()
 
-    def _on_cancel_requested(self, event: ev.CancelRequested) -> None:
-        self._withdraw_question()
-        why = f" ({event['why']})" if event["why"] else ""
-        self._end_with("cancelled", f"{event['by']} cancelled it{why}", event["undo"])
-
-    def _withdraw_question(self) -> None:
+    def _close_question(self) -> None:
         if self.question and "step" in self.question:
             task = self.tasks[self.question["step"] - 1]
             task.status = "running" if task.number in self.active else "pending"
@@ -413,14 +387,6 @@ class History:
         state.apply(event)
         self.spent["tool_calls"] += event["type"] == "tool_started"
 
-    def _on_step_returned(self, event: ev.StepReturned) -> None:
-        task = self.active[event["step"]]
-        task.phase, task.outcome, self.observed = "returned", event, None
-
-    def _on_step_raised(self, event: ev.StepRaised) -> None:
-        task = self.active[event["step"]]
-        task.phase, task.outcome, task.failures = "raised", event, task.failures + 1
-
     def _on_retrying(self, event: ev.Retrying) -> None:
         task = self.active[event["step"]]
         if task.open_step:
@@ -429,12 +395,6 @@ class History:
             task.phase, task.delay, task.may_have_happened = "again", event["delay"], True
         else:
             self._requeue(task, event["delay"])
-
-    def _on_paused(self, event: ev.Paused) -> None:
-        self.tasks[event["step"] - 1].delay, self.observed = 0, None
-
-    def _on_checked(self, event: ev.StepChecked) -> None:
-        self.active[event["step"]].has_passed_check = event["passed"]
 
     def _on_step_done(self, event: ev.StepDone) -> None:
         task = self.active[event["step"]]
@@ -458,23 +418,16 @@ class History:
         elif event["bars"] == "action":
             self.disabled.add(task.step.action)
 
-    def _on_failing(self, event: ev.Failing) -> None:
-        self._end_with("failed", event["reason"], undo=True)
-
-    def _on_undo_started(self, event: ev.UndoStarted) -> None:
-        self.undoable[-1].undo = "calling"
-        self.spent["tool_calls"] += 1
-
-    def _on_undo_ended(self, event: ev.UndoEnded) -> None:
-        self.undoable.pop().undo = "failed" if event["error"] else "done"
-
     def _on_ended(self, event: ev.Ended) -> None:
         self.ended = event
-        for task in self.queue:
-            is_barred = task.step in self.banned or task.step.action in self.disabled
-            task.status = "blocked" if is_barred else "skipped"
+        self._pass_over(self.queue)
         for task in self.active.values():
             task.status = "failed"
+
+    def _pass_over(self, tasks: Iterable[StepState]) -> None:
+        for task in tasks:
+            is_barred = task.step in self.banned or task.step.action in self.disabled
+            task.status = "blocked" if is_barred else "skipped"
 
     def _end_with(self, status: Literal["failed", "cancelled"], reason: str, undo: bool) -> None:
         self.ending = self.ending or {"status": status, "reason": reason, "undo": undo}
