@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Protocol
 
 from goap.execution.answers import Request
 from goap.execution.calls import in_thread
@@ -16,27 +15,23 @@ from goap.execution.events import OUTCOMES, stamped
 from goap.execution.executor import StepExecutor, is_a_call
 from goap.execution.history import History
 from goap.execution.redaction import Redactor
-from goap.execution.store import StaleError
-from goap.execution.summaries import Summary, summarise
+from goap.execution.store import Connection, StaleError
+from goap.execution.summaries import summarise
 from goap.execution.telemetry import span
 
 _LOG = logging.getLogger("goap")
 
 
-class Log(Protocol):
-    """Where a driver keeps its events."""
-
-    def history(self, run: str) -> History: ...
-    def append(self, run: str, after: int, events: Sequence[Event], summary: Summary) -> None: ...
-
-
 class Driver:
-    """Events are committed together, just before any of the user's code runs."""
+    """Events are committed together, just before any of the user's code runs.
+
+    A dry run has no `log`.
+    """
 
     def __init__(
         self,
         executor: StepExecutor,
-        log: Log,
+        log: Connection | None,
         history: History,
         on_event: Callable[[Fields], object] | None,
     ) -> None:
@@ -91,10 +86,12 @@ class Driver:
         while unsaved := self.history.events[self._saved :]:
             for event in unsaved:
                 self._redactor.learn(event)
-            summary = summarise(self.history, self._redactor)
             try:
-                self._log.append(self._run, self._saved, unsaved, summary)
+                if self._log:
+                    summary = summarise(self.history, self._redactor)
+                    self._log.append(self._run, self._saved, unsaved, summary)
             except StaleError:
+                assert self._log is not None
                 self.history, is_current = self._log.history(self._run), False
                 self._redactor = Redactor(self.history.events)
                 self._saved = len(self.history.events)

@@ -2,15 +2,46 @@
 
 from __future__ import annotations
 
-from typing import TypeGuard
+import time
+from itertools import product
+from typing import Any, TypeGuard
 
-from goap.execution.answers import Request
-from goap.execution.event_types import CallOutcome, Event, StepStarted, UndoStarted
-from goap.execution.history import History
-from goap.execution.rules import Rules
+from goap.core.errors import shorten, unknown
+from goap.core.numbers import Value, to_exact
+from goap.core.rendering import render_entry
+from goap.execution.answers import Request, ask
+from goap.execution.binding import Binding, Bound
+from goap.execution.calls import (
+    arguments_for,
+    call,
+    describe,
+    outcome_of,
+    refusing_a_loss,
+    spent_in,
+)
+from goap.execution.event_types import (
+    Asked,
+    CallOutcome,
+    CallResult,
+    Event,
+    Fields,
+    StepStarted,
+    UndoEnded,
+    UndoStarted,
+)
+from goap.execution.events import decode_entries, encode_entries, extended
+from goap.execution.handlers import Context
+from goap.execution.history import History, StepState
+from goap.execution.outputs import own_output, with_types
+from goap.execution.rules import Belief
 from goap.execution.subjects import Subject
 from goap.execution.telemetry import span
-from goap.execution.world import World
+from goap.planning.model.problem import BOOL, INT, Problem, is_object_type
+from goap.planning.validate.state import Entry
+
+
+class _SensorError(BaseException):
+    """Not an `Exception`, so that it passes through a callable in a condition unchanged."""
 
 
 def is_a_call(event: Event) -> TypeGuard[StepStarted | UndoStarted]:
@@ -19,29 +50,168 @@ def is_a_call(event: Event) -> TypeGuard[StepStarted | UndoStarted]:
 
 
 class StepExecutor:
-    """Carries out one run's decisions in its world."""
+    """Carries out one run's decisions, with the user's handlers, checks and sensors."""
 
-    def __init__(self, run: str, subject: Subject, rules: Rules, world: World) -> None:
-        self.run, self.rules, self._subject, self._world = run, rules, subject, world
+    def __init__(self, run: str, subject: Subject, binding: Binding) -> None:
+        self.run, self._subject, self._binding = run, subject, binding
+        self.rules = subject.rules(binding)
 
     def call(self, history: History, started: StepStarted | UndoStarted) -> CallOutcome:
         task, is_step = history.tasks[started["step"] - 1], started["type"] == "step_started"
         attributes = {"goap.run": self.run, "goap.step": task.number, "goap.attempt": task.attempts}
         with span(f"goap.{'step' if is_step else 'undo'} {task.step.action}", attributes) as own:
-            outcome = (self._world.perform if is_step else self._world.undo)(history, task)
+            outcome = (self._perform if is_step else self._undo)(history, task)
             own.set_attribute("goap.outcome", outcome.get("kind", "returned"))
         return outcome
 
     def supply(self, history: History, request: Request) -> Event:
         """For any need but `await` and `stop`, which are the driver's own."""
         if request.need == "observe":
-            return self._world.observe(history, request.subject)
+            return self._observe(history, request.subject)
         if request.need == "check":
-            return self._world.check(history, request.subject)
+            return self._check(history, request.subject)
         if request.need == "pause":
-            self._world.pause(request.subject.delay)
+            time.sleep(request.subject.delay)
             return {"type": "paused", "step": request.subject.number}
         with span(f"goap.{request.need}", {"goap.run": self.run}):
             if request.need == "plan":
                 return self._subject.plan(history, self.rules)
-            return self._world.serve(history, request)
+            return self._serve(history, request)
+
+    def _perform(self, history: History, task: StepState) -> CallOutcome:
+        bound, context = self._binding.handlers[task.step.action], self._context(history, task)
+        outcome = outcome_of_bound(bound, inputs_of(task), context)
+        if "kind" in outcome:
+            return {"type": "step_raised", "step": task.number, **outcome}
+        return {"type": "step_returned", "step": task.number, **outcome}
+
+    def _serve(self, history: History, request: Request) -> Event:
+        """For an open step. Only a `ModelExecutor` is given any."""
+        raise NotImplementedError
+
+    def _undo(self, history: History, task: StepState) -> UndoEnded:
+        bound = self._binding.handlers.get(task.step.action)
+        context = self._context(history, task, "-undo")
+        outcome: CallResult = {"message": "its handler no longer has an undo"}
+        if bound and (undo := bound.declaration.undo):
+            outcome = outcome_of(undo, _with_output(task), context, (), bound.declaration.timeout)
+        spent = spent_in(context)
+        return {"type": "undo_ended", "step": task.number, "error": outcome.get("message"), **spent}
+
+    def _check(self, history: History, task: StepState) -> Event:
+        declaration = self._binding.handlers[task.step.action].declaration
+        function = declaration.check
+        assert function is not None
+        context = self._context(history, task)
+        try:
+            arguments = arguments_for(function, _with_output(task), context)
+            answer = call(lambda: function(**arguments), declaration.timeout)
+            if answer is None:
+                raise ValueError("it returned None; is a `return` missing?")
+            passed = bool(answer)
+        except Exception as error:
+            return extended(trouble(f"the check of {task.step}", error), spent_in(context))
+        return {"type": "checked", "step": task.number, "passed": passed, **spent_in(context)}
+
+    def _observe(self, history: History, purpose: str) -> Event:
+        """Read what the decision at hand depends on, and each entry only once."""
+        rules, values = self.rules, dict[Entry, Value]()
+
+        def sense(entry: Entry) -> Value | None:
+            if entry[0] in self._binding.sensors and entry not in values:
+                values[entry] = self._read(entry)
+            return values.get(entry)
+
+        moment, _, number = purpose.partition(" ")
+        expected: dict[Entry, Value] = {}
+        try:
+            if moment == "before":
+                rules.forecast(history, history.tasks[int(number) - 1], sense)
+            elif moment == "again":
+                task = history.tasks[int(number) - 1]
+                own = decode_entries(task.started["sets"])
+                rules.forecast(history, task, lambda entry: None if entry in own else sense(entry))
+            elif moment == "after":
+                expected = decode_entries(history.tasks[int(number) - 1].started["sets"])
+                list(map(sense, expected))
+            elif moment == "goal":
+                rules.unmet_goal(history, sense)
+            else:
+                for name in self._binding.sensors:
+                    types = (rules.problem.types[t] for t in rules.problem.state[name].subscripts)
+                    for args in product(*(kind.objects for kind in types)):
+                        sense((name, args))
+        except _SensorError as error:
+            return trouble(f"the sensor of {render_entry(*error.args[0])}", error.args[1])
+        believed = Belief(rules, history, None)
+        is_news = any(expected.get(e, believed.stored(*e)) != value for e, value in values.items())
+        return {
+            "type": "observed",
+            "for": purpose,
+            "values": encode_entries(values),
+            "is_news": is_news,
+        }
+
+    def _read(self, entry: Entry) -> Value:
+        problem, (name, args) = self.rules.problem, entry
+        try:
+            return sensed_value(call(lambda: self._binding.sensors[name](*args)), name, problem)
+        except Exception as error:
+            raise _SensorError(entry, error) from error
+
+    def _context(self, history: History, task: StepState, suffix: str = "") -> Context:
+        key = f"{history.settings['key']}-{task.key}{suffix}"
+        return Context(self.run, task.number, task.attempts, key)
+
+
+class Simulation(StepExecutor):
+    """For a dry run: every step works, and nothing is called."""
+
+    def _perform(self, history: History, task: StepState) -> CallOutcome:
+        return {"type": "step_returned", "step": task.number, "output": None}
+
+    def _check(self, history: History, task: StepState) -> Event:
+        return {"type": "checked", "step": task.number, "passed": True}
+
+    def _undo(self, history: History, task: StepState) -> UndoEnded:
+        return {"type": "undo_ended", "step": task.number, "error": None}
+
+
+def outcome_of_bound(bound: Bound, inputs: Fields, context: Context) -> CallResult:
+    declaration = bound.declaration
+    if declaration.isolated:
+        from goap.execution.isolation import outcome_in_a_process
+
+        outcome = outcome_in_a_process(bound, inputs, context)
+    else:
+        transient, timeout = declaration.transient, declaration.timeout
+        outcome = outcome_of(bound.function, inputs, context, transient, timeout)
+    return refusing_a_loss(bound, outcome)
+
+
+def inputs_of(task: StepState) -> dict[str, Any]:
+    return with_types(task.started["inputs"], task.started.get("input_types", {}))
+
+
+def _with_output(task: StepState) -> dict[str, Any]:
+    return inputs_of(task) | own_output(task.outcome)
+
+
+def sensed_value(value: Any, name: str, problem: Problem) -> Value:
+    kind = problem.state[name].type
+    if kind == BOOL:
+        if isinstance(value, str) or value not in (True, False):
+            raise ValueError(f"it gave {value!r:.60}, not true or false")
+        return bool(value)
+    if is_object_type(kind):
+        if str(value) not in problem.members[kind]:
+            raise ValueError(unknown(kind, str(value), problem.types[kind].objects))
+        return str(value)
+    number = to_exact(value)
+    if kind == INT and number.denominator != 1:
+        raise ValueError(f"it gave {value!r:.60}, not a whole number")
+    return number
+
+
+def trouble(what: str, error: BaseException) -> Asked:
+    return ask("sensor", f"{what} failed with {shorten(describe(error), 500)}. Try again?")

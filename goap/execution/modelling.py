@@ -12,25 +12,26 @@ from goap.execution.binding import Binding
 from goap.execution.calls import arguments_for, call
 from goap.execution.event_types import Event, ModelReplied
 from goap.execution.events import decode_entries
+from goap.execution.executor import StepExecutor, inputs_of, outcome_of_bound, trouble
 from goap.execution.history import History, StepState
 from goap.execution.open_steps import entries_set
 from goap.execution.redaction import Redactor
-from goap.execution.rules import Belief, Rules
-from goap.execution.world import World, inputs_of, outcome_of_bound, trouble
+from goap.execution.rules import Belief
+from goap.execution.subjects import Subject
 from goap.llm.models import Model, Prompt
 from goap.llm.steps import Use
 from goap.planning.validate.replay import Replay
 from goap.planning.validate.state import UndefinedError
 
 
-class ModelWorld(World):
-    """A world that also has a language model, for open steps."""
+class ModelExecutor(StepExecutor):
+    """An executor that also has a language model, for open steps."""
 
-    def __init__(self, run: str, binding: Binding, rules: Rules, model: Model) -> None:
-        super().__init__(run, binding, rules)
+    def __init__(self, run: str, subject: Subject, binding: Binding, model: Model) -> None:
+        super().__init__(run, subject, binding)
         self._model = model
 
-    def serve(self, history: History, request: Request) -> Event:
+    def _serve(self, history: History, request: Request) -> Event:
         task, subject = request.subject
         ways: dict[str, Any] = {"quote": self._quote, "reply": self._reply, "use": self._use}
         event: Event = ways.get(request.need, self._vet)(history, task, subject)
@@ -98,8 +99,8 @@ class ModelWorld(World):
         }
 
     def _broken_rule(self, history: History, task: StepState, output: dict[str, Any]) -> str | None:
-        replay = Replay(self._rules.problem)
-        replay.state, replay.moment = Belief(self._rules, history, None), "with it"
+        replay = Replay(self.rules.problem)
+        replay.state, replay.moment = Belief(self.rules, history, None), "with it"
         replay.state.changes = decode_entries(task.started["sets"]) | entries_set(task, output)
         try:
             failure = replay.check_constraints()

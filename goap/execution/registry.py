@@ -8,12 +8,10 @@ from typing import Any
 from goap.core.errors import InputError
 from goap.execution.binding import Binding, bind, functions_of, load_module
 from goap.execution.event_types import Fields, Started
-from goap.execution.executor import StepExecutor
-from goap.execution.modelling import ModelWorld
-from goap.execution.simulation import Simulation
+from goap.execution.executor import Simulation, StepExecutor
+from goap.execution.modelling import ModelExecutor
 from goap.execution.subjects import Subject
 from goap.execution.tools import bind_open
-from goap.execution.world import World
 from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
 
 
@@ -32,15 +30,15 @@ class HandlerRegistry:
 
     def executor(self, run: str, subject: Subject, settings: Started) -> StepExecutor:
         binding = self.bind(subject, settings)
-        rules, model = subject.rules(binding), self._model_for(binding, settings)
-        world = ModelWorld(run, binding, rules, model) if model else World(run, binding, rules)
-        return StepExecutor(run, subject, rules, world)
+        if model := self._model_for(binding, settings):
+            return ModelExecutor(run, subject, binding, model)
+        return StepExecutor(run, subject, binding)
 
     def stand_in(self, run: str, subject: Subject, settings: Started) -> StepExecutor:
         """For a dry run."""
         stand_ins = dict.fromkeys(subject.problem.actions, lambda: None)
         binding = Binding(self.bind(subject, settings, stand_ins).handlers, {})
-        return StepExecutor(run, subject, subject.rules(binding), Simulation())
+        return Simulation(run, subject, binding)
 
     def bind(self, subject: Subject, settings: Started, stand_ins: Any = None) -> Binding:
         """With `stand_ins`, for a dry run, in which an open step is like any other."""

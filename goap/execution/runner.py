@@ -8,7 +8,7 @@ from typing import Any
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.execution import steering
-from goap.execution.driver import Driver, Log
+from goap.execution.driver import Driver
 from goap.execution.errors import BusyError
 from goap.execution.event_types import Answered, Event, FromAPerson, Resumed, Started
 from goap.execution.events import extended, stamped
@@ -20,7 +20,6 @@ from goap.execution.opening import GivenPlan, checked_id, new_id, opening
 from goap.execution.registry import HandlerRegistry
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
-from goap.execution.simulation import MemoryLog
 from goap.execution.store import Connection, StaleError, Store
 from goap.execution.summaries import summarise
 from goap.io.text import PathLike
@@ -197,7 +196,7 @@ class Runner:
     def _advance(
         self,
         executor: StepExecutor,
-        log: Log,
+        log: Connection | None,
         history: History,
         first: Started | Resumed | Answered,
     ) -> Run:
@@ -207,9 +206,9 @@ class Runner:
         return Run(executor.run, driver.history)
 
     def _simulate(self, executor: StepExecutor, first: Started | Answered) -> Run:
-        log, history = MemoryLog(), History()
+        history = History()
         while True:
-            result = self._advance(executor, log, history, first)
+            result = self._advance(executor, None, history, first)
             if not result.question or result.question["about"] not in ("step", "plan", "goal"):
                 return result
             first = {"type": "answered", "yes": True, "by": "the dry run", "why": ""}

@@ -20,11 +20,11 @@ from goap.core.rendering import render_entry, render_value
 from goap.core.runtime.meter import LimitError
 from goap.execution.binding import Binding, bind, functions_of, load_module, python_name
 from goap.execution.calls import arguments_for, call, describe
+from goap.execution.executor import outcome_of_bound, sensed_value
 from goap.execution.handlers import Context
 from goap.execution.history import StepState
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Rules
-from goap.execution.world import outcome_of_bound, sensed_value
 from goap.planning.compilations.variants import seeking, starting_from
 from goap.planning.explain.probing import Prober
 from goap.planning.explain.state_space import Explorer
