@@ -20,7 +20,7 @@ from goap.execution.answers import (
     step_failed,
 )
 from goap.execution.audit import count_of
-from goap.execution.event_types import Event, Particulars, StepStarted
+from goap.execution.event_types import Event
 from goap.execution.events import decode_entries, encode
 from goap.execution.history import History, StepState, approval_key
 from goap.execution.open_steps import carry_on
@@ -195,33 +195,15 @@ def _start(history: History, rules: Rules, task: StepState) -> Event | Request:
     forecast = rules.forecast(history, task)
     if not isinstance(forecast, Forecast):
         return _replanning("assumption", forecast)
-    details: Particulars = {
-        "step": task.number,
-        "inputs": forecast.inputs,
-        "grounds": forecast.grounds,
-    }
-    approval = history.approvals.get(approval_key(task.step, details))
-    policy = rules.policies[task.step.action]
-    if forecast.approval and not approval:
-        why = "" if forecast.approval == "always" else f", given that `{forecast.approval}`"
-        return ask("step", f"approve {task.step}{why}?", **details)
-    started: StepStarted = {
-        "type": "step_started",
-        "step": task.number,
-        "inputs": forecast.inputs,
-        "grounds": forecast.grounds,
-        "allowed_by": forecast.allowed_by,
-        "approved_by": approval["by"] if approval else None,
-        "sets": forecast.sets,
-        "increases": forecast.increases,
-        "idempotent": policy.idempotent,
-        "has_undo": policy.has_undo,
-    }
-    if forecast.open:
-        started["open"] = forecast.open
-    if forecast.input_types:
-        started["input_types"] = forecast.input_types
-    return started
+    fields, condition = forecast
+    if approval := history.approvals.get(approval_key(task.step, fields)):
+        fields["approved_by"] = approval["by"]
+    elif condition:
+        why = "" if condition == "always" else f", given that `{condition}`"
+        inputs, grounds = fields["inputs"], fields["grounds"]
+        text = f"approve {task.step}{why}?"
+        return ask("step", text, step=task.number, inputs=inputs, grounds=grounds)
+    return {"type": "step_started", "step": task.number, **fields}
 
 
 def _replan(history: History, rules: Rules) -> Event | Request:

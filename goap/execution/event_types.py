@@ -59,7 +59,7 @@ class CallResult(Stamp, total=False):
     message: str
 
 
-class Forecasted(TypedDict, total=False):
+class Forecasted(Stamp, total=False):
     """What a step is called with, what allowed it, and what it should do to the state."""
 
     inputs: Fields

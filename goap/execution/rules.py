@@ -13,7 +13,7 @@ from goap.core.plan import Step
 from goap.core.rendering import render_entry
 from goap.execution import edits
 from goap.execution.edits import Edit
-from goap.execution.event_types import CallResult, Fields, Secrets
+from goap.execution.event_types import CallResult, Fields, Forecasted, Secrets
 from goap.execution.events import encode, encode_entries
 from goap.execution.history import History, StepState
 from goap.llm.steps import Tool
@@ -60,16 +60,10 @@ class Offer(NamedTuple):
 class Forecast(NamedTuple):
     """A step that may be taken now."""
 
-    inputs: Fields
+    fields: Forecasted
+    """For its `step_started` event."""
     approval: str | None
-    """The condition that asks for it."""
-    grounds: Fields
-    """The values that this condition read."""
-    allowed_by: Fields
-    sets: list[list[Any]]
-    increases: list[list[Any]]
-    open: Fields | None
-    input_types: Fields
+    """The condition that asks for one. The values that it read are the `grounds`."""
 
 
 class Belief(State):
@@ -147,12 +141,10 @@ class Rules:
             if failure := failure or replay.check_constraints():
                 return failure.message
             inputs = self.inputs(history.done_by_action, task.step, before)
-            approval = _approval(action, before, bindings)
+            approval, grounds = _approval(action, before, bindings)
             brief = self._brief(action, before, bindings)
-            writes, changes = (
-                writes_of(before, action, bindings),
-                changes_of(before, action, bindings),
-            )
+            writes = writes_of(before, action, bindings)
+            changes = changes_of(before, action, bindings)
             after = Belief(self, history, sense)
             after.changes = changes
             replay.state, replay.moment = after, f"after {task.step}"
@@ -170,9 +162,21 @@ class Rules:
             "values": {render_entry(*entry): _plain(value) for entry, value in seen.items()},
             "observed": [render_entry(*entry) for entry in seen if entry[0] in self.sensed],
         }
-        sets, added = encode_entries(changes), encode_entries(increases)
-        types = self.input_types(history.done_by_action, task.step)
-        return Forecast(inputs, *approval, allowed_by, sets, added, brief, types)
+        fields: Forecasted = {
+            "inputs": inputs,
+            "grounds": grounds,
+            "allowed_by": allowed_by,
+            "approved_by": None,
+            "sets": encode_entries(changes),
+            "increases": encode_entries(increases),
+            "idempotent": self.policies[action.name].idempotent,
+            "has_undo": self.policies[action.name].has_undo,
+        }
+        if brief:
+            fields["open"] = brief
+        if types := self.input_types(history.done_by_action, task.step):
+            fields["input_types"] = types
+        return Forecast(fields, approval)
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         return self.flaw_in(history, [], sense)
