@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 from goap.core.numbers import to_plain
 from goap.execution import edits
-from goap.execution.event_types import Asked, Particulars, StepFailed
+from goap.execution.event_types import Asked, Particulars, Retrying, StepFailed
 from goap.execution.events import extended
 from goap.execution.history import History, StepState
 from goap.execution.rules import Policy, Rules
@@ -48,7 +48,12 @@ def step_failed(task: StepState, cause: str, reason: str, bars: str | None) -> S
     }
 
 
+def retrying(task: StepState, delay: float, is_unsure: bool = False) -> Retrying:
+    return {"type": "retrying", "step": task.number, "delay": delay, "may_have_happened": is_unsure}
+
+
 def backoff(policy: Policy, failures: int) -> float:
+    """As a handler declares it. A model's server names its own wait: see `seconds_to_wait`."""
     return min(policy.backoff * 2.0 ** min(failures - 1, 30), LONGEST_BACKOFF_SECONDS)
 
 

@@ -17,6 +17,7 @@ from goap.execution.answers import (
     backoff,
     changed_domain,
     exhausted,
+    retrying,
     step_failed,
 )
 from goap.execution.audit import count_of
@@ -87,16 +88,10 @@ def _follow_up(history: History, rules: Rules, task: StepState) -> Event | Reque
     may_retry = policy is not None and task.failures <= policy.retries and not history.ending
     if task.phase == "again" and policy and policy.idempotent and not history.ending:
         return changed_domain(history, rules) or _repeat(history, rules, task)
-    if task.phase == "raised" and may_retry and policy:
-        delay = backoff(policy, task.failures)
-        if kind == "transient" or (kind == "timeout" and task.started["idempotent"]):
-            unsure = kind == "timeout" or task.may_have_happened
-            return {
-                "type": "retrying",
-                "step": task.number,
-                "delay": delay,
-                "may_have_happened": unsure,
-            }
+    may_pass = kind == "transient" or (kind == "timeout" and task.started["idempotent"])
+    if task.phase == "raised" and may_pass and may_retry and policy:
+        is_unsure = kind == "timeout" or task.may_have_happened
+        return retrying(task, backoff(policy, task.failures), is_unsure)
     if task.phase == "raised" and kind in DENIALS and not task.may_have_happened:
         is_habit = kind == "transient" and task.failures > 1
         how = f"failed {task.failures} times" if is_habit else "failed"

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Any, TypeVar, cast
 
-from goap.core.numbers import Value, simplest
+from goap.core.numbers import Value, simplest, to_plain
 from goap.execution.event_types import CallResult, Event, Signed, Stamp
 from goap.planning.validate.state import Entry
 
@@ -60,6 +60,15 @@ def is_a_fraction(value: Any) -> bool:
 
 def decode(value: Any) -> Any:
     return simplest(Fraction(value["exact"])) if isinstance(value, dict) else value
+
+
+def plain(value: Any) -> Any:
+    """As people and models see it: a fraction is the nearest float."""
+    return value if isinstance(value, bool | str | float) else to_plain(value)
+
+
+def plain_input(value: Any) -> Any:
+    return plain(decode(value)) if is_a_fraction(value) else value
 
 
 def encode_entries(values: Mapping[Entry, Value]) -> list[list[Any]]:

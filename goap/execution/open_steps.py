@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from goap.core.errors import InputError
-from goap.core.numbers import Value, to_exact, to_plain
+from goap.core.numbers import Value, to_exact
 from goap.core.rendering import render_entry, render_value
 from goap.execution.answers import (
     DENIALS,
@@ -16,10 +16,11 @@ from goap.execution.answers import (
     backoff,
     changed_domain,
     exhausted,
+    retrying,
     step_failed,
 )
 from goap.execution.event_types import CallResult, Event, ToolCall, ToolStarted
-from goap.execution.events import decode, decode_entries, encode_entries, is_a_fraction
+from goap.execution.events import decode_entries, encode_entries, plain_input
 from goap.execution.history import History, StepState
 from goap.execution.model_step_state import ModelStepState
 from goap.execution.rules import Belief, Rules
@@ -109,7 +110,8 @@ def _conversation(rules: Rules, task: StepState) -> Conversation:
     step, policy = rules.problem.actions[task.step.action].model, rules.policies[task.step.action]
     assert step is not None
     inputs = {
-        name: _plain(task.started["inputs"].get(name)) for name in (*step.inputs, *step.outputs_of)
+        name: plain_input(task.started["inputs"].get(name))
+        for name in (*step.inputs, *step.outputs_of)
     }
     tools = {
         name: offer.tool
@@ -128,11 +130,7 @@ def _ask_the_model(history: History, task: StepState, state: ModelStepState) -> 
         return ask(
             "model", f"at {task.step}, {state.trouble['error']}. Try again?", step=task.number
         )
-    return exhausted(history, seconds=wait) or _wait(task, wait)
-
-
-def _wait(task: StepState, delay: float) -> Event:
-    return {"type": "retrying", "step": task.number, "delay": delay, "may_have_happened": False}
+    return exhausted(history, seconds=wait) or retrying(task, wait)
 
 
 def _use(history: History, rules: Rules, task: StepState, use: Use) -> Event:
@@ -148,7 +146,7 @@ def _use(history: History, rules: Rules, task: StepState, use: Use) -> Event:
             and state.failures <= offer.policy.retries
             and not is_disabled
         ):
-            return _wait(task, backoff(offer.policy, state.failures))
+            return retrying(task, backoff(offer.policy, state.failures))
         if kind in DENIALS and not state.may_have_happened:
             return {
                 "type": "tool_failed",
@@ -184,7 +182,3 @@ def _finish(history: History, rules: Rules, task: StepState, output: dict[str, A
     surprise = f"after {task.step}, {' and '.join(news)}" if news else None
     outcome: CallResult = {"output": output, "sets": encode_entries(sets), "surprise": surprise}
     return {"type": "step_returned", "step": task.number, **outcome}
-
-
-def _plain(value: Any) -> Any:
-    return to_plain(decode(value)) if is_a_fraction(value) else value

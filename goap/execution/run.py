@@ -10,11 +10,10 @@ from typing import Any, Literal
 
 from goap.core.display import Displayed
 from goap.core.errors import InputError, unknown
-from goap.core.numbers import to_plain
 from goap.core.rendering import render_entry
 from goap.execution import audit
 from goap.execution.event_types import Fields
-from goap.execution.events import decode, is_a_fraction, without_collecting
+from goap.execution.events import plain, plain_input, without_collecting
 from goap.execution.history import History, RunStatus, StepState, StepStatus
 from goap.execution.redaction import Redactor
 from goap.execution.summaries import Summary, summarise
@@ -64,7 +63,7 @@ class Run(Displayed):
         """What a waiting run asks: its `number`, what it is `about`, and its `text`."""
         shown = self._summary.question
         if shown and "inputs" in shown:
-            inputs = {name: _plain_input(value) for name, value in shown["inputs"].items()}
+            inputs = {name: plain_input(value) for name, value in shown["inputs"].items()}
             return shown | {"inputs": inputs}
         return shown and dict(shown)
 
@@ -91,7 +90,7 @@ class Run(Displayed):
         """The entries that the run has changed or observed."""
         pairs = self._history.state.items()
         state: dict[str, Any] = self._redactor.redact(
-            {render_entry(*e): _plain(v) for e, v in pairs}
+            {render_entry(*e): plain(v) for e, v in pairs}
         )
         return state
 
@@ -101,7 +100,7 @@ class Run(Displayed):
 
     @property
     def spent(self) -> dict[str, float]:
-        return {name: _plain(amount) for name, amount in self._history.spent.items()}
+        return {name: plain(amount) for name, amount in self._history.spent.items()}
 
     @property
     def events(self) -> list[Fields]:
@@ -151,16 +150,8 @@ class Run(Displayed):
             args=tuple(shown["args"]),
             status=task.status,
             attempts=task.attempts,
-            inputs={name: _plain_input(value) for name, value in shown["inputs"].items()},
+            inputs={name: plain_input(value) for name, value in shown["inputs"].items()},
             output=shown["output"],
             error=shown["error"],
             undone=task.undo == "done",
         )
-
-
-def _plain(value: Any) -> Any:
-    return value if isinstance(value, bool | str | float) else to_plain(value)
-
-
-def _plain_input(value: Any) -> Any:
-    return _plain(decode(value)) if is_a_fraction(value) else value
