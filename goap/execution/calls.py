@@ -10,7 +10,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import is_dataclass
@@ -128,13 +128,10 @@ def call(function: Callable[[], Any], timeout: float | None = None) -> Any:
     """A thread cannot be stopped, so on a timeout a sync function is left to run on."""
     if timeout is None:
         value = _ending_forks(function)
-        return _awaited(value, None) if inspect.isawaitable(value) else value
-    future = in_thread(lambda: _ending_forks(function))
-    try:
-        value = future.result(timeout)
-    except TimeoutError:
-        if not future.done():
-            raise _OutOfTimeError from None
+    else:
+        future = in_thread(lambda: _ending_forks(function))
+        if not wait([future], timeout).done:
+            raise _OutOfTimeError
         value = future.result()
     return _awaited(value, timeout) if inspect.isawaitable(value) else value
 
@@ -177,7 +174,7 @@ class _OutOfTimeError(Exception):
 
 
 def _awaited(value: Awaitable[Any], timeout: float | None) -> Any:
-    async def wait() -> Any:
+    async def in_time() -> Any:
         try:
             async with asyncio.timeout(timeout) as limit:
                 return await value
@@ -188,7 +185,7 @@ def _awaited(value: Awaitable[Any], timeout: float | None) -> Any:
         except (asyncio.CancelledError, SystemExit) as error:
             raise RuntimeError(f"it ended with {error!r}") from None
 
-    return asyncio.run_coroutine_threadsafe(wait(), _event_loop()).result()
+    return asyncio.run_coroutine_threadsafe(in_time(), _event_loop()).result()
 
 
 def _event_loop() -> asyncio.AbstractEventLoop:

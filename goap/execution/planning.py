@@ -13,7 +13,7 @@ from goap.core.frozen import FrozenDict
 from goap.core.plan import Plan, Step
 from goap.core.result import Result
 from goap.core.schedule import ScheduledStep
-from goap.execution.answers import backoff
+from goap.execution.answers import ask, backoff
 from goap.execution.event_types import Event, Planned, PlannedStep, Precautions
 from goap.execution.events import encode, extended
 from goap.execution.history import History, StepState
@@ -50,7 +50,7 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
     if result.stats.stopped_by == "interrupt":
         raise KeyboardInterrupt
     if result.status == "unknown":
-        return {"type": "asked", "about": "planning", "text": f"{result.explanation}; try again?"}
+        return ask("planning", f"{result.explanation}; try again?")
     context = f"{history.replan['reason']}, and then " if history.plans else ""
     unhandled = sorted(rules.problem.actions.keys() - rules.actions(history))
     hint = f" (not available: {', '.join(unhandled)})" if unhandled else ""
@@ -88,9 +88,7 @@ def _flaw(history: History, rules: Rules, steps: list[Step]) -> str | None:
 
 def _rest_that_holds(history: History, rules: Rules) -> list[StepState] | None:
     tasks = list(history.queue)
-    if not history.plans:
-        return None
-    if history.needs_a_search:
+    if not history.plans or history.needs_a_search:
         return None
     for dropped in range(min(len(tasks), _MOST_DROPPED) + 1):
         if not _flaw(history, rules, [task.step for task in tasks[dropped:]]):

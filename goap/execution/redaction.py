@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 from goap.execution.events import is_a_fraction
 
@@ -27,9 +27,9 @@ class Redactor:
         for event in events:
             self.learn(event)
 
-    def learn(self, event: Mapping[str, Any]) -> Self:
+    def learn(self, event: Mapping[str, Any]) -> None:
         if not (self._names or event.get("secret") or event["type"] == "planned"):
-            return self
+            return
         self._names.update(event.get("secret", ()))
         self._collect(event.get("hidden"), True)
         if event["type"] == "planned":
@@ -43,7 +43,6 @@ class Redactor:
         for field in _ROWS if self._names else ():
             for name, _, value in event.get(field, ()):
                 self._collect(value, name in self._names)
-        return self
 
     def redact(self, value: Any, is_held: bool = False) -> Any:
         if not self._names:

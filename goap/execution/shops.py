@@ -38,10 +38,10 @@ class ShopSubject(Subject):
 
     def __init__(self, shop: Shop) -> None:
         super().__init__(shop)
-        self._shop, self.problem = shop, _as_problem(shop)
+        self.shop, self.problem = shop, _as_problem(shop)
 
     def _rules(self, policies: Mapping[str, Policy], sensed: frozenset[str]) -> Rules:
-        return ShopRules(self._shop, self.problem, self.digest, policies, sensed)
+        return ShopRules(self, policies, sensed)
 
     def check_goal(self, goal: str) -> None:
         raise InputError("a shop has no goal to change; reschedule it")
@@ -57,14 +57,14 @@ class ShopSubject(Subject):
             return make_plan(history, rules, [task.step for task in history.queue])
         given: Iterable[Any] | None = history.settings["plan"]
         if given is None:
-            result = solve(self._shop, time_limit=history.settings["planning_seconds"])
+            result = solve(self.shop, time_limit=history.settings["planning_seconds"])
             if (given := result.plan) is None:
                 return {"type": "failing", "reason": result.explanation}
-        return make_plan(history, rules, _as_plan(self._shop, self._schedule(given)))
+        return make_plan(history, rules, _as_plan(self.shop, self._schedule(given)))
 
     def _reschedule(self, history: History, rules: Rules) -> Event:
         """Failing would undo the work so far for what may be a slip in an edit, so it asks."""
-        shop, done = self._shop, _finished(history, rules)
+        shop, done = self.shop, _finished(history, rules)
         rest, plan = _remainder(shop, history, done), Plan(())
         for key in (key for key, operation in rest.operations.items() if not operation.modes):
             return ask("planning", f"{key} has been ruled out on all its machines; try again?")
@@ -90,7 +90,7 @@ class ShopSubject(Subject):
         return event
 
     def _schedule(self, rows: Iterable[Any]) -> Schedule:
-        verdict, checked = check_shop(self._shop, rows)
+        verdict, checked = check_shop(self.shop, rows)
         if checked is None:
             raise InputError(f"the schedule is not valid: {verdict.explanation}")
         return report(checked)
@@ -100,15 +100,10 @@ class ShopRules(Rules):
     """A shop's run, whose records are its finished steps."""
 
     def __init__(
-        self,
-        shop: Shop,
-        problem: Problem,
-        digest: str,
-        policies: Mapping[str, Policy],
-        sensed: frozenset[str],
+        self, subject: ShopSubject, policies: Mapping[str, Policy], sensed: frozenset[str]
     ) -> None:
-        super().__init__(problem, digest, policies, sensed)
-        self._shop = shop
+        super().__init__(subject.problem, subject.digest, policies, sensed)
+        self._shop = subject.shop
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         flaw = super().unmet_goal(history, sense)
