@@ -29,6 +29,8 @@ _STYLES |= {"proved": "green", "passed": "green", "sampled": "cyan", "undecided"
 _STYLES |= {"unreadable": "red"}
 _QUIET_SECONDS = 0.1
 _MOST_STEPS_SHOWN = 100
+_DETAILS = "changeover_end", "changeover_minutes", "changeover_from", "critical", "as_of"
+"""The columns of a schedule's steps that its table leaves out."""
 
 
 def print_json(document: Mapping[str, object]) -> None:
@@ -103,13 +105,7 @@ def _print_shop_tables(result: Result) -> None:
     """The steps themselves only where they fit a screen or two."""
     steps = result.rows()
     for row in steps:
-        for column in (
-            "changeover_end",
-            "changeover_minutes",
-            "changeover_from",
-            "critical",
-            "as_of",
-        ):
+        for column in _DETAILS:
             row.pop(column, None)
     tables = [result.rows("orders"), result.rows("machines"), result.rows("changes")]
     for rows in filter(None, [steps if len(steps) <= _MOST_STEPS_SHOWN else [], *tables]):
@@ -123,10 +119,6 @@ def _print_shop_tables(result: Result) -> None:
         print()
     if len(steps) > _MOST_STEPS_SHOWN:
         print_note("for every step, add --json, or -o with a .csv, .xlsx or .html file")
-
-
-def print_run(run: Run) -> None:
-    print_runs([run])
 
 
 def print_runs(runs: Iterable[Run]) -> None:

@@ -13,6 +13,7 @@ from typing import Annotated, Any, cast
 import typer
 
 import goap
+from goap.api.documents import with_answers
 from goap.cli import display, questions, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, check_output
 from goap.cli.exits import Exit, reporting_errors
@@ -163,12 +164,15 @@ def plan(
                 engine=engine.value,
                 progress=progress,
             )
-        answers = questions.Answers(problem, result, seconds - result.stats.seconds, time_limit)
+        left = seconds - result.stats.seconds
+        answers = questions.answers(problem, result, why, why_not, plans, left, time_limit)
         if as_json:
-            display.print_json(answers.as_json(why, why_not, plans) | fields)
+            display.print_json(with_answers(result.to_dict(), **dict(answers)) | fields)
         else:
             display.print_result(result)
-            answers.show(why, why_not, plans)
+            for name, answer in answers:
+                text = "\n".join(answer._details()) if name == "why" else str(answer)
+                display.print_comments(text)
     # After printing, so that a full disk does not lose the plan.
     with reporting_errors():
         for output in outputs or ():

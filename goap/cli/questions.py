@@ -1,14 +1,13 @@
 """The options of `goap plan` that ask about its answer: why, why not, and what else."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
 
 import goap
-from goap.api.documents import UNASKED_SECONDS, with_answers
-from goap.cli import display
+from goap.api.documents import UNASKED_SECONDS
 from goap.core.errors import Place
 from goap.core.result import Result
 
@@ -42,41 +41,28 @@ def check(problem: Any, why_not: str | None, plans: int | None) -> None:
         read_pattern(problem, why_not, Place(path="--why-not"))
 
 
-class Answers:
-    """Each question gets the time limit anew. An unasked explanation takes from what is left."""
+def answers(
+    problem: Any,
+    result: Result,
+    why: bool,
+    why_not: str | None,
+    plans: int | None,
+    left: float,
+    limit: float | None,
+) -> Iterator[tuple[str, Any]]:
+    """Each question gets the time limit anew. An unasked explanation takes from what is left.
 
-    def __init__(self, problem: Any, result: Result, left: float, limit: float | None) -> None:
-        self._problem, self._result, self._left = problem, result, left
-        self._limit = _ASKED_SECONDS if limit is None else limit
-
-    def as_json(self, why: bool, why_not: str | None, plans: int | None) -> dict[str, Any]:
-        answers = {name: self._answer(ask) for name, ask in self._asks(why, why_not, plans).items()}
-        return with_answers(self._result.to_dict(), **answers)
-
-    def show(self, why: bool, why_not: str | None, plans: int | None) -> None:
-        for name, ask in self._asks(why, why_not, plans).items():
-            if (answer := self._answer(ask)) is not None:
-                display.print_comments(
-                    "\n".join(answer._details()) if name == "why" else str(answer)
-                )
-
-    def _asks(
-        self, why: bool, why_not: str | None, plans: int | None
-    ) -> dict[str, Callable[[], Any]]:
-        problem, result = self._problem, self._result
-        asks: dict[str, Callable[[], Any]] = {}
-        is_stuck = result.status == "unsolvable" and isinstance(problem, goap.Problem)
-        if is_stuck or (why and result):
-            seconds = self._limit if why else max(min(UNASKED_SECONDS, self._left), 0)
-            asks["why"] = lambda: goap.explain(problem, result, time_limit=seconds)
-        if why_not is not None:
-            asks["why_not"] = lambda: goap.why_not(problem, why_not, result, time_limit=self._limit)
-        if plans is not None:
-            asks["alternatives"] = lambda: goap.alternatives(problem, plans, time_limit=self._limit)
-        return asks
-
-    def _answer(self, ask: Callable[[], Any]) -> Any:
-        """Ctrl-C gives up the question and keeps the result."""
+    Ctrl-C gives up a question and keeps the result.
+    """
+    limit = _ASKED_SECONDS if limit is None else limit
+    is_stuck = result.status == "unsolvable" and isinstance(problem, goap.Problem)
+    if is_stuck or (why and result):
+        seconds = limit if why else max(min(UNASKED_SECONDS, left), 0)
         with suppress(KeyboardInterrupt):
-            return ask()
-        return None
+            yield "why", goap.explain(problem, result, time_limit=seconds)
+    if why_not is not None:
+        with suppress(KeyboardInterrupt):
+            yield "why_not", goap.why_not(problem, why_not, result, time_limit=limit)
+    if plans is not None:
+        with suppress(KeyboardInterrupt):
+            yield "alternatives", goap.alternatives(problem, plans, time_limit=limit)

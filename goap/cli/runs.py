@@ -138,7 +138,7 @@ def show(
         else:
             display.print_lines(found.export(format.value))
             if format is TrailFormat.TEXT:
-                display.print_run(found)
+                display.print_runs([found])
 
 
 @runs.command()
@@ -317,7 +317,7 @@ def _finish(result: "Run", as_json: bool, has_advanced: bool) -> NoReturn:
         if as_json:
             display.print_json(result.to_dict())
         else:
-            display.print_run(result)
+            display.print_runs([result])
     raise typer.Exit(_EXITS.get(result.status, Exit.NO) if has_advanced else Exit.OK)
 
 
