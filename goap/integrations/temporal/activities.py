@@ -5,30 +5,34 @@ from __future__ import annotations
 import asyncio
 import json
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from temporalio import activity
 from temporalio.client import WorkflowHandle
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
-from goap.core.errors import GoapError, shorten
+from goap.core.errors import GoapError, InputError, shorten
 from goap.execution.calls import describe, in_thread
 from goap.execution.event_types import Event, Fields, Resumed
 from goap.execution.events import extended
 from goap.execution.executor import StepExecutor
 from goap.execution.history import History
+from goap.execution.loading import subject_of, subject_of_run
 from goap.execution.registry import HandlerRegistry
+from goap.execution.subjects import Subject
 from goap.integrations.temporal import messages
 from goap.integrations.temporal.calling import prepare_call, seconds_waited
 from goap.integrations.temporal.deciding import decide_ahead
-from goap.integrations.temporal.problems import Problems
+from goap.planning.model.problem import Problem
+from goap.scheduling.model.shop import Shop
 
+Source: TypeAlias = Iterable[Problem | Shop] | Callable[[str], Problem | Shop | None]
 _Result = TypeVar("_Result")
 _MOST_RUNS_KEPT = 256
 _BEATS_PER_TIMEOUT = 5
@@ -52,8 +56,12 @@ class _Kept:
 class Activities:
     """What a worker does for its runs: deciding, planning and calling."""
 
-    def __init__(self, registry: HandlerRegistry, problems: Problems) -> None:
-        self._registry, self._problems = registry, problems
+    def __init__(self, registry: HandlerRegistry, problems: Source) -> None:
+        if not callable(problems) and not isinstance(problems, Iterable):
+            raise InputError("problems is a list of problems, or a function of a run's id")
+        self._registry, self._make = registry, problems if callable(problems) else None
+        listed = () if callable(problems) else problems
+        self._listed = {subject_of(problem).digest: problem for problem in listed}
         self._kept: OrderedDict[str | None, _Kept] = OrderedDict()
 
     @activity.defn(name=messages.DECIDE)
@@ -115,12 +123,22 @@ class Activities:
             history = History(events)
             turn = sum(event["type"] == "resumed" for event in events) + (job["owed"] == "resumed")
             if (executor := kept.executors.get(turn)) is None:
-                subject = self._problems.subject(run, history)
+                subject = self._subject(run, history)
                 executor = self._registry.executor(run, subject, history.settings)
                 kept.executors = {turn: executor}
             return executor, history
 
         return await _off_the_loop(load)
+
+    def _subject(self, run: str, history: History) -> Subject:
+        """A problem is found on the worker. It never travels, since it may hold the user's code."""
+        settings = history.settings
+        # Never by name: approving a "changed" problem could then run another customer's.
+        problem = self._make(run) if self._make else self._listed.get(history.digest)
+        if problem is None and settings["origin"] is None:
+            name = settings["problem"]
+            raise InputError(f"{name!r} was made in Python, and is not in the worker's `problems`")
+        return subject_of_run(history, problem)
 
 
 async def _events_since(history: History) -> list[Event]:

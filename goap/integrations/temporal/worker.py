@@ -10,9 +10,8 @@ from temporalio.client import Client
 
 from goap.core.errors import InputError
 from goap.execution.registry import HandlerRegistry
-from goap.integrations.temporal.activities import Activities
+from goap.integrations.temporal.activities import Activities, Source
 from goap.integrations.temporal.messages import TASK_QUEUE, checked_client
-from goap.integrations.temporal.problems import Problems, Source
 from goap.integrations.temporal.workflow import RunWorkflow
 from goap.llm.models import Model
 
@@ -42,7 +41,7 @@ class Worker:
             raise InputError("a worker needs handlers")
         if type(capacity) is not int or capacity < 1:
             raise InputError("capacity is at least 1")
-        activities = Activities(HandlerRegistry(handlers, model), Problems(problems))
+        activities = Activities(HandlerRegistry(handlers, model), problems)
         self._worker = temporalio.worker.Worker(
             checked_client(client),
             task_queue=task_queue,
