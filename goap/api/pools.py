@@ -74,6 +74,7 @@ def _run_until_broken(
     waiting: deque[tuple[int, Job]], workers: int, most: int, outcomes: Outcomes
 ) -> deque[tuple[int, Job]]:
     """Returns the jobs that were lost with the pool. At `most` so many are in it at once."""
+    # A pool, since a process for each job would import the planner each time.
     # Unlike the standard pool, loky sends lambdas, and needs no `if __name__ == "__main__"`.
     from loky import ProcessPoolExecutor
 

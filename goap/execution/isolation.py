@@ -35,6 +35,7 @@ def outcome_in_a_process(bound: Bound, inputs: Mapping[str, Any], context: Conte
     job |= {"inputs": inputs, "context": asdict(context), "memory": declaration.memory_limit}
     job["typed"] = [name for name, value in inputs.items() if isinstance(value, Typed)]
     with tempfile.TemporaryFile() as answer:
+        # Not from a pool: a timeout kills its whole group, and its memory limit cannot be lifted.
         with subprocess.Popen(
             [sys.executable, "-m", __name__, str(answer.fileno())],
             stdin=subprocess.PIPE,

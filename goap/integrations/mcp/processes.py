@@ -26,6 +26,7 @@ _GRACE_SECONDS = 3
 async def reply_from_a_process(tool: str, arguments: dict[str, Any], caps: Caps) -> ToolReply:
     # -P keeps the current folder, which may be the served one, from supplying modules.
     command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
+    # Not as `execution/isolation.py` does, which blocks: a client may cancel a call at any time.
     # Not `run_process`, which closes stdin: the worker ends when it closes, as the server has died.
     process = await anyio.open_process(command, stderr=None, env=_environment(caps))
     assert process.stdin is not None
