@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -11,20 +12,10 @@ from goap.api.documents import UNASKED_SECONDS
 from goap.core.errors import Place
 from goap.core.result import Result
 
-_PANEL = "Explaining"
-Why = Annotated[
-    bool, typer.Option("--why", help="Say what each step is for.", rich_help_panel=_PANEL)
-]
-WhyNot = Annotated[
-    str | None,
-    typer.Option(
-        metavar="STEP", help="Show the best plan that takes this.", rich_help_panel=_PANEL
-    ),
-]
-Plans = Annotated[
-    int | None,
-    typer.Option(metavar="K", min=1, help="Show the K cheapest plans.", rich_help_panel=_PANEL),
-]
+_option = partial(typer.Option, rich_help_panel="Explaining")
+Why = Annotated[bool, _option("--why", help="Say what each step is for.")]
+WhyNot = Annotated[str | None, _option(metavar="STEP", help="Show the best plan that takes this.")]
+Plans = Annotated[int | None, _option(metavar="K", min=1, help="Show the K cheapest plans.")]
 
 _ASKED_SECONDS = 10
 
