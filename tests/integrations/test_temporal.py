@@ -392,6 +392,6 @@ async def test_outputs_come_back_equal_or_are_refused():
     site, task = await Site.open(), problem("ab")
     async with site.worker(handlers, task):
         run = await site.run(task)
-        assert "its output cannot be kept" in run.explanation
+        assert "it returned an output that cannot be kept" in run.explanation
         assert await site.answer(run, output={b"\xfe"})
     assert sorted(received, key=len) == [{b"\xfe"}, value]
