@@ -1,15 +1,8 @@
-"""The arguments that several commands share, and the loading of a problem from them."""
+"""The arguments and options that several commands share."""
 
-import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
-import goap
-from goap.cli import display
-from goap.core.errors import InputError
-from goap.io.text import noting_files_read
 
 DomainFile = Annotated[
     str, typer.Argument(metavar="FILE", help="A domain file, or a shop.", show_default=False)
@@ -25,20 +18,23 @@ Goal = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
-def load(domain: str, problem: str | None, goals: list[str] | None) -> tuple[Any, list[Path]]:
-    """The problem, and every file that it was read from."""
-    parts = [f"({goal})" if len(goals or ()) > 1 else goal for goal in goals or ()]
-    with noting_files_read() as files:
-        loaded = goap.load(domain, problem, goal=" and ".join(parts) if parts else None)
-    for note in loaded.notes:
-        display.print_note(note)
-    return loaded, files
+def _for_models(name: str, metavar: str | None, text: str, **more: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Language model", **more)
 
 
-def check_output(path: Path, inputs: list[Path]) -> None:
-    """Before a long search, not after it."""
-    # Unlike `Path`'s methods, these do not raise for a name that is too long or not allowed.
-    if not os.path.isdir(path.parent):  # noqa: PTH112
-        raise InputError(f"cannot write {str(path)!r}: its folder does not exist")
-    if any(os.path.realpath(name) == os.path.realpath(path) for name in inputs):
-        raise InputError(f"cannot write {str(path)!r}: it is one of the input files")
+Ask = Annotated[str | None, _for_models("--ask", "TEXT", "The goal, and further rules, in words.")]
+ModelName = Annotated[
+    str | None, _for_models("--model", "NAME", "As litellm names it.", show_default="GOAP_MODEL")
+]
+ApiBase = Annotated[
+    str | None, _for_models("--api-base", "URL", "Its server.", show_default="GOAP_API_BASE")
+]
+Cache = Annotated[
+    str | None, _for_models("--cache", "FOLDER", "Keeps understood requests.", envvar="GOAP_CACHE")
+]
+Bridging = Annotated[
+    bool, _for_models("--bridge", None, "Have it propose steps for what no action provides.")
+]
+SaveActions = Annotated[
+    str | None, _for_models("--save-actions", "FILE.yaml", "With --bridge: write those steps.")
+]

@@ -36,7 +36,7 @@ def check(
             display.print_json(findings.to_dict())
         else:
             display.print_lines(str(findings))
-    raise typer.Exit(Exit.NO if findings else Exit.OK)
+    raise SystemExit(Exit.NO if findings else Exit.OK)
 
 
 def run_tests(
@@ -93,4 +93,4 @@ def run_tests(
             display.print_json(report.to_dict() | {"status": status})
         else:
             display.print_lines("\n".join(report._remarks()))
-    raise typer.Exit(_EXITS[status])
+    raise SystemExit(_EXITS[status])

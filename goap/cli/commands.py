@@ -8,9 +8,10 @@ import typer
 from typer.core import TyperGroup
 
 import goap
-from goap.cli import checks, display, planning, requests, serving, starting
-from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, check_output, load
+from goap.cli import checks, display, plan_options, requests, serving, starting
+from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile
 from goap.cli.exits import Exit, failure_json, reporting_errors
+from goap.cli.files import check_output, load
 from goap.cli.runs import run, runs
 from goap.core.errors import InputError
 from goap.io.text import write_text
@@ -55,7 +56,7 @@ def _common_options(
     pass
 
 
-app.command()(planning.plan)
+app.command()(plan_options.plan)
 
 
 @app.command()
@@ -87,7 +88,7 @@ def verify(
             display.print_json(verdict.to_dict())
         else:
             display.print_verdict(verdict)
-    raise typer.Exit(Exit.WAITING if verdict.assumptions else Exit.OK if verdict else Exit.NO)
+    raise SystemExit(Exit.WAITING if verdict.assumptions else Exit.OK if verdict else Exit.NO)
 
 
 app.command()(starting.init)

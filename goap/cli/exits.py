@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import NoReturn, TypeAlias
 
-import typer
-
 from goap.api.documents import QUESTIONS
 from goap.cli.display import print_error, print_json
 from goap.core.errors import NOWHERE, GoapError, InputError, InternalError, ModelError, Place
@@ -42,17 +40,15 @@ def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Ite
         if as_json:
             status = "unknown" if code is Exit.LIMIT and fields is None else "error"
             print_json(failure_json(status, message, place, fields))
-        raise typer.Exit(code)
+        raise SystemExit(code)
 
     try:
         yield
         sys.stdout.flush()
-    except typer.Exit:
-        raise
     except BrokenPipeError:
         # The reader has gone, as `head` does.
         _discard_output()
-        raise typer.Exit(141) from None
+        raise SystemExit(141) from None
     except InputError as error:
         fail(Exit.BAD_INPUT, str(error), error.place)
     except ModelError as error:

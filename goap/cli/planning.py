@@ -1,172 +1,114 @@
-"""`goap plan`."""
+"""What `goap plan` does. It needs no Typer, whose import is a tenth of a small task's time."""
 
 import re
 import sys
 import time
 from collections.abc import Callable
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Annotated, Any, cast
-
-import typer
+from typing import Any, NamedTuple, NoReturn
 
 import goap
 from goap.api.documents import with_answers
 from goap.cli import display, questions, requests
-from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile, check_output
 from goap.cli.exits import Exit, reporting_errors
+from goap.cli.files import check_output
 from goap.core.errors import InputError
-from goap.core.heuristics import heuristic_choices
 from goap.core.result import Result
 from goap.io.text import write_text
 
-
-class ModeChoice(StrEnum):
-    """The choices of `--mode`."""
-
-    AUTO = "auto"
-    OPTIMAL = "optimal"
-    FAST = "fast"
-
-
-HeuristicChoice = StrEnum("HeuristicChoice", heuristic_choices())  # type: ignore[misc]
-
-
-class EngineChoice(StrEnum):
-    """The choices of `--engine`."""
-
-    GOAP = "goap"
-    CPSAT = "cpsat"
-
-
-def _for_shops(metavar: str | None, text: str, **options: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Shops", **options)
-
-
 _PLAIN_OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
-    "--mode": ("|".join(ModeChoice), ModeChoice),
+    "--mode": ("auto|optimal|fast", str),
     "--time-limit": (r"[0-9]{1,9}(\.[0-9]+)?", float),
     "--threads": (r"[1-9][0-9]{0,3}", int),
 }
 _EXITS = {"optimal": Exit.OK, "feasible": Exit.OK, "unsolvable": Exit.NO, "unknown": Exit.LIMIT}
 
 
-def plan(
-    context: typer.Context,
-    domain_file: DomainFile,
-    problem_file: ProblemFile = None,
-    mode: Annotated[
-        ModeChoice,
-        typer.Option(help="auto: ever better plans, then a proof. optimal: A*. fast: first plan."),
-    ] = ModeChoice.AUTO,
-    time_limit: Annotated[
-        float | None,
-        typer.Option(
-            metavar="S", min=0, help="Seconds; inf for no limit.", show_default="60; a shop 10"
-        ),
-    ] = None,
-    memory_limit: Annotated[
-        float | None,
-        typer.Option(
-            metavar="MIB", min=0, help="Memory in MiB.", show_default="half the machine's"
-        ),
-    ] = None,
-    max_expansions: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="The most steps of search.")
-    ] = None,
-    threads: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="The most threads to use.")
-    ] = None,
-    heuristic: Annotated[
-        HeuristicChoice, typer.Option(help="The estimate that A* uses on a domain.")
-    ] = HeuristicChoice["auto"],
-    goal: Goal = None,
-    outputs: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="PLAN",
-            help="Save it: JSON, *.plan or *.html; a schedule also as *.csv, *.xlsx or folder/.",
-        ),
-    ] = None,
-    as_json: AsJson = False,
-    why: questions.Why = False,
-    why_not: questions.WhyNot = None,
-    plans: questions.Plans = None,
-    ask: requests.Ask = None,
-    model: requests.ModelName = None,
-    api_base: requests.ApiBase = None,
-    cache: requests.Cache = None,
-    bridge: requests.Bridging = False,
-    save_actions: requests.SaveActions = None,
-    seed: Annotated[int, _for_shops("N", "For the local search.", min=0)] = 0,
-    engine: Annotated[EngineChoice, _for_shops(None, "cpsat needs OR-Tools.")] = EngineChoice.GOAP,
-    previous: Annotated[str | None, _for_shops("PLAN", "Repair this earlier schedule.")] = None,
-    now: Annotated[str | None, _for_shops("TIME", "With --previous: the present time.")] = None,
-    freeze: Annotated[
-        float | None, _for_shops("MINUTES", "With --previous: keep this much in place.", min=0)
-    ] = None,
-    actuals: Annotated[
-        str | None, _for_shops("FILE", "With --previous: what did not go as planned.")
-    ] = None,
-    move_cost: Annotated[
-        float | None, _for_shops("COST", "With --previous: the price of moving a step.", min=0)
-    ] = None,
-) -> None:
-    """Find a plan or schedule. Exits with 0 for one, 1 if there is none, 3 at a limit.
+class PlanArguments(NamedTuple):
+    """The arguments of `goap plan`, which `plan_options.py` describes."""
 
-    It exits with 4 if it has a question about --ask, or if the plan rests on assumptions.
-    """
-    started = context.obj or time.monotonic()
-    with reporting_errors(as_json):
+    domain_file: str
+    problem_file: str | None = None
+    mode: str = "auto"
+    time_limit: float | None = None
+    memory_limit: float | None = None
+    max_expansions: int | None = None
+    threads: int | None = None
+    heuristic: str = "auto"
+    goal: list[str] | None = None
+    outputs: list[str] | None = None
+    as_json: bool = False
+    why: bool = False
+    why_not: str | None = None
+    plans: int | None = None
+    ask: str | None = None
+    model: str | None = None
+    api_base: str | None = None
+    cache: str | None = None
+    bridge: bool = False
+    save_actions: str | None = None
+    seed: int = 0
+    engine: str = "goap"
+    previous: str | None = None
+    now: str | None = None
+    freeze: float | None = None
+    actuals: str | None = None
+    move_cost: float | None = None
+
+
+def run_plan(given: PlanArguments, started: float) -> NoReturn:
+    with reporting_errors(given.as_json):
         from goap.api.sides import side_of
-        from goap.views.saving import check_format
 
-        problem, inputs = requests.load_for(domain_file, problem_file, goal, ask)
-        if save_actions and not bridge:
+        files = given.domain_file, given.problem_file
+        problem, inputs = requests.load_for(*files, given.goal, given.ask)
+        if given.save_actions and not given.bridge:
             raise InputError("--save-actions needs --bridge")
-        if save_actions:
-            check_output(Path(save_actions), inputs)
-        for output in outputs or ():
+        if given.save_actions:
+            check_output(Path(given.save_actions), inputs)
+        for output in given.outputs or ():
+            from goap.views.saving import check_format
+
             check_format(problem, output)
-            check_output(Path(output), [*inputs, *map(Path, filter(None, [actuals]))])
-        seconds = side_of(problem).DEFAULT_SECONDS if time_limit is None else time_limit
+            check_output(Path(output), [*inputs, *map(Path, filter(None, [given.actuals]))])
+        seconds = side_of(problem).DEFAULT_SECONDS if given.time_limit is None else given.time_limit
         seconds -= time.monotonic() - started
         fields, proposed = {}, None
-        if ask is not None or bridge:
-            consultation = requests.Consultation(requests.model_of(model, api_base), as_json)
-            if ask is not None:
-                problem = consultation.ask(problem, ask, cache, _as_date(problem, now))
-            if bridge:
+        if given.ask is not None or given.bridge:
+            model = requests.model_of(given.model, given.api_base)
+            consultation = requests.Consultation(model, given.as_json)
+            if given.ask is not None:
+                now = _as_date(problem, given.now)
+                problem = consultation.ask(problem, given.ask, given.cache, now)
+            if given.bridge:
                 proposed = consultation.bridge(problem, seconds)
                 problem = proposed.problem
             fields = consultation.fields
-        questions.check(problem, why_not, plans)
-        given = {"freeze": freeze, "actuals": actuals, "move_cost": move_cost}
-        repair: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        questions.check(problem, given.why_not, given.plans)
+        stated = {"freeze": given.freeze, "actuals": given.actuals, "move_cost": given.move_cost}
+        repair: dict[str, Any] = {k: value for k, value in stated.items() if value is not None}
         solve: Callable[..., Result] = partial(goap.solve, problem)
-        if previous is not None and now is not None:
-            solve = partial(goap.reschedule, problem, previous, now, **repair)
-        elif previous is not None or now is not None or repair:
+        if given.previous is not None and given.now is not None:
+            solve = partial(goap.reschedule, problem, given.previous, given.now, **repair)
+        elif given.previous is not None or given.now is not None or repair:
             raise InputError("rescheduling needs both --previous and --now")
         with display.progress_line() as progress:
             result = solve(
-                mode=mode.value,
+                mode=given.mode,
                 time_limit=max(seconds, 0),
-                memory_limit=memory_limit,
-                max_expansions=max_expansions,
-                threads=threads,
-                heuristic=heuristic.value,
-                seed=seed,
-                engine=engine.value,
+                memory_limit=given.memory_limit,
+                max_expansions=given.max_expansions,
+                threads=given.threads,
+                heuristic=given.heuristic,
+                seed=given.seed,
+                engine=given.engine,
                 progress=progress,
             )
         left = seconds - result.stats.seconds
-        answers = questions.answers(problem, result, why, why_not, plans, left, time_limit)
-        if as_json:
+        asked = given.why, given.why_not, given.plans
+        answers = questions.answers(problem, result, *asked, left, given.time_limit)
+        if given.as_json:
             display.print_json(with_answers(result.to_dict(), **dict(answers)) | fields)
         else:
             display.print_result(result)
@@ -175,14 +117,14 @@ def plan(
                 display.print_comments(text)
     # After printing, so that a full disk does not lose the plan.
     with reporting_errors():
-        for output in outputs or ():
+        for output in given.outputs or ():
             if result.plan is not None:
                 goap.save_plan(problem, result, output)
             elif Path(output).is_file():
                 display.print_note(f"{output} is left as it was, since there is no plan to save")
-        if save_actions and proposed is not None and proposed.status == "proposed":
-            write_text(save_actions, proposed.to_yaml())
-    raise typer.Exit(Exit.WAITING if result.assumptions else _EXITS[result.status])
+        if given.save_actions and proposed is not None and proposed.status == "proposed":
+            write_text(given.save_actions, proposed.to_yaml())
+    sys.exit(Exit.WAITING if result.assumptions else _EXITS[result.status])
 
 
 def _as_date(shop: Any, now: str | None) -> Any:
@@ -195,7 +137,7 @@ def _as_date(shop: Any, now: str | None) -> Any:
 
 
 def plan_at_once(arguments: list[str], started: float) -> None:
-    """Exits, if this is `plan` in its commonest forms. Typer's parser takes a third of its time."""
+    """Exits, if this is `plan` in its commonest forms. Typer would add half to its time."""
     if arguments[:1] != ["plan"]:
         return
     files, words = [], iter(arguments[1:])
@@ -211,7 +153,4 @@ def plan_at_once(arguments: list[str], started: float) -> None:
         else:
             files.append(word)
     if len(files) in (1, 2) and not any(name.startswith("-") for name in files):
-        try:
-            plan(cast(typer.Context, SimpleNamespace(obj=started)), *files, **options)  # type: ignore[arg-type]
-        except typer.Exit as outcome:
-            sys.exit(outcome.exit_code)
+        run_plan(PlanArguments(*files, **options), started)  # type: ignore[arg-type]

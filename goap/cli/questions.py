@@ -2,20 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 import goap
 from goap.api.documents import UNASKED_SECONDS
 from goap.core.errors import Place
 from goap.core.result import Result
-
-_option = partial(typer.Option, rich_help_panel="Explaining")
-Why = Annotated[bool, _option("--why", help="Say what each step is for.")]
-WhyNot = Annotated[str | None, _option(metavar="STEP", help="Show the best plan that takes this.")]
-Plans = Annotated[int | None, _option(metavar="K", min=1, help="Show the K cheapest plans.")]
 
 _ASKED_SECONDS = 10
 

@@ -2,41 +2,17 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
-
-import typer
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import goap
 from goap.cli import display
-from goap.cli.arguments import load
 from goap.cli.exits import Exit, Fields, failure_json
+from goap.cli.files import load
 from goap.core.errors import InputError, NoGoalError
 
 if TYPE_CHECKING:
     from datetime import datetime
     from pathlib import Path
-
-
-def _option(name: str, metavar: str | None, text: str, **more: Any) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Language model", **more)
-
-
-Ask = Annotated[str | None, _option("--ask", "TEXT", "The goal, and further rules, in words.")]
-ModelName = Annotated[
-    str | None, _option("--model", "NAME", "As litellm names it.", show_default="GOAP_MODEL")
-]
-ApiBase = Annotated[
-    str | None, _option("--api-base", "URL", "Its server.", show_default="GOAP_API_BASE")
-]
-Cache = Annotated[
-    str | None, _option("--cache", "FOLDER", "Keeps understood requests.", envvar="GOAP_CACHE")
-]
-Bridging = Annotated[
-    bool, _option("--bridge", None, "Have it propose steps for what no action provides.")
-]
-SaveActions = Annotated[
-    str | None, _option("--save-actions", "FILE.yaml", "With --bridge: write those steps.")
-]
 
 
 def model_of(name: str | None, api_base: str | None) -> "goap.Model | None":
@@ -117,4 +93,4 @@ class Consultation:
             document = failure_json(status, reading.explanation, fields=self._empty)
             display.print_json(document | self.fields)
         sys.stdout.flush()
-        raise typer.Exit(Exit.WAITING if is_question else Exit.BAD_INPUT)
+        raise SystemExit(Exit.WAITING if is_question else Exit.BAD_INPUT)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 import goap
-from goap.cli import display, requests
+from goap.cli import arguments, display, requests
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile
 from goap.cli.exits import Exit, Fields, reporting_errors
 from goap.core.errors import InputError
@@ -67,12 +67,12 @@ def run(
     time_limit: Annotated[float, typer.Option(metavar="S", min=0, help="For each search.")] = 10,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Call and store nothing.")] = False,
     as_json: AsJson = False,
-    ask: requests.Ask = None,
+    ask: arguments.Ask = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not wait to confirm --ask.")] = False,
-    model: requests.ModelName = None,
-    api_base: requests.ApiBase = None,
-    cache: requests.Cache = None,
-    bridge: requests.Bridging = False,
+    model: arguments.ModelName = None,
+    api_base: arguments.ApiBase = None,
+    cache: arguments.Cache = None,
+    bridge: arguments.Bridging = False,
 ) -> None:
     """Plan and execute. Exits with 0 when done, 1 if it failed, 4 if it waits for a person."""
     with reporting_errors(as_json, _NO_RUN):
@@ -119,7 +119,7 @@ def list_runs(store: Store = None, handlers: Handlers = None, as_json: AsJson = 
         faults = [run.explanation for run in found if run.status == "unreadable"]
         for fault in faults:
             display.print_error(fault)
-    raise typer.Exit(Exit.BAD_INPUT if faults else Exit.OK)
+    raise SystemExit(Exit.BAD_INPUT if faults else Exit.OK)
 
 
 @runs.command()
@@ -151,8 +151,8 @@ def resume(
     ] = None,
     store: Store = None,
     as_json: AsJson = False,
-    model: requests.ModelName = None,
-    api_base: requests.ApiBase = None,
+    model: arguments.ModelName = None,
+    api_base: arguments.ApiBase = None,
 ) -> None:
     """Carry on after a crash or an answer. Exits as `goap run` does."""
     with reporting_errors(as_json, _NO_RUN):
@@ -291,7 +291,7 @@ def replay(
             display.print_json({"id": id, "same": divergence is None, "explanation": text})
         else:
             display.print_lines(text)
-    raise typer.Exit(Exit.OK if divergence is None else Exit.NO)
+    raise SystemExit(Exit.OK if divergence is None else Exit.NO)
 
 
 def _steer(
@@ -318,7 +318,7 @@ def _finish(result: "Run", as_json: bool, has_advanced: bool) -> NoReturn:
             display.print_json(result.to_dict())
         else:
             display.print_runs([result])
-    raise typer.Exit(_EXITS.get(result.status, Exit.NO) if has_advanced else Exit.OK)
+    raise SystemExit(_EXITS.get(result.status, Exit.NO) if has_advanced else Exit.OK)
 
 
 def _runner(

@@ -19,7 +19,6 @@ from goap.io.text import PathLike, as_path, write_bytes, write_text
 from goap.planning.model.problem import Problem
 from goap.planning.validate.replay import as_steps
 from goap.scheduling.model.shop import Shop
-from goap.scheduling.solving.checking import check_shop
 
 SHEETS: dict[str, TableName] = {
     "schedule": "steps",
@@ -102,6 +101,7 @@ def _page(problem: Problem, plan: Plan, verdict: Verdict, result: Result | None)
 @_save.register
 def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Result | None) -> None:
     from goap.scheduling.explain.report import report
+    from goap.scheduling.solving.checking import check_shop
 
     verdict, checked = check_shop(shop, plan)
     if checked is None or verdict.exact_cost is None:
