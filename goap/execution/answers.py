@@ -17,7 +17,9 @@ DENIALS = {"transient": "step", "bad_arguments": "step", "unavailable": "action"
 
 
 class Request(NamedTuple):
-    """| need | answered by |
+    """A decision that needs something from outside the log, which comes back as an event.
+
+    | need | answered by |
     | `observe`, `check`, `pause` | `observed`, `checked`, `paused` |
     | `plan` | `planned` or `failing` |
     | `quote`, `reply` | `model_called`, which counts a call before it is made; `model_replied` |
@@ -53,11 +55,15 @@ def retrying(task: StepState, delay: float, is_unsure: bool = False) -> Retrying
 
 
 def backoff(policy: Policy, failures: int) -> float:
-    """As a handler declares it. A model's server names its own wait: see `seconds_to_wait`."""
+    """The seconds before a retry: the handler's `backoff`, doubled for each failure but the first.
+
+    A model's server names its own wait: see `seconds_to_wait`.
+    """
     return min(policy.backoff * 2.0 ** min(failures - 1, 30), LONGEST_BACKOFF_SECONDS)
 
 
 def exhausted(history: History, **wanted: Any) -> Asked | None:
+    """The question whether to raise a budget, if one cannot cover the `wanted` amounts."""
     for name, limit in history.budget.items():
         total = history.spent[name] + wanted.get(name, 0)
         # What is only known after it is spent must have something left.

@@ -82,19 +82,29 @@ def _follow_up(history: History, rules: Rules, task: StepState) -> Event | Reque
         return step_failed(task, "check", f"{task.step} could not be checked", None)
     if task.phase == "returned":
         return changed_domain(history, rules) or _verify(history, rules, task)
+    return _retry_or_give_up(history, rules, task)
+
+
+def _retry_or_give_up(history: History, rules: Rules, task: StepState) -> Event | Request | None:
+    """For a call that raised, or whose outcome is unknown: retry it, fail it, or ask a person.
+
+    A retry is the event `retrying`. A step that surely did not happen then goes back to the head of
+    the queue, and `_start` waits out the backoff. One that may have happened stays active, in the
+    phase `again`, and goes to `_repeat`.
+    """
     kind, message = task.outcome["kind"], task.outcome["message"]
     # Whatever a person has disabled is not called again, even to find out how it went.
     policy = rules.policies[task.step.action] if rules.is_allowed(history, task.step) else None
-    may_retry = policy is not None and task.failures <= policy.retries and not history.ending
+    has_retries = policy is not None and task.failures <= policy.retries and not history.ending
     if task.phase == "again" and policy and policy.idempotent and not history.ending:
         return changed_domain(history, rules) or _repeat(history, rules, task)
-    may_pass = kind == "transient" or (kind == "timeout" and task.started["idempotent"])
-    if task.phase == "raised" and may_pass and may_retry and policy:
+    is_retryable = kind == "transient" or (kind == "timeout" and task.started["idempotent"])
+    if task.phase == "raised" and is_retryable and has_retries and policy:
         is_unsure = kind == "timeout" or task.may_have_happened
         return retrying(task, backoff(policy, task.failures), is_unsure)
     if task.phase == "raised" and kind in DENIALS and not task.may_have_happened:
-        is_habit = kind == "transient" and task.failures > 1
-        how = f"failed {task.failures} times" if is_habit else "failed"
+        was_retried = kind == "transient" and task.failures > 1
+        how = f"failed {task.failures} times" if was_retried else "failed"
         return step_failed(task, kind, f"{task.step} {how}: {message}", DENIALS[kind])
     if history.ending:
         return None
@@ -109,7 +119,10 @@ def _follow_up(history: History, rules: Rules, task: StepState) -> Event | Reque
 
 
 def _repeat(history: History, rules: Rules, task: StepState) -> Event | Request:
-    """What the step itself sets is not looked at, since it may have done so already."""
+    """Calls an idempotent step again, which may have happened already.
+
+    What the step itself sets is therefore not looked at.
+    """
     if question := exhausted(history, tool_calls=1):
         return question
     if task.delay:
