@@ -1,7 +1,12 @@
 # distutils: language = c++
 """Edge finding, detectable precedences and overload checking, on one resource alone.
 
-An activity that is not certain is optional: others push it, but it pushes none.
+In the notation of constraint-based scheduling, an activity's `release` is its earliest start (est),
+its `deadline` its latest completion (lct), and its `size` its processing time (p). The earliest
+completion of a set (ect) is called `finish`. An activity that is not certain is optional: others
+push it, but it pushes none.
+
+The rules only raise releases. `time_windows.py` calls them again after `mirror`, for the deadlines.
 """
 
 import cython
@@ -66,8 +71,11 @@ class OneResource:
     def edge_finding(self) -> cython.bint:
         """What cannot be done with a set by its deadline comes after it (Carlier and Pinson, 1994).
 
-        This is the quadratic form. It runs after `detectable_precedences`, and raises `new_release`
-        further. False if the resource cannot do all.
+        For a set S and an activity i outside it: if ect(S + i) > lct(S), then est(i) >= ect(S).
+
+        This is the quadratic form, for a disjunctive resource. It must follow
+        `detectable_precedences`, which sorts the activities and sets the `new_release` that this
+        raises further. False if the resource is overloaded.
         """
         activities = self.activities.data()
         count: cython.int = self.activities.size()
