@@ -170,7 +170,7 @@ def in_thread(function: Callable[[], Any]) -> Future[Any]:
 
 
 class _OutOfTimeError(Exception):
-    """Unlike a `TimeoutError` of the handler's own."""
+    """A call outlasted its timeout. A `TimeoutError` of the handler's own is something else."""
 
 
 def _awaited(value: Awaitable[Any], timeout: float | None) -> Any:

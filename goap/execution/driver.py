@@ -23,9 +23,9 @@ _LOG = logging.getLogger("goap")
 
 
 class Driver:
-    """Events are committed together, just before any of the user's code runs.
+    """The loop of one run: it takes each decision, records it, and has the executor act on it.
 
-    A dry run has no `log`.
+    Events are committed together, just before any of the user's code runs. A dry run has no `log`.
     """
 
     def __init__(

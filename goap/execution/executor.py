@@ -41,7 +41,10 @@ from goap.planning.validate.state import Entry
 
 
 class _SensorError(BaseException):
-    """Not an `Exception`, so that it passes through a callable in a condition unchanged."""
+    """A sensor failed.
+
+    Not an `Exception`, so that it passes through a callable in a condition unchanged.
+    """
 
 
 def is_a_call(event: Event) -> TypeGuard[StepStarted | UndoStarted]:

@@ -34,7 +34,7 @@ class ManualError(Exception):
 
 @dataclass(slots=True)
 class Context:
-    """Passed to a handler that has a parameter named `context`."""
+    """What a handler is told about its call, if it has a parameter named `context`."""
 
     run: str
     step: int

@@ -35,7 +35,10 @@ class RunStep:
 
 
 class Run(Displayed):
-    """Get one from a `goap.Runner`. It is true in an `if` when it is done."""
+    """One execution of a problem, with its plans, steps and questions.
+
+    Get one from a `goap.Runner`. It is true in an `if` when it is done.
+    """
 
     def __init__(
         self, run: str, history: History | Callable[[], History], summary: Summary | None = None

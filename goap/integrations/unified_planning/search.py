@@ -34,7 +34,7 @@ Listener: TypeAlias = Callable[[Plan | None], None]
 
 
 class _StoppedError(Exception):
-    """Its arguments are the limit and its explanation."""
+    """A limit stopped the search. The arguments are the limit and its explanation."""
 
 
 class MetricSearch:

@@ -22,7 +22,7 @@ _MAX_STAND_IN_ROWS = 200_000
 
 
 class Catalogue:
-    """Creates each relation when it is first asked for."""
+    """The relations of the reachability program, each created when it is first asked for."""
 
     def __init__(self, tables: Tables, meter: Meter) -> None:
         self.tables = tables

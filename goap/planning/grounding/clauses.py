@@ -44,7 +44,7 @@ class Conjunction(NamedTuple):
 
 
 class Body(NamedTuple):
-    """One of the clauses holds."""
+    """The body of a rule in disjunctive normal form: one of the clauses must hold."""
 
     clauses: tuple[Conjunction, ...]
     exact: bool

@@ -37,7 +37,10 @@ _RULE_BYTES = 300
 
 
 class RelaxationBuilder:
-    """Rule `n` starts out as operator `n`; other rules and propositions are added as needed."""
+    """Builds the `Relaxation` of a task, the AND/OR graph that the heuristics explore.
+
+    Rule `n` starts out as operator `n`; other rules and propositions are added as needed.
+    """
 
     def __init__(self, pruned: Pruned, numerics: Numerics, encoder: Encoder, meter: Meter) -> None:
         self._pruned = pruned

@@ -25,7 +25,10 @@ _SELF = "\0"
 
 
 class Symmetries(NamedTuple):
-    """A probe reads the state: a fact, or else `~word` for a word of a number."""
+    """The classes of interchangeable objects, as arrays. A member is an object in such a class.
+
+    A probe reads the state: a fact, or else `~word` for a word of a number.
+    """
 
     class_start: Ints
     """Members are numbered a class at a time."""

@@ -30,7 +30,9 @@ _MOST_GOALS, _LONGEST_WAIT = 256, 0.1
 
 
 class Planner:
-    """For an agent or a game that replans again and again. It may be shared between threads.
+    """Solves one problem from many states, and reuses its grounding between the calls.
+
+    It is for an agent or a game that replans again and again, and may be shared between threads.
 
     The first call with a goal, or with a name in the state that it has not been given before,
     prepares for any such state. A search of more than a few hundredths of a second goes to `solve`.

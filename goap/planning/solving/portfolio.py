@@ -38,7 +38,7 @@ _EARLY_SHORTAGES, _LATER_SHORTAGES = 16_000_000, 0.08
 
 
 class UndefinedGoalError(Exception):
-    """Its one argument is the steps to such a state."""
+    """The goal is undefined in a reachable state. The one argument is the steps to that state."""
 
 
 class Portfolio:
