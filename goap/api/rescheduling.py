@@ -21,6 +21,7 @@ from goap.io.text import PathLike
 from goap.scheduling.construct.serial_sgs import SerialSGS
 from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.encoding.problem_data import ProblemData
+from goap.scheduling.encoding.task import NONE
 from goap.scheduling.formats import records
 from goap.scheduling.formats.cells import CellReader
 from goap.scheduling.formats.rescheduling_state import state_at
@@ -130,12 +131,12 @@ def _remarks(shop: Shop, now: int) -> Iterator[str]:
         yield "`now` is before the shop's start"
     if all(key in started and not started[key].remaining for key in shop.operations):
         yield "by `now`, all work is over"
-    for key, (slot, mode, remaining) in started.items():
+    for key, (slot, mode, remaining, _) in started.items():
         deadline = shop.jobs[key.job].deadline
         if deadline is not None and slot.end is not None and slot.end + mode.wait > deadline:
             yield f"{key} has missed its deadline"
-        rest = hours.work(mode.resources, now, remaining) if remaining else None
-        windows = list(hours.windows(mode.resources, slot.start, rest[-1][1])) if rest else []
+        rest = hours.work(mode.needs, now, remaining) if remaining else None
+        windows = list(hours.windows(mode.needs, slot.start, rest[-1][1])) if rest else []
         if len(windows) > 1 and not mode.pausable:
             yield f"{key} may not pause and has to; if it must start afresh, list it as waiting"
 
@@ -147,7 +148,25 @@ def _frozen(shop: Shop, until: int) -> frozenset[OperationId]:
     if until <= shop.rescheduling.now:
         return frozenset()
     encoded = next(encodings(shop))
+    if encoded.is_evidently_impossible:
+        return frozenset()
     starts = {n: planned[key].start for n, key in enumerate(encoded.keys) if key in planned}
-    order = sorted((n for n, start in starts.items() if start < until), key=starts.__getitem__)
-    kept = SerialSGS(ProblemData(encoded.task), Meter(float("inf"))).able_to_stay(order)
-    return frozenset(encoded.keys[number] for number in kept)
+    task, structure = encoded.task, encoded.network.structure
+    # Steps that are tied by lags or holds keep their places all together, or none is frozen.
+    wanted = {structure[n] for n, start in starts.items() if start < until}
+    sgs = SerialSGS(ProblemData(task, encoded.network), Meter(float("inf")))
+    lengths = {
+        mode.operation: mode.duration * (rules.cycle != NONE)
+        for mode, rules in zip(task.modes, task.mode_rules, strict=True)
+    }
+    order = sorted(starts, key=lambda n: (starts[n], -lengths.get(n, 0)))
+    while True:
+        kept = set(sgs.able_to_stay([n for n in order if structure[n] in wanted]))
+        lost = {
+            structure[n]
+            for n, row in enumerate(task.operations)
+            if n not in kept and not row.is_pinned
+        }
+        if lost.isdisjoint(structure[n] for n in kept):
+            return frozenset(encoded.keys[n] for n in kept if starts[n] < until)
+        wanted -= lost

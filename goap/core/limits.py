@@ -38,7 +38,13 @@ MAX_CHANGEOVER_CELLS = 25_000_000
 
 MAX_CAPACITY = 1_000_000
 MAX_UNITS = 100
-"""The capacity of a machine that has changeovers."""
+"""The capacity of a machine that has changeovers, or that works in batches."""
+
+MAX_GROUP_CHOICES = 1_000
+"""Ways to fill one row's machine and crew from the members of groups."""
+
+MAX_TRANSFER_LOTS = 2_000_000
+"""In a shop, counting them for each alternative at either end."""
 
 MAX_WORKBOOK_BYTES = 256 * 2**20
 """Unpacked."""

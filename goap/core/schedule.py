@@ -16,7 +16,7 @@ Crew: TypeAlias = tuple[tuple[str, int], ...]
 Time: TypeAlias = int | float | datetime
 Span: TypeAlias = tuple[Time, Time]
 Row: TypeAlias = dict[str, Any]
-TableName: TypeAlias = Literal["steps", "orders", "machines", "dispatch", "changes"]
+TableName: TypeAlias = Literal["steps", "orders", "machines", "dispatch", "changes", "stock"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +48,8 @@ class ScheduledStep(Step):
     """The time of the rescheduling that it joined the schedule in, if it was not in the first."""
     after: tuple[int, ...] | None = None
     """In a domain's plan, the steps that must be over first, counting from 1."""
+    details: FrozenDict[str, Any] = field(default_factory=FrozenDict)
+    """The columns that only some shops have, such as `holds`. Each step has them all."""
 
     def row(self) -> Row:
         if self.after is not None:
@@ -70,6 +72,7 @@ class ScheduledStep(Step):
             "changeover_from": self.changeover_from,
             "critical": self.critical,
             **({} if self.as_of is None else past),
+            **self.details,
         }
 
     def to_dict(self) -> dict[str, Any]:

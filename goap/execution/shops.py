@@ -27,7 +27,8 @@ from goap.planning.formats.builder import Builder
 from goap.planning.model.problem import Problem
 from goap.planning.validate.state import Entry
 from goap.scheduling.explain.report import report
-from goap.scheduling.model.shop import Operation, OperationId, Precedence, Shop
+from goap.scheduling.model.remainder import operations_left
+from goap.scheduling.model.shop import OperationId, Shop
 from goap.scheduling.solving.checking import check_shop
 
 NO_MACHINE = "-"
@@ -178,20 +179,14 @@ def _as_problem(shop: Shop) -> Problem:
 
 def _remainder(shop: Shop, history: History, done: Set[OperationId]) -> Shop:
     """The work that is left, on machines that are set up for what they last made."""
-    operations: dict[OperationId, Operation] = {}
-    behind: dict[OperationId, list[Precedence]] = {}
-    for key, operation in shop.operations.items():
-        # What follows a finished step still follows whatever an edit has put before that.
-        links = [link for own in operation.after for link in behind.get(own.key, [own])]
-        if key in done:
-            behind[key] = list(dict.fromkeys(links))
-            continue
+    operations = operations_left(shop.operations, done)
+    for key, operation in operations.items():
         modes = [
             mode
             for mode in operation.modes
             if Step("process", (*key, mode.machine or NO_MACHINE)) not in history.banned
         ]
-        operations[key] = operation._replace(modes=tuple(modes), after=tuple(dict.fromkeys(links)))
+        operations[key] = operation._replace(modes=tuple(modes))
     resources = dict(shop.resources)
     for task in history.done_by_action.get("process", ()):
         job, _, machine = task.step.args

@@ -51,6 +51,7 @@ _MEASURES = {
     "late_orders": "the number of late orders",
     "flow_time": "flow time",
     "changeover_time": "changeover time",
+    "earliness": "earliness",
 }
 _SIGNS = {
     "deadline": r"(?:must|has to|needs to)\b(?!.*\b(?:start|begin)).*\b(?:by|before)|deadline",

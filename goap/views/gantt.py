@@ -111,7 +111,10 @@ class _Chart:
 
     def _closures(self, name: str) -> Iterator[str]:
         time = 0
-        for opens, closes in [*self._checked.hours.windows([name], 0, self._end), (self._end, 0)]:
+        for opens, closes in [
+            *self._checked.hours.windows([(name, 1)], 0, self._end),
+            (self._end, 0),
+        ]:
             if opens > time:
                 yield self._box("closed", (time, opens), f"closed until {self._text(opens)}")
             time = closes

@@ -26,6 +26,7 @@ SHEETS: dict[str, TableName] = {
     "by machine": "machines",
     "dispatch": "dispatch",
     "changes": "changes",
+    "stock over time": "stock",
 }
 """Named unlike a shop's own tables, so that neither is ever taken for the other."""
 _PAGES = ".html", ".htm"

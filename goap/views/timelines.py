@@ -38,7 +38,7 @@ def gantt(checked: Checked) -> Picture:
         palette = [*colormaps["Set3"].colors[:8], *colormaps["Set3"].colors[9:]]  # type: ignore[attr-defined]
         for row, (name, _, lane) in enumerate(lanes):
             if name is not None:
-                windows = _bars(checked.hours.windows([name], 0, end))
+                windows = _bars(checked.hours.windows([(name, 1)], 0, end))
                 axes.broken_barh([(0, end)], (row - 0.5, 1), color=_CLOSED, linewidth=0)
                 axes.broken_barh(windows, (row - 0.5, 1), color="white", linewidth=0)
             work = [(booking.key, span) for booking in lane for span in booking.segments]

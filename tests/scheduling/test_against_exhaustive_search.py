@@ -37,12 +37,14 @@ def levels_of(shop, result):
 def levels_by_a_star_alone(shop):
     """Local search usually finds the optimum first, which would hide a branch wrongly cut."""
     encoded = next(encodings(shop))
-    if encoded.lacks_a_mode:
+    if encoded.is_evidently_impossible:
         return None
     if not encoded.task.operations:
         return check_schedule(shop, encoded.slots([], [], [])).levels
     search = BranchAndBound(
-        Solution(ProblemData(encoded.task)), Meter(60), find_resource_constraints(encoded.task)
+        Solution(ProblemData(encoded.task, encoded.network)),
+        Meter(60),
+        find_resource_constraints(encoded.task),
     )
     search.run(2**60, 2**60)
     if not search.best.is_feasible:
@@ -86,13 +88,13 @@ def test_a_part_is_called_impossible_only_if_the_whole_is(shop):
 @given(shops(8, without=NOT_IN_CP_SAT))
 def test_cp_sat_agrees(shop):
     levels, encoded = levels_of(shop, goap.solve(shop, time_limit=None)), next(encodings(shop))
-    if encoded.lacks_a_mode:
+    if encoded.is_evidently_impossible:
         return
     answer = CpSat(encoded.task).solve(None, 60, 1, 0)
     assert answer.is_settled
     assert (answer.starts is None) == (levels is None)
     if levels:
-        slots = encoded.slots(answer.modes, answer.starts, [-1] * len(answer.starts))
+        slots = encoded.slots(answer.modes, answer.starts, [None] * len(answer.starts))
         assert check_schedule(shop, slots).levels == levels
 
 

@@ -19,11 +19,11 @@ from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.features.support import DECLARED, Algorithm
 from goap.scheduling.features.usage import FIELDS, defaults_of, features_of
-from goap.scheduling.formats.schedules import read_slots
 from goap.scheduling.model import shop as model
 from goap.scheduling.solving import portfolio
-from goap.scheduling.validate.schedule import check_schedule
 from tests.support.exhaustive_schedules import better_schedule
+from tests.support.plant_claims import levels_of
+from tests.support.random_plants import PLANT_RULES, plant_writer
 from tests.support.random_shops import FEATURES, ShopWriter
 
 SHOPS_PER_FEATURE = 3
@@ -35,7 +35,7 @@ RUNS_WITH = {
     "propagation": ["branch and bound"],
     "dominance": ["branch and bound", "propagation"],
     "shaving": ["branch and bound", "propagation"],
-    "order relaxation": ["branch and bound", "propagation"],
+    "order relaxation": ["branch and bound", "propagation", "clause learning"],
 }
 WRITTEN_AS = {
     "changeover crews": "changeovers that need a crew",
@@ -44,8 +44,13 @@ WRITTEN_AS = {
     "pins": "pinned machines",
     "zero": "makespan",
     "objectives": "objective levels",
+    "set-up": "makespan",
+    "progress": "running steps",
+    "cleaning": "changeovers between equal lots",
+    "maximum waits": "time lags",
+    "groups": "changeovers with a choice of crew",
 }
-"""What `ShopWriter` calls a feature, where that is not its name."""
+"""What the writers of random shops call a feature, where that is not its name."""
 
 
 def only(algorithm):
@@ -58,15 +63,14 @@ def without(feature, *algorithms):
     return patch.dict(DECLARED, {name: DECLARED[name] - {feature} for name in algorithms})
 
 
-def levels_of(shop, result):
-    if not result:
-        return None
-    return check_schedule(shop, [row.slot for row in read_slots(shop, result.plan)]).levels
-
-
 def random_shop(seed, claims):
-    writer = ShopWriter(seed, without=[n for n in FEATURES if WRITTEN_AS.get(n, n) not in claims])
-    shop = writer.shop()
+    unclaimed = [n for n in [*FEATURES, *PLANT_RULES] if WRITTEN_AS.get(n, n) not in claims]
+    if seed % 3 and "running steps" in claims:
+        writer = plant_writer(seed, without=unclaimed)
+        shop = writer.built
+    else:
+        writer = ShopWriter(seed, without=unclaimed)
+        shop = writer.shop()
     if seed % 4 or "rescheduling" not in claims or not (first := goap.solve(shop, "fast")):
         return shop
     shop = writer.builder.downtime("m1", writer.time(2), writer.time(4)).build()
@@ -83,7 +87,7 @@ def cases(claims):
         shop = random_shop(seed, claims)
         encoded = next(encodings(shop))
         used = encoded.task.features
-        if encoded.lacks_a_mode or not features_of(shop) <= claims:
+        if encoded.is_evidently_impossible or not used | features_of(shop) <= claims:
             continue
         if any(wanted[feature] > 0 for feature in used):
             with suppress(UnsatisfiedAssumption):
@@ -102,7 +106,8 @@ def test_every_algorithm_declares_its_features():
 
 
 @pytest.mark.parametrize(
-    "algorithm", ["branch and bound", "propagation", "dominance", "shaving", "CP-SAT"]
+    "algorithm",
+    ["branch and bound", "propagation", "dominance", "shaving", "clause learning", "CP-SAT"],
 )
 def test_an_exact_algorithm_proves_the_optimum_on_all_that_it_declares(algorithm):
     engine = "cpsat" if algorithm == "CP-SAT" else "goap"
@@ -125,7 +130,7 @@ def test_a_heuristic_gives_valid_schedules_and_no_proof_on_all_that_it_declares(
             assert levels_of(shop, result) >= optimum
         if result and levels_of(shop, result) == optimum:
             has_run = result.stats.expanded or algorithm == "serial SGS"
-            reached |= features_of(shop) if has_run else set()
+            reached |= features_of(shop) | next(encodings(shop)).task.features if has_run else set()
     assert reached == CLAIMS[algorithm]
 
 
@@ -199,7 +204,7 @@ def test_with_no_exact_engine_not_even_the_evident_is_claimed():
 
     shops = shop(), shop(deadline=1), shop(start=0)
     assert [goap.solve(shop).status for shop in shops] == ["optimal", "unsolvable", "unsolvable"]
-    with without("downtime", "branch and bound"):
+    with without("downtime", "branch and bound", "clause learning"):
         results = [goap.solve(shop, max_expansions=20_000) for shop in shops]
     assert [result.status for result in results] == ["feasible", "unknown", "unknown"]
     assert results[0].cost == 0
@@ -210,26 +215,30 @@ def test_with_no_exact_engine_not_even_the_evident_is_claimed():
 
 @pytest.mark.parametrize("engine", ["goap", "cpsat"])
 def test_a_new_field_is_refused_by_its_name_wherever_it_is_used(engine):
-    job = namedtuple("Job", [*model.Job._fields, "early_weight"], defaults=[1])
+    defaults = [*model.Job._field_defaults.values(), 1]
+    job = namedtuple("Job", [*model.Job._fields, "shelf_life"], defaults=defaults)
     shop = job_shop()
 
-    def with_weight(weight):
-        jobs = {name: job(*old, weight) for name, old in shop.jobs.items()}
+    def with_shelf_life(days):
+        jobs = {name: job(*old, days) for name, old in shop.jobs.items()}
         return replace(shop, jobs=FrozenDict(jobs))
 
-    assert goap.solve(with_weight(1), engine=engine).status == "optimal"
-    with pytest.raises(goap.InputError, match=r"Job\.early_weight"):
-        goap.solve(with_weight(2), engine=engine)
+    assert goap.solve(with_shelf_life(1), engine=engine).status == "optimal"
+    with pytest.raises(goap.InputError, match=r"Job\.shelf_life"):
+        goap.solve(with_shelf_life(2), engine=engine)
 
 
-def test_a_new_measure_or_a_negative_lag_is_refused_by_its_name():
-    shop = job_shop()
-    with pytest.raises(goap.InputError, match="cannot schedule a shop with earliness"):
-        goap.solve(replace(shop, objective=(FrozenDict(earliness=1),)))
-    *_, last = shop.operations.values()
-    last = last._replace(after=(last.after[0]._replace(lag=-1),))
-    with pytest.raises(goap.InputError, match="cannot schedule a shop with negative lags"):
-        goap.solve(replace(shop, operations=FrozenDict(shop.operations | {last.key: last})))
+def test_a_new_measure_is_refused_by_its_name():
+    with pytest.raises(goap.InputError, match="cannot schedule a shop with energy"):
+        goap.solve(replace(job_shop(), objective=(FrozenDict(energy=1),)))
+
+
+def test_clause_learning_is_not_run_on_a_feature_that_it_does_not_declare():
+    builder = goap.ShopBuilder().step("a", 1, ("saw", 2), max_wait=0).step("a", 2, ("mill", 3))
+    shop = builder.order("a").build()
+    assert goap.solve(shop).status == "optimal"
+    with without("time lags", "clause learning"):
+        assert goap.solve(shop, max_expansions=100).status == "feasible"
 
 
 def test_every_field_of_the_model_is_plain_or_has_a_feature():
@@ -238,8 +247,8 @@ def test_every_field_of_the_model_is_plain_or_has_a_feature():
         for name, kind in inspect.getmembers(model, inspect.isclass)
         if kind.__module__ == model.__name__ and (is_dataclass(kind) or hasattr(kind, "_fields"))
     }
-    # These name an operation and give an answer; neither holds a rule.
-    del records["OperationId"], records["Slot"]
+    # These are names, and an answer. None holds a rule.
+    del records["OperationId"], records["SetUpClass"], records["Slot"]
     assert records == {name: sorted([*a.split(), *b]) for name, (a, b) in FIELDS.items()}
 
 

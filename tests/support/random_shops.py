@@ -25,6 +25,8 @@ def shops(operations=4, without=()):
 
 
 class ShopWriter:
+    measures = MEASURES
+
     def __init__(self, seed, operations=4, without=()):
         random = self.random = Random(seed)
         share = random.choice([0.15, 0.4, 0.7])
@@ -49,7 +51,7 @@ class ShopWriter:
             return "makespan"
         weights = [1, 1, 2, 0.5]
         return [
-            {name: self.random.choice(weights) for name in self.random.sample(MEASURES, count)}
+            {name: self.random.choice(weights) for name in self.random.sample(self.measures, count)}
             for count in self.random.choice([[1], [1], [2], [1, 1], [2, 1, 1]])
         ]
 

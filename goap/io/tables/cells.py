@@ -16,6 +16,7 @@ _TRUTHS = {
 _SPACES = " \xa0\u2009\u202f'\u2019"
 _CUT_DIGITS, _CUT_PLACES = 10, 6
 """Excel writes ten digits to a CSV file. People do not type so many."""
+_MOST_PARTS = 10_000
 _FLOAT_ERROR = Fraction(1, 10**14)
 """Relative: one in the fifteenth digit, or a little more."""
 
@@ -73,6 +74,13 @@ def rounding_error(number: Exact) -> Exact:
     if len(places) < _CUT_PLACES or len(whole + places) < _CUT_DIGITS:
         return 0
     return max(Fraction(1, 2 * 10 ** len(places)), size * _FLOAT_ERROR)
+
+
+def unrounded(number: Exact) -> Exact:
+    """The simple fraction that a number was cut short from, as 2/3 is for 0.666666667."""
+    error = rounding_error(number)
+    simple = Fraction(number).limit_denominator(_MOST_PARTS) if error else number
+    return simplest(simple) if -error <= simple - number <= error else number
 
 
 def read_number(text: str, decimal_mark: str | None) -> Exact:

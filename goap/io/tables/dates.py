@@ -49,6 +49,10 @@ _NAMED_MONTH = [
     re.compile(r"[-/, ]+".join(parts))
     for parts in ([_DAY, _MONTH, _YEAR], [_MONTH, _DAY, _YEAR], [r"(?P<year>\d{4})", _MONTH, _DAY])
 ]
+_BETWEEN_DATES = re.compile(r";|,(?=\s*\d{1,4}[-/.]\d)")
+_WITHIN_A_RANGE = re.compile(
+    r"\s(?:to|through|-)\s|\.\.|[\u2013\u2014]|(?<=-\d\d)[-/](?=\d{4}-)|(?<=[./]\d{4})-", re.I
+)
 _SERIAL = re.compile(r"[3-7]\d{4}(?:[.,]\d+)?")
 """Excel's count of days, which is what a date becomes when its cell loses its format."""
 SERIAL_ZERO = datetime(1899, 12, 30)
@@ -136,6 +140,24 @@ def read_weekdays(written: str) -> list[int]:
             raise ValueError(f"{shorten(written, 40)!r} is not days such as Mon-Fri, or Sat, Sun")
         days += [(ends[0] + n) % 7 for n in range((ends[-1] - ends[0]) % 7 + 1)]
     return sorted(set(days))
+
+
+def read_dates(written: str, order: DateOrder | None, epoch: datetime) -> list[tuple[date, date]]:
+    """The first and last day of each part of, say, `2027-01-09; 2027-02-01 to 2027-02-05`."""
+
+    def day(text: str, is_end: bool) -> date:
+        moment = read_moment(text, order, epoch, is_end)
+        if isinstance(moment, datetime) and moment.time() != datetime.min.time():
+            raise ValueError(f"{shorten(text, 40)!r} has a time; give only the date")
+        return moment.date() if isinstance(moment, datetime) else moment
+
+    ranges = []
+    for part in _BETWEEN_DATES.split(written):
+        ends = _WITHIN_A_RANGE.split(part.strip(), maxsplit=1)
+        ranges.append((day(ends[0], False), day(ends[-1], True)))
+        if ranges[-1][1] < ranges[-1][0]:
+            raise ValueError(f"{shorten(part, 60)!r} ends before it starts")
+    return ranges
 
 
 def _read_days(text: str, order: DateOrder | None, written: str) -> tuple[date, date]:

@@ -152,7 +152,7 @@ def _starts(
         jobs=FrozenDict({"plan": Job("plan", "plan")}),
         operations=FrozenDict(operations),
     )
-    search = ShopSearch(next(encodings(shop)).task, lambda: Meter(float("inf")))
+    search = ShopSearch(next(encodings(shop)), lambda: Meter(float("inf")))
     for _ in range(_ROUNDS if names else 0):
         if not search.is_settled:
             search.run_round(2**60)

@@ -21,7 +21,8 @@ from goap.planning.model.problem import Problem
 from goap.planning.validate.read_write_sets import ReadWriteSets
 from goap.planning.validate.replay import undefined_verdict, verify_steps
 from goap.planning.validate.state import UndefinedError
-from goap.scheduling.validate.bookings import BrokenRuleError, ResourceUse, first_overload
+from goap.scheduling.validate.bookings import BrokenRuleError
+from goap.scheduling.validate.loads import ResourceUse, first_overload
 
 MOST_OVERLAPPING_WRITERS = 12
 

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from goap.scheduling.construct.list_order import ListOrder
+from goap.scheduling.encoding.network import TemporalNetwork
 from goap.scheduling.encoding.task import NEVER, NONE, ShopTask
 
 
 class DispatchRules:
     """The activity lists that the rules give. In each, an operation follows its predecessors."""
 
-    def __init__(self, task: ShopTask) -> None:
+    def __init__(self, task: ShopTask, network: TemporalNetwork) -> None:
         self._task = task
+        is_plain = not (network.has_lags or task.stock.materials)
+        self._list_order = None if is_plain else ListOrder(task, network)
         self._arcs_from_last = sorted(task.precedences, reverse=True)
         choices = [task.modes[row.first_mode : row.end_mode] for row in task.operations]
         self._spans = [min([mode.duration + mode.wait for mode in modes]) for modes in choices]
@@ -19,7 +23,7 @@ class DispatchRules:
         self.work_left = list(self._spans)
         """The longest chain from each operation's start to the end."""
         for earlier, later, lag in self._arcs_from_last:
-            chain = self._spans[earlier] + lag + self.work_left[later]
+            chain = self._spans[earlier] + max(lag, 0) + self.work_left[later]
             self.work_left[earlier] = max(self.work_left[earlier], chain)
 
     def by_due_date(self) -> list[int]:
@@ -36,6 +40,17 @@ class DispatchRules:
     def as_planned(self) -> list[int]:
         """What has lost its place, or is new, goes last."""
         return self._ordered([NEVER if fixed == NONE else fixed for fixed in self._fixed])
+
+    def just_in_time(self) -> list[int]:
+        """For each operation, the time to finish by; 0 where nothing is gained by waiting."""
+        task = self._task
+        inner = {
+            a for a, b, _ in task.precedences if task.operations[a].job == task.operations[b].job
+        }
+        return [
+            max(0, task.jobs[row.job].due) if task.early_weights[row.job] and n not in inner else 0
+            for n, row in enumerate(task.operations)
+        ]
 
     def left_shifts(self) -> Iterator[list[int]]:
         """Modes with which steps keep their machines and give up their planned starts.
@@ -94,6 +109,8 @@ class DispatchRules:
 
     def _ordered(self, keys: list[int]) -> list[int]:
         """An operation is as urgent as any that waits for it."""
+        if self._list_order:
+            return self._list_order.ordered(keys)
         keys = list(keys)
         for earlier, later, _ in self._arcs_from_last:
             keys[earlier] = min(keys[earlier], keys[later])

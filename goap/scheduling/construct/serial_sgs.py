@@ -4,7 +4,7 @@
 It turns an activity list into a schedule: each operation in turn takes the first place where it
 fits. Gaps are filled on machines that have changeovers too: going between two operations replaces
 their changeover by two new ones. Pinned operations are booked first. A list that breaks a hard
-rule still gets a score, by how far it does.
+rule still gets a score, by how far it does. `side_constraints` keeps the rules of a plant.
 """
 
 import cython
@@ -16,9 +16,10 @@ from cython.cimports.goap.scheduling.construct.serial_sgs import (
     Timed,
     free_choice,
 )
+from cython.cimports.goap.scheduling.construct.side_constraints import SideConstraints
 from cython.cimports.goap.scheduling.encoding.calendars import IMPOSSIBLE, NEVER, NONE
 from cython.cimports.goap.scheduling.encoding.engine import Solution, placed_at
-from cython.cimports.goap.scheduling.encoding.problem_data import ProblemData
+from cython.cimports.goap.scheduling.encoding.problem_data import FINISH, ProblemData
 from cython.cimports.goap.scheduling.encoding.profiles import Profiles
 from cython.cimports.libc.stdint import INT64_MAX, int64_t
 from cython.cimports.libcpp.vector import vector
@@ -27,57 +28,114 @@ from goap.scheduling.features.support import require
 
 NO_PLACE = cython.declare(int64_t, 2**24)
 """The violation, in minutes, that an operation or changeover with no place at all counts as."""
+TAKEN_BACK_PER_OPERATION = cython.declare(cython.int, 100)
+"""A list that needs more unscheduling than this is left with its violations."""
 
 
 class SerialSGS:
-    """Decodes activity lists into `solution`.
-
-    `decode` is the whole scheme. Its parts are apart so that local search can `commit` the
-    placements of an unchanged prefix without having to `find` them again.
-    """
+    """Decodes activity lists into `solution`."""
 
     def __init__(self, data: ProblemData, meter: Meter) -> None:
         require(data.features, "serial SGS")
         self.solution = Solution(data)
         self._data, self._meter, self._profiles = data, meter, Profiles(data)
+        self._sides = SideConstraints(data, self.solution, self._profiles)
         self._sequences = vector[vector[SequenceEntry]](data.resources.size())
-        self._pinned = [i for i in range(data.size) if data.operations[i].is_pinned]
-        self._violation = 0
+        pinned = [i for i in range(data.size) if data.operations[i].is_pinned]
+        if "batches" in data.features:
+            # A cycle is led by its longest lot.
+            first = [row.first_mode for row in data.task.operations]
+            minutes = {i: -data.task.modes[first[i]].duration for i in pinned}
+            pinned.sort(key=minutes.__getitem__)
+        self._pinned, self._violation = pinned, 0
+        self._positions = self._first_in_structure = vector[cython.int](data.size)
 
-    def decode(self, order: vector[cython.int], modes: list[int] | None = None) -> None:
-        """Schedule a list in which each operation follows its predecessors."""
-        choices: vector[Choice] = vector[Choice](self._data.size, free_choice())
-        for index, mode_id in enumerate(modes or ()):
-            choices[index].mode = mode_id
-        placement = cython.declare(Placement)
+    def decode(self, order: vector[cython.int], choices: list[tuple[int, int]]) -> None:
+        """Schedule a list in which each operation follows its predecessors.
+
+        `choices` may give each operation a mode, and a time to finish as late as it can by.
+        """
+        chosen: vector[Choice] = vector[Choice](self._data.size, free_choice())
+        for index, (mode_id, finish_by) in enumerate(choices):
+            chosen[index].mode, chosen[index].finish_by = mode_id, finish_by
+        placements: vector[Placement] = vector[Placement](self._data.size)
         with cython.nogil:
-            self.begin(choices.data())
-            # All before `operation` in the list are booked, and none of them moves again.
-            for operation in order:
-                self.find(operation, choices[operation], cython.address(placement))
-                self.commit(operation, cython.address(placement))
-            self.conclude()
+            self.schedule(order.data(), chosen.data(), placements.data(), 0)
 
     def able_to_stay(self, order: vector[cython.int]) -> list[int]:
         """Those of the operations that can keep their places, each given the ones before it."""
         choices: vector[Choice] = vector[Choice](self._data.size, free_choice())
         found = cython.declare(Placement)
         self.solution.placed.assign(self._data.size, placed_at(NONE, 0, 0))
-        self.begin(choices.data())
+        self._sides.forget()
+        for operation in range(self._data.size):
+            until = self._data.operations[operation].until
+            if until != NONE and self._data.operations[until].baseline != NONE:
+                baseline = self._data.operations[until].baseline
+                end = self._data.finish(baseline, self._data.modes[baseline].fixed)
+                self._sides.postponed[operation].held_until = end
+        self._begin(choices.data())
         kept = []
         for operation in order:
             baseline, ready = self._data.operations[operation].baseline, self._ready(operation)
             if self._data.operations[operation].is_pinned or baseline == NONE:
                 continue
-            if self._probe(baseline, ready, NEVER, False, cython.address(found)):
-                self.commit(operation, cython.address(found))
+            choice = cython.address(choices[operation])
+            if self._place(baseline, ready, NEVER, choice, True, cython.address(found)):
+                self._commit(operation, cython.address(found))
                 kept.append(operation)
         return kept
 
-    def begin(self, choices: cython.pointer[Choice]) -> cython.int:
+    def schedule(
+        self,
+        order: cython.p_int,
+        choices: cython.pointer[Choice],
+        placements: cython.pointer[Placement],
+        unchanged: cython.int,
+    ) -> cython.int:
+        """`placements` are by position. Those of the `unchanged` prefix are right already."""
+        reused, position = self._reusable(order, unchanged), cython.declare(cython.int, 0)
+        budget: int64_t = TAKEN_BACK_PER_OPERATION * cython.cast(int64_t, self._data.size + 20)
+        self._sides.forget()
+        self._begin(choices)
+        # All before `position` are booked, and move again only if they are taken back.
+        while position < self._data.size:
+            operation = order[position]
+            if position >= reused:
+                self._find(operation, choices + operation, placements + position)
+            self._commit(operation, placements + position)
+            position += 1
+            if position <= reused or self._data.structure.empty() or budget < 0:
+                continue
+            back = self._sides.postpone_for(operation, self._positions.data())
+            budget -= max(0, position - back)
+            reused = min(reused, back)
+            if back == NONE:
+                position = self._begin(choices)
+            while 0 <= back < position:
+                position -= 1
+                self._take_back(order[position], placements + position)
+        return self._conclude(order, placements)
+
+    def _reusable(self, order: cython.p_int, unchanged: cython.int) -> cython.int:
+        """How much of the prefix has no cycle structure that reaches past it. Sets `_positions`."""
+        structure = self._data.structure.data()
+        if self._data.structure.empty():
+            return unchanged
+        for position in range(self._data.size - 1, -1, -1):
+            self._positions[order[position]] = position
+            self._first_in_structure[structure[order[position]]] = position
+        for position in range(self._data.size - 1, -1, -1):
+            if position >= unchanged:
+                unchanged = min(unchanged, self._first_in_structure[structure[order[position]]])
+        return 0 if self._sides.has_pinned_holder else unchanged
+
+    def _begin(self, choices: cython.pointer[Choice]) -> cython.int:
         """Empty the schedule, and book the pinned operations with the changeovers between them."""
         self._violation = 0
         self._profiles.clear()
+        if self._sides.are_used:
+            self._sides.clear()
         for machine in range(self._sequences.size()):
             self._sequences[machine].clear()
         for operation in self._pinned:
@@ -89,57 +147,78 @@ class SerialSGS:
                 changeover = cython.address(entry.changeover)
                 changeover.mode = self._data.changeover(machine, product, entry.product)
                 hint = self._data.modes[self.solution.placed[entry.operation].mode].hint
-                if not self._fit(changeover, free, hint, entry.start):
+                if not self._fit_any(changeover, free, hint, entry.start):
                     changeover.mode = IMPOSSIBLE
                 self._book(changeover, 1)
                 product, free = entry.product, entry.end
         return 0
 
-    def find(
-        self, operation: cython.int, choice: Choice, found: cython.pointer[Placement]
+    def _find(
+        self,
+        operation: cython.int,
+        choice: cython.pointer[Choice],
+        found: cython.pointer[Placement],
     ) -> cython.int:
+        """If its materials never come, it goes without, as one later in the list may yield them."""
+        is_found: cython.bint = not self._data.operations[operation].is_pinned and (
+            self._choose(operation, choice, True, found)
+            or (self._sides.are_used and self._choose(operation, choice, False, found))
+        )
+        if not is_found:
+            found.work.mode = NONE
+        return 0
+
+    def _choose(
+        self,
+        operation: cython.int,
+        choice: cython.pointer[Choice],
+        heeds_stock: cython.bint,
+        found: cython.pointer[Placement],
+    ) -> cython.bint:
         """Try the chosen mode, or else the baseline; failing that, take the one done soonest."""
         row = cython.address(self._data.operations[operation])
-        found.work.mode = NONE
-        if row.is_pinned:
-            return 0
         ready = self._ready(operation)
         mode_id = row.baseline if choice.mode == NONE else choice.mode
-        if mode_id != NONE and self._probe(mode_id, ready, NEVER, choice.goes_last, found):
-            return 0
+        if mode_id != NONE and self._place(mode_id, ready, NEVER, choice, heeds_stock, found):
+            return True
         trial = cython.declare(Placement)
         least: int64_t = INT64_MAX
         for mode_id in range(row.first_mode, row.end_mode):
             mode = cython.address(self._data.modes[mode_id])
+            # Time that it takes from others counts too, or a busy shop fills with slow work.
+            follows: cython.bint = self._sides.are_used and self._data.rules[mode_id].follows
+            taken: cython.int = 0 if follows else mode.duration
             # A later start could not beat the best price so far.
-            latest: cython.int = min(least - 2 * mode.duration - mode.wait, NEVER)
-            if self._probe(mode_id, ready, latest, choice.goes_last, cython.address(trial)):
-                # Time that it takes from others counts too, or a busy shop fills with slow work.
-                taken = mode.duration + self._minutes(trial.before.mode)
-                price: int64_t = cython.cast(int64_t, trial.work.end) + mode.wait + taken
+            latest: cython.int = min(least - mode.duration - taken - mode.wait, NEVER)
+            latest = NEVER if choice.finish_by else latest
+            if self._place(mode_id, ready, latest, choice, heeds_stock, cython.address(trial)):
+                finish: int64_t = trial.work.end + mode.wait
+                price = max(finish, 2 * cython.cast(int64_t, choice.finish_by) - finish) + taken
+                price += self._minutes(trial.before.mode)
                 if price < least:
                     least, found[0] = price, trial
-        return 0
+        return least < INT64_MAX
 
-    def commit(self, operation: cython.int, placement: cython.pointer[Placement]) -> cython.int:
-        """Book what `find` found, or count the violation if it found nothing."""
+    def _commit(self, operation: cython.int, placement: cython.pointer[Placement]) -> cython.int:
+        """Book what was found. An operation with no place gets times, and books nothing."""
         row = cython.address(self._data.operations[operation])
         placed, work = cython.address(self.solution.placed[operation]), placement.work
-        if row.is_pinned:
-            self._violation += max(0, self._ready(operation) - placed.start)
-            return 0
         if work.mode == NONE:
-            ready = self._ready(operation)
-            placed[0] = placed_at(row.first_mode, ready, ready)
-            self._violation += NO_PLACE
+            if not row.is_pinned:
+                ready = self._ready(operation)
+                placed[0] = placed_at(row.first_mode, ready, ready)
             return 0
         placed[0] = placed_at(work.mode, work.start, work.end)
         self._book(cython.address(work), 1)
+        if self._sides.are_used:
+            self._sides.postponed[operation].held_until = placement.held_until
+            self._sides.book(operation, 1)
         mode = cython.address(self._data.modes[work.mode])
         if placement.gap != NONE:
             sequence = cython.address(self._sequences[mode.machine])
             if placement.gap < cython.cast(cython.int, sequence.size()):
-                self._book(cython.address(sequence[0][placement.gap].changeover), -1)
+                placement.replaced = sequence[0][placement.gap].changeover
+                self._book(cython.address(placement.replaced), -1)
                 sequence[0][placement.gap].changeover = placement.after
                 self._book(cython.address(placement.after), 1)
             self._book(cython.address(placement.before), 1)
@@ -147,7 +226,7 @@ class SerialSGS:
                 operation=operation,
                 product=mode.product,
                 start=work.start,
-                end=work.end,
+                end=self._sides.frees_machine(work.mode, work.end),
                 changeover=placement.before,
             )
             sequence.insert(sequence.begin() + placement.gap, entry)
@@ -155,13 +234,40 @@ class SerialSGS:
         self._profiles.work = 0
         return 0
 
-    def conclude(self) -> cython.int:
+    def _take_back(self, operation: cython.int, placement: cython.pointer[Placement]) -> cython.int:
+        """Undo the latest commit."""
+        if placement.work.mode == NONE:
+            return 0
+        self._book(cython.address(placement.work), -1)
+        self._sides.book(operation, -1)
+        if placement.gap != NONE:
+            sequence = cython.address(
+                self._sequences[self._data.modes[placement.work.mode].machine]
+            )
+            sequence.erase(sequence.begin() + placement.gap)
+            self._book(cython.address(placement.before), -1)
+            if placement.gap < cython.cast(cython.int, sequence.size()):
+                self._book(cython.address(placement.after), -1)
+                sequence[0][placement.gap].changeover = placement.replaced
+                self._book(cython.address(placement.replaced), 1)
+        return 0
+
+    def _conclude(self, order: cython.p_int, placements: cython.pointer[Placement]) -> cython.int:
         """Score the schedule. Only now are changeovers final, since an insertion replaces one."""
+        for position in range(self._data.size):
+            operation = order[position]
+            if self._data.operations[operation].is_pinned:
+                start = self.solution.placed[operation].start
+                self._violation += max(0, self._ready(operation) - start)
+            elif placements[position].work.mode == NONE:
+                self._violation += NO_PLACE
         for machine in range(self._sequences.size()):
             for entry in self._sequences[machine]:
                 self._violation += NO_PLACE if entry.changeover.mode == IMPOSSIBLE else 0
                 self.solution.placed[entry.operation].changeover = entry.changeover.mode
                 self.solution.placed[entry.operation].changeover_start = entry.changeover.start
+        if self._sides.are_used:
+            self._violation += self._sides.violation()
         self.solution.evaluate(self._violation)
         return self._meter.spend(50 + 5 * self._data.size + 5 * self._sequences.size())
 
@@ -187,26 +293,108 @@ class SerialSGS:
             mode = cython.address(self._data.modes[mode_id])
             end = self._data.finish(mode_id, mode.fixed)
             self.solution.placed[operation] = placed_at(mode_id, mode.fixed, end)
-            if self._profiles.earliest(mode_id, 0, NEVER) == NEVER:
+            if self._sides.are_used and self._data.rules[mode_id].follows:
+                cycle = self._sides.cycle_for(mode_id, mode.fixed)
+                if not cycle:
+                    continue
+                self.solution.placed[operation].end = end = cycle.end
+            if self._profiles.earliest(mode_id, 0, NEVER) == NEVER or (
+                self._sides.are_used
+                and (
+                    self._sides.ready(operation, mode_id) == NEVER
+                    or self._sides.obstacle(mode_id, mode.fixed, end, False)
+                )
+            ):
                 continue
+            frees = self._sides.frees_machine(mode_id, end)
             if self._data.changes_over(mode.machine):
                 sequence = cython.address(self._sequences[mode.machine])
                 gap: cython.size_t = sequence.size()
                 while gap and sequence[0][gap - 1].end > mode.fixed:
                     gap -= 1
-                if gap < sequence.size() and sequence[0][gap].start < end:
+                if gap < sequence.size() and sequence[0][gap].start < frees:
                     continue
                 entry = SequenceEntry(
                     operation=operation,
                     product=mode.product,
                     start=mode.fixed,
-                    end=end,
+                    end=frees,
                     changeover=Timed(mode=NONE, start=0, end=0),
                 )
                 sequence.insert(sequence.begin() + gap, entry)
+            if self._sides.are_used:
+                self._sides.book(operation, 1)
             return self._profiles.book(mode_id, mode.fixed, end, 1)
         self._violation += NO_PLACE
         return 0
+
+    def _place(
+        self,
+        mode_id: cython.int,
+        ready: cython.int,
+        latest: cython.int,
+        choice: cython.pointer[Choice],
+        heeds_stock: cython.bint,
+        found: cython.pointer[Placement],
+    ) -> cython.bint:
+        """Whether the mode can start between `ready` and `latest`, and where the choice puts it."""
+        if not (self._sides.are_used or choice.finish_from or choice.finish_by):
+            return self._probe(mode_id, ready, latest, choice.goes_last, found)
+        mode = cython.address(self._data.modes[mode_id])
+        if mode.fixed == NONE:
+            ready = max(ready, self._data.least_start(mode_id, FINISH, choice.finish_from))
+        if not self._first_place(mode_id, ready, latest, choice, heeds_stock, found):
+            # A baseline that would share a machine is followed by its twin, which takes it alone.
+            twin: cython.int = mode_id + 1
+            has_twin: cython.bint = (
+                mode.baseline == mode_id
+                and twin < self._data.operations[mode.operation].end_mode
+                and mode.machine == NONE
+                and self._data.modes[twin].fixed == mode.fixed
+                and self._data.modes[twin].baseline == mode_id
+            )
+            return has_twin and self._first_place(twin, ready, latest, choice, heeds_stock, found)
+        # Bisection for the last place in time: `found` is a place, and none starts after `last`.
+        trial = cython.declare(Placement)
+        last = min(latest, self._data.least_start(mode_id, FINISH, choice.finish_by + 1) - 1)
+        middle = last
+        while found.work.start < last:
+            if self._first_place(mode_id, middle, last, choice, heeds_stock, cython.address(trial)):
+                found[0] = trial
+            else:
+                last = middle - 1
+            middle = found.work.start + (last - found.work.start + 1) // 2
+        return True
+
+    def _first_place(
+        self,
+        mode_id: cython.int,
+        ready: cython.int,
+        latest: cython.int,
+        choice: cython.pointer[Choice],
+        heeds_stock: cython.bint,
+        found: cython.pointer[Placement],
+    ) -> cython.bint:
+        """The same as `_probe`, under the side constraints too. `found` may be set in vain."""
+        if not self._sides.are_used:
+            return self._probe(mode_id, ready, latest, choice.goes_last, found)
+        operation = self._data.modes[mode_id].operation
+        time = max(ready, self._sides.ready(operation, mode_id))
+        # No start before `time` will do. Each obstacle moves `time` past itself.
+        while time <= min(latest, NEVER - 1):
+            if self._data.rules[mode_id].follows:
+                cycle = self._sides.cycle_for(mode_id, time)
+                if not cycle or cycle.start > latest:
+                    return False
+                found.work = Timed(mode=mode_id, start=cycle.start, end=cycle.end)
+                found.gap = found.before.mode = NONE
+            elif not self._probe(mode_id, time, latest, choice.goes_last, found):
+                return False
+            found.held_until = self._sides.postponed[operation].held_until
+            time = self._sides.obstacle(mode_id, found.work.start, found.work.end, heeds_stock)
+            if not time:
+                return True
+        return False
 
     def _probe(
         self,
@@ -276,14 +464,15 @@ class SerialSGS:
 
         latest = min(latest, deadline - mode.duration)
         latest = latest if mode.fixed == NONE else min(latest, mode.fixed)
-        fits: cython.bint = self._fit(cython.address(before), free, mode.hint, latest)
+        fits: cython.bint = self._fit_any(cython.address(before), free, mode.hint, latest)
         if fits:
             start = self._profiles.earliest(mode_id, max(ready, before.end), latest)
             end = self._data.finish(mode_id, start)
-            fits = start < NEVER and self._fit(cython.address(after), end, NONE, deadline)
+            frees = self._sides.frees_machine(mode_id, end)
+            fits = start < NEVER and self._fit_any(cython.address(after), frees, NONE, deadline)
         if fits:
-            work = Timed(mode=mode_id, start=start, end=end)
-            found[0] = Placement(work=work, gap=gap, before=before, after=after)
+            found.work = Timed(mode=mode_id, start=start, end=end)
+            found.gap, found.before, found.after = gap, before, after
         if not is_last:
             self._book(cython.address(sequence[gap].changeover), 1)
         return fits
@@ -304,6 +493,26 @@ class SerialSGS:
         changeover.start = self._profiles.earliest(changeover.mode, time, deadline)
         changeover.end = self._data.finish(changeover.mode, changeover.start)
         return changeover.end <= deadline
+
+    def _fit_any(
+        self,
+        changeover: cython.pointer[Timed],
+        time: cython.int,
+        hint: cython.int,
+        deadline: cython.int,
+    ) -> cython.bint:
+        """With whichever of its crews has it done soonest."""
+        first = changeover.mode
+        fits: cython.bint = self._fit(changeover, time, hint, deadline)
+        for mode_id in range(
+            first + 1, first + (self._data.rules[first].variants if first >= 0 else 0)
+        ):
+            other = Timed(mode=mode_id, start=0, end=0)
+            if self._fit(
+                cython.address(other), time, hint, changeover.end - 1 if fits else deadline
+            ):
+                changeover[0], fits = other, True
+        return fits
 
     def _minutes(self, changeover: cython.int) -> cython.int:
         return self._data.modes[changeover].duration if changeover >= 0 else 0

@@ -2,32 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from goap.core.errors import InputError
-from goap.core.limits import MAX_CHANGEOVER_CELLS, MAX_SHOP_MINUTES
+from goap.core.limits import MAX_SHOP_MINUTES
 from goap.core.ndarrays import Ints
 from goap.core.numbers import Exact, simplest
+from goap.scheduling.encoding.items import encode_stock, is_short_for_good
+from goap.scheduling.encoding.modes import Lot, ModeTable
+from goap.scheduling.encoding.network import TemporalNetwork
 from goap.scheduling.encoding.scales import scale_objective
 from goap.scheduling.encoding.task import (
+    END,
+    FINISH,
     IMPOSSIBLE,
     NEVER,
     NONE,
+    OVERLAPPING,
+    START,
     JobRow,
-    ModeRow,
+    LagRow,
     OperationRow,
     ResourceRow,
     ShopTask,
+    TransferRow,
 )
-from goap.scheduling.encoding.unrolling import CalendarTable
+from goap.scheduling.encoding.transfers import lots_of, minutes_until_made, minutes_until_needed
+from goap.scheduling.encoding.unrolling import CalendarTable, shift_times
 from goap.scheduling.features.usage import Feature, features_of
-from goap.scheduling.model.shop import Changeover, Mode, Operation, OperationId, Shop, Slot
+from goap.scheduling.model.shop import Mode, Operation, OperationId, Point, Shop, Slot, Transfer
 
-ResourceUnit = tuple[str, int | None]
-"""A resource, or one unit of it."""
+_POINTS: dict[Point, int] = {"start": START, "end": END, "finish": FINISH}
 
 
 class EncodedShop:
@@ -38,238 +44,247 @@ class EncodedShop:
         self._rescheduling = rescheduling = shop.rescheduling
         self._now = rescheduling.now if rescheduling else 0
         self._started = rescheduling.started if rescheduling else {}
-        self._calendars = CalendarTable(shop, horizon)
-        resource_units = [(name, unit) for name in shop.resources for unit in shop.units(name)]
-        self._resource_ids = {
-            resource_unit: number for number, resource_unit in enumerate(resource_units)
-        }
-        self._products: dict[int, dict[str, int]] = {
-            number: {}
-            for (m, _), number in self._resource_ids.items()
-            if m in shop.changeover_machines
-        }
-        self._modes: list[ModeRow] = []
-        self._meanings: list[tuple[Mode, int | None]] = []
-        self._needs: list[tuple[int, int]] = []
-        self.keys: list[OperationId] = []
-        """Of the operations that are still to be done."""
+        calendars = CalendarTable(shop, horizon)
+        self._modes = modes = ModeTable(shop, calendars)
+        self.keys = [key for key in shop.operations if self._is_in_task(key)]
+        """Of the operations that are still to be done, or that still hold a resource."""
+        self._numbers = {key: number for number, key in enumerate(self.keys)}
+        self._operations: list[OperationRow] = []
+        self._precedences: list[tuple[int, int, int]] = []
+        self._transfers: list[TransferRow] = []
+        self._lot_minutes: list[int] = []
 
-        operations, precedences, finished = self._encode_operations()
-        resources, changeovers = self._encode_resources()
-        self._check_span(operations, precedences)
-        weights, levels, promised, self._cost_scale, self._cost_offset = scale_objective(shop)
+        finished = self._encode_operations()
+        resources, changeovers = modes.resources()
+        objective = scale_objective(shop)
+        self._cost_scale, self._cost_offset = objective.scale, objective.offset
         jobs = self._encode_jobs(finished)
+        features = features_of(shop) - self._idle_features(jobs, resources, changeovers)
+        if any(mode.calendar in calendars.ending for mode in modes.rows):
+            features |= {"calendars that end"}
         self.task = ShopTask(
-            features=features_of(shop) - self._idle_features(jobs, resources, changeovers),
-            operations=operations,
-            modes=self._modes,
-            needs=self._needs,
-            precedences=precedences,
+            features=features,
+            operations=self._operations,
+            modes=modes.rows,
+            mode_rules=modes.rules,
+            needs=modes.needs,
+            precedences=self._precedences,
+            lags=list(dict.fromkeys(self._lags())),
+            transfers=self._transfers,
+            lot_minutes=self._lot_minutes,
+            stock=encode_stock(shop, self.keys, finished),
             jobs=jobs,
-            weights=weights,
+            weights=objective.weights,
+            early_weights=objective.early_weights,
             resources=resources,
+            absences=modes.absences(),
             changeovers=changeovers,
-            windows=self._calendars.windows,
+            windows=calendars.windows,
             now=self._now,
             horizon=horizon,
-            levels=levels,
-            promised=promised,
+            last_date=last_date(shop),
+            are_weeks_alike=shop.clock.zone is None,
+            levels=objective.levels,
+            promised=objective.promised,
         )
+        self._check_span()
+        self.network = TemporalNetwork(self.task)
 
     @property
-    def lacks_a_mode(self) -> bool:
-        """Some operation fits in no window, or cannot start where it is pinned."""
-        return any(row.first_mode == row.end_mode for row in self.task.operations)
+    def is_evidently_impossible(self) -> bool:
+        """Some operation fits nowhere, the lags contradict each other, or an item runs out."""
+        lacks_a_mode = any(row.first_mode == row.end_mode for row in self.task.operations)
+        return lacks_a_mode or self.network.is_contradictory or is_short_for_good(self.task.stock)
 
     def cost(self, first_level: int) -> Exact:
         return simplest(Fraction(first_level, self._cost_scale) + self._cost_offset)
 
     def slots(
-        self, modes: Sequence[int], starts: Sequence[int], changeover_starts: Sequence[int]
+        self,
+        modes: Sequence[int],
+        starts: Sequence[int],
+        changeovers: Sequence[tuple[int, int] | None],
     ) -> list[Slot]:
+        """`changeovers` has the mode and the start of the one before each operation."""
         slots = [work.slot for key, work in self._started.items() if key in self.shop.operations]
-        for key, number, start, set_up in zip(
-            self.keys, modes, starts, changeover_starts, strict=True
+        for key, number, start, changeover in zip(
+            self.keys, modes, starts, changeovers, strict=True
         ):
             if key not in self._started:
-                mode, unit = self._meanings[number]
-                changeover = None if set_up == NONE else set_up
-                slots.append(Slot(key, mode.machine, start, None, unit, mode.crew, changeover))
+                mode, unit = self._modes.meanings[number]
+                slot = Slot(key, mode.machine, start, None, unit, mode.crew, holds=_held(mode))
+                if changeover:
+                    crew = self._modes.meanings[changeover[0]].mode.crew
+                    slot = slot._replace(changeover_start=changeover[1], changeover_crew=crew)
+                slots.append(slot)
         return slots
 
     def numbered(self, slots: Sequence[Slot]) -> dict[int, tuple[int, int]]:
         """Each slot's operation, with its start and mode."""
-        numbers, placed = {key: number for number, key in enumerate(self.keys)}, {}
-        for slot in (slot for slot in slots if slot.key in numbers):
-            row = self.task.operations[numbers[slot.key]]
+        placed = {}
+        for slot in (slot for slot in slots if slot.key in self._numbers):
+            row = self.task.operations[self._numbers[slot.key]]
             for number in range(row.first_mode, row.end_mode):
-                mode, unit = self._meanings[number]
-                is_same = (mode.machine, mode.crew, unit) == (
-                    slot.machine,
-                    slot.crew,
-                    slot.unit,
-                )
-                if is_same and self._modes[number].fixed in (NONE, slot.start):
-                    placed[numbers[slot.key]] = slot.start, number
+                is_same = _is_in(slot, *self._modes.meanings[number])
+                if is_same and self._modes.rows[number].fixed in (NONE, slot.start):
+                    placed[self._numbers[slot.key]] = slot.start, number
                     break
         return placed
+
+    def _is_over(self, key: OperationId) -> bool:
+        return key in self._started and self._started[key].slot.end is not None
+
+    def _is_in_task(self, key: OperationId) -> bool:
+        if not self._is_over(key):
+            return True
+        hold = self._started[key].mode.hold
+        return hold is not None and not self._is_over(OperationId(key.job, hold.until))
 
     def _idle_features(
         self, jobs: list[JobRow], resources: list[ResourceRow], changeovers: Ints
     ) -> set[Feature]:
         """Those that leave no trace in the task, like the shifts of a machine that has no work."""
-        modes = self._modes
+        modes = self._modes.rows
         has_calendars = any(mode.calendar for mode in modes)
         has_changeovers = any(mode.operation == NONE for mode in modes) or IMPOSSIBLE in changeovers
         matters: dict[Feature, object] = {
             "alternatives": len(modes) != len(self.keys),
             "pools": max((row.capacity for row in resources), default=1) != 1,
-            "crews": self._needs,
+            "crews": self._modes.needs,
             "shifts": has_calendars,
+            "dated shifts": has_calendars,
             "downtime": has_calendars,
             "changeovers": has_changeovers,
             "changeovers that need a crew": has_changeovers,
+            "changeovers with a choice of crew": has_changeovers,
+            "changeovers between equal lots": has_changeovers,
+            "families": has_changeovers,
             "deadlines": any(job.deadline != NEVER for job in jobs),
         }
         return {feature for feature, does_matter in matters.items() if not does_matter}
 
-    def _encode_operations(
-        self,
-    ) -> tuple[list[OperationRow], list[tuple[int, int, int]], dict[str, int]]:
-        shop, rows, precedences = self.shop, [], []
+    def _encode_operations(self) -> dict[str, int]:
+        """Returns when each job's operations that are over are finished."""
+        shop, rows = self.shop, self._modes.rows
         job_numbers = {name: number for number, name in enumerate(shop.jobs)}
-        numbers: dict[OperationId, int] = {}
-        over: dict[OperationId, int] = {}
         finished = dict.fromkeys(shop.jobs, 0)
         for key, operation in shop.operations.items():
-            started = self._started.get(key)
-            if started and started.slot.end is not None:
-                over[key] = started.slot.end + started.mode.wait
-                finished[key.job] = max(finished[key.job], over[key])
+            if self._is_over(key):
+                finished[key.job] = max(finished[key.job], self._point(key, "finish")[2])
+            if key not in self._numbers:
                 continue
-            number = numbers[key] = len(self.keys)
-            self.keys.append(key)
-            release = self._now if started else max(self._now, shop.jobs[key.job].release)
-            for earlier, lag in () if started else operation.after:
-                if earlier in over:
-                    release = max(release, over[earlier] + lag)
-                else:
-                    precedences.append((numbers[earlier], number, lag))
-            first = len(self._modes)
+            number, first = self._numbers[key], len(rows)
+            is_running = key in self._started or operation.is_running
+            release = self._now if is_running else max(self._now, shop.jobs[key.job].release)
             is_planned, baseline = self._encode_modes(number, operation)
-            is_pinned = all(mode.fixed != NONE for mode in self._modes[first:])
-            job, end = job_numbers[key.job], len(self._modes)
-            rows.append(OperationRow(job, release, first, end, is_planned, baseline, is_pinned))
-        return rows, precedences, finished
+            for earlier, lag, transfer in () if key in self._started else operation.after:
+                if transfer:
+                    self._add_transfer(earlier, number, transfer, first)
+                elif self._is_over(earlier):
+                    release = max(release, self._point(earlier, "finish")[2] + lag)
+                else:
+                    self._precedences.append((self._numbers[earlier], number, lag))
+            holds = [mode.hold for mode, _ in self._modes.meanings[first:] if mode.hold]
+            # If the step that was to end its hold is over, the hold ends with the holder.
+            until = OperationId(key.job, holds[0].until) if holds else None
+            self._operations.append(
+                OperationRow(
+                    *(job_numbers[key.job], release, first, len(rows), is_planned, baseline),
+                    is_pinned=all(mode.fixed != NONE for mode in rows[first:]),
+                    is_running=is_running,
+                    until=NONE if until is None else self._numbers.get(until, number),
+                )
+            )
+        return finished
 
     def _encode_modes(self, number: int, operation: Operation) -> tuple[bool, int]:
         """Whether the operation was planned before, and its baseline mode."""
-        key, pin, rescheduling = operation.key, operation.pin, self._rescheduling
-        product = self.shop.jobs[key.job].product
-        if started := self._started.get(key):
+        key, pin, rescheduling, table = (
+            operation.key,
+            operation.pin,
+            self._rescheduling,
+            self._modes,
+        )
+        started = self._started.get(key)
+        # One that is running by the shop's own tables started at a time that is not known.
+        since = started.slot.start if started else NEVER if operation.is_running else None
+
+        def add(mode: Mode, unit: int | None, fixed: int = NONE, hint: int = NONE) -> list[int]:
+            holder = self._numbers.get(OperationId(key.job, mode.held_by)) if mode.held_by else None
+            set_up = self.shop.set_up_class(key, mode) if self.shop.changeovers else None
+            lot = Lot(number, set_up, since, NONE if holder is None else holder)
+            return table.add(lot, mode, unit, fixed, hint)
+
+        if started:
             rest = started.mode._replace(minutes=started.remaining, pausable=True)
-            self._add_mode(number, rest, started.slot.unit, product, self._now)
+            add(
+                rest if started.remaining else rest._replace(wait=0, batch=None),
+                started.slot.unit,
+                self._now,
+            )
             return False, NONE
         planned = rescheduling.planned.get(key) if rescheduling else None
         allowed = [
             (mode, unit)
             for mode in operation.modes
             if pin.machine in (None, mode.machine)
-            for unit in (self.shop.units(mode.machine) if mode.minutes else [None])
+            for unit in (self.shop.units(mode.machine) if mode.takes_machine else [None])
         ]
+        fixed = self._now if operation.is_running else pin.start
         baselines = []
-        if planned and planned.start >= self._now and pin.start in (None, planned.start):
+        if planned and planned.start >= self._now and fixed in (None, planned.start):
             for mode, unit in allowed:
-                is_same = (mode.machine, unit) == (planned.machine, planned.unit)
-                if is_same and planned.crew == mode.crew and self._opens(mode, planned.start):
+                is_open = operation.is_running or table.opens(mode, planned.start)
+                if _is_in(planned, mode, unit) and is_open:
                     hint = NONE if planned.changeover_start is None else planned.changeover_start
-                    baselines += self._add_mode(number, mode, unit, product, planned.start, hint)
+                    baselines += add(mode, unit, planned.start, hint)
         for mode, unit in () if rescheduling and key in rescheduling.frozen else allowed:
-            if pin.start is None:
-                self._add_mode(number, mode, unit, product)
-            elif pin.start >= self._now and self._opens(mode, pin.start):
-                self._add_mode(number, mode, unit, product, pin.start)
-        for baseline in baselines:
-            for other in range(baseline, len(self._modes)):
-                if self._meanings[other] == self._meanings[baseline]:
-                    self._modes[other] = self._modes[other]._replace(baseline=baseline)
+            if fixed is None:
+                add(mode, unit)
+            elif fixed >= self._now and (operation.is_running or table.opens(mode, fixed)):
+                add(mode, unit, fixed)
+        for other in range(baselines[0], len(table.rows)) if baselines else ():
+            if table.meanings[other] == table.meanings[baselines[0]]:
+                table.rows[other] = table.rows[other]._replace(baseline=baselines[0])
         return planned is not None, baselines[0] if baselines else NONE
 
-    def _opens(self, mode: Mode, start: int) -> bool:
-        if not mode.minutes:
-            return True
-        windows = self._calendars.windows[self._calendars.calendar(mode.resources)]
-        end = start + (1 if mode.pausable else mode.minutes)
-        return bool(((windows[:, 0] <= start) & (end <= windows[:, 1])).any())
+    def _add_transfer(
+        self, earlier: OperationId, target: int, transfer: Transfer, first_mode: int
+    ) -> None:
+        minutes, meanings, made = self._lot_minutes, self._modes.meanings, len(self._lot_minutes)
+        source = NONE
+        if started := self._started.get(earlier):
+            minutes += (time + started.mode.wait for time in started.lots_done)
+        else:
+            source = self._numbers[earlier]
+            self._precedences.append((source, target, OVERLAPPING))
+            row = self._operations[source]
+            for mode, _ in meanings[row.first_mode : row.end_mode]:
+                minutes += minutes_until_made(mode, transfer)
+        self._transfers.append(TransferRow(source, target, lots_of(transfer), made, len(minutes)))
+        for mode, _ in meanings[first_mode:]:
+            minutes += minutes_until_needed(mode, transfer)
 
-    def _add_mode(
-        self,
-        operation: int,
-        mode: Mode,
-        unit: int | None,
-        product: str | None,
-        fixed: int = NONE,
-        hint: int = NONE,
-    ) -> list[int]:
-        """The new mode's number, unless no window could ever hold it."""
-        machine, calendar, column, first_need = NONE, 0, 0, len(self._needs)
-        if mode.minutes:
-            calendar = self._calendars.calendar(mode.resources)
-            if self._calendars.longest[calendar] < (1 if mode.pausable else mode.minutes):
-                return []
-            self._needs += [(self._resource_ids[name, None], amount) for name, amount in mode.crew]
-            machine = NONE if mode.machine is None else self._resource_ids[mode.machine, unit]
-            if machine in self._products and product is not None:
-                column = self._products[machine].setdefault(product, len(self._products[machine]))
-        times = mode.minutes, mode.wait, mode.pausable, fixed, hint, NONE
-        needs = first_need, len(self._needs)
-        self._modes.append(ModeRow(operation, machine, calendar, *times, column, *needs))
-        self._meanings.append((mode, unit))
-        return [len(self._modes) - 1]
+    def _lags(self) -> Iterator[LagRow]:
+        for key, operation in self.shop.operations.items():
+            for lag in operation.lags:
+                if key in self._started and lag.key in self._started:
+                    continue
+                *since, since_offset = self._point(lag.key, lag.since)
+                *until, until_offset = self._point(key, lag.until)
+                if lag.least is not None:
+                    yield LagRow._make([*since, *until, lag.least + since_offset - until_offset])
+                if lag.most is not None:
+                    yield LagRow._make([*until, *since, until_offset - since_offset - lag.most])
 
-    def _encode_resources(self) -> tuple[list[ResourceRow], Ints]:
-        if sum(len(products) ** 2 for products in self._products.values()) > MAX_CHANGEOVER_CELLS:
-            raise InputError(
-                f"the shop is too large: its machines have more than the limit of "
-                f"{MAX_CHANGEOVER_CELLS:,} pairs of products to change between"
-            )
-        tables: list[Ints] = [np.zeros(0, np.int32)]
-        rows, cells = [], 0
-        for (name, unit), number in self._resource_ids.items():
-            capacity = 1 if unit else self.shop.resources[name].capacity
-            rows.append(ResourceRow(capacity, self._calendars.calendar([name])))
-            if products := self._products.get(number):
-                rows[-1] = rows[-1]._replace(table=cells, width=len(products))
-                tables.append(self._changeover_table(name, unit, products).ravel())
-                cells += len(tables[-1])
-        return rows, np.concatenate(tables)
-
-    def _changeover_table(self, machine: str, unit: int | None, products: dict[str, int]) -> Ints:
-        set_up = self.shop.set_up(machine, unit)
-        width = len(products)
-        table = np.full((width + 1, width), NONE, np.int32)
-        modes: dict[Mode, int] = {}
-
-        def encode(rule: Changeover) -> int:
-            mode = Mode(machine, rule.minutes, rule.crew)
-            if rule.minutes and mode not in modes:
-                modes[mode] = [*self._add_mode(NONE, mode, unit, None), IMPOSSIBLE][0]
-            return modes.get(mode, NONE)
-
-        rules = [rule for rule in self.shop.changeovers if rule.machine in (None, machine)]
-        for rule in sorted(rules, key=lambda rule: rule.precedence):
-            if rule.after is None or rule.after in products:
-                columns = slice(None) if rule.after is None else products[rule.after]
-                if rule.before is None or rule.before in products:
-                    rows = slice(width) if rule.before is None else products[rule.before]
-                    table[rows, columns] = encode(rule)
-                if set_up.product is not None and rule.before in (None, set_up.product):
-                    table[width, columns] = encode(rule)
-        np.fill_diagonal(table[:width], NONE)
-        if set_up.product is not None and set_up.product in products:
-            rest = NONE if set_up.unfinished is None else encode(set_up.unfinished)
-            table[width, products[set_up.product]] = rest
-        return table
+    def _point(self, key: OperationId, point: Point) -> tuple[int, int, int]:
+        """An operation, its point and an offset. A point that is a fact is an offset from 0."""
+        started = self._started.get(key)
+        if started and point == "start":
+            return NONE, START, started.slot.start
+        if started and started.slot.end is not None:
+            return NONE, START, started.slot.end + started.mode.wait * (point == "finish")
+        return self._numbers[key], _POINTS[point], 0
 
     def _encode_jobs(self, finished: dict[str, int]) -> list[JobRow]:
         unfinished = {key.job for key in self.keys}
@@ -283,20 +298,49 @@ class EncodedShop:
             for name, job in self.shop.jobs.items()
         ]
 
-    def _check_span(
-        self, rows: list[OperationRow], precedences: list[tuple[int, int, int]]
-    ) -> None:
-        longest = [0] * len(rows)
-        for mode in self._modes:
+    def _check_span(self) -> None:
+        task = self.task
+        longest = [0] * len(task.operations)
+        for mode in task.modes:
             if mode.operation != NONE:
                 span = mode.duration + mode.wait
                 longest[mode.operation] = max(longest[mode.operation], span)
-        changeover = max((o.duration for o in self._modes if o.operation == NONE), default=0)
-        latest = max([0, *(row.release for row in rows), *(o.fixed for o in self._modes)])
-        closures = (end for r in self.shop.resources.values() for _, end in r.downtime)
-        total = sum(longest) + sum(lag for *_, lag in precedences) + changeover * len(rows)
-        if max([latest, *closures]) + total > MAX_SHOP_MINUTES:
+        changeover = max(
+            (mode.duration for mode in task.modes if mode.operation == NONE), default=0
+        )
+        lags = sum(max(0, row[-1]) for row in [*task.precedences, *task.lags])
+        latest = max([task.last_date, *(row.release for row in task.operations)])
+        if latest + sum(longest) + lags + changeover * len(longest) > MAX_SHOP_MINUTES:
             raise InputError(
                 f"the shop is too large: end to end, its work and waits last longer than the "
                 f"limit of {MAX_SHOP_MINUTES:,}; use a coarser unit of time"
             )
+
+
+def last_date(shop: Shop) -> int:
+    """The last time that the shop names, and that could be a reason to wait."""
+    dates = [0, *(job.release for job in shop.jobs.values())]
+    dates += (operation.pin.start or 0 for operation in shop.operations.values())
+    dates += (receipt.available for receipt in shop.stock)
+    for resource in shop.resources.values():
+        dates += (end for _, end, *_ in (*resource.downtime, *resource.outages))
+        dates += (shift_times(shop.clock, shift)[1] for shift in resource.shifts or () if shift.day)
+    if any(level.get("earliness") for level in shop.objective):
+        dates += (job.due or 0 for job in shop.jobs.values())
+    if state := shop.rescheduling:
+        dates += state.now, *(slot.start for slot in state.planned.values())
+        dates += (max([state.now, *w.lots_done]) + w.mode.wait for w in state.started.values())
+    return max(dates)
+
+
+def _held(mode: Mode) -> str | None:
+    return mode.hold.resource if mode.hold else None
+
+
+def _is_in(slot: Slot, mode: Mode, unit: int | None) -> bool:
+    return (slot.machine, slot.unit, slot.crew, slot.holds) == (
+        mode.machine,
+        unit,
+        mode.crew,
+        _held(mode),
+    )

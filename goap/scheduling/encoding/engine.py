@@ -55,12 +55,15 @@ class Solution:
             if self._finish[job] > self.data.jobs[job].deadline
         ]
 
-    def columns(self) -> tuple[list[int], list[int], list[int]]:
-        """Each operation's mode, start, and changeover's start."""
+    def columns(self) -> tuple[list[int], list[int], list[tuple[int, int] | None]]:
+        """Each operation's mode and start, and those of any changeover before it."""
         return (
             [placed.mode for placed in self.placed],
             [placed.start for placed in self.placed],
-            [placed.changeover_start if placed.changeover >= 0 else NONE for placed in self.placed],
+            [
+                (placed.changeover, placed.changeover_start) if placed.changeover >= 0 else None
+                for placed in self.placed
+            ],
         )
 
     def evaluate(self, violation: int64_t) -> cython.void:

@@ -11,17 +11,22 @@ cdef enum:
     LATE_ORDERS = 2
     FLOW_TIME = 3
     CHANGEOVER_TIME = 4
-    MOVES = 5
-    MEASURE_COUNT = 6
+    EARLINESS = 5
+    MOVES = 6
+    MEASURE_COUNT = 7
     # A score is how far hard rules are broken, then up to five levels, then a tie-break.
     VIOLATION = 0
     FIRST_LEVEL = 1
     TIE_BREAK = 6
     SCORE_SIZE = 7
+    # The points of an operation.
+    START = 0
+    END = 1
+    FINISH = 2
 
 
 cdef struct Measures:
-    int64_t of[6]
+    int64_t of[7]
 
 
 cdef struct Score:
@@ -38,6 +43,8 @@ cdef struct OperationData:
     int is_planned
     int baseline
     int is_pinned
+    int is_running
+    int until
 
 
 cdef struct ModeData:
@@ -53,6 +60,33 @@ cdef struct ModeData:
     int product
     int first_need
     int end_need
+
+
+cdef struct ModeRules:
+    int hold
+    int holder
+    int shared
+    int cycle
+    int follows
+    int load
+    int room
+    int variants
+
+
+cdef struct LagData:
+    int source
+    int source_point
+    int target
+    int target_point
+    int lag
+
+
+cdef struct TransferData:
+    int source
+    int target
+    int lots
+    int made
+    int needed
 
 
 cdef struct ResourceNeed:
@@ -83,17 +117,23 @@ cdef struct ResourceData:
 @cython.final
 cdef class ProblemData:
     cdef readonly frozenset features
+    cdef readonly object task
     cdef int size, now, horizon
     cdef int64_t promised
     cdef vector[OperationData] operations
     cdef vector[ModeData] modes
+    cdef vector[ModeRules] rules
     cdef vector[ResourceNeed] needs
+    cdef vector[LagData] lags
+    cdef vector[TransferData] transfers
+    # `structure` has the number of each operation's cycle structure, if there are any.
+    cdef vector[int] lot_minutes, structure
     # Operation i's predecessors run from `predecessor_start[i]` up to `predecessor_start[i + 1]`,
     # and its successors likewise. A predecessor always has the lower number.
     cdef vector[PrecedenceData] predecessors, successors
     cdef vector[int] predecessor_start, successor_start, changeovers
     cdef vector[JobData] jobs
-    cdef vector[int64_t] weights
+    cdef vector[int64_t] weights, early_weights
     cdef vector[ResourceData] resources
     cdef vector[Measures] levels
     cdef Calendars calendars
@@ -101,6 +141,10 @@ cdef class ProblemData:
     cdef bint changes_over(self, int machine) noexcept nogil
     cdef int changeover(self, int machine, int before, int after) noexcept nogil
     cdef int finish(self, int mode_id, int start) noexcept nogil
+    cdef int least_start(self, int mode_id, int point, int time) noexcept nogil
+    cdef int fed_from(
+        self, TransferData* transfer, int source_mode, int source_start, int mode_id
+    ) noexcept nogil
     cdef void count_job(self, Measures* measures, int job, int finish) noexcept nogil
     cdef int64_t weigh(self, Measures* measures, int level) noexcept nogil
     cdef Score score(self, Measures* measures) noexcept nogil

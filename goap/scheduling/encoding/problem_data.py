@@ -5,8 +5,10 @@ from typing import Any
 
 import cython
 from cython.cimports.goap.core.runtime.arrays import ints
-from cython.cimports.goap.scheduling.encoding.calendars import Calendars
+from cython.cimports.goap.scheduling.encoding.calendars import NONE, Calendars
 from cython.cimports.goap.scheduling.encoding.problem_data import (
+    EARLINESS,
+    FINISH,
     FIRST_LEVEL,
     FLOW_TIME,
     LATE_ORDERS,
@@ -14,16 +16,20 @@ from cython.cimports.goap.scheduling.encoding.problem_data import (
     MEASURE_COUNT,
     MOVES,
     SCORE_SIZE,
+    START,
     TARDINESS,
     TIE_BREAK,
     JobData,
+    LagData,
     Measures,
     ModeData,
+    ModeRules,
     OperationData,
     PrecedenceData,
     ResourceData,
     ResourceNeed,
     Score,
+    TransferData,
 )
 from cython.cimports.libc.stdint import INT64_MAX, int64_t
 from cython.cimports.libc.string import memcpy, memset
@@ -33,8 +39,8 @@ from cython.cimports.libcpp.vector import vector
 class ProblemData:
     """A `ShopTask` as the compiled searches read it. It never changes, so threads share one."""
 
-    def __init__(self, task: Any) -> None:
-        self.features = task.features
+    def __init__(self, task: Any, network: Any) -> None:
+        self.features, self.task = task.features, task
         self.size, self.now, self.horizon = len(task.operations), task.now, task.horizon
         self.operations = vector[OperationData](self.size)
         self.modes = vector[ModeData](cython.cast(cython.int, len(task.modes)))
@@ -46,7 +52,16 @@ class ProblemData:
         _fill(self.needs.data(), cython.sizeof(ResourceNeed), task.needs)
         _fill(self.jobs.data(), cython.sizeof(JobData), task.jobs)
         _fill(self.resources.data(), cython.sizeof(ResourceData), task.resources)
-        self.weights, self.promised = task.weights, task.promised
+        self.rules = vector[ModeRules](self.modes.size())
+        self.lags = vector[LagData](cython.cast(cython.int, len(task.lags)))
+        self.transfers = vector[TransferData](cython.cast(cython.int, len(task.transfers)))
+        _fill(self.rules.data(), cython.sizeof(ModeRules), task.mode_rules)
+        _fill(self.lags.data(), cython.sizeof(LagData), task.lags)
+        _fill(self.transfers.data(), cython.sizeof(TransferData), task.transfers)
+        self.lot_minutes = task.lot_minutes
+        self.structure = network.structure if network.has_lags else []
+        self.weights, self.early_weights = task.weights, task.early_weights
+        self.promised = task.promised
         self.changeovers = ints(task.changeovers)
         self.calendars = Calendars(task.windows)
 
@@ -73,15 +88,52 @@ class ProblemData:
         mode = cython.address(self.modes[mode_id])
         return self.calendars.finish(mode.calendar, start, mode.duration)
 
+    def least_start(self, mode_id: cython.int, point: cython.int, time: cython.int) -> cython.int:
+        """No start before this brings the mode's point to `time` or later."""
+        if point == START:
+            return time
+        mode = cython.address(self.modes[mode_id])
+        end = time - mode.wait if point == FINISH else time
+        if not mode.pausable:
+            return end - mode.duration
+        return self.calendars.last_start(mode.calendar, end - 1, mode.duration) + 1
+
+    def fed_from(
+        self,
+        transfer: cython.pointer[TransferData],
+        source_mode: cython.int,
+        source_start: cython.int,
+        mode_id: cython.int,
+    ) -> cython.int:
+        """The first start from which the target never needs a lot before it has arrived."""
+        calendar = self.modes[mode_id].calendar
+        made = self.lot_minutes.data() + transfer.made
+        needed = self.lot_minutes.data() + transfer.needed
+        needed += (mode_id - self.operations[transfer.target].first_mode) * transfer.lots
+        if transfer.source != NONE:
+            made += (source_mode - self.operations[transfer.source].first_mode) * transfer.lots
+        # In the target's working time, its start is at least each arrival less the work before.
+        worked: cython.int = 0
+        for lot in range(transfer.lots):
+            arrival = made[lot]
+            if transfer.source != NONE:
+                source = cython.address(self.modes[source_mode])
+                end = self.calendars.finish(source.calendar, source_start, arrival)
+                arrival = (end if arrival else source_start) + source.wait
+            worked = max(worked, self.calendars.worked(calendar, arrival) - needed[lot])
+        return self.calendars.time_after(calendar, worked)
+
     def count_job(
         self, measures: cython.pointer[Measures], job: cython.int, finish: cython.int
     ) -> cython.void:
-        """Add a job's part to the measures. None of them falls as `finish` grows."""
+        """Add a job's part to the measures. Only earliness falls as `finish` grows."""
         measures.of[MAKESPAN] = max(measures.of[MAKESPAN], finish)
         measures.of[FLOW_TIME] += max(0, finish - self.jobs[job].release)
         if finish > self.jobs[job].due:
             measures.of[TARDINESS] += self.weights[job] * (finish - self.jobs[job].due)
             measures.of[LATE_ORDERS] += 1
+        else:
+            measures.of[EARLINESS] += self.early_weights[job] * (self.jobs[job].due - finish)
 
     def weigh(self, measures: cython.pointer[Measures], level: cython.int) -> int64_t:
         """A level's sum, without the moves."""

@@ -19,13 +19,17 @@ class Profiles:
     def __init__(self, data: ProblemData) -> None:
         self._data, self._calendars = data, data.calendars
         self._points = vector[vector[Breakpoint]](data.resources.size())
+        self.idle = vector[vector[Breakpoint]](data.resources.size())
+        for resource in range(self.idle.size()):
+            for time, absent in data.task.absences.get(resource, [(0, 0)]):
+                self.idle[resource].push_back(Breakpoint(time=time, used=absent))
+            self.idle[resource].push_back(Breakpoint(time=INT32_MAX, used=0))
         self.work = 0
         self.clear()
 
     def clear(self) -> cython.int:
         for resource in range(self._points.size()):
-            self._points[resource].assign(1, Breakpoint(time=0, used=0))
-            self._points[resource].push_back(Breakpoint(time=INT32_MAX, used=0))
+            self._points[resource].assign(self.idle[resource].begin(), self.idle[resource].end())
         return 0
 
     def earliest(self, mode_id: cython.int, time: cython.int, latest: cython.int) -> cython.int:
@@ -52,13 +56,13 @@ class Profiles:
         """A `sign` of -1 takes a booking back."""
         mode = cython.address(self._data.modes[mode_id])
         if mode.machine != NONE and self._data.resources[mode.machine].table == NONE:
-            self._add(mode.machine, start, end, sign)
+            self.add(mode.machine, start, end, sign)
         for i in range(mode.first_need, mode.end_need):
             need = self._data.needs[i]
             window = self._calendars.window(mode.calendar, start)
             while True:
                 first, last = max(start, window.opens), min(end, window.closes)
-                self._add(need.resource, first, last, sign * need.amount)
+                self.add(need.resource, first, last, sign * need.amount)
                 if last == end:
                     break
                 window += 1
@@ -68,7 +72,7 @@ class Profiles:
         """0 if the mode can start then. Otherwise a time before which it cannot."""
         end = self._calendars.finish(mode.calendar, start, mode.duration)
         if mode.machine != NONE and self._data.resources[mode.machine].table == NONE:
-            until = self._blocked_until(mode.machine, start, end, 1)
+            until = self.blocked_until(mode.machine, start, end, 1)
             if until:
                 return until
         for i in range(mode.first_need, mode.end_need):
@@ -76,7 +80,7 @@ class Profiles:
             window = self._calendars.window(mode.calendar, start)
             while True:
                 first, last = max(start, window.opens), min(end, window.closes)
-                until = self._blocked_until(need.resource, first, last, need.amount)
+                until = self.blocked_until(need.resource, first, last, need.amount)
                 if until:
                     return until
                 if last == end:
@@ -84,7 +88,7 @@ class Profiles:
                 window += 1
         return 0
 
-    def _blocked_until(
+    def blocked_until(
         self, resource: cython.int, start: cython.int, end: cython.int, amount: cython.int
     ) -> cython.int:
         """0 if the amount is free throughout. Otherwise the end of the first shortage."""
@@ -98,7 +102,7 @@ class Profiles:
             point += 1
         return 0
 
-    def _add(
+    def add(
         self, resource: cython.int, start: cython.int, end: cython.int, amount: cython.int
     ) -> cython.int:
         points = cython.address(self._points[resource])

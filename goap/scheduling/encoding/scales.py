@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 from math import lcm
 from typing import NamedTuple
@@ -18,6 +19,7 @@ class ScaledObjective(NamedTuple):
     """A shop's objective in whole numbers, and the way back to its own units."""
 
     weights: list[int]
+    early_weights: list[int]
     levels: list[list[int]]
     promised: int
     scale: int
@@ -28,16 +30,15 @@ class ScaledObjective(NamedTuple):
 
 def scale_objective(shop: Shop) -> ScaledObjective:
     rescheduling = shop.rescheduling
-    weighs_lateness = any(level.get("tardiness") for level in shop.objective)
-    exact_weights = [job.weight if weighs_lateness else 0 for job in shop.jobs.values()]
-    per_weight = lcm(*(weight.denominator for weight in exact_weights))
-    weights = [int(weight * per_weight) for weight in exact_weights]
-
+    jobs = shop.jobs.values()
+    counted = {name for level in shop.objective for name, weight in level.items() if weight}
+    weights, per_weight = whole([job.weight * ("tardiness" in counted) for job in jobs])
+    early_weights, per_early_weight = whole(
+        [job.early_weight * ("earliness" in counted and job.due is not None) for job in jobs]
+    )
+    units = {"tardiness": per_weight, "earliness": per_early_weight}
     sums: list[list[Exact]] = [
-        [
-            Fraction(level.get(name, 0), per_weight if name == "tardiness" else 1)
-            for name in MEASURES
-        ]
+        [Fraction(level.get(name, 0), units.get(name, 1)) for name in MEASURES]
         for level in shop.objective
     ]
     promised: Exact = 0
@@ -51,12 +52,21 @@ def scale_objective(shop: Shop) -> ScaledObjective:
         [int(term * scale) for term in [*terms, 0][: len(MEASURES) + 1]]
         for terms, scale in zip(sums, scales, strict=True)
     ]
-    jobs = len(shop.jobs)
-    largest = NEVER, 2 * NEVER * sum(weights), jobs, NEVER * jobs, NEVER, len(shop.operations)
+    largest = (
+        *(NEVER, 2 * NEVER * sum(weights), len(jobs), NEVER * len(jobs), NEVER),
+        *(NEVER * sum(early_weights), len(shop.operations)),
+    )
     for level in levels:
         if sum(map(int.__mul__, level, largest)) > _LARGEST_COST:
             raise InputError(
                 "overflow: the weights of the orders and of the objective are too large, or have "
                 "too many decimal places, to add exactly; round them"
             )
-    return ScaledObjective(weights, levels, int(promised * scales[0]), scales[0], offset)
+    promise = int(promised * scales[0])
+    return ScaledObjective(weights, early_weights, levels, promise, scales[0], offset)
+
+
+def whole(numbers: Sequence[Exact]) -> tuple[list[int], int]:
+    """The numbers times the least factor that makes them all whole, and that factor."""
+    factor = lcm(*{number.denominator for number in numbers})
+    return [int(number * factor) for number in numbers], factor

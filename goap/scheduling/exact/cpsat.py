@@ -44,7 +44,7 @@ def refuse_unmodelled(shop: Shop) -> None:
 
 
 class CpSat:
-    """A task as a CP-SAT model: a start for each operation, a modeal interval for each mode."""
+    """A task as a CP-SAT model: a start for each operation, an optional interval for each mode."""
 
     def __init__(
         self,

@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
+from datetime import datetime
+from itertools import accumulate
 from typing import NamedTuple
 
-from goap.scheduling.model.shop import OperationId
+from goap.core.numbers import format_number
+from goap.scheduling.model.shop import OperationId, Transfer
 from goap.scheduling.validate.bookings import Booking
+from goap.scheduling.validate.order import arrivals, minutes_to_reach, time_after
 from goap.scheduling.validate.schedule import Checked
+from goap.scheduling.validate.stock import Movement, movements
 
 CLOSED = "closed hours"
+EARLIER_ORDER = "an earlier order"
+MAXIMUM_LAG = "a maximum wait or lag"
+
+
+class Shortage(NamedTuple):
+    """A step's wait for an item, from when it was ready for all else."""
+
+    item: str
+    since: int
+    supply: Movement
+    """What ended it."""
+    text: str
 
 
 class Wait(NamedTuple):
@@ -24,6 +41,8 @@ class Wait(NamedTuple):
     resource: str | None = None
     """The last of its resources to come free, if that was after it was ready."""
     holder: Booking | None = None
+    shortage: Shortage | None = None
+    """If it had one, `ready` is when that ended."""
 
 
 class Delay(NamedTuple):
@@ -33,6 +52,8 @@ class Delay(NamedTuple):
     minutes: int
     behind: str | None
     """The order that it waited longest for there."""
+    waits_for: str | None = None
+    """If the cause is an item: how much was missing, and when it came."""
 
 
 class Delays:
@@ -45,19 +66,37 @@ class Delays:
         for key, booking in checked.bookings.items():
             if key.job not in self._last or booking.done >= self._last[key.job].done:
                 self._last[key.job] = booking
-            for name in booking.mode.resources if booking.segments else ():
-                freed[name].append((booking.end, booking.number, booking))
+            for name in booking.mode.resources if booking.segments or booking.mode.hold else ():
+                is_held = booking.mode.hold and booking.mode.hold.resource == name
+                end = max(booking.end, booking.held_until or 0) if is_held else booking.end
+                freed[name].append((end, booking.number, booking))
             for name, _ in booking.rule.crew if booking.rule else ():
                 freed[name].append((booking.changeover[-1][1], -booking.number, booking))
         self._freed = {name: sorted(ends) for name, ends in freed.items()}
         self._times = {name: [time for time, *_ in ends] for name, ends in self._freed.items()}
+        self._movements = movements(self._shop, checked.bookings.values(), checked.finishes)
+        self._levels = {
+            item: list(accumulate(movement.change for movement in changes))
+            for item, changes in self._movements.items()
+        }
+        self._held_back = {
+            lag.key
+            for key, operation in self._shop.operations.items()
+            for lag in operation.lags
+            if checked.bookings[key].at(lag.until) - checked.bookings[lag.key].at(lag.since)
+            == lag.most
+        }
+        """The steps that could start no sooner without breaking a maximum lag."""
 
     def of_order(self, job: str) -> Delay:
         """The largest cause, along the chain of its own steps that set its finish."""
         causes: Counter[str] = Counter()
         holders: Counter[tuple[str, str]] = Counter()
+        texts: dict[str, str] = {}
+        seen: set[OperationId] = set()
         booking: Booking | None = self._last[job]
-        while booking is not None and booking.key.job == job:
+        while booking is not None and booking.key.job == job and booking.key not in seen:
+            seen.add(booking.key)
             wait = self._wait(booking)
             queued, closed = self._split(booking, wait)
             paused = booking.end - booking.start - sum(end - s for s, end in booking.segments)
@@ -65,13 +104,25 @@ class Delays:
             if wait.resource and wait.holder:
                 causes[wait.resource] += queued
                 holders[wait.resource, wait.holder.key.job] += queued
+            if idle := max(0, booking.start - wait.ready - queued - closed):
+                if booking.key in self._held_back:
+                    causes[MAXIMUM_LAG] += idle
+                elif booking.mode.batch:
+                    causes[str(booking.mode.machine)] += idle
+            ready = wait.ready
+            if shortage := wait.shortage:
+                causes[shortage.item] += ready - shortage.since
+                holders[shortage.item, shortage.supply.job or job] += ready - shortage.since
+                texts[shortage.item], ready = shortage.text, shortage.since
             if wait.earlier and wait.earlier.key.job != job:
-                causes["an earlier order"] += wait.ready - self._released(booking.key)
-                holders["an earlier order", wait.earlier.key.job] += 1
+                causes[EARLIER_ORDER] += ready - self._released(booking.key)
+                holders[EARLIER_ORDER, wait.earlier.key.job] += 1
             booking = wait.earlier
         cause, minutes = causes.most_common(1)[0]
         behind = (o for (name, o), _ in holders.most_common() if name == cause and o != job)
-        return Delay(cause, minutes, next(behind, None)) if minutes else Delay(None, 0, None)
+        if not minutes:
+            return Delay(None, 0, None)
+        return Delay(cause, minutes, next(behind, None), texts.get(cause))
 
     def critical_path(self) -> set[OperationId]:
         """Back from the order that costs most: the latest by weight, or else the last to finish."""
@@ -87,7 +138,13 @@ class Delays:
         while booking is not None and booking.key not in path:
             path.add(booking.key)
             wait = self._wait(booking)
-            booking = wait.holder if wait.holder not in (None, booking) else wait.earlier
+            if wait.holder is not None and wait.holder is not booking:
+                booking = wait.holder
+            elif wait.shortage:
+                supply = wait.shortage.supply
+                booking = supply.booking or (self._last[supply.job] if supply.job else None)
+            else:
+                booking = wait.earlier
         return path
 
     def _split(self, booking: Booking, wait: Wait) -> tuple[int, int]:
@@ -98,12 +155,12 @@ class Delays:
         mode, hours = booking.mode, self._checked.hours
         if not booking.segments or booking.start <= wait.ready:
             return 0, 0
-        first = next(hours.windows(mode.resources, wait.ready, booking.start), None)
+        first = next(hours.windows(mode.needs, wait.ready, booking.start), None)
         opens = first[0] if first else booking.start
         freed = max(opens, wait.freed)
         # It could next have started where a window holds all that may not pause.
         unbroken = 1 if mode.pausable else mode.minutes
-        windows = hours.windows(mode.resources, freed, booking.start + unbroken)
+        windows = hours.windows(mode.needs, freed, booking.start + unbroken)
         fits = next((start for start, end in windows if end - start >= unbroken), booking.start)
         if wait.freed > opens:
             # A night that passes in a queue is the queue's doing.
@@ -118,16 +175,67 @@ class Delays:
 
     def _wait(self, booking: Booking) -> Wait:
         ready, earlier = self._released(booking.key), None
-        for key, lag in self._shop.operations[booking.key].after:
-            other = self._checked.bookings[key]
-            if other.done + lag >= ready:
-                ready, earlier = other.done + lag, other
-        wait = Wait(ready, earlier, ready)
+        operation, bookings = self._shop.operations[booking.key], self._checked.bookings
+        bounds = [
+            (
+                self._fed(bookings[key], booking, transfer)
+                if transfer
+                else bookings[key].done + lag,
+                key,
+            )
+            for key, lag, transfer in operation.after
+        ]
+        for key, since, until, least, _ in operation.lags:
+            if least is not None:
+                bounds.append(
+                    (bookings[key].at(since) + least - booking.at(until) + booking.start, key)
+                )
+        for time, key in bounds:
+            if time >= ready:
+                ready, earlier = time, bookings[key]
+        shortage = self._shortage(booking, ready) if operation.materials else None
+        ready = shortage.supply.time if shortage else ready
+        wait = Wait(ready, earlier, ready, shortage=shortage)
         for name in booking.mode.resources if booking.segments else ():
+            if booking.host and not booking.shares_cycle and name == booking.mode.machine:
+                continue
             index = bisect_right(self._times[name], booking.start)
             time, _, holder = self._freed[name][index - 1] if index else (0, 0, booking)
-            if name == booking.mode.machine and booking.changeover:
-                time = booking.changeover[-1][1]
+            changeover = (booking.host or booking).changeover
+            if name == booking.mode.machine and changeover:
+                time = changeover[-1][1]
             if time > wait.freed:
-                wait = Wait(ready, earlier, time, name, holder)
+                wait = Wait(ready, earlier, time, name, holder, shortage)
         return wait
+
+    def _fed(self, maker: Booking, taker: Booking, transfer: Transfer) -> int:
+        """Its start, if it only just gets some transfer lot in time; else when the first comes."""
+        times, needs = arrivals(self._shop, maker, transfer), taker.mode.needs
+        for arrival, minutes in zip(times, minutes_to_reach(taker.mode, transfer), strict=True):
+            needed = time_after(taker.segments, taker.start, minutes)
+            if minutes and not self._checked.hours.open_minutes(needs, arrival, needed):
+                return taker.start
+        return min(times[0], taker.start)
+
+    def _shortage(self, booking: Booking, ready: int) -> Shortage | None:
+        """The last time after it was ready at which an item's level was too low for it."""
+        found = None
+        for item, uses, _ in self._shop.operations[booking.key].materials:
+            changes, levels = self._movements.get(item, []), self._levels.get(item, [])
+            index = bisect_left(changes, booking.start, key=lambda movement: movement.time)
+            # `index` is the first movement at a time, and `level` what there was until then.
+            while uses and index < len(changes) and changes[index].time > ready:
+                level, supply = levels[index - 1] if index else 0, changes[index]
+                if level < uses:
+                    if supply.change > 0 and (found is None or supply.time > found.supply.time):
+                        missing = f"{format_number(uses - level)} of {item}"
+                        found = Shortage(item, ready, supply, f"{missing}, {self._source(supply)}")
+                    break
+                index = bisect_left(changes, changes[index - 1].time, key=lambda m: m.time)
+        return found
+
+    def _source(self, supply: Movement) -> str:
+        moment = self._shop.clock.moment(supply.time)
+        day = f"on {moment:%A}" if isinstance(moment, datetime) else "at"
+        how = f"made by order {supply.job}" if supply.job else "due in"
+        return f"{how} {day} {self._shop.clock.text(supply.time)}"

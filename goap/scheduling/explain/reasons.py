@@ -23,7 +23,9 @@ def delays(shop: Shop, plan: Any) -> tuple[str, ...]:
     for row in late[:_MOST_DELAYS] or [max(orders, key=lambda row: row["finish"])]:
         how = f"is {shop.clock.length(row['minutes_late'])} late" if late else "finishes last"
         line = f"order {row['order']} {how}"
-        if row["held_up_minutes"]:
+        if row.get("waits_for"):
+            line += f": waits for {row['waits_for']}"
+        elif row["held_up_minutes"]:
             line += (
                 f": held up by {row['held_up_by']} for {shop.clock.length(row['held_up_minutes'])}"
             )

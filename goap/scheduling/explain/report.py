@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import to_plain
-from goap.core.schedule import Row, Schedule, ScheduledStep, Span, Time
+from goap.core.numbers import Exact, to_plain
+from goap.core.schedule import Row, Schedule, ScheduledStep, Span, Time, format_crew
 from goap.scheduling.explain.delays import Delays
 from goap.scheduling.model.shop import Interval, OperationId, Slot
 from goap.scheduling.validate.bookings import Booking
 from goap.scheduling.validate.schedule import Checked
+from goap.scheduling.validate.stock import movements
 
 
 def report(checked: Checked) -> Schedule:
@@ -25,6 +26,10 @@ class _Reporter:
         self._checked, self._shop = checked, checked.shop
         self._delays = Delays(checked)
         self._last_product: dict[tuple[str, int | None], str] = {}
+        operations = self._shop.operations.values()
+        self._has_holds = any(mode.hold for operation in operations for mode in operation.modes)
+        self._has_stock = any(operation.materials for operation in operations)
+        self._chooses_crews = any(rule.other_crews for rule in self._shop.changeovers)
 
     def schedule(self) -> Schedule:
         checked, rescheduling = self._checked, self._shop.rescheduling
@@ -34,6 +39,10 @@ class _Reporter:
         steps = [self._step(booking, booking.key in critical) for booking in bookings]
         measures: dict[str, int | float] = {k: to_plain(v) for k, v in checked.measures.items()}
         tables = {"orders": self._orders(), "machines": self._machines()}
+        if not any("earliness" in level for level in self._shop.objective):
+            del measures["earliness"]
+        if self._has_stock:
+            tables["stock"] = self._stock()
         if rescheduling:
             measures["moved"] = len(checked.moved)
             measures["changeover_time"] = sum(step.changeover_minutes for step in steps)
@@ -70,7 +79,17 @@ class _Reporter:
             status=None if started is None else "running" if started.remaining else "done",
             as_of=self._moment(rescheduling.now if rescheduling else None),
             added=self._moment(rescheduling.added.get(key) if rescheduling else None),
+            details=FrozenDict(self._details(booking)),
         )
+
+    def _details(self, booking: Booking) -> Row:
+        row: Row = {}
+        if self._chooses_crews:
+            crew = booking.rule.crew if booking.rule else booking.slot.changeover_crew
+            row["changeover_crew"] = format_crew(crew or ())
+        if self._has_holds:
+            row |= {"holds": booking.slot.holds, "held_until": self._moment(booking.held_until)}
+        return row
 
     def _set_up_before(self, booking: Booking) -> tuple[str | None, list[Interval]]:
         """What its machine made before, and any part of its changeover that is in the past.
@@ -78,22 +97,24 @@ class _Reporter:
         Bookings come in order of their start.
         """
         shop, slot, machine = self._shop, booking.slot, booking.mode.machine
-        if machine is None or machine not in shop.changeover_machines or not booking.mode.minutes:
+        if machine is None or machine not in shop.changeover_machines:
+            return None, []
+        if booking.host or not booking.mode.takes_machine:
             return None, []
         resource_unit = (machine, slot.unit)
-        product = shop.jobs[booking.key.job].product
+        product = shop.set_up_class(booking.key, booking.mode)
         span = None
         before = self._last_product.get(resource_unit)
         if shop.rescheduling and booking.key in shop.rescheduling.started:
             if slot.changeover_start is not None:
                 span = slot.changeover_start, min(slot.changeover_end or slot.start, slot.start)
         else:
-            self._last_product[resource_unit] = product
+            self._last_product[resource_unit] = product.product
             set_up = shop.set_up(*resource_unit)
-            if before is None and set_up.started and set_up.product == product:
+            if before is None and set_up.started and set_up.current == product:
                 before, span = set_up.started
-            before = before or set_up.product
-        return before, list(self._checked.hours.windows([machine], *span)) if span else []
+            before = before or (set_up.current.product if set_up.current else None)
+        return before, list(self._checked.hours.windows([(machine, 1)], *span)) if span else []
 
     def _orders(self) -> Iterator[Row]:
         starts: dict[str, int] = {}
@@ -112,6 +133,7 @@ class _Reporter:
                 "held_up_by": delay.cause and self._name(delay.cause),
                 "held_up_minutes": delay.minutes,
                 "held_up_behind": delay.behind and self._name(delay.behind),
+                **({"waits_for": delay.waits_for} if self._has_stock else {}),
             }
 
     def _machines(self) -> Iterator[Row]:
@@ -119,13 +141,14 @@ class _Reporter:
         changing: Counter[str | None] = Counter()
         for booking in self._checked.bookings.values():
             machine = booking.mode.machine
-            for name, amount in (machine, 1), *booking.mode.crew:
+            for name, amount in () if booking.shares_cycle else ((machine, 1), *booking.mode.crew):
                 work[name] += amount * _length(booking.segments)
             for name, amount in ((machine, 1), *booking.rule.crew) if booking.rule else ():
                 changing[name] += amount * _length(booking.changeover)
         end = max(self._checked.finishes.values())
         for name, resource in self._shop.resources.items():
-            available = resource.capacity * self._checked.hours.open_minutes([name], 0, end)
+            absences = self._checked.hours.absences(name, 0, end)
+            available = resource.capacity * end - sum((b - a) * n for a, b, n in absences)
             busy = work[name] + changing[name]
             yield {
                 "machine": self._name(name),
@@ -135,6 +158,23 @@ class _Reporter:
                 "available_minutes": available,
                 "utilisation": round(busy / available, 4) if available else None,
             }
+
+    def _stock(self) -> Iterator[Row]:
+        checked = self._checked
+        for item, changes in movements(
+            self._shop, checked.bookings.values(), checked.finishes
+        ).items():
+            level: Exact = 0
+            for time, change, booking, job in changes:
+                level += change
+                yield {
+                    "item": item,
+                    "time": self._moment(time),
+                    "change": to_plain(change),
+                    "level": to_plain(level),
+                    "order": job and self._name(job),
+                    "step": _number_or_text(booking.key.step) if booking else None,
+                }
 
     def _changes(self, bookings: list[Booking]) -> Iterator[Row]:
         rescheduling, moved = self._shop.rescheduling, set(self._checked.moved)

@@ -17,6 +17,7 @@ Algorithm: TypeAlias = Literal[
     "tabu search",
     "genetic search",
     "branch and bound",
+    "clause learning",
     "dominance",
     "propagation",
     "shaving",
@@ -38,31 +39,46 @@ _ALWAYS_OPEN: set[Feature] = {
 _LEFT_SHIFTABLE: set[Feature] = {
     *_ALWAYS_OPEN,
     *("shifts", "downtime", "changeovers that need a crew", "rescheduling"),
+    *("dated shifts", "varying capacity", "running steps"),
+    *("families", "changeovers between equal lots"),
 }
 """Under these, it does no harm to start work that is not pinned as early as it can."""
+_PLANT: set[Feature] = {
+    *_LEFT_SHIFTABLE,
+    *("time lags", "transfer lots", "holds", "stock", "earliness"),
+    *("calendars that end", "changeovers with a choice of crew"),
+}
 
 DECLARED: dict[Algorithm, set[Feature]] = {
     # With the dispatch rules. It gives the first schedule, which every local search needs.
-    "serial SGS": {*_LEFT_SHIFTABLE},
-    "annealing": {*_LEFT_SHIFTABLE},
+    "serial SGS": {*_PLANT, "batches"},
+    "annealing": {*_PLANT, "batches"},
     "tabu search": {*_JOB_SHOP, "alternatives"},
     # With its decoder for the RCPSP.
     "genetic search": {*_JOB_SHOP, "pools", "crews"},
     # Its branching, and the encoder's dropping of modes that fit nowhere.
     "branch and bound": {*_LEFT_SHIFTABLE},
+    # With the encoder's evident proofs. It runs where the branch and bound cannot.
+    "clause learning": {*_PLANT, "batches"},
     # The branch and bound does without any of these three that lacks a feature. Dominance and
     # shaving run only with propagation.
     "dominance": {*_LEFT_SHIFTABLE},
     "propagation": {*_LEFT_SHIFTABLE},
     "shaving": {*_LEFT_SHIFTABLE},
-    # If some of the orders are impossible alone, so is the shop: no order helps another.
-    "order relaxation": {*_LEFT_SHIFTABLE},
+    # If some of the orders are impossible alone, so is the shop: no order helps another,
+    # once what the others yield is given as stock. A lot may help, by making a cycle longer.
+    "order relaxation": {*_PLANT},
     "CP-SAT": {*_ALWAYS_OPEN},
 }
 
 
 def supports(features: Set[str], *algorithms: Algorithm) -> bool:
     return all(features <= DECLARED[algorithm] for algorithm in algorithms)
+
+
+def exact_algorithm(features: Set[str]) -> Algorithm | None:
+    exact: tuple[Algorithm, ...] = "branch and bound", "clause learning"
+    return next((algorithm for algorithm in exact if supports(features, algorithm)), None)
 
 
 def undeclared(features: Set[str], algorithm: Algorithm) -> list[str]:

@@ -17,7 +17,8 @@ from goap.scheduling.model.shop import Measure, Shop
 Feature: TypeAlias = Literal[
     "precedences",
     "lags",
-    "negative lags",
+    "time lags",
+    "transfer lots",
     "waits",
     "releases",
     "deadlines",
@@ -25,10 +26,20 @@ Feature: TypeAlias = Literal[
     "pools",
     "crews",
     "shifts",
+    "dated shifts",
+    "calendars that end",
     "downtime",
+    "varying capacity",
+    "holds",
+    "batches",
+    "stock",
+    "running steps",
     "work that may not pause",
     "changeovers",
     "changeovers that need a crew",
+    "changeovers with a choice of crew",
+    "changeovers between equal lots",
+    "families",
     "pinned machines",
     "pinned starts",
     "objective levels",
@@ -39,35 +50,72 @@ Feature: TypeAlias = Literal[
 FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
     "Shop": (
         "name resources jobs operations clock date_order objective notes origin amendment "
-        "is_numbered",
-        {"changeovers": "changeovers", "rescheduling": "rescheduling"},
+        "states_progress is_numbered",
+        {"changeovers": "changeovers", "stock": "stock", "rescheduling": "rescheduling"},
     ),
     "Resource": (
-        "name",
+        # The last two count only through the modes on it.
+        "name batch_size families",
         {
             "capacity": "pools",
             "shifts": "shifts",
             "downtime": "downtime",
             "set_up_for": "changeovers",
+            "outages": "varying capacity",
         },
     ),
-    "Shift": ("weekday start end", {}),
+    "Shift": ("weekday start end", {"capacity": "varying capacity", "day": "dated shifts"}),
     # A due date and a weight count only through a measure.
-    "Job": ("name product quantity due weight", {"release": "releases", "deadline": "deadlines"}),
-    "Operation": ("key modes pin", {"after": "precedences"}),
-    "Mode": (
-        "machine minutes",
-        {"crew": "crews", "wait": "waits", "pausable": "work that may not pause"},
+    "Job": (
+        "name product quantity due weight early_weight",
+        {"release": "releases", "deadline": "deadlines", "yields": "stock"},
     ),
-    "Precedence": ("key", {"lag": "lags"}),
+    "Operation": (
+        "key modes pin",
+        {
+            "after": "precedences",
+            "lags": "time lags",
+            "materials": "stock",
+            "is_running": "running steps",
+        },
+    ),
+    "Mode": (
+        "machine minutes pace",
+        {
+            "crew": "crews",
+            "wait": "waits",
+            "pausable": "work that may not pause",
+            "family": "families",
+            "batch": "batches",
+            "hold": "holds",
+            "held_by": "holds",
+        },
+    ),
+    "Precedence": ("key", {"lag": "lags", "transfer": "transfer lots"}),
     "Pin": ("", {"machine": "pinned machines", "start": "pinned starts"}),
-    "Changeover": ("machine before after minutes", {"crew": "changeovers that need a crew"}),
+    "Changeover": (
+        "machine before after minutes",
+        {
+            "crew": "changeovers that need a crew",
+            "other_crews": "changeovers with a choice of crew",
+            "families": "families",
+        },
+    ),
     "ReschedulingState": (
         "now started set_ups planned frozen promised move_cost counts_gains added",
         {},
     ),
-    "StartedOperation": ("slot mode remaining", {}),
-    "SetUp": ("product unfinished started", {}),
+    "StartedOperation": ("slot mode remaining lots_done", {}),
+    "SetUp": ("current unfinished started is_used", {}),
+    # Each of these is itself the value of a field that has a feature.
+    "Outage": ("start end amount", {}),
+    "Hold": ("resource until", {}),
+    "BatchLot": ("family load", {}),
+    "Pace": ("lead per_piece", {}),
+    "Transfer": ("size pieces in_hand", {}),
+    "TimeLag": ("key since until least most", {}),
+    "Material": ("item uses yields", {}),
+    "Receipt": ("item quantity available", {}),
 }
 """For each record: its plain fields, which every engine handles, and those that use a feature
 when they are not at their default."""
@@ -81,7 +129,9 @@ def features_of(shop: Shop) -> frozenset[str]:
         # Units that each have a set-up of their own are alternatives too.
         "alternatives": any(len(operation.modes) > 1 for operation in operations)
         or any(len(shop.units(machine)) > 1 for machine in shop.changeover_machines),
-        "negative lags": any(arc.lag < 0 for operation in operations for arc in operation.after),
+        "changeovers between equal lots": any(
+            rule.before is not None and rule.before == rule.after for rule in shop.changeovers
+        ),
         "objective levels": len(shop.objective) > 1,
     }
     return frozenset(used.union(feature for feature, is_used in by_value.items() if is_used))
@@ -92,9 +142,15 @@ def _records(shop: Shop) -> Iterator[Collection[Any]]:
     operations, resources = shop.operations.values(), shop.resources.values()
     yield from ([shop], resources, shop.jobs.values(), operations, shop.changeovers)
     yield [shift for resource in resources for shift in resource.shifts or ()]
-    yield [mode for operation in operations for mode in operation.modes]
-    yield [arc for operation in operations for arc in operation.after]
-    yield [operation.pin for operation in operations]
+    modes = [mode for operation in operations for mode in operation.modes]
+    arcs = [arc for operation in operations for arc in operation.after]
+    yield from (modes, arcs, [operation.pin for operation in operations], shop.stock)
+    yield [outage for resource in resources for outage in resource.outages]
+    for name in "hold", "batch", "pace":
+        yield list(filter(None, map(attrgetter(name), modes)))
+    yield [arc.transfer for arc in arcs if arc.transfer]
+    yield [lag for operation in operations for lag in operation.lags]
+    yield [material for operation in operations for material in operation.materials]
     if state := shop.rescheduling:
         yield from ([state], state.started.values(), state.set_ups.values())
 

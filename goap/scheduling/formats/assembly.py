@@ -2,44 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
 
-from goap.core.errors import InputError, Place, unknown
+from goap.core.errors import InputError, Place
 from goap.core.frozen import FrozenDict
-from goap.core.limits import MAX_OPERATIONS, MAX_UNITS
-from goap.core.numbers import Exact, is_decimal
-from goap.io.tables.cells import rounding_error
-from goap.scheduling.formats.cells import NOTHING, Names, items_in, step_name
+from goap.core.limits import MAX_OPERATIONS, MAX_TRANSFER_LOTS
+from goap.io.notes import listed, note
+from goap.io.tables.cells import unrounded
+from goap.scheduling.formats import changeovers
+from goap.scheduling.formats.cells import Names, step_name
 from goap.scheduling.formats.doubts import note_doubts
-from goap.scheduling.formats.names import product_spellings
+from goap.scheduling.formats.holds import resolve_holds
+from goap.scheduling.formats.materials import Materials
 from goap.scheduling.formats.ordering import CycleError, in_order
+from goap.scheduling.formats.orders import Order, is_left_out, read_job
+from goap.scheduling.formats.precedences import Steps, add_precedence
+from goap.scheduling.formats.progress import Progress
 from goap.scheduling.formats.records import Record, Tables
-from goap.scheduling.formats.resources import read_changeovers, read_crew, read_resources
+from goap.scheduling.formats.resources import Resources
+from goap.scheduling.formats.routings import Routing, Routings
 from goap.scheduling.formats.settings import read_settings
-from goap.scheduling.model.shop import Job, Mode, Operation, OperationId, Pin, Precedence, Shop
-
-
-class _RoutingMode(NamedTuple):
-    """One row of the routings: a mode of a step, before an order's quantity gives it a length."""
-
-    record: Record
-    option: Mode
-    minutes_per_unit: Exact
-    error: Exact
-    """What rounding may have done to the minutes per unit."""
-
-    def length(self, quantity: Exact, quantity_error: Exact) -> tuple[Exact, Exact]:
-        """The minutes, and how far off they may be."""
-        rate = self.minutes_per_unit
-        return rate * quantity, self.error * quantity + rate * quantity_error
-
-
-class _RoutingStep(NamedTuple):
-    """One step of a product's routing, with its modes and the steps that it follows."""
-
-    modes: list[_RoutingMode]
-    after: list[str]
+from goap.scheduling.formats.versions import read_with_newer_parts
+from goap.scheduling.model.remainder import operations_left
+from goap.scheduling.model.shop import Job, Operation, OperationId, Pin, Shop
 
 
 def assemble(tables: Tables, default_name: str, place: Place) -> Shop:
@@ -48,7 +33,7 @@ def assemble(tables: Tables, default_name: str, place: Place) -> Shop:
             raise InputError(f"the shop has no table {table!r}", place)
     if not tables["orders"]:
         raise InputError("the shop has no orders", place)
-    return _Assembler(tables).shop(default_name)
+    return read_with_newer_parts(tables, lambda read: _Assembler(read).shop(default_name, place))
 
 
 class _Assembler:
@@ -57,178 +42,188 @@ class _Assembler:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
         self._name, self._objective, self._reader = read_settings(tables)
-        self._spellings = product_spellings(tables)
-        self._products = Names("product", self._spellings.values())
-        self._resources = read_resources(tables, self._reader, self._products)
-        self._resource_names = Names("resource", self._resources)
-        self._routings = self._read_routings()
+        self._resources = Resources(tables, self._reader)
+        self._routings = Routings(tables, self._reader, self._resources)
+        self._changeovers = changeovers.read_changeovers(
+            tables.get("changeovers", []), self._reader, self._resources, self._routings
+        )
+        self._materials = Materials(tables, self._reader, self._routings)
         self._jobs: dict[str, Job] = {}
+        self._orders = Names("order", ())
         self._operations: dict[OperationId, Operation] = {}
-        self._size = 0
+        self._done: set[OperationId] = set()
+        self._set_ups: dict[str, str] = {}
+        """Of the machines on which a running step waits for its pieces."""
 
-    def shop(self, default_name: str) -> Shop:
+    def shop(self, default_name: str, place: Place) -> Shop:
         tables = self._tables
-        for record in tables["orders"]:
-            self._add_order(record)
-        orders = Names("order", self._jobs)
+        self._add_orders()
         for record in tables.get("pins", []):
-            self._add_pin(record, orders)
-        sources: dict[OperationId, Record] = {}
-        for record in tables.get("precedences", []):
-            sources |= dict.fromkeys(self._add_precedence(record, orders), record)
-        try:
-            operations = in_order(self._operations)
-        except CycleError as error:
-            stage = self._routings[self._jobs[error.keys[0].job].product][error.keys[0].step]
-            record = next((sources[k] for k in error.keys if k in sources), stage.modes[0].record)
-            column = "after" if record.table == "routings" else "after_order"
-            raise record.error(column, str(error)) from None
-        rules = tables.get("changeovers", [])
+            self._add_pin(record)
+        operations = self._in_order()
+        jobs = {name: self._jobs[name] for name in self._with_work_left(operations, place)}
+        resources = changeovers.with_set_ups(
+            tables, self._resources, self._routings, bool(self._changeovers)
+        )
+        for machine, product in self._set_ups.items() if self._changeovers else ():
+            resources[machine] = resources[machine]._replace(set_up_for=product)
         shop = Shop(
             name=self._name or default_name,
             clock=self._reader.clock,
             date_order=self._reader.date_order,
-            resources=FrozenDict(self._resources),
-            jobs=FrozenDict(self._jobs),
+            resources=FrozenDict(resources),
+            jobs=FrozenDict(jobs),
             operations=operations,
-            changeovers=tuple(
-                read_changeovers(rules, self._reader, self._resources, self._products)
-            ),
+            changeovers=self._changeovers,
             objective=self._objective,
+            states_progress=bool(tables.get("progress")),
         )
-        self._check_changeover_machines(shop)
-        note_doubts(shop, tables, self._products)
-        return shop
+        changeovers.check_changeover_machines(shop, tables, self._reader, self._resources)
+        note_doubts(shop, tables, self._routings, self._resources)
+        return self._with_stock(shop)
 
-    def _read_routings(self) -> dict[str, dict[str, _RoutingStep]]:
-        routings: dict[str, dict[str, _RoutingStep]] = {}
-        for record in self._tables["routings"]:
-            stages = routings.setdefault(self._spellings[record.text("product")], {})
-            modes = stages.setdefault(step_name(record.text("step")), _RoutingStep([], [])).modes
-            mode = self._read_mode(record)
-            for other in modes:
-                if other.option[:3] == mode.option[:3] and other[1:] != mode[1:]:
-                    reason = (
-                        f"row {other.record.number} gives this step on this machine differently"
-                    )
-                    raise record.error("machine", reason)
-            if all(other[1:] != mode[1:] for other in modes):
-                modes.append(mode)
-        for product, stages in routings.items():
-            if all(map(is_decimal, stages)):
-                stages = routings[product] = dict(sorted(stages.items(), key=lambda s: float(s[0])))
-            for previous, stage in zip([None, *stages], stages.values(), strict=False):
-                stage.after.extend(self._read_after(stage, stages, previous))
-        return routings
+    def _routing(self, job: str) -> Routing:
+        return self._routings.by_product[self._jobs[job].product]
 
-    def _read_mode(self, record: Record) -> _RoutingMode:
-        reader, names = self._reader, self._resource_names
-        text = record.cells["machine"].text if "machine" in record else ""
-        machine = None
-        if names.find(text) or text.lower() not in ("", *NOTHING):
-            machine = names.require(record, "machine")
-        crew = read_crew(record, reader, self._resources, names, machine)
-        if not text and not crew:
-            raise record.error("machine", "this cell is empty; write - if the step needs none")
-        wait = reader.minutes(record, "wait_after_minutes", 0)
-        option = Mode(machine, 0, crew, wait, reader.truth(record, "pausable", True))
-        minutes = reader.number(record, "minutes_per_unit")
-        return _RoutingMode(record, option, minutes, rounding_error(minutes))
+    def _add_orders(self) -> None:
+        records: dict[str, Record] = {}
+        for record in self._tables["orders"]:
+            if records.setdefault(record.text("order"), record) is not record:
+                raise record.error("order", "this order is listed twice")
+            if not is_left_out(record):
+                job = read_job(record, self._reader, self._routings.products)
+                self._jobs[job.name] = job
+        self._orders = Names("order", records)
+        named = {rule.machine for rule in self._changeovers}
+        machines = {m for m in self._routings.machines if m in named or None in named}
+        for routing in self._routings.by_product.values():
+            resolve_holds(routing, machines)
 
-    def _read_after(
-        self, stage: _RoutingStep, stages: dict[str, _RoutingStep], previous: str | None
-    ) -> Iterator[str]:
-        records = [mode.record for mode in stage.modes if "after" in mode.record]
-        if not records:
-            yield from [] if previous is None else [previous]
+        rows, progress = self._progress_rows(), Progress(self._reader, self._resources.by_name)
+        size = lots = 0
+        for name, job in self._jobs.items():
+            steps = self._routing(name)
+            made = progress.of_order(job, steps, rows[name]) if name in rows else {}
+            self._done.update(OperationId(name, step) for step in made if made[step].is_done)
+            for step in made.values():
+                if step.machine and step.is_set_up and not step.is_running:
+                    self._set_ups[step.machine] = job.product
+            for operation in Order(records[name], job, steps, made).operations(
+                self._reader, self._resources.by_name, self._materials
+            ):
+                self._operations[operation.key] = operation
+                size += len(operation.modes)
+                for key, _, transfer in operation.after:
+                    ends = len(operation.modes) + len(steps[key.step].modes)
+                    lots += ends * (transfer.pieces // transfer.size) if transfer else 0
+            if size > MAX_OPERATIONS:
+                reason = f"here the shop passes the limit of {MAX_OPERATIONS:,} operations"
+                raise records[name].error("order", reason)
+            if lots > MAX_TRANSFER_LOTS:
+                reason = f"here the shop passes the limit of {MAX_TRANSFER_LOTS:,} transfer lots"
+                raise records[name].error("quantity", f"{reason}; raise `transfer_quantity`")
+        progress.note_assumptions()
+
+    def _progress_rows(self) -> dict[str, dict[str, Record]]:
+        """By order and step."""
+        rows: dict[str, dict[str, Record]] = {}
+        for record in self._tables.get("progress", []):
+            if key := self._key(record):
+                if key.step in rows.setdefault(key.job, {}):
+                    raise record.error("step", "this step is listed twice")
+                rows[key.job][key.step] = record
+        return rows
+
+    def _key(self, record: Record, order: str = "order", step: str = "step") -> OperationId | None:
+        """`None` if its order is left out."""
+        job = self._orders.require(record, order)
+        if job not in self._jobs:
+            return None
+        steps = Names("step", self._routing(job))
+        return OperationId(job, steps.require(record, step, step_name(record.text(step))))
+
+    def _steps(self, record: Record, order: str, step: str) -> Steps | None:
+        if step in record:
+            key = self._key(record, order, step)
+            return Steps([key], [key]) if key else None
+        job = self._orders.require(record, order)
+        if job not in self._jobs:
+            return None
+        keys = [OperationId(job, name) for name in self._routing(job)]
+        links = [(a.key, k) for k in keys for a in self._operations[k].after if a.key.job == job]
+        earlier, later = ({link[end] for link in links} for end in (0, 1))
+        first, last = ([key for key in keys if key not in inner] for inner in (later, earlier))
+        return Steps(first or keys[:1], last or keys[-1:])
+
+    def _add_pin(self, record: Record) -> None:
+        if (key := self._key(record)) is None:
             return
-        text = records[0].text("after")
-        for record in records:
-            if record.text("after") != text:
-                raise record.error("after", f"row {records[0].number} of this step differs")
-        if step_name(text) in stages or text.lower() not in NOTHING:
-            parts = [text] if step_name(text) in stages else items_in(text)
-            for step in map(step_name, parts):
-                if step not in stages:
-                    raise records[0].error("after", unknown("step", step, stages))
-                yield step
-
-    def _add_order(self, record: Record) -> None:
-        reader, name = self._reader, record.text("order")
-        if name in self._jobs:
-            raise record.error("order", "this order is listed twice")
-        if self._products.find(record.text("product")) is None:
-            reason = unknown("product", record.text("product"), self._products.known)
-            raise record.error("product", reason.replace(";", ", with no routing;", 1))
-        job = self._jobs[name] = Job(
-            name,
-            self._products.require(record, "product"),
-            reader.number(record, "quantity"),
-            max(0, reader.time(record, "release", "from") or 0),
-            reader.time(record, "due", "by"),
-            reader.time(record, "deadline", "by"),
-            reader.number(record, "weight", 1),
-        )
-        error = rounding_error(job.quantity)
-        for step, (modes, after) in self._routings[job.product].items():
-            lengths = (mode.length(job.quantity, error) for mode in modes)
-            minutes = [reader.whole_minutes(record, "quantity", *length) for length in lengths]
-            options = (m.option._replace(minutes=n) for m, n in zip(modes, minutes, strict=True))
-            links = tuple(Precedence(OperationId(name, earlier)) for earlier in after)
-            self._operations[OperationId(name, step)] = Operation(
-                OperationId(name, step), tuple(options), links
-            )
-            self._size += len(modes)
-        if self._size > MAX_OPERATIONS:
-            reason = f"here the shop passes the limit of {MAX_OPERATIONS:,} operations"
-            raise record.error("order", reason)
-
-    def _keys(self, record: Record, order: str, step: str, orders: Names) -> list[OperationId]:
-        """With no step, all of the order's."""
-        job = orders.require(record, order)
-        steps = self._routings[self._jobs[job].product]
-        if step not in record:
-            return [OperationId(job, name) for name in steps]
-        return [
-            OperationId(
-                job, Names("step", steps).require(record, step, step_name(record.text(step)))
-            )
-        ]
-
-    def _add_pin(self, record: Record, orders: Names) -> None:
-        record.text("step")
-        operation = self._operations[self._keys(record, "order", "step", orders)[0]]
+        operation = self._operations[key]
         if operation.pin != Pin():
             raise record.error("step", "this step is pinned twice")
-        machines = Names("machine for this step", (o.machine for o in operation.modes if o.machine))
+        allowed = (way.mode.machine for way in self._routing(key.job)[key.step].modes)
+        machines = Names("machine for this step", filter(None, allowed))
         machine = machines.require(record, "machine") if "machine" in record else None
         pin = Pin(machine, self._reader.time(record, "start", "at"))
         if pin == Pin():
             raise record.error("start", "a pin needs a machine, a start or both")
-        self._operations[operation.key] = operation._replace(pin=pin)
+        if operation.is_running or key in self._done:
+            note("the pin of a step that is running or done is ignored")
+        else:
+            self._operations[key] = operation._replace(pin=pin)
 
-    def _add_precedence(self, record: Record, orders: Names) -> list[OperationId]:
-        lag = self._reader.minutes(record, "lag_minutes", 0)
-        earlier = self._keys(record, "after_order", "after_step", orders)
-        later = self._keys(record, "order", "step", orders)
-        inner = {link.key for key in earlier for link in self._operations[key].after}
-        links = tuple(
-            Precedence(key, lag) for key in earlier if key not in inner or len(earlier) == 1
-        )
-        for key in later:
-            operation = self._operations[key]
-            if len(later) == 1 or all(link.key.job != key.job for link in operation.after):
-                self._operations[key] = operation._replace(after=operation.after + links)
-        return later
+    def _in_order(self) -> FrozenDict[OperationId, Operation]:
+        """The operations that are left, with their precedences."""
+        sources: dict[OperationId, Record] = {}
+        for record in self._tables.get("precedences", []):
+            earlier = self._steps(record, "after_order", "after_step")
+            later = self._steps(record, "order", "step")
+            if earlier and later:
+                add_precedence(record, self._reader, earlier, later, self._operations)
+                sources |= dict.fromkeys(later.first, record)
+            elif later:
+                note("a precedence after an order that is cancelled or finished is taken as met")
+        try:
+            operations = in_order(self._operations)
+        except CycleError as error:
+            row = self._routing(error.keys[0].job)[error.keys[0].step].rows[0]
+            record = next((sources[key] for key in error.keys if key in sources), row)
+            column = "after" if record.table == "routings" else "after_order"
+            raise record.error(column, str(error)) from None
+        if not self._tables.get("progress"):
+            return operations
+        begun = {key for key, operation in operations.items() if operation.is_running} | self._done
+        facts = dict(operations)
+        for key in begun:
+            # What has begun waits for no other order any more.
+            own = tuple(link for link in operations[key].after if link.key.job == key.job)
+            facts[key] = operations[key]._replace(after=own)
+        return FrozenDict(operations_left(facts, self._done))
 
-    def _check_changeover_machines(self, shop: Shop) -> None:
-        records = [*self._tables["routings"], *self._tables.get("changeovers", [])]
-        for record in records if shop.changeovers else ():
-            for name, _ in self._reader.crew(record, self._resource_names):
-                if name in shop.changeover_machines:
-                    raise record.error("crew", f"{name} has changeovers, so it cannot be a crew")
-        for record in self._tables.get("resources", []):
-            name = record.text("resource")
-            if name in shop.changeover_machines and shop.resources[name].capacity > MAX_UNITS:
-                reason = f"a machine with changeovers may have a capacity of at most {MAX_UNITS}"
-                raise record.error("capacity", reason)
+    def _with_work_left(
+        self, operations: FrozenDict[OperationId, Operation], place: Place
+    ) -> list[str]:
+        unfinished = {key.job for key in operations}
+        if not unfinished:
+            raise InputError("all the shop's orders are cancelled or finished", place)
+        if over := [name for name in self._jobs if name not in unfinished]:
+            note(f"by `progress`, these orders are finished, and so left out: {listed(over)}")
+        return [name for name in self._jobs if name in unfinished]
+
+    def _with_stock(self, shop: Shop) -> Shop:
+        """An item that no step uses bounds nothing, and is left out."""
+        if not any(operation.materials for operation in shop.operations.values()):
+            return shop
+        used = {m.item for op in shop.operations.values() for m in op.materials if m.uses}
+        operations = {
+            key: operation._replace(
+                materials=tuple(m for m in operation.materials if m.item in used and any(m[1:]))
+            )
+            for key, operation in shop.operations.items()
+        }
+        jobs = {
+            name: job._replace(yields=unrounded(job.quantity)) if job.product in used else job
+            for name, job in shop.jobs.items()
+        }
+        stock = self._materials.stock_of(used)
+        return replace(shop, operations=FrozenDict(operations), jobs=FrozenDict(jobs), stock=stock)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any, Self, SupportsFloat, TypeAlias
 
@@ -13,7 +14,7 @@ from goap.io.text import PathLike
 from goap.scheduling.formats import records
 from goap.scheduling.formats.assembly import assemble
 from goap.scheduling.formats.loading import read_shop_tables
-from goap.scheduling.formats.records import SHOP_TABLES, Tables
+from goap.scheduling.formats.records import NEWER_TABLES, SHOP_TABLES, Tables
 from goap.scheduling.model.shop import Shop
 
 Name: TypeAlias = str | int
@@ -61,13 +62,7 @@ class ShopBuilder:
         """Add rows to a table, from a list of dicts or a data frame."""
         if name not in SHOP_TABLES:
             raise InputError(unknown("table", str(name), SHOP_TABLES))
-        table = self._tables.setdefault(name, [])
-        with collecting_notes() as notes:
-            for row in records.rows_of(rows, name):
-                record = records.read_mapping(name, len(table) + 1, row, Place())
-                table += [record] if record.cells else []
-        self._notes |= dict.fromkeys(notes)
-        return self
+        return self._add(name, rows, may_be_older=name not in NEWER_TABLES)
 
     def order(
         self,
@@ -80,13 +75,15 @@ class ShopBuilder:
         due: When | None = None,
         deadline: When | None = None,
         weight: SupportsFloat = 1,
+        early_weight: SupportsFloat | None = None,
+        status: str | None = None,
     ) -> Self:
         """`steps` is a short way to give its product's routing: steps 1, 2 and so on, in a row."""
         product = order if product is None else product
         for number, machines in enumerate(steps, 1):
             self.step(product, number, machines)
-        row = {"order": order, "product": product, "quantity": quantity, "weight": weight}
-        return self.table("orders", [row | {"release": release, "due": due, "deadline": deadline}])
+        dates = release, due, deadline
+        return self._row("orders", order, product, quantity, *dates, weight, status, early_weight)
 
     def step(
         self,
@@ -98,6 +95,14 @@ class ShopBuilder:
         after: Name | Iterable[Name] | None = None,
         wait_after: Minutes = 0,
         pausable: bool = True,
+        setup: Minutes | None = None,
+        fixed: Minutes | None = None,
+        family: Name | None = None,
+        transfer_quantity: SupportsFloat | None = None,
+        max_wait: Minutes | None = None,
+        holds: Name | None = None,
+        until_step: Name | None = None,
+        load_per_unit: SupportsFloat | None = None,
     ) -> Self:
         """`machines` is `(machine, minutes per unit)`, or a dict of such alternatives."""
         is_pair = isinstance(machines, tuple | list) and len(machines) == 2
@@ -108,9 +113,12 @@ class ShopBuilder:
             after = ", ".join(map(str, after)) or "-"
         row = {"product": product, "step": step, "crew": _sum(crew), "after": after}
         row |= {"wait_after_minutes": wait_after, "pausable": pausable}
+        row |= {"setup_minutes": setup, "fixed_minutes": fixed, "family": family}
+        row |= {"transfer_quantity": transfer_quantity, "max_wait_minutes": max_wait}
+        row |= {"holds": holds, "until_step": until_step, "load_per_unit": load_per_unit}
         for machine, minutes in machines.items() if isinstance(machines, Mapping) else [machines]:
             way = {"machine": "-" if machine is None else machine, "minutes_per_unit": minutes}
-            self.table("routings", [row | way])
+            self._add("routings", [row | way])
         return self
 
     def resource(
@@ -120,14 +128,29 @@ class ShopBuilder:
         *,
         calendar: str | None = None,
         set_up_for: Name | None = None,
+        efficiency: SupportsFloat | str | None = None,
+        batch_size: SupportsFloat | None = None,
+        groups: str | Iterable[str] | None = None,
     ) -> Self:
-        return self._row("resources", resource, capacity, calendar, set_up_for)
+        newer = efficiency, batch_size, _sum(groups)
+        return self._row("resources", resource, capacity, calendar, set_up_for, *newer)
 
-    def shift(self, calendar: str, days: str, start: str | time, end: str | time) -> Self:
-        return self._row("shifts", calendar, days, start, end)
+    def shift(
+        self,
+        calendar: str,
+        days: str | date,
+        start: str | time,
+        end: str | time,
+        *,
+        capacity: int | None = None,
+    ) -> Self:
+        """`days` are weekdays, or a date, or a range of dates."""
+        return self._row("shifts", calendar, days, start, end, capacity)
 
-    def downtime(self, resource: Name, start: When, end: When) -> Self:
-        return self._row("downtime", resource, start, end)
+    def downtime(
+        self, resource: Name, start: When, end: When, *, amount: int | None = None
+    ) -> Self:
+        return self._row("downtime", resource, start, end, amount)
 
     def changeover(
         self,
@@ -153,15 +176,52 @@ class ShopBuilder:
         step: Name | None = None,
         after_step: Name | None = None,
         lag: Minutes = 0,
+        kind: str | None = None,
+        max_lag: Minutes | None = None,
     ) -> Self:
-        return self._row("precedences", order, after_order, step, after_step, lag)
+        return self._row("precedences", order, after_order, step, after_step, lag, kind, max_lag)
+
+    def progress(
+        self,
+        order: Name,
+        step: Name,
+        quantity_done: SupportsFloat | None = None,
+        *,
+        machine: Name | None = None,
+        status: str | None = None,
+    ) -> Self:
+        return self._row("progress", order, step, quantity_done, machine, status)
+
+    def material(
+        self,
+        product: Name,
+        step: Name,
+        item: Name,
+        *,
+        uses: SupportsFloat | None = None,
+        yields: SupportsFloat | None = None,
+    ) -> Self:
+        """Both amounts are for one unit of the product."""
+        return self._row("materials", product, step, item, uses, yields)
+
+    def stock(self, item: Name, quantity: SupportsFloat, *, available: When | None = None) -> Self:
+        return self._row("stock", item, quantity, available)
 
     def build(self) -> Shop:
         """Check everything. The builder can be changed and built again."""
         return with_notes(lambda: assemble(self._tables, "shop", NOWHERE), self._notes)
 
     def _row(self, table: str, *values: object) -> Self:
-        return self.table(table, [dict(zip(sum(SHOP_TABLES[table], ()), values, strict=True))])
+        return self._add(table, [dict(zip(sum(SHOP_TABLES[table], ()), values, strict=True))])
+
+    def _add(self, name: str, rows: object, *, may_be_older: bool = False) -> Self:
+        table = self._tables.setdefault(name, [])
+        with collecting_notes() as notes:
+            for row in records.rows_of(rows, name):
+                record = records.read_mapping(name, len(table) + 1, row, Place())
+                table += [replace(record, may_be_older=may_be_older)] if record.cells else []
+        self._notes |= dict.fromkeys(notes)
+        return self
 
 
 def _sum(amounts: Any) -> object:

@@ -23,6 +23,7 @@ from goap.io.tables.cells import (
     read_number,
     read_truth,
     rounding_error,
+    unrounded,
 )
 from goap.io.tables.durations import is_duration, is_iso_duration, read_duration
 from goap.io.tables.sheets import Duration, Native
@@ -33,8 +34,15 @@ Edge = Literal["from", "to", "by", "at"]
 """What a time is for. `from` and `to` widen an interval to whole minutes, and `by` narrows it."""
 
 NOTHING = ("-", "none")
-_NUMBER_COLUMNS = ("quantity", "weight", "capacity")
-_TIME_COLUMNS = ("value", "release", "due", "deadline", "from", "to", "start", "end", "now")
+_NUMBER_COLUMNS = {
+    *("quantity", "weight", "capacity", "early_weight", "transfer_quantity", "load_per_unit"),
+    *("efficiency", "batch_size", "quantity_done", "uses", "yields"),
+}
+_TIME_COLUMNS = {
+    *("value", "release", "due", "deadline", "from", "to", "start", "end", "now"),
+    *("days", "available"),
+}
+_PERCENT = re.compile(r"\s*%$")
 _AMOUNT = re.compile(
     r"(\d{1,9})(?:\s*+(?:x\s|[*\xd7])|\s)\s*+(.+)|(.*?\S)(?:\s++x|\s*+[*\xd7])\s*+(\d{1,9})"
 )
@@ -80,7 +88,7 @@ class CellReader:
         for record in records:
             texts = numbers.setdefault((record.place.file, record.delimiter), [])
             texts += (
-                cell.text
+                _PERCENT.sub("", cell.text) if column == "efficiency" else cell.text
                 for column, cell in record.cells.items()
                 if (column in _NUMBER_COLUMNS or "minutes" in column)
                 and not isinstance(cell.text, Native)
@@ -122,6 +130,20 @@ class CellReader:
         minutes = self.number(record, column, default)
         return self.whole_minutes(record, column, minutes, rounding_error(minutes))
 
+    def lag(self, record: Record, column: str, *, is_maximum: bool = False) -> int:
+        """Whole minutes, which may be negative. They are rounded so that the rule still holds."""
+        minutes, sign = self._signed(record, column), -1 if is_maximum else 1
+        return sign * self.whole_minutes(record, column, sign * minutes, rounding_error(minutes))
+
+    def amount(self, record: Record, column: str, default: Exact | None = None) -> Exact:
+        """A number that sums must be exact in, so that 3 times 0.666666667 is 2."""
+        return unrounded(self.number(record, column, default))
+
+    def positive(self, record: Record, column: str) -> Exact:
+        if not (amount := self.amount(record, column)):
+            raise record.error(column, "this must be more than 0")
+        return amount
+
     def whole_minutes(self, record: Record, column: str, minutes: Exact, error: Exact = 0) -> int:
         """Rounded up, unless it is within `error` of a whole minute."""
         if not -MAX_SHOP_MINUTES <= minutes <= MAX_SHOP_MINUTES:
@@ -142,15 +164,15 @@ class CellReader:
         rounds_down = edge == "by" or (edge == "from" and record.table == "downtime")
         return self.whole_minutes(record, column, floor(minutes) if rounds_down else minutes)
 
-    def crew(self, record: Record, resources: Names) -> Crew:
+    def crew(self, record: Record, resources: Names, column: str = "crew") -> Crew:
         """`machinist`, or `2 x machinist + crane`."""
-        text = record.cells["crew"].text if "crew" in record else ""
+        text = record.text(column) if column in record else ""
         if not text or (text.lower() in NOTHING and not resources.find(text)):
             return ()
         amounts: dict[str, int] = {}
         for part in [text] if resources.find(text) else items_in(text):
             match = None if resources.find(part) else _AMOUNT.fullmatch(part)
-            name = resources.require(record, "crew", (match[2] or match[3]) if match else part)
+            name = resources.require(record, column, (match[2] or match[3]) if match else part)
             amounts[name] = amounts.get(name, 0) + (int(match[1] or match[4]) if match else 1)
         return tuple(sorted((name, amount) for name, amount in amounts.items() if amount))
 
@@ -164,7 +186,10 @@ class CellReader:
                     return read_duration(text)
             if isinstance(text, Native):
                 return Fraction(text) if "/" in text else parse_decimal(text)
-            return read_number(text, self._marks.get((record.place.file, record.delimiter), "."))
+            mark = self._marks.get((record.place.file, record.delimiter), ".")
+            if column == "efficiency" and _PERCENT.search(text):
+                return Fraction(read_number(_PERCENT.sub("", text), mark), 100)
+            return read_number(text, mark)
 
     def _elapsed(self, record: Record, column: str, edge: Edge) -> Exact:
         text, clock = record.text(column), self.clock

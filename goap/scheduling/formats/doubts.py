@@ -6,15 +6,26 @@ import re
 from collections.abc import Iterator
 
 from goap.io.notes import listed, note
-from goap.scheduling.formats.cells import Names
 from goap.scheduling.formats.records import Tables
+from goap.scheduling.formats.resources import Resources
+from goap.scheduling.formats.routings import Routings
+from goap.scheduling.formats.settings import read_version
 from goap.scheduling.model.shop import Shop
 
 
-def note_doubts(shop: Shop, tables: Tables, products: Names) -> None:
-    """`products` are those with a routing, whether or not they are on order."""
-    for doubt in (*_of_the_objective(shop), *_of_times(shop, tables), *_of_set_ups(shop, products)):
+def note_doubts(shop: Shop, tables: Tables, routings: Routings, resources: Resources) -> None:
+    for doubt in (*_of_the_objective(shop), *_of_times(shop, tables), *_of_set_ups(shop, routings)):
         note(doubt)
+    same = [rule.before for rule in shop.changeovers if rule.before == rule.after and rule.minutes]
+    if (same := [n for n in same if n in routings.products.known]) and read_version(tables) == 1:
+        note(
+            "a changeover from a product to itself now applies between its lots, though format "
+            f"version 1 ignored it: {listed(same)}; set `version` to 2 to confirm it"
+        )
+    if idle := [
+        n for n, e in resources.efficiency.items() if e != 1 and n not in routings.machines
+    ]:
+        note(f"`efficiency` is ignored for these, which are no step's machine: {listed(idle)}")
 
 
 def _of_the_objective(shop: Shop) -> Iterator[str]:
@@ -23,7 +34,11 @@ def _of_the_objective(shop: Shop) -> Iterator[str]:
     counts_lateness = bool(counted & {"tardiness", "late_orders"})
     if counts_lateness and not has_due:
         yield "the objective counts lateness, but no order has a `due`"
-    if has_due and not counts_lateness:
+    if "earliness" in counted and not has_due:
+        yield "the objective counts earliness, but no order has a `due`"
+    if "earliness" not in counted and any(job.early_weight != 1 for job in shop.jobs.values()):
+        yield "the objective ignores the orders' `early_weight`, which only `earliness` counts"
+    if has_due and not counts_lateness and "earliness" not in counted:
         yield (
             "the objective ignores the `due` dates; to count them, "
             "name `tardiness` or `late_orders` in the setting `objective`"
@@ -45,27 +60,25 @@ def _of_times(shop: Shop, tables: Tables) -> Iterator[str]:
     names = [
         name
         for name, resource in shop.resources.items()
-        if any(end <= max(start, 0) for start, end in resource.downtime)
+        if any(end <= max(start, 0) for start, end, *_ in (*resource.downtime, *resource.outages))
     ]
     if names:
         yield f"downtime that has no length, or is over by `start`, is ignored: {listed(names)}"
 
 
-def _of_set_ups(shop: Shop, products: Names) -> Iterator[str]:
-    rules = shop.changeovers
+def _of_set_ups(shop: Shop, routings: Routings) -> Iterator[str]:
+    rules, made = shop.changeovers, {*routings.products.known, *routings.families.known}
     set_ups = {name: r.set_up_for for name, r in shop.resources.items() if r.set_up_for}
     former = set(set_ups.values())
     names = [rule.before for rule in rules if rule.before not in former]
     names += [rule.after for rule in rules]
-    if unknown := [name for name in names if name and name not in products.known]:
+    if unknown := [name for name in names if name and name not in made]:
         yield f"changeovers name these, which are not products of the shop: {listed(unknown)}"
-    if same := [r.before for r in rules if r.before and r.before == r.after and r.minutes]:
-        yield f"a changeover from a product to itself is ignored: {listed(same)}"
     machines = {rule.machine for rule in rules}
     if idle := sorted(name for name in machines - shop.changeover_machines if name):
         yield f"these have changeovers, but are the machine of no order's step: {listed(idle)}"
     if plain := [name for name in set_ups if machines.isdisjoint([name, None])]:
         yield f"`set_up_for` is ignored for these, which have no changeovers: {listed(plain)}"
-    known = {*products.known, *(rule.before for rule in rules)}
+    known = {*made, *(rule.before for rule in rules)}
     if unknown := [p for name, p in set_ups.items() if p not in known and name not in plain]:
         yield f"`set_up_for` names these, which no routing or changeover has: {listed(unknown)}"

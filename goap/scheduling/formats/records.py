@@ -25,29 +25,54 @@ class Columns(NamedTuple):
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    newer: tuple[str, ...] = ()
+    """Optional too. Format version 1 passed them over, so they may hold anything."""
 
 
+LENGTHS = ("minutes_per_unit", "setup_minutes", "fixed_minutes")
+"""A step needs one of these."""
 SHOP_TABLES = {
     "settings": Columns(("setting", "value")),
-    "orders": Columns(("order", "product", "quantity"), ("release", "due", "deadline", "weight")),
-    "routings": Columns(
-        ("product", "step", "machine", "minutes_per_unit"),
-        ("crew", "wait_after_minutes", "pausable", "after"),
+    "orders": Columns(
+        ("order", "product", "quantity"),
+        ("release", "due", "deadline", "weight"),
+        ("status", "early_weight"),
     ),
-    "resources": Columns(("resource",), ("capacity", "calendar", "set_up_for")),
-    "shifts": Columns(("calendar", "days", "from", "to")),
-    "downtime": Columns(("resource", "from", "to")),
+    "routings": Columns(
+        ("product", "step", "machine"),
+        ("minutes_per_unit", "crew", "wait_after_minutes", "pausable", "after"),
+        (
+            *("setup_minutes", "fixed_minutes", "family", "transfer_quantity"),
+            *("max_wait_minutes", "holds", "until_step", "load_per_unit"),
+        ),
+    ),
+    "resources": Columns(
+        ("resource",),
+        ("capacity", "calendar", "set_up_for"),
+        ("efficiency", "batch_size", "groups"),
+    ),
+    "shifts": Columns(("calendar", "days", "from", "to"), (), ("capacity",)),
+    "downtime": Columns(("resource", "from", "to"), (), ("amount",)),
     "changeovers": Columns(("machine", "from", "to", "minutes"), ("crew",)),
     "pins": Columns(("order", "step"), ("machine", "start")),
-    "precedences": Columns(("order", "after_order"), ("step", "after_step", "lag_minutes")),
+    "precedences": Columns(
+        ("order", "after_order"),
+        ("step", "after_step", "lag_minutes"),
+        ("kind", "max_lag_minutes"),
+    ),
+    "progress": Columns(("order", "step"), ("quantity_done", "machine", "status")),
+    "materials": Columns(("product", "step", "item"), ("uses", "yields")),
+    "stock": Columns(("item", "quantity"), ("available",)),
 }
+NEWER_TABLES = ("progress", "materials", "stock")
+"""Format version 1 passed these over."""
 TABLES = SHOP_TABLES | {
     "schedule": Columns(
         ("order", "step", "start"),
         (
             *("machine", "end", "unit", "crew", "product", "minutes"),
             *("changeover_start", "changeover_end", "changeover_minutes"),
-            *("changeover_from", "status", "as_of", "added"),
+            *("changeover_from", "changeover_crew", "holds", "status", "as_of", "added"),
         ),
     ),
     "arguments": Columns(("now", "freeze", "move_cost")),
@@ -66,6 +91,7 @@ _OTHER_HEADINGS = {
     "minutes_per_unit": ("min per unit", "minutes/unit", "min/unit"),
     "lag_minutes": ("lag",),
     "remaining_minutes": ("remaining",),
+    "quantity_done": ("qty done",),
 }
 _HARMLESS_UNIT = re.compile(r"[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
 _TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", "pausable")
@@ -90,6 +116,8 @@ class Record:
     place: Place
     delimiter: str = ","
     epoch: datetime = SERIAL_ZERO
+    may_be_older: bool = False
+    """It is from a source in which format version 1 passed unknown columns over."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -97,7 +125,9 @@ class Record:
     def text(self, column: str) -> str:
         if column not in self.cells:
             raise self.error(column, "this cell is empty")
-        return self.cells[column].text
+        if isinstance(text := self.cells[column].text, UnreadableCell):
+            raise self.error(column, text.reason)
+        return text
 
     def error(self, column: str, reason: str) -> InputError:
         if self.table == "arguments":
@@ -117,22 +147,33 @@ def table_named(name: str, place: Place) -> str | None:
     for table in SHOP_TABLES:
         if word.removesuffix("s") == table.removesuffix("s"):
             return table
-    if meant := closest(word, SHOP_TABLES, 0.82):
+    if meant := closest(word, [t for t in SHOP_TABLES if t not in NEWER_TABLES], 0.82):
         raise InputError(f"{name!r} is not a table of a shop; did you mean {meant!r}?", place)
     return None
 
 
 def read_sheet(table: str, sheet: Sheet) -> list[Record]:
+    try:
+        return _read_sheet(table, sheet)
+    except InputError as error:
+        if table not in NEWER_TABLES:
+            raise
+        # Only the whole shop shows whether this is a fault, or a sheet about something else.
+        cells = {TABLES[table].required[0]: Cell(UnreadableCell("", error.reason), error.place)}
+        return [Record(table, error.place.line, cells, error.place, may_be_older=True)]
+
+
+def _read_sheet(table: str, sheet: Sheet) -> list[Record]:
     if not sheet.rows:
         if sheet.delimiter:
             note("this file is empty", Place(sheet.file))
         return []
-    required = TABLES[table].required
+    required, newer = TABLES[table].required, TABLES[table].newer
     tops = sheet.rows[: headings.MOST_TITLE_ROWS]
     index = max(
         range(len(tops)),
         key=lambda n: (
-            len({_column(table, c) for c in tops[n].cells} - {None}),
+            len({_column(table, c) for c in tops[n].cells} - {None, *newer}),
             _width(tops[n], n),
         ),
     )
@@ -146,6 +187,8 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
         header, titles = SheetRow(header.line, list(required)), []
     else:
         rows, titles = headings.rows_below(sheet, index), sheet.rows[:index]
+    if table == "routings" and not any(column in named.values() for column in LENGTHS):
+        required += LENGTHS[:1]
     for column in required:
         if column not in named.values():
             near = closest(column, [c for n, c in enumerate(header.cells) if n not in named])
@@ -154,7 +197,8 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
             raise InputError(reason, Place(sheet.file, header.line))
     if table != "schedule":
         _note_unread_cells(table, named, header, titles, rows)
-    rows = [row for row in rows if not _only_continues(row, named)]
+    older = [number for number, column in named.items() if column not in newer]
+    rows = [row for row in rows if not _only_continues(row, older)]
     label = next(n for n, column in named.items() if column == required[0])
     if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
         reason = f"this looks like a row of totals, not one of the {table}; remove it"
@@ -169,20 +213,21 @@ def _only_continues(row: SheetRow, columns: Iterable[int]) -> bool:
 
 
 def _record(table: str, sheet: Sheet, row: SheetRow, named: dict[int, str]) -> Record:
-    cells, unreadable = {}, None
+    cells, unreadable = {}, list[str]()
     for number, column in named.items():
         text = row.cell(number)
         # A schedule's names are checked against the shop's, which may be any text.
         if sheet.delimiter and table in SHOP_TABLES and is_error(text):
             text = error_cell(text)
         if isinstance(text, UnreadableCell):
-            unreadable = unreadable or (column, text.reason)
-        if text or isinstance(text, UnreadableCell):
+            cells[column] = Cell(text, sheet.place(row, number))
+            unreadable += [] if column in TABLES[table].newer else [column]
+        elif text:
             cells[column] = Cell(_tidy(text), sheet.place(row, number))
     place = Place(sheet.file, row.line)
-    record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch)
-    if unreadable:
-        raise record.error(*unreadable)
+    record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch, may_be_older=True)
+    for column in unreadable:
+        record.text(column)
     return record
 
 
@@ -224,13 +269,18 @@ def read_mapping(table: str, number: int, row: Mapping[object, object], place: P
     """A row from Python. Its values may be anything that a data frame holds."""
     keys = [Cell(str(key), place) for key in row]
     named, values = _name_columns(table, keys), list(row.values())
-    try:
-        cells = {column: Cell(to_text(values[n]), place) for n, column in named.items()}
-    except ValueError as error:
-        raise InputError(f"{table} row {number}: {error}", place) from None
+    cells = {}
+    for index, column in named.items():
+        try:
+            if text := to_text(values[index]):
+                cells[column] = Cell(text, place)
+        except ValueError as error:
+            if column not in TABLES[table].newer:
+                raise InputError(f"{table} row {number}: {error}", place) from None
+            cells[column] = Cell(UnreadableCell("", str(error)), place)
     if table in SHOP_TABLES or (table == "actuals" and number == 1):
         _note_unread_columns(table, [key.text for n, key in enumerate(keys) if n not in named])
-    return Record(table, number, {key: cell for key, cell in cells.items() if cell.text}, place)
+    return Record(table, number, cells, place)
 
 
 def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
@@ -295,12 +345,17 @@ def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
     named: dict[int, str] = {}
     for number, cell in enumerate(header):
         column = _column(table, cell.text)
+        if column in named.values() and column in TABLES[table].newer:
+            note(f"two columns of {table} are headed {column!r}; the first is read", cell.place)
+            continue
         if column in named.values():
             raise InputError(f"two columns of {table} are headed {column!r}", cell.place)
         if column:
             named[number] = column
     # Extra columns are passed over, so a misspelt `deadline` would lose its deadlines in silence.
     absent = [column for column in TABLES[table].optional if column not in named.values()]
+    if table == "routings" and not any(column in named.values() for column in LENGTHS):
+        absent.remove(LENGTHS[0])
     for number, cell in enumerate(header):
         if number in named or not cell.text or table == "schedule":
             continue
@@ -331,7 +386,7 @@ def _tidy(text: str) -> str:
 _SPELLINGS = {
     table: {
         headings.plain(spelling): column
-        for column in columns.required + columns.optional
+        for column in sum(columns, ())
         for spelling in (column, *_OTHER_HEADINGS.get(column, ()))
     }
     for table, columns in TABLES.items()

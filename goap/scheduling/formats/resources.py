@@ -1,131 +1,169 @@
-"""The tables about the plant: resources, shifts, downtime and changeovers."""
+"""The tables about the plant's resources: what there is, its groups, and its downtime."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import combinations_with_replacement, islice, product
+from math import prod
 
-from goap.core.clock import DAY_MINUTES
-from goap.core.limits import MAX_CAPACITY
-from goap.core.schedule import Crew
+from goap.core.limits import MAX_CAPACITY, MAX_GROUP_CHOICES, MAX_UNITS
+from goap.core.numbers import Exact, format_number
+from goap.core.schedule import Crew, format_crew
 from goap.core.spelling import slip_of
 from goap.io.notes import listed, note
-from goap.io.tables import dates
-from goap.scheduling.formats.cells import NOTHING, CellReader, Names, blaming
+from goap.scheduling.formats.cells import NOTHING, CellReader, Names, items_in
 from goap.scheduling.formats.records import Record, Tables
-from goap.scheduling.model.shop import Changeover, Interval, Resource, Shift
+from goap.scheduling.formats.shifts import read_shifts
+from goap.scheduling.model.shop import Interval, Outage, Resource
 
 ANY = "*"
+_MOST_EFFICIENCY = 10
+"""More is likelier to be a percentage that has lost its sign."""
 
 
-def read_resources(tables: Tables, reader: CellReader, products: Names) -> dict[str, Resource]:
-    """With no `resources` table, each machine that a routing names is one, always open."""
-    calendars = _read_shifts(tables.get("shifts", []), reader)
-    calendar_names = Names("calendar", calendars)
-    resources: dict[str, Resource] = {}
-    for record in tables.get("resources", []):
-        name = record.text("resource")
-        if name in resources or name == ANY:
+class Resources:
+    """A shop's resources. With no table of them, each machine in a routing is one, always open."""
+
+    def __init__(self, tables: Tables, reader: CellReader) -> None:
+        self._tables, self._reader = tables, reader
+        self.by_name: dict[str, Resource] = {}
+        self.efficiency: dict[str, Exact] = {}
+        self._groups: dict[str, list[str]] = {}
+        calendars = read_shifts(tables.get("shifts", []), reader)
+        calendar_names = Names("calendar", calendars)
+        for record in tables.get("resources", []):
+            has_calendar = "calendar" in record
+            shifts = calendars[calendar_names.require(record, "calendar")] if has_calendar else None
+            self._add(record, Resource(record.text("resource"), shifts=shifts))
+        if not self.by_name:
+            self._add_machines()
+        self._check_calendars(calendar_names)
+        self._read_groups()
+        self.names = Names("resource", [*self.by_name, *self._groups])
+        for record in tables.get("downtime", []):
+            self._add_downtime(record)
+
+    def members(self, name: str) -> list[str]:
+        """Those of a group; a resource is its own only member."""
+        return self._groups.get(name, [name])
+
+    def crews(self, record: Record, machine: str | None) -> list[Crew]:
+        """Each way to fill the row's crew from the members of the groups that it names."""
+        wanted = self._reader.crew(record, self.names)
+        for name, amount in wanted:
+            if name == machine:
+                raise record.error("crew", f"{name} is already the machine")
+            capacity = sum(self.by_name[member].capacity for member in self.members(name))
+            if amount > capacity:
+                reason = f"it needs {amount} of {name}, whose capacity is {capacity}"
+                raise record.error("crew", reason)
+            if batched := [m for m in self.members(name) if self.by_name[m].batch_size]:
+                raise record.error("crew", f"{batched[0]} works in batches, so it cannot be a crew")
+        if not any(name in self._groups for name, _ in wanted):
+            return [wanted]
+        picks = [list(islice(self._picks(*need), MAX_GROUP_CHOICES + 1)) for need in wanted]
+        if prod(map(len, picks)) > MAX_GROUP_CHOICES:
+            reason = f"its groups can fill this crew in more than {MAX_GROUP_CHOICES:,} ways"
+            raise record.error("crew", f"{reason}; give those who are alike one row and a capacity")
+        totals = (sum(chosen, Counter[str]()) for chosen in product(*picks))
+        crews = [
+            tuple(sorted(total.items()))
+            for total in totals
+            if machine not in total and all(n <= self.by_name[r].capacity for r, n in total.items())
+        ]
+        if not crews:
+            reason = f"its groups have too few members to fill {format_crew(wanted)} at once"
+            raise record.error("crew", reason)
+        return list(dict.fromkeys(crews))
+
+    def _picks(self, name: str, amount: int) -> Iterable[Counter[str]]:
+        if name not in self._groups:
+            return [Counter({name: amount})]
+        return map(Counter, combinations_with_replacement(self._groups[name], amount))
+
+    def _add(self, record: Record, resource: Resource) -> None:
+        name, reader = resource.name, self._reader
+        if name in self.by_name or name == ANY:
             raise record.error("resource", "this is listed twice" if name != ANY else "not a name")
-        shifts = None
-        if "calendar" in record:
-            shifts = calendars[calendar_names.require(record, "calendar")]
         capacity = reader.count(record, "capacity", MAX_CAPACITY)
-        product = _product(record, "set_up_for", products) if "set_up_for" in record else None
-        resources[name] = Resource(name, capacity, shifts, (), product)
-    if not resources:
+        size = reader.positive(record, "batch_size") if "batch_size" in record else None
+        if size and capacity > MAX_UNITS:
+            reason = f"a batch machine may have a capacity of at most {MAX_UNITS}"
+            raise record.error("capacity", reason)
+        self.by_name[name] = resource._replace(capacity=capacity, batch_size=size)
+        if "efficiency" in record:
+            self.efficiency[name] = efficiency = reader.positive(record, "efficiency")
+            if efficiency > _MOST_EFFICIENCY and "%" not in record.text("efficiency"):
+                text = format_number(efficiency)
+                raise record.error("efficiency", f"if {text} is a percentage, write {text}%")
+
+    def _add_machines(self) -> None:
         spellings: dict[str, str] = {}
-        for record in tables.get("routings", []):
+        for record in self._tables.get("routings", []):
             name = record.cells["machine"].text if "machine" in record else "-"
             if name.lower() not in NOTHING:
                 first = spellings.setdefault(re.sub(r"[\s_-]+", "", name.casefold()), name)
                 if first.casefold() != name.casefold():
                     reason = f"is {name!r} the same as {first!r}? If not, list both in `resources`"
                     raise record.error("machine", reason)
-                resources.setdefault(first, Resource(first))
-    if calendars and all(resource.shifts is None for resource in resources.values()):
-        reason = "no resource works these shifts; name the calendar in the table `resources`"
-        raise tables["shifts"][0].error("calendar", reason)
-    used = dict.fromkeys(
-        calendar_names.require(r, "calendar")
-        for r in tables.get("resources", [])
-        if "calendar" in r
-    )
-    for record in tables.get("shifts", []):
-        name = calendar_names.require(record, "calendar")
-        if name not in used and (meant := slip_of(name, used)):
-            raise record.error("calendar", f"no resource works {name!r}; did you mean {meant!r}?")
-    if unused := [name for name in calendars if name not in used]:
-        note(f"no resource works these calendars: {listed(unused)}")
+                self.by_name.setdefault(first, Resource(first))
 
-    names = Names("resource", resources)
-    for record in tables.get("downtime", []):
-        interval = _interval(record, reader)
-        is_all = record.text("resource") == ANY
-        for name in list(resources) if is_all else [names.require(record, "resource")]:
-            resources[name] = resources[name]._replace(
-                downtime=(*resources[name].downtime, interval)
-            )
-    return resources
+    def _check_calendars(self, calendars: Names) -> None:
+        shifts = self._tables.get("shifts", [])
+        rows = (record for record in self._tables.get("resources", []) if "calendar" in record)
+        used = dict.fromkeys(calendars.require(record, "calendar") for record in rows)
+        if shifts and not used:
+            reason = "no resource works these shifts; name the calendar in the table `resources`"
+            raise shifts[0].error("calendar", reason)
+        for record in shifts:
+            name = calendars.require(record, "calendar")
+            if name not in used and (meant := slip_of(name, used)):
+                reason = f"no resource works {name!r}; did you mean {meant!r}?"
+                raise record.error("calendar", reason)
+        if unused := [name for name in calendars.known if name not in used]:
+            note(f"no resource works these calendars: {listed(unused)}")
+        if overstaffed := [
+            name
+            for name, resource in self.by_name.items()
+            if any((shift.capacity or 0) > resource.capacity for shift in resource.shifts or ())
+        ]:
+            note(f"a shift's `capacity` counts only up to that of these: {listed(overstaffed)}")
 
+    def _read_groups(self) -> None:
+        resources = Names("resource", self.by_name)
+        for record in self._tables.get("resources", []):
+            for text in _group_names(record):
+                if resources.find(text) or text == ANY:
+                    raise record.error(
+                        "groups", f"a group cannot be named {text!r}, as a resource is"
+                    )
+                group = Names("group", self._groups).find(text) or text
+                self._groups[group] = [
+                    *dict.fromkeys([*self._groups.get(group, ()), record.text("resource")])
+                ]
 
-def read_changeovers(
-    records: list[Record], reader: CellReader, resources: dict[str, Resource], products: Names
-) -> list[Changeover]:
-    names = Names("resource", resources)
-    rules: dict[tuple[str | None, ...], Changeover] = {}
-    for record in records:
-        machine = None if record.text("machine") == ANY else names.require(record, "machine")
-        before, after = (
-            None if record.text(column) == ANY else _product(record, column, products)
-            for column in ("from", "to")
-        )
-        crew = read_crew(record, reader, resources, names, machine)
-        rule = Changeover(machine, before, after, reader.minutes(record, "minutes"), crew)
-        if rules.setdefault(rule[:3], rule) != rule:
-            raise record.error("minutes", "an earlier row gives this changeover differently")
-    return list(rules.values())
-
-
-def read_crew(
-    record: Record,
-    reader: CellReader,
-    resources: dict[str, Resource],
-    names: Names,
-    machine: str | None,
-) -> Crew:
-    crew = reader.crew(record, names)
-    for name, amount in crew:
-        if name == machine:
-            raise record.error("crew", f"{name} is already the machine")
-        if amount > resources[name].capacity:
-            reason = f"it needs {amount} of {name}, whose capacity is {resources[name].capacity}"
-            raise record.error("crew", reason)
-    return crew
+    def _add_downtime(self, record: Record) -> None:
+        interval, names = _interval(record, self._reader), list(self.by_name)
+        if record.text("resource") != ANY:
+            names = self.members(self.names.require(record, "resource"))
+        amount = self._reader.count(record, "amount", MAX_CAPACITY) if "amount" in record else None
+        if amount and len(names) > 1:
+            raise record.error("amount", "an amount is of one pool; give each resource a row")
+        for name in names:
+            old = self.by_name[name]
+            if amount and amount > old.capacity:
+                raise record.error("amount", f"{name} has a capacity of only {old.capacity}")
+            if amount and amount < old.capacity:
+                self.by_name[name] = old._replace(outages=(*old.outages, Outage(*interval, amount)))
+            else:
+                self.by_name[name] = old._replace(downtime=(*old.downtime, interval))
 
 
-def _product(record: Record, column: str, products: Names) -> str:
-    """It may be one that is no longer made, but not a slip for one that is."""
-    text = record.text(column)
-    if products.find(text) is None and (meant := slip_of(text, products.known)):
-        raise record.error(column, f"unknown product {text!r}; did you mean {meant!r}?")
-    return products.find(text) or text
-
-
-def _read_shifts(records: list[Record], reader: CellReader) -> dict[str, tuple[Shift, ...]]:
-    calendars: dict[str, set[Shift]] = {}
-    for record in records:
-        if reader.clock.start is None:
-            raise record.error("days", "shifts need a date in the setting `start`")
-        with blaming(record, "days"):
-            days = dates.read_weekdays(record.text("days"))
-        with blaming(record, "from"):
-            start = dates.read_time_of_day(record.text("from"))
-        with blaming(record, "to"):
-            end = dates.read_time_of_day(record.text("to"))
-        end += DAY_MINUTES if end <= start else 0
-        name = Names("calendar", calendars).find(record.text("calendar")) or record.text("calendar")
-        calendars.setdefault(name, set()).update(Shift(day, start, end) for day in days)
-    return {name: tuple(sorted(shifts)) for name, shifts in calendars.items()}
+def _group_names(record: Record) -> Iterator[str]:
+    texts = items_in(record.text("groups")) if "groups" in record else []
+    return (text for text in texts if text and text.lower() not in NOTHING)
 
 
 def _interval(record: Record, reader: CellReader) -> Interval:

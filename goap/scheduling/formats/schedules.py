@@ -90,6 +90,10 @@ def read_slots(shop: Shop, schedule: Any) -> list[WrittenSlot]:
             reader.crew(record, resources) if "crew" in record else None,
             reader.time(record, "changeover_start", "at"),
             reader.time(record, "changeover_end", "at"),
+            reader.crew(record, resources, "changeover_crew")
+            if "changeover_crew" in record
+            else None,
+            resources.require(record, "holds") if "holds" in record else None,
         )
         minutes = reader.minutes(record, "minutes") if "minutes" in record else None
         changeover = reader.minutes(record, "changeover_minutes", 0)

@@ -18,7 +18,7 @@ from goap.scheduling.formats.cells import CellReader, Names, blaming, localise, 
 from goap.scheduling.formats.records import Record, Tables
 from goap.scheduling.model.shop import MAKESPAN, MEASURES, Measure, Objective
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS = (
     *("start", "objective", "timezone"),
     *("date_order", "decimal", "encoding", "name", "version"),
@@ -45,9 +45,7 @@ class Settings(NamedTuple):
 
 def read_settings(tables: Tables) -> Settings:
     given = _by_name(tables.get("settings", []))
-    if "version" in given and step_name(given["version"].text("value")) != str(FORMAT_VERSION):
-        reason = f"this release of goap reads shops of format version {FORMAT_VERSION}"
-        raise given["version"].error("value", f"{reason}; upgrade goap")
+    read_version(tables)
     read_encoding(tables.get("settings", []))
     order = _choice(given.get("date_order"), "date order", list(_DATE_ORDERS))
     mark = _choice(given.get("decimal"), "decimal mark", list(_DECIMAL_MARKS))
@@ -59,6 +57,15 @@ def read_settings(tables: Tables) -> Settings:
         with blaming(given["objective"], "value"):
             objective = parse_objective(given["objective"].text("value"))
     return Settings(given["name"].text("value") if "name" in given else None, objective, reader)
+
+
+def read_version(tables: Tables) -> int:
+    record = _by_name(tables.get("settings", [])).get("version")
+    version = step_name(record.text("value")) if record else "1"
+    if record and version not in map(str, range(1, FORMAT_VERSION + 1)):
+        reason = f"this release of goap reads shops up to format version {FORMAT_VERSION}"
+        raise record.error("value", f"{reason}; upgrade goap")
+    return int(version)
 
 
 def read_encoding(settings: list[Record]) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from goap.core.errors import InputError, Place, closest, unknown
@@ -107,6 +108,12 @@ def _tables(sheets: Iterable[tuple[str, Sheet]], unread: list[str]) -> Tables:
     sources: dict[str, str] = {}
     for name, sheet in sheets:
         table = str(records.table_named(name, Place(sheet.file)))
+        if table in sources and table in records.NEWER_TABLES:
+            note(
+                f"this is not read, since the table {table} is in {sources[table]}",
+                Place(sheet.file),
+            )
+            continue
         if table in sources:
             raise InputError(f"the table {table} is also in {sources[table]}", Place(sheet.file))
         sources[table], tables[table] = sheet.file, records.read_sheet(table, sheet)
@@ -116,7 +123,9 @@ def _tables(sheets: Iterable[tuple[str, Sheet]], unread: list[str]) -> Tables:
 def _document_table(table: str, node: Node, encoding: str | None) -> list[Record]:
     if isinstance(node, Pairs) and list(node.by_key) == ["csv"]:
         file = node.by_key["csv"][1]
-        return records.read_sheet(table, read_csv(path_of(file), None, file.place, encoding))
+        read = records.read_sheet(table, read_csv(path_of(file), None, file.place, encoding))
+        # Format version 1 refused a document that named one of the newer tables.
+        return [replace(r, may_be_older=table not in records.NEWER_TABLES) for r in read]
     rows = []
     for number, row in enumerate(items_of(node), 1):
         if table == "resources" and isinstance(row, Scalar):

@@ -29,7 +29,7 @@ cdef class SimulatedAnnealing(Engine):
     # Positions of an operation and of one that waited for it. Empty when out of date.
     cdef vector[Pair] _conflicts
     cdef double _heat
-    cdef bint _has_improved
+    cdef bint _has_improved, _may_wait
     cdef vector[int64_t] _marked
     cdef vector[double] _temperature
     cdef int64_t _mark, _round_start, _round_work, _longest_round
@@ -41,6 +41,7 @@ cdef class SimulatedAnnealing(Engine):
     cdef bint _accepts(self) noexcept nogil
     cdef int _mutate(self) except -1 nogil
     cdef int _restore_baseline(self) except -1 nogil
+    cdef int _retime(self, int position) noexcept nogil
     cdef int _sort_by_start(self) except -1 nogil
     cdef int _trace_conflicts(self) except -1 nogil
     cdef int _costly_position(self) noexcept nogil

@@ -1,11 +1,12 @@
 # distutils: language = c++
 """Simulated annealing on an activity list and its modes, decoded by the serial SGS.
 
-A move shifts an operation past a rival for its machine or crew, shifts a whole job, or changes a
-mode; half of the moves are aimed at a wait that makes the schedule costly. The list is decoded
-again from the first change on. Each round starts from the best list so far and cools by lowering
-the share of worse moves that it aims to accept, so it needs no idea of the costs' scale. Rounds
-double in length, which makes the search good at any time limit.
+A move shifts an operation past a rival for its machine or crew, shifts a whole job, changes a mode,
+or, where waiting can pay, changes the time that an operation aims at. Half of the moves are aimed
+at a wait that makes the schedule costly. The list is decoded again from the first change on. Each
+round starts from the best list so far and cools by lowering the share of worse moves that it aims
+to accept, so it needs no idea of the costs' scale. Rounds double in length, which makes the search
+good at any time limit.
 """
 
 import cython
@@ -16,7 +17,7 @@ from cython.cimports.goap.scheduling.construct.serial_sgs import (
     SerialSGS,
     free_choice,
 )
-from cython.cimports.goap.scheduling.encoding.calendars import NONE
+from cython.cimports.goap.scheduling.encoding.calendars import NEVER, NONE
 from cython.cimports.goap.scheduling.encoding.engine import Engine, Solution
 from cython.cimports.goap.scheduling.encoding.problem_data import (
     CHANGEOVER_TIME,
@@ -47,6 +48,7 @@ OF_A_WHOLE_JOB = cython.declare(cython.int, 40)
 OF_A_MODE = cython.declare(cython.int, 30)
 SORTS = cython.declare(cython.int, 3)
 RETURNS = cython.declare(cython.int, 15)
+OF_A_TIME = cython.declare(cython.int, 25)
 
 
 class SimulatedAnnealing(Engine):
@@ -58,7 +60,7 @@ class SimulatedAnnealing(Engine):
         meter: Meter,
         seed: uint64_t,
         order: vector[cython.int],
-        modes: vector[cython.int],
+        chosen: list[tuple[int, int]],
         longest_round: int64_t,
     ) -> None:
         Engine.__init__(self, first, meter, seed)
@@ -78,8 +80,9 @@ class SimulatedAnnealing(Engine):
         self._longest_round = max(longest_round, FIRST_ROUND_WORK)
 
         choices: vector[Choice] = vector[Choice](size, free_choice())
-        for operation in range(modes.size()):
-            choices[operation].mode = modes[operation]
+        for index, (mode_id, finish_by) in enumerate(chosen):
+            choices[index].mode, choices[index].finish_by = mode_id, finish_by
+        self._may_wait = not self.data.features.isdisjoint(["earliness", "batches"])
         self._trial = ActivityList(
             order=order, choices=choices, placements=vector[Placement](size), score=first.score
         )
@@ -129,16 +132,10 @@ class SimulatedAnnealing(Engine):
     def _decode_trial(self) -> cython.int:
         """Decode the trial. An unchanged prefix gets the same places, so those are reused."""
         trial = cython.address(self._trial)
-        self._sgs.begin(trial.choices.data())
-        for position in range(self.data.size):
-            operation = trial.order[position]
-            placement = cython.address(trial.placements[position])
-            if position < self._unchanged:
-                placement[0] = self._current.placements[position]
-            else:
-                self._sgs.find(operation, trial.choices[operation], placement)
-            self._sgs.commit(operation, placement)
-        self._sgs.conclude()
+        for position in range(self._unchanged):
+            trial.placements[position] = self._current.placements[position]
+        placements = trial.placements.data()
+        self._sgs.schedule(trial.order.data(), trial.choices.data(), placements, self._unchanged)
         trial.score = self._sgs.solution.score
         return 0
 
@@ -168,6 +165,10 @@ class SimulatedAnnealing(Engine):
         position, direction = self.random_below(size), 2 * self.random_below(2) - 1
         if self.data.levels[0].of[MOVES] and self.random_below(100) < RETURNS:
             return self._restore_baseline()
+        if self._may_wait and self.random_below(100) < OF_A_TIME:
+            self._retime(position)
+            if self.random_below(2):
+                return 0
         target: cython.int = NONE
         if self.random_below(100) < AT_A_CONFLICT:
             if self._conflicts.empty() or self.random_below(10) == 0:
@@ -214,13 +215,41 @@ class SimulatedAnnealing(Engine):
                 return self._shift(source, target)
         return 0
 
+    def _retime(self, position: cython.int) -> cython.int:
+        """Aim the operation there at its due date, at a time near its present one, or at none."""
+        operation = self._trial.order[position]
+        choice, placed = (
+            cython.address(self._trial.choices[operation]),
+            self._solution.placed[operation],
+        )
+        job, mode = (
+            self.data.operations[operation].job,
+            cython.address(self.data.modes[placed.mode]),
+        )
+        aim: cython.int = 0
+        if self.data.early_weights[job] and self.random_below(2):
+            aim = self.data.jobs[job].due
+        elif self.random_below(3):
+            reach = 1 + self.random_below(1 + mode.duration)
+            aim = placed.end + mode.wait + (reach if self.random_below(2) else -reach)
+        aim = min(max(aim, 0), NEVER // 2)
+        is_floor: cython.bint = self.random_below(2)
+        choice.finish_from, choice.finish_by = aim if is_floor else 0, 0 if is_floor else aim
+        self._unchanged = min(self._unchanged, position)
+        return 0
+
     def _sort_by_start(self) -> cython.int:
         """The same schedule or nearly, from a list in which neighbours in time are neighbours."""
         order = self._trial.order.data()
         self._conflicts.clear()
         for operation in range(self.data.size):
             placed = self._solution.placed[operation]
-            self._conflicts.push_back(Pair(placed.start, operation))
+            # With transfer lots in hand, work may start before its predecessor does.
+            start = placed.start
+            arc_start = self.data.predecessor_start.data() + operation
+            for i in range(arc_start[0], arc_start[1]):
+                start = max(start, self._conflicts[self.data.predecessors[i].operation].first)
+            self._conflicts.push_back(Pair(start, operation))
             # Left to itself, an operation tries its earlier place first.
             has_baseline: cython.bint = self.data.modes[placed.mode].baseline != NONE
             self._trial.choices[operation].mode = NONE if has_baseline else placed.mode

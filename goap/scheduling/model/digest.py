@@ -24,9 +24,10 @@ def parts(shop: Shop) -> Iterator[tuple[str, str, object]]:
     whole: dict[str, Any] = canonical(shop)
     routings, precedences = (defaultdict[str, list[object]](list) for _ in range(2))
     for key, operation in sorted(shop.operations.items()):
-        own = sorted(arc for arc in operation.after if arc.key.job == key.job)
+        own = [arc for arc in operation.after if arc.key.job == key.job]
         routings[key.job].append(_operation(operation._replace(after=tuple(own))))
-        precedences[key.job] += ([key, arc] for arc in sorted({*operation.after} - {*own}))
+        others = sorted({*operation.after} - {*own})
+        precedences[key.job] += ([key, _whole(arc)] for arc in others)
     for name, job in whole["jobs"].items():
         yield "order", name, [job, routings[name]]
         if precedences[name]:
@@ -35,6 +36,8 @@ def parts(shop: Shop) -> Iterator[tuple[str, str, object]]:
     yield "the start", "", whole["clock"]
     yield "the table of changeovers", "", whole["changeovers"]
     yield "the objective", "", whole["objective"]
+    if shop.stock:
+        yield "the table of stock", "", whole["stock"]
 
 
 _RELEASED: dict[type, tuple[str, ...]] = {
@@ -62,6 +65,7 @@ def canonical(shop: Shop) -> dict[str, object]:
         "operations": sorted(map(_operation, shop.operations.values())),
         "changeovers": sorted(json.dumps(_whole(rule)) for rule in shop.changeovers),
         "objective": [{name: str(w) for name, w in level.items()} for level in shop.objective],
+        **({"stock": sorted(map(str, shop.stock))} if shop.stock else {}),
     }
 
 
@@ -73,7 +77,9 @@ def _resource(resource: Resource) -> list[object]:
 
 def _operation(operation: Operation) -> str:
     modes = sorted(json.dumps(_whole(mode)) for mode in operation.modes)
-    after = list(map(_whole, sorted(operation.after)))
+    after = list(
+        map(_whole, sorted(operation.after, key=lambda arc: (*arc[:2], str(arc.transfer))))
+    )
     return json.dumps([operation.key, modes, after, _whole(operation.pin), *_newer(operation)])
 
 

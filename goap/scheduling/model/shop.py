@@ -6,6 +6,7 @@ Times are minutes on the shop's clock. An interval includes its start and not it
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -17,13 +18,17 @@ from goap.core.numbers import Exact, simplest
 from goap.core.origin import Origin
 from goap.core.schedule import Crew
 
-Measure: TypeAlias = Literal["makespan", "tardiness", "late_orders", "flow_time", "changeover_time"]
+Measure: TypeAlias = Literal[
+    "makespan", "tardiness", "late_orders", "flow_time", "changeover_time", "earliness"
+]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 Objective: TypeAlias = tuple[FrozenDict[Measure, Exact], ...]
 """Its levels: weighted sums of measures, the most important first."""
 MAKESPAN: Objective = (FrozenDict({"makespan": 1}),)
 
 Interval: TypeAlias = tuple[int, int]
+Point: TypeAlias = Literal["start", "end", "finish"]
+"""A moment of an operation. Its finish is the end of its work plus its wait."""
 
 
 class OperationId(NamedTuple):
@@ -37,11 +42,23 @@ class OperationId(NamedTuple):
 
 
 class Shift(NamedTuple):
-    """A weekly shift, by the wall clock. Monday is 0; `end` is past 24:00 for a night."""
+    """A shift, by the wall clock. Monday is 0; `end` is past 24:00 for a night."""
 
     weekday: int
     start: int
     end: int
+    capacity: int | None = None
+    """How many of the pool work it, if not all. Shifts that overlap add up."""
+    day: date | None = None
+    """Its one date, if it is not weekly."""
+
+
+class Outage(NamedTuple):
+    """Downtime that takes only part of a pool."""
+
+    start: int
+    end: int
+    amount: int
 
 
 class Resource(NamedTuple):
@@ -53,10 +70,42 @@ class Resource(NamedTuple):
     """`None` is always open."""
     downtime: tuple[Interval, ...] = ()
     set_up_for: str | None = None
+    outages: tuple[Outage, ...] = ()
+    batch_size: Exact | None = None
+    """The load that one cycle takes, if it is a batch machine."""
+    families: tuple[tuple[str, str], ...] = ()
+    """Each product's family here, for a set-up that is known only by the product's name."""
+
+    @property
+    def has_varying_capacity(self) -> bool:
+        """Whether only part of the pool may be there at some time."""
+        thin = (shift.capacity for shift in self.shifts or () if shift.capacity is not None)
+        return self.capacity > 1 and (bool(self.outages) or any(n < self.capacity for n in thin))
+
+
+class Hold(NamedTuple):
+    """One of a resource is taken from an operation's start to the end of this step of its job."""
+
+    resource: str
+    until: str
+
+
+class BatchLot(NamedTuple):
+    """Lots of one family may share a cycle of a batch machine, as far as their loads fit."""
+
+    family: str
+    load: Exact
+
+
+class Pace(NamedTuple):
+    """When a step does its pieces: one after another, once `lead` minutes of work are over."""
+
+    lead: Exact
+    per_piece: Exact
 
 
 class Mode(NamedTuple):
-    """One way to do an operation. With no minutes it occupies nothing."""
+    """One way to do an operation. With no minutes it occupies nothing, but for what it holds."""
 
     machine: str | None
     minutes: int
@@ -64,18 +113,79 @@ class Mode(NamedTuple):
     wait: int = 0
     """On the wall clock, before any later step and before the job counts as finished."""
     pausable: bool = True
+    family: str | None = None
+    """Given only where changeovers name families."""
+    batch: BatchLot | None = None
+    hold: Hold | None = None
+    held_by: str | None = None
+    """An earlier step of its job that may be holding its machine, which is then its to use."""
+    pace: Pace | None = None
+    """Given at both ends of a transfer."""
+
+    @property
+    def needs(self) -> Crew:
+        """What must be there for work to go on."""
+        needs = self.crew if self.machine is None else ((self.machine, 1), *self.crew)
+        if self.hold and self.hold.resource != self.machine:
+            return (*needs, (self.hold.resource, 1))
+        return needs
 
     @property
     def resources(self) -> list[str]:
-        names = [name for name, _ in self.crew] if self.crew else []
-        return names if self.machine is None else [self.machine, *names]
+        return [name for name, _ in self.needs]
+
+    @property
+    def takes_machine(self) -> bool:
+        is_held = self.hold is not None and self.hold.resource == self.machine
+        return self.machine is not None and (self.minutes > 0 or is_held)
+
+
+class Transfer(NamedTuple):
+    """A step hands its `pieces` on in lots of `size`. The next has `in_hand` others already."""
+
+    size: Exact
+    pieces: Exact
+    in_hand: Exact = 0
 
 
 class Precedence(NamedTuple):
-    """An operation that must have finished, and waited, at least `lag` minutes before."""
+    """An operation that must have finished, and waited, at least `lag` minutes before.
+
+    With a transfer, that holds for each transfer lot, and not for the whole operation.
+    """
 
     key: OperationId
     lag: int = 0
+    transfer: Transfer | None = None
+
+
+class TimeLag(NamedTuple):
+    """Bounds the time from point `since` of operation `key` to point `until` of its owner.
+
+    Unlike precedences, time lags may be negative and may form cycles.
+    """
+
+    key: OperationId
+    since: Point
+    until: Point
+    least: int | None
+    most: int | None
+
+
+class Material(NamedTuple):
+    """How much of an item an operation takes at its start, and gives at its end."""
+
+    item: str
+    uses: Exact
+    yields: Exact
+
+
+class Receipt(NamedTuple):
+    """Stock that is there from some time on."""
+
+    item: str
+    quantity: Exact
+    available: int = 0
 
 
 class Pin(NamedTuple):
@@ -92,6 +202,10 @@ class Operation(NamedTuple):
     modes: tuple[Mode, ...]
     after: tuple[Precedence, ...] = ()
     pin: Pin = Pin()
+    lags: tuple[TimeLag, ...] = ()
+    materials: tuple[Material, ...] = ()
+    is_running: bool = False
+    """It is on its machine and set up when the schedule begins, and goes on from then."""
 
 
 class Job(NamedTuple):
@@ -104,6 +218,16 @@ class Job(NamedTuple):
     due: int | None = None
     deadline: int | None = None
     weight: Exact = 1
+    early_weight: Exact = 1
+    yields: Exact = 0
+    """What its finish adds to the stock of its product, if any operation uses that."""
+
+
+class SetUpClass(NamedTuple):
+    """What a machine is set up for. On a batch machine, a family stands as the product."""
+
+    product: str
+    family: str | None = None
 
 
 class Changeover(NamedTuple):
@@ -114,11 +238,10 @@ class Changeover(NamedTuple):
     after: str | None
     minutes: int
     crew: Crew = ()
-
-    @property
-    def precedence(self) -> tuple[int, int, Crew]:
-        """The most specific row wins, and of equally specific ones the longest."""
-        return 3 - (self.machine, self.before, self.after).count(None), self.minutes, self.crew
+    other_crews: tuple[Crew, ...] = ()
+    """Any one of these may do it in place of `crew`."""
+    families: int = 0
+    """How many of `before` and `after` are families and not products."""
 
 
 class Slot(NamedTuple):
@@ -133,6 +256,8 @@ class Slot(NamedTuple):
     crew: Crew | None = None
     changeover_start: int | None = None
     changeover_end: int | None = None
+    changeover_crew: Crew | None = None
+    holds: str | None = None
 
 
 class StartedOperation(NamedTuple):
@@ -142,16 +267,20 @@ class StartedOperation(NamedTuple):
     mode: Mode
     remaining: int
     """Working minutes; 0 if it is finished, and then the slot has its end."""
+    lots_done: tuple[int, ...] = ()
+    """When each of its transfer lots was, or will be, done."""
 
 
 class SetUp(NamedTuple):
-    """The product that a machine is set up for."""
+    """The state of a machine's set-up."""
 
-    product: str | None
+    current: SetUpClass | None
     unfinished: Changeover | None = None
-    """What is left of a changeover to that product."""
+    """What is left of a changeover to that class."""
     started: tuple[str | None, Interval] | None = None
     """That changeover's earlier product and its time so far, if no work has followed it yet."""
+    is_used: bool = False
+    """A lot has run since, so that it may need cleaning before another of the same."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -194,11 +323,14 @@ class Shop(Displayed):
     """How its tables write dates, and so how its schedules are taken to."""
     changeovers: tuple[Changeover, ...] = ()
     objective: Objective = MAKESPAN
+    stock: tuple[Receipt, ...] = ()
     rescheduling: ReschedulingState | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over, or looks unintended."""
     origin: Origin | None = field(default=None, compare=False)
     amendment: Amendment | None = field(default=None, compare=False)
+    states_progress: bool = field(default=False, compare=False)
+    """It has a table of progress, so no other work had begun when it starts."""
     is_numbered: bool = False
     """Set for benchmark files, whose jobs and machines are shown as numbers."""
 
@@ -211,16 +343,41 @@ class Shop(Displayed):
         used = {mode.machine for op in self.operations.values() for mode in op.modes}
         return frozenset(m for m in used if m is not None and (m in named or None in named))
 
+    @cached_property
+    def _names_families(self) -> bool:
+        return any(rule.families for rule in self.changeovers)
+
+    def rank(self, rule: Changeover) -> tuple[int, int, int, Crew]:
+        """The most specific row wins, and of equally specific ones the longest.
+
+        Where rows name families, a product's own row wins first of all.
+        """
+        products = 2 - (rule.before, rule.after).count(None) - rule.families
+        named = 3 - rule[:3].count(None)
+        return products if self._names_families else 0, named, rule.minutes, rule.crew
+
     def units(self, machine: str | None) -> list[int | None]:
-        """Identical machines need telling apart only where each has a set-up of its own."""
-        if machine in self.changeover_machines and self.resources[machine].capacity > 1:
-            return list(range(1, self.resources[machine].capacity + 1))
+        """Identical machines need telling apart only where each has its own set-up or cycles."""
+        if machine is None or (resource := self.resources.get(machine)) is None:
+            return [None]
+        is_told_apart = machine in self.changeover_machines or resource.batch_size is not None
+        if is_told_apart and resource.capacity > 1:
+            return list(range(1, resource.capacity + 1))
         return [None]
 
+    def set_up_class(self, key: OperationId, mode: Mode) -> SetUpClass:
+        product = self.jobs[key.job].product
+        if mode.batch:
+            return SetUpClass(mode.family or product)
+        return SetUpClass(product, mode.family)
+
+    def set_up_class_of(self, machine: str, product: str) -> SetUpClass:
+        resource = self.resources[machine]
+        family = dict(resource.families).get(product)
+        return SetUpClass(family or product) if resource.batch_size else SetUpClass(product, family)
+
     def set_up(self, machine: str, unit: int | None) -> SetUp:
-        at_start = SetUp(self.resources[machine].set_up_for)
-        return (
-            self.rescheduling.set_ups.get((machine, unit), at_start)
-            if self.rescheduling
-            else at_start
-        )
+        if self.rescheduling and (machine, unit) in self.rescheduling.set_ups:
+            return self.rescheduling.set_ups[machine, unit]
+        product = self.resources[machine].set_up_for
+        return SetUp(None if product is None else self.set_up_class_of(machine, product))

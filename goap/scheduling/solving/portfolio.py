@@ -8,20 +8,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Executor, wait
+from typing import TYPE_CHECKING
 
 from goap.core.runtime.meter import LimitError, Meter
 from goap.scheduling.construct.dispatch import DispatchRules
 from goap.scheduling.construct.rcpsp_decoder import MAX_AMOUNT
 from goap.scheduling.construct.serial_sgs import SerialSGS
+from goap.scheduling.encoding.encoder import EncodedShop
 from goap.scheduling.encoding.engine import Engine, Solution
+from goap.scheduling.encoding.horizon import LONGEST
 from goap.scheduling.encoding.problem_data import ProblemData
 from goap.scheduling.encoding.resource_constraints import find_resource_constraints
 from goap.scheduling.encoding.task import NONE, ShopTask
 from goap.scheduling.exact.branch_and_bound import BranchAndBound
-from goap.scheduling.features.support import Algorithm, supports
+from goap.scheduling.features.support import Algorithm, exact_algorithm, supports
 from goap.scheduling.local_search.annealing import SimulatedAnnealing
 from goap.scheduling.local_search.genetic import GeneticSearch
 from goap.scheduling.local_search.tabu import TabuSearch
+
+if TYPE_CHECKING:
+    from goap.scheduling.exact.learning.search import ClauseLearning
 
 WORK_PER_SECOND = 500_000_000
 """Roughly."""
@@ -30,17 +36,19 @@ _PROVABLE_OPERATIONS = 60
 _PROVABLE_GAP = 0.1
 _HOPEFUL_WORK = 6 * WORK_PER_SECOND
 _MOST_PACKED_RESOURCES = 64
+_MAY_NEVER_FIT = {"time lags", "holds", "calendars that end"}
+"""Under these, a first schedule may overrun because it is stuck, and not because work is long."""
 
 
 class ShopSearch:
-    """The portfolio for one task: a first schedule, local search, and branch and bound.
+    """The portfolio for one task: a first schedule, local search, and an exact search.
 
     Each part runs only if it declares all the task's features.
     """
 
     def __init__(
         self,
-        task: ShopTask,
+        encoded: EncodedShop,
         new_meter: Callable[[], Meter],
         *,
         seed: int = 0,
@@ -49,11 +57,12 @@ class ShopSearch:
         wants_proof: bool = False,
     ) -> None:
         """`seconds` only hints how long the search will run. Every operation has a mode."""
+        task, network = encoded.task, encoded.network
         self._task, self._new_meter, self._seed = task, new_meter, seed
         self._threads, self._seconds, self._wants_proof = threads, seconds, wants_proof
-        self._data, self._rules = ProblemData(task), DispatchRules(task)
+        self._data, self._rules = ProblemData(task, network), DispatchRules(task, network)
         self._round_work, self._credit = _FIRST_ROUND_WORK, 0.0
-        self._exact: BranchAndBound | None = None
+        self._exact: BranchAndBound | ClauseLearning | None = None
         self._local_searches: list[Engine] = []
         self.steps = 0
         self.lower_bound = 0
@@ -62,13 +71,21 @@ class ShopSearch:
         """Nothing beats `best`; so if that is not feasible, nothing is."""
 
         self.best = Solution(self._data)
-        self._first_order, self._first_modes = list[int](), list[int]()
+        self._first_order, self._first_choices = list[int](), list[tuple[int, int]]()
         self.can_construct = supports(task.features, "serial SGS")
-        self._can_prove = supports(task.features, "branch and bound")
+        self._learns = exact_algorithm(task.features) == "clause learning"
+        self._can_prove = exact_algorithm(task.features) is not None
+        if self._learns:
+            from goap.scheduling.exact.learning.resources import is_small_enough
+
+            self._can_prove = is_small_enough(task)
         self._algorithm = _local_search_for(task) if self.can_construct else None
         if self.can_construct:
             self._construct()
-        self.needs_longer_horizon: bool = self.best.overruns
+        is_last_try = self._can_prove or task.horizon == LONGEST
+        self.needs_longer_horizon: bool = self.best.overruns and not (
+            is_last_try and task.features & _MAY_NEVER_FIT
+        )
         if not task.operations and self._can_prove:
             self.is_settled, self.lower_bound = True, self.best.levels[0]
 
@@ -80,32 +97,36 @@ class ShopSearch:
 
     def _construct(self) -> None:
         sgs = SerialSGS(self._data, self._new_meter())
-        starts = [(order, list[int]()) for order in self._rules.all(sgs.able_to_stay)]
-        starts += ((self._rules.as_planned(), modes) for modes in self._rules.left_shifts())
-        for order, modes in starts:
-            self._offer(sgs, order, modes)
+        times = self._rules.just_in_time() if any(self._task.early_weights) else []
+        aims = [(NONE, time) for time in times]
+        starts = [(order, aims) for order in self._rules.all(sgs.able_to_stay)]
+        starts += [(order, []) for order, _ in starts if aims]
+        for modes in self._rules.left_shifts():
+            starts.append((self._rules.as_planned(), [(mode, 0) for mode in modes]))
+        for order, choices in starts:
+            self._offer(sgs, order, choices)
 
-    def _offer(self, sgs: SerialSGS, order: list[int], modes: list[int]) -> bool:
+    def _offer(self, sgs: SerialSGS, order: list[int], choices: list[tuple[int, int]]) -> bool:
         """Whether the list gives a better schedule, which local search will then start from."""
-        sgs.decode(order, modes)
+        sgs.decode(order, choices)
         is_better: bool = sgs.solution.beats(self.best)
         if is_better:
             self.best.copy_from(sgs.solution)
-            self._first_order, self._first_modes = order, modes
+            self._first_order, self._first_choices = order, choices
         return is_better
 
     def by_due_date(self) -> Solution:
         sgs = SerialSGS(self._data, self._new_meter())
-        sgs.decode(self._rules.by_due_date())
+        sgs.decode(self._rules.by_due_date(), [])
         solution: Solution = sgs.solution
         return solution
 
     def start_from(self, placed: dict[int, tuple[int, int]]) -> None:
         """Local search begins anew, with these operations first, by their start and mode."""
-        order, modes = self._rules.after(placed), [NONE] * len(self._task.operations)
+        order, choices = self._rules.after(placed), [(NONE, 0)] * len(self._task.operations)
         for operation, (_, mode) in placed.items():
-            modes[operation] = mode
-        if self._offer(SerialSGS(self._data, self._new_meter()), order, modes):
+            choices[operation] = mode, 0
+        if self._offer(SerialSGS(self._data, self._new_meter()), order, choices):
             self._local_searches = self._new_local_searches()
 
     def run_round(self, most_steps: int, pool: Executor | None = None) -> None:
@@ -151,7 +172,11 @@ class ShopSearch:
     def _engines_for_a_round(self) -> list[Engine]:
         if not self._local_searches and self._exact is None:
             self._local_searches = self._new_local_searches()
-            if self._can_prove:
+            if self._can_prove and self._learns:
+                from goap.scheduling.exact.learning.search import ClauseLearning
+
+                self._exact = ClauseLearning(self.best, self._new_meter())
+            elif self._can_prove:
                 constraints = find_resource_constraints(self._task)
                 self._exact = BranchAndBound(self.best, self._new_meter(), constraints)
         if self._exact is not None and not self._local_searches:
@@ -185,7 +210,7 @@ class ShopSearch:
             return GeneticSearch(self.best, meter, seed, self._rules.work_left)
         longest_round = int(min(self._seconds, 3600) * WORK_PER_SECOND / 3)
         return SimulatedAnnealing(
-            self.best, meter, seed, self._first_order, self._first_modes, longest_round
+            self.best, meter, seed, self._first_order, self._first_choices, longest_round
         )
 
 

@@ -17,7 +17,7 @@ from goap.scheduling.encoding.engine import Solution
 from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.explain.report import report
-from goap.scheduling.features.support import require, supports, undeclared
+from goap.scheduling.features.support import exact_algorithm, require, undeclared
 from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import Shop, Slot
 from goap.scheduling.solving.portfolio import ShopSearch
@@ -58,7 +58,7 @@ class ShopSolver:
     @property
     def _is_exact(self) -> bool:
         """Without an exact engine there is no bound and no proof, not even an evident one."""
-        return self._options.engine != "goap" or supports(self._features, "branch and bound")
+        return self._options.engine != "goap" or bool(exact_algorithm(self._features))
 
     def run(self) -> Result:
         is_ours = self._options.engine == "goap"
@@ -93,13 +93,13 @@ class ShopSolver:
             self._accept_best()
             self._earlier_steps, self._search, self._accepted = self._steps, None, None
             self._encoded, self._encoding_seconds = encoded, self._meter.elapsed
-            if encoded.lacks_a_mode:
+            if encoded.is_evidently_impossible:
                 self._impossible = self._shop if self._is_exact else None
                 return
             self._features = encoded.task.features
             self._meter.check()
             search = self._search = ShopSearch(
-                encoded.task,
+                encoded,
                 self._new_meter,
                 seed=options.seed,
                 threads=options.thread_count,
@@ -171,7 +171,7 @@ class ShopSolver:
         )
         if answer.starts is not None:
             self._accept(
-                self._encoded.slots(answer.modes, answer.starts, [-1] * len(answer.starts))
+                self._encoded.slots(answer.modes, answer.starts, [None] * len(answer.starts))
             )
         if answer.is_settled and self._checked is None:
             self._impossible = self._shop
@@ -247,7 +247,7 @@ class ShopSolver:
         if cost is not None and self._due_date_cost is not None and cost < self._due_date_cost:
             explanation += f"; going by due date costs {format_number(self._due_date_cost)}"
         if not self._is_exact:
-            lacking = undeclared(self._features, "branch and bound")
+            lacking = undeclared(self._features, "clause learning")
             explanation += f"; no exact engine supports {' or '.join(lacking)}"
         has_bound = self._is_exact and status != "unsolvable"
         plan = report(checked) if checked else None

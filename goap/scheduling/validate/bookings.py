@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from goap.core.numbers import Exact, simplest
 from goap.core.result import Failure
-from goap.core.schedule import Crew
-from goap.scheduling.model.shop import Changeover, Interval, Measure, Mode, OperationId, Shop, Slot
+from goap.scheduling.model.shop import (
+    Changeover,
+    Interval,
+    Measure,
+    Mode,
+    OperationId,
+    Point,
+    Shop,
+    Slot,
+)
 
 
 @dataclass(slots=True)
@@ -24,6 +31,10 @@ class Booking:
     segments: list[Interval]
     rule: Changeover | None = None
     changeover: list[Interval] = field(default_factory=list)
+    held_until: int | None = None
+    """The end of its hold, if it has one."""
+    host: Booking | None = None
+    """The booking that has taken the machine for it: its cycle's first lot, or its holder."""
 
     @property
     def key(self) -> OperationId:
@@ -37,6 +48,19 @@ class Booking:
     def done(self) -> int:
         return self.end + self.mode.wait
 
+    @property
+    def frees_machine(self) -> int:
+        holds_it = self.mode.hold and self.mode.hold.resource == self.mode.machine
+        return max(self.end, self.held_until or 0) if holds_it else self.end
+
+    @property
+    def shares_cycle(self) -> bool:
+        """Its machine and its crew are then counted with its host."""
+        return self.host is not None and self.mode.batch is not None
+
+    def at(self, point: Point) -> int:
+        return {"start": self.start, "end": self.end, "finish": self.done}[point]
+
 
 class BrokenRuleError(Exception):
     """A schedule breaks a rule. `failure` says which, and in what row."""
@@ -46,35 +70,6 @@ class BrokenRuleError(Exception):
         kind = rule if rule in ("step", "goal") else "constraint"
         constraint = rule if kind == "constraint" else None
         self.failure = Failure(kind=kind, step=number, message=message, constraint=constraint)  # type: ignore[arg-type]
-
-
-class ResourceUse(NamedTuple):
-    """An amount of a resource that is taken for an interval."""
-
-    start: int
-    end: int
-    amount: int
-    number: int
-    """The row of the booking that it is for."""
-
-
-def crew_uses(
-    crew: Crew, segments: Iterable[Interval], number: int
-) -> Iterator[tuple[str, ResourceUse]]:
-    for start, end in segments:
-        for name, amount in crew:
-            yield name, ResourceUse(start, end, amount, number)
-
-
-def first_overload(uses: list[ResourceUse], capacity: int) -> tuple[int, list[ResourceUse]] | None:
-    """The first time at which the uses exceed the capacity, and those at work then."""
-    changes = [(u.start, u.amount) for u in uses] + [(u.end, -u.amount) for u in uses]
-    load = 0
-    for time, change in sorted(changes):
-        load += change
-        if load > capacity:
-            return time, [use for use in uses if use.start <= time < use.end]
-    return None
 
 
 def measure(shop: Shop, finishes: Mapping[str, int], changeover_time: int) -> dict[Measure, Exact]:
@@ -87,6 +82,7 @@ def measure(shop: Shop, finishes: Mapping[str, int], changeover_time: int) -> di
         "late_orders": sum(minutes > 0 for _, minutes in late),
         "flow_time": sum(max(0, finish - job.release) for job, finish in jobs),
         "changeover_time": changeover_time,
+        "earliness": simplest(sum(job.early_weight * max(0, -minutes) for job, minutes in late)),
     }
 
 

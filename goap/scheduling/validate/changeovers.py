@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from goap.scheduling.model.shop import Changeover, Interval, Shop
-from goap.scheduling.validate.bookings import (
-    Booking,
-    BrokenRuleError,
-    ResourceUse,
-    crew_uses,
-    first_overload,
-)
+from goap.core.schedule import Crew, format_crew
+from goap.scheduling.model.shop import Changeover, Interval, SetUp, SetUpClass, Shop
+from goap.scheduling.validate.bookings import Booking, BrokenRuleError
 from goap.scheduling.validate.hours import Hours
+from goap.scheduling.validate.loads import Loads, ResourceUse, Uses, first_overload
 
 _MOST_TRIES = 50
 
 
-class _Needed(NamedTuple):
+class Needed(NamedTuple):
     """A changeover that must fit between `free` and its booking's start."""
 
     booking: Booking
@@ -35,37 +32,64 @@ class Changeovers:
         self._shop, self._hours, self._now = shop, hours, now
         self._rules = {rule[:3]: rule for rule in shop.changeovers}
 
-    def between(self, machine: str, before: str | None, after: str) -> Changeover | None:
-        if before is None or before == after:
+    def between(self, machine: str, before: SetUp, after: SetUpClass) -> Changeover | None:
+        if before.current is None:
             return None
-        patterns = product((machine, None), (before, None), (after, None))
+        if before.current != after:
+            patterns = product((machine, None), (*before.current, None), (*after, None))
+        elif before.is_used:
+            patterns = product((machine, None), [after.product], [after.product])
+        else:
+            return before.unfinished
         rules = [self._rules[pattern] for pattern in patterns if pattern in self._rules]
-        best = max(rules, key=lambda rule: rule.precedence, default=None)
+        best = max(rules, key=self._shop.rank, default=None)
         return best if best and best.minutes else None
 
-    def place(self, bookings: Iterable[Booking], uses: dict[str, list[ResourceUse]]) -> None:
-        """Give each booking its changeover, and add the crews' part to `uses`."""
+    def needed(self, bookings: Iterable[Booking]) -> Iterator[Needed]:
+        shop = self._shop
+        started = shop.rescheduling.started if shop.rescheduling else {}
+        last: dict[tuple[str, int | None], tuple[SetUp, int]] = {}
+
+        def turn(booking: Booking) -> tuple[int, bool, int]:
+            return booking.start, not shop.operations[booking.key].is_running, booking.end
+
+        on_machines = (b for b in bookings if b.mode.machine in shop.changeover_machines)
+        for booking in sorted(on_machines, key=turn):
+            key, machine, unit = booking.key, booking.mode.machine, booking.slot.unit
+            if machine is None or not booking.mode.takes_machine or booking.host:
+                continue
+            before, free = last.get((machine, unit)) or (shop.set_up(machine, unit), self._now)
+            if key in started:
+                last[machine, unit] = before, max(free, booking.frees_machine)
+                continue
+            after = shop.set_up_class(key, booking.mode)
+            last[machine, unit] = SetUp(after, is_used=True), booking.frees_machine
+            rule = self.between(machine, before, after)
+            if rule and before.current and not shop.operations[key].is_running:
+                products = f"from {before.current.product} to {after.product}"
+                yield Needed(booking, rule, free, f"the changeover of {machine} {products}")
+
+    def place(self, bookings: Iterable[Booking], loads: Loads) -> None:
+        """Give each booking its changeover, and add what that takes to the loads."""
         untimed = []
-        for needed in self._needed(bookings):
-            booking, start = needed.booking, needed.booking.slot.changeover_start
-            booking.rule = needed.rule
+        for needed in self.needed(bookings):
+            start, crews = needed.booking.slot.changeover_start, self._crews(needed)
             if start is None or start < self._now <= needed.free:
                 untimed.append(needed)
-                continue
-            segments = self._segments(needed, start)
-            if start < needed.free or not segments:
+            elif start < needed.free or not any(self._segments(needed, c, start) for c in crews):
                 raise self._no_room(needed, f"from {self._shop.clock.text(start)}")
-            booking.changeover = segments
-            for name, use in crew_uses(needed.rule.crew, segments, booking.number):
-                uses[name].append(use)
+            elif len(crews) > 1:
+                untimed.append(needed._replace(free=start))
+            else:
+                self._book(needed, crews[0], start, loads, loads.uses)
 
         # The most urgent goes first, and one that finds its crew taken goes first in the next try.
         untimed.sort(key=lambda needed: needed.booking.start)
         for _ in range(_MOST_TRIES):
-            trial = {name: list(booked) for name, booked in uses.items()}
-            stuck = next((n for n in untimed if not self._place_first_free(n, trial)), None)
+            trial = defaultdict(list, {pool: list(uses) for pool, uses in loads.uses.items()})
+            stuck = next((n for n in untimed if not self._place_first_free(n, loads, trial)), None)
             if stuck is None:
-                uses.update(trial)
+                loads.uses = trial
                 return
             if stuck is untimed[0]:
                 break
@@ -74,57 +98,46 @@ class Changeovers:
         stuck = untimed[0]
         raise self._no_room(stuck, "with its crew free" if stuck.rule.crew else "in working time")
 
-    def _needed(self, bookings: Iterable[Booking]) -> Iterable[_Needed]:
-        shop = self._shop
-        started = self._shop.rescheduling.started if self._shop.rescheduling else {}
-        last: dict[tuple[str, int | None], Booking] = {}
-        for booking in sorted(bookings, key=lambda booking: booking.start):
-            machine, unit = booking.mode.machine, booking.slot.unit
-            if machine not in shop.changeover_machines or not booking.mode.minutes:
-                continue
-            assert machine is not None
-            after, previous = shop.jobs[booking.key.job].product, last.get((machine, unit))
-            last[machine, unit] = booking
-            if booking.key in started:
-                continue
-            before, unfinished, _ = shop.set_up(machine, unit)
-            if previous and previous.key not in started:
-                before, unfinished = shop.jobs[previous.key.job].product, None
-            rule = unfinished if before == after else self.between(machine, before, after)
-            if rule is not None:
-                what = f"the changeover of {machine} from {before} to {after}"
-                yield _Needed(booking, rule, max(self._now, previous.end if previous else 0), what)
+    def _crews(self, needed: Needed) -> list[Crew]:
+        crews = [needed.rule.crew, *needed.rule.other_crews]
+        stated = needed.booking.slot.changeover_crew
+        if stated is not None and stated not in crews:
+            allowed = " or ".join(format_crew(crew) or "none" for crew in crews)
+            message = f"before {needed.booking.key}, the crew of {needed.what} must be {allowed}"
+            raise BrokenRuleError("crew", needed.booking.number, message)
+        return crews if stated is None else [stated]
 
-    def _segments(self, needed: _Needed, start: int) -> list[Interval] | None:
-        """`None` unless it is over in time."""
-        names = [str(needed.booking.mode.machine), *dict(needed.rule.crew)]
-        segments = self._hours.work(names, start, needed.rule.minutes)
-        return segments if segments and segments[-1][1] <= needed.booking.start else None
+    def _segments(self, needed: Needed, crew: Crew, start: int) -> list[Interval]:
+        """There are none unless it is over in time."""
+        needs = [(str(needed.booking.mode.machine), 1), *crew]
+        segments = self._hours.work(needs, start, needed.rule.minutes)
+        return segments if segments and segments[-1][1] <= needed.booking.start else []
 
-    def _place_first_free(self, needed: _Needed, uses: dict[str, list[ResourceUse]]) -> bool:
-        booking, crew = needed.booking, needed.rule.crew
-        near = {
-            name: [u for u in uses[name] if u.end > needed.free and u.start < booking.start]
-            for name, _ in crew
-        }
-        for start in sorted({needed.free, *(use.end for found in near.values() for use in found)}):
-            segments = self._segments(needed, start)
-            if segments is None:
-                return False
-            wanted = list(crew_uses(crew, segments, booking.number))
-            if not any(
-                first_overload(
-                    [use, *_during(use, near[name])], self._shop.resources[name].capacity
-                )
-                for name, use in wanted
-            ):
-                booking.changeover = segments
-                for name, use in wanted:
-                    uses[name].append(use)
-                return True
+    def _book(self, needed: Needed, crew: Crew, start: int, loads: Loads, uses: Uses) -> None:
+        booking = needed.booking
+        booking.rule = needed.rule._replace(crew=crew)
+        booking.changeover = segments = self._segments(needed, crew, start)
+        for pool, use in loads.of_work(booking.mode.machine, crew, segments, booking.number):
+            uses[pool].append(use)
+
+    def _place_first_free(self, needed: Needed, loads: Loads, uses: Uses) -> bool:
+        booking, machine = needed.booking, needed.booking.mode.machine
+        for crew in self._crews(needed):
+            gap = loads.of_work(machine, crew, [(needed.free, booking.start)], booking.number)
+            near = {pool: _during(use, uses[pool]) for pool, use in gap}
+            for start in sorted({needed.free, *(u.end for found in near.values() for u in found)}):
+                segments = self._segments(needed, crew, start)
+                if not segments:
+                    break
+                if not any(
+                    first_overload([use, *_during(use, near[pool])], loads.capacity(pool))
+                    for pool, use in loads.of_work(machine, crew, segments, booking.number)
+                ):
+                    self._book(needed, crew, start, loads, uses)
+                    return True
         return False
 
-    def _no_room(self, needed: _Needed, how: str) -> BrokenRuleError:
+    def _no_room(self, needed: Needed, how: str) -> BrokenRuleError:
         clock, booking = self._shop.clock, needed.booking
         message = (
             f"before {booking.key}, {needed.what} ({clock.length(needed.rule.minutes)}) does not "

@@ -1,12 +1,18 @@
-"""When a shop's resources are open, worked out a day at a time."""
+"""When a shop's resources are there, and how many, worked out a day at a time."""
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from typing import TypeAlias
 
 from goap.core.clock import DAY_MINUTES, MINUTE
-from goap.scheduling.model.shop import Interval, Resource, Shift, Shop
+from goap.scheduling.model.shop import Interval, Outage, Resource, Shift, Shop
+
+Needs: TypeAlias = Sequence[tuple[str, int]]
+"""Resources, and how many of each must be there."""
 
 _A_YEAR_AND_MORE = 400 * DAY_MINUTES
 _FOR_EVER = 2**62
@@ -17,76 +23,114 @@ class Hours:
 
     def __init__(self, shop: Shop) -> None:
         self._shop = shop
-        self._days: dict[tuple[tuple[Shift, ...], date], tuple[list[Interval], int]] = {}
         self._restricted = {
-            name for name, r in shop.resources.items() if r.shifts is not None or r.downtime
+            name: _Availability(shop, resource)
+            for name, resource in shop.resources.items()
+            if resource.shifts is not None or resource.downtime or resource.outages
         }
 
-    def windows(self, names: Sequence[str], start: int, end: int) -> Iterator[Interval]:
-        """The longest stretches between two times in which all these resources are open."""
-        resources = [self._shop.resources[name] for name in names if name in self._restricted]
+    def windows(self, needs: Needs, start: int, end: int) -> Iterator[Interval]:
+        """The longest stretches between two times in which enough of all these are there."""
+        wanted = [(self._restricted[name], n) for name, n in needs if name in self._restricted]
         time, opened = start, None
         while time < end:
-            states = [self._state(resource, time) for resource in resources]
-            if all(is_open for is_open, _ in states):
+            is_open, change = True, end
+            for availability, amount in wanted:
+                present, until = availability.at(time)
+                is_open, change = is_open and present >= amount, min(change, until)
+            if is_open:
                 opened = time if opened is None else opened
             elif opened is not None:
                 yield opened, time
                 opened = None
-            time = min([end, *(until for _, until in states)])
+            time = change
         if opened is not None:
             yield opened, end
 
-    def open_minutes(self, names: Sequence[str], start: int, end: int) -> int:
-        if self._restricted.isdisjoint(names):
-            return max(0, end - start)
-        return sum(closes - opens for opens, closes in self.windows(names, start, end))
+    def open_minutes(self, needs: Needs, start: int, end: int) -> int:
+        return sum(closes - opens for opens, closes in self.windows(needs, start, end))
 
-    def work(self, names: Sequence[str], start: int, minutes: int) -> list[Interval] | None:
+    def absences(self, name: str, start: int, end: int) -> Iterator[Outage]:
+        """How many of a pool are not there, for each stretch in which any are not."""
+        time, capacity = start, self._shop.resources[name].capacity
+        while time < end and name in self._restricted:
+            present, until = self._restricted[name].at(time)
+            if present < capacity:
+                yield Outage(time, min(until, end), capacity - present)
+            time = until
+
+    def work(self, needs: Needs, start: int, minutes: int) -> list[Interval] | None:
         """When work goes on if it starts as soon as it can. `None` if it could never be done."""
-        if self._restricted.isdisjoint(names):
+        dates = [self._restricted[name].last_date for name, _ in needs if name in self._restricted]
+        if not dates:
             return [(start, start + minutes)]
-        repairs = [end for name in names for _, end in self._shop.resources[name].downtime]
         segments: list[Interval] = []
-        time = start
+        time, settled = start, max(start, *dates)
         while minutes:
-            if time > max([start, *repairs, *(end for _, end in segments[-1:])]) + _A_YEAR_AND_MORE:
+            if time > max(settled, segments[-1][1] if segments else 0) + _A_YEAR_AND_MORE:
                 return None
             until = time + max(minutes, DAY_MINUTES)
-            for opens, closes in self.windows(names, time, until):
+            for opens, closes in self.windows(needs, time, until):
                 taken = min(minutes, closes - opens)
                 minutes -= taken
-                if taken and segments and segments[-1][1] == opens:
+                if segments and segments[-1][1] == opens:
                     segments[-1] = segments[-1][0], opens + taken
-                elif taken:
+                else:
                     segments.append((opens, opens + taken))
+                if not minutes:
+                    break
             time = until
         return segments
 
-    def _state(self, resource: Resource, time: int) -> tuple[bool, int]:
-        """Whether it is open, and a later time until which that does not change."""
-        is_open, until = True, _FOR_EVER
-        intervals = list(resource.downtime)
-        if resource.shifts is not None:
-            moment = self._shop.clock.moment(time)
-            assert isinstance(moment, datetime)
-            shifts, until = self._shifts_around(resource.shifts, moment.date())
-            is_open = any(start <= time < end for start, end in shifts)
-            intervals += shifts
-        is_open &= not any(start <= time < end for start, end in resource.downtime)
-        edges = (edge for interval in intervals for edge in interval if edge > time)
-        return is_open, min([max(until, time + 1), *edges])
 
-    def _shifts_around(self, shifts: tuple[Shift, ...], day: date) -> tuple[list[Interval], int]:
-        """Those that could touch the day, and when the day ends."""
-        if (shifts, day) not in self._days:
-            minute = self._shop.clock.minute_on_the_wall
-            today = datetime(day.year, day.month, day.day)
-            intervals = [
-                (minute(midnight + shift.start * MINUTE), minute(midnight + shift.end * MINUTE))
-                for midnight in (today + timedelta(days=n) for n in (-1, 0, 1))
-                for shift in shifts
-                if shift.weekday == midnight.weekday()
-            ]
-            self._days[shifts, day] = intervals, minute(today + timedelta(days=1))
-        return self._days[shifts, day]
+class _Availability:
+    """How many of one resource are there at each time."""
+
+    def __init__(self, shop: Shop, resource: Resource) -> None:
+        self._clock, self._resource = shop.clock, resource
+        self._outages = [*resource.outages, *(Outage(*t, _FOR_EVER) for t in resource.downtime)]
+        self._shifts: dict[int | date, list[Shift]] = defaultdict(list)
+        """By weekday or by date."""
+        for shift in resource.shifts or ():
+            self._shifts[shift.day or shift.weekday].append(shift)
+        self._steps: dict[int, tuple[list[int], list[int]]] = {}
+        self._period = _FOR_EVER if resource.shifts is None else DAY_MINUTES
+        days = [day for day in self._shifts if isinstance(day, date)]
+        ends = [end for _, end, _ in self._outages]
+        ends += (end for _, end, _ in self._shifts_on(max(days))) if days else ()
+        self.last_date = max(ends, default=0)
+        """From then on, every week is alike."""
+
+    def at(self, time: int) -> tuple[int, int]:
+        """How many are there, and a later time until which that does not change."""
+        period = time // self._period
+        if period not in self._steps:
+            self._steps[period] = self._steps_in(period * self._period)
+        times, present = self._steps[period]
+        index = bisect_right(times, time)
+        return present[index - 1], times[index]
+
+    def _steps_in(self, first: int) -> tuple[list[int], list[int]]:
+        """The times in one period at which anything changes, and how many are there from each."""
+        last, capacity = first + self._period, self._resource.capacity
+        shifts = [(first, last, capacity)]
+        if self._resource.shifts is not None:
+            moment = self._clock.moment(first)
+            assert isinstance(moment, datetime)
+            days = (moment.date() + timedelta(days=n) for n in range(-1, 3))
+            shifts = [shift for day in days for shift in self._shifts_on(day)]
+        outages = [outage for outage in self._outages if outage.start < last and first < outage.end]
+        edges = {edge for start, end, _ in [*shifts, *outages] for edge in (start, end)}
+        times = [first, *sorted(edge for edge in edges if first < edge < last)]
+
+        def total(stretches: Sequence[tuple[int, int, int]], time: int) -> int:
+            return sum(amount for start, end, amount in stretches if start <= time < end)
+
+        present = [max(0, min(capacity, total(shifts, t)) - total(outages, t)) for t in times]
+        return [*times, last], present
+
+    def _shifts_on(self, day: date) -> Iterator[tuple[int, int, int]]:
+        midnight, minute = datetime(day.year, day.month, day.day), self._clock.minute_on_the_wall
+        for shift in (*self._shifts.get(day.weekday(), ()), *self._shifts.get(day, ())):
+            start, end = (minute(midnight + time * MINUTE) for time in (shift.start, shift.end))
+            yield start, end, self._resource.capacity if shift.capacity is None else shift.capacity

@@ -17,17 +17,13 @@ from goap.scheduling.model.shop import (
     Slot,
     StartedOperation,
 )
-from goap.scheduling.validate.bookings import (
-    Booking,
-    BrokenRuleError,
-    ResourceUse,
-    crew_uses,
-    first_overload,
-    measure,
-    weigh,
-)
+from goap.scheduling.validate.bookings import Booking, BrokenRuleError, measure, weigh
 from goap.scheduling.validate.changeovers import Changeovers
+from goap.scheduling.validate.cycles import form_cycles
 from goap.scheduling.validate.hours import Hours
+from goap.scheduling.validate.loads import Loads
+from goap.scheduling.validate.order import check_order
+from goap.scheduling.validate.stock import check_stock
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,16 +42,16 @@ class Checked:
 
 def check_schedule(shop: Shop, slots: Sequence[Slot]) -> Checked:
     """Raises `BrokenRuleError` at the first rule that is broken."""
-    return _Checker(shop).check(slots)
+    return Checker(shop).check(slots)
 
 
 def is_moved(planned: Slot, slot: Slot) -> bool:
-    return (planned.machine, planned.unit, planned.crew, planned.start) != (
-        (slot.machine, slot.unit, slot.crew, slot.start)
+    return (planned.machine, planned.unit, planned.crew, planned.holds, planned.start) != (
+        (slot.machine, slot.unit, slot.crew, slot.holds, slot.start)
     )
 
 
-class _Checker:
+class Checker:
     """Books each row of a schedule, and then checks the rules between rows."""
 
     def __init__(self, shop: Shop) -> None:
@@ -64,34 +60,17 @@ class _Checker:
         self._started = shop.rescheduling.started if shop.rescheduling else {}
 
     def check(self, slots: Sequence[Slot]) -> Checked:
-        shop = self._shop
-        bookings: dict[OperationId, Booking] = {}
-        for number, slot in enumerate(slots, 1):
-            operation = self._operation(number, slot)
-            if slot.key in bookings:
-                raise BrokenRuleError("step", number, f"{slot.key} is scheduled twice")
-            started = self._started.get(slot.key)
-            booking = (
-                self._resume(number, slot, started)
-                if started
-                else self._book(number, slot, operation)
-            )
-            if slot.end not in (None, booking.end):
-                raise BrokenRuleError(
-                    "duration",
-                    number,
-                    f"{slot.key} is said to end at {self._text(slot.end or 0)}, but from "
-                    f"{self._text(slot.start)} its work lasts until {self._text(booking.end)}",
-                )
-            bookings[slot.key] = booking
-        for key in shop.operations:
-            if key not in bookings:
-                raise BrokenRuleError("goal", len(slots), f"{key} is not scheduled")
-        for key, booking in bookings.items():
-            if key not in self._started:
-                self._check_order(booking, shop.operations[key], bookings)
-        self._check_resources(list(bookings.values()))
+        shop, bookings = self._shop, self.bookings(slots)
+        rows = list(bookings.values())
+        for booking in rows:
+            check_order(shop, booking, bookings)
+        loads = Loads(shop, self._hours, rows, self._now)
+        loads.check()
+        if shop.changeovers:
+            Changeovers(shop, self._hours, self._now).place(rows, loads)
+            loads.check()
         finishes = self._finishes(bookings)
+        check_stock(shop, rows, finishes)
 
         changeover_time = sum(booking.rule.minutes for booking in bookings.values() if booking.rule)
         measures = measure(shop, finishes, changeover_time)
@@ -101,6 +80,42 @@ class _Checker:
             # Moves are priced in units of the first level, so later levels pay only for free ones.
             levels = [cost, *(() if shop.rescheduling.move_cost else levels)]
         return Checked(shop, self._hours, bookings, finishes, measures, moved, levels)
+
+    def bookings(self, slots: Sequence[Slot]) -> dict[OperationId, Booking]:
+        """In the order of the rows, each with its times and its host."""
+        bookings: dict[OperationId, Booking] = {}
+        for number, slot in enumerate(slots, 1):
+            operation = self._operation(number, slot)
+            if slot.key in bookings:
+                raise BrokenRuleError("step", number, f"{slot.key} is scheduled twice")
+            started = self._started.get(slot.key)
+            bookings[slot.key] = (
+                self._resume(number, slot, started)
+                if started
+                else self._book(number, slot, operation)
+            )
+        form_cycles(self._shop, (bookings[k] for k in self._shop.operations if k in bookings))
+        for slot, booking in zip(slots, bookings.values(), strict=True):
+            if slot.end not in (None, booking.end):
+                raise BrokenRuleError(
+                    "duration",
+                    booking.number,
+                    f"{slot.key} is said to end at {self._text(slot.end or 0)}, but from "
+                    f"{self._text(slot.start)} its work lasts until {self._text(booking.end)}",
+                )
+        for key in self._shop.operations:
+            if key not in bookings:
+                raise BrokenRuleError("goal", len(slots), f"{key} is not scheduled")
+        for key, booking in bookings.items():
+            mode = booking.mode
+            if mode.hold:
+                booking.held_until = bookings[OperationId(key.job, mode.hold.until)].end
+            holder = bookings.get(OperationId(key.job, mode.held_by)) if mode.held_by else None
+            hold = holder.mode.hold if holder else None
+            if holder and hold and hold.resource == mode.machine:
+                unit = holder.slot.unit if holder.mode.machine == mode.machine else None
+                booking.host = holder if unit == booking.slot.unit else None
+        return bookings
 
     def _operation(self, number: int, slot: Slot) -> Operation:
         shop = self._shop
@@ -118,12 +133,18 @@ class _Checker:
             allowed = ", ".join(dict.fromkeys(o.machine or "none" for o in operation.modes))
             message = f"{slot.key} is on machine {slot.machine or 'none'}; it may use {allowed}"
             raise BrokenRuleError("machine", number, message)
-        if slot.crew is not None or len(modes) > 1:
-            allowed = " or ".join(format_crew(mode.crew) or "none" for mode in modes)
+        crews = dict.fromkeys(mode.crew for mode in modes)
+        if slot.crew is not None or len(crews) > 1:
+            allowed = " or ".join(format_crew(crew) or "none" for crew in crews)
             modes = [mode for mode in modes if mode.crew == (slot.crew or ())]
             if not modes:
                 raise BrokenRuleError("crew", number, f"the crew of {slot.key} must be {allowed}")
-        units = self._shop.units(slot.machine) if modes[0].minutes else [None]
+        if slot.holds is not None or len(modes) > 1:
+            allowed = " or ".join(mode.hold.resource if mode.hold else "nothing" for mode in modes)
+            modes = [mode for mode in modes if (mode.hold and mode.hold.resource) == slot.holds]
+            if not modes:
+                raise BrokenRuleError("hold", number, f"{slot.key} must hold {allowed}")
+        units = self._shop.units(slot.machine) if modes[0].takes_machine else [None]
         if slot.unit not in units:
             wanted = f"a unit from 1 to {len(units)}" if units[0] else "no unit"
             raise BrokenRuleError("machine", number, f"{slot.key} needs {wanted} on {slot.machine}")
@@ -131,29 +152,37 @@ class _Checker:
 
     def _book(self, number: int, slot: Slot, operation: Operation) -> Booking:
         mode, pin, key = self._mode(number, slot, operation), operation.pin, slot.key
-        slot = slot._replace(crew=mode.crew) if slot.crew is None else slot
+        if slot.crew is None or mode.hold:
+            slot = slot._replace(crew=mode.crew, holds=mode.hold.resource if mode.hold else None)
         if pin.machine not in (None, slot.machine):
             raise BrokenRuleError("pin", number, f"{key} is pinned to {pin.machine}")
         if pin.start is not None and pin.start != slot.start:
             raise BrokenRuleError("pin", number, f"{key} is pinned to {self._text(pin.start)}")
         release = max(self._now, self._shop.jobs[key.job].release)
-        if slot.start < release:
+        if operation.is_running and slot.start != self._now:
+            message = f"{key} is running, so it must go on from {self._text(self._now)}"
+            raise BrokenRuleError("past", number, message)
+        if slot.start < release and not operation.is_running:
             message = f"{key} starts at {self._text(slot.start)}, before {self._text(release)}"
             raise BrokenRuleError("release", number, f"{message}, when it may start")
         if not mode.minutes:
             return Booking(number, slot, mode, slot.start, [])
-        segments = self._hours.work(mode.resources, slot.start, mode.minutes)
-        if not segments or segments[0][0] != slot.start:
-            closed = (n for n in mode.resources if not self._is_open(n, slot.start))
-            message = f"{key} starts at {self._text(slot.start)}, when {next(closed)} is closed"
+        segments = self._hours.work(mode.needs, slot.start, mode.minutes)
+        if not segments or (segments[0][0] != slot.start and not operation.is_running):
+            message = f"{key} starts at {self._text(slot.start)}, {self._lack(mode, slot.start)}"
             raise BrokenRuleError("calendar", number, message)
         if len(segments) > 1 and not mode.pausable:
             message = f"{key} may not pause, but working time ends at {self._text(segments[0][1])}"
             raise BrokenRuleError("calendar", number, message)
         return Booking(number, slot, mode, segments[-1][1], segments)
 
-    def _is_open(self, name: str, time: int) -> bool:
-        return self._hours.open_minutes([name], time, time + 1) == 1
+    def _lack(self, mode: Mode, time: int) -> str:
+        for name, amount in mode.needs:
+            if not self._hours.open_minutes([(name, 1)], time, time + 1):
+                return f"when {name} is closed"
+            if not self._hours.open_minutes([(name, amount)], time, time + 1):
+                return f"when fewer than {amount} of {name} are there"
+        return "and working time runs out before it is done"
 
     def _resume(self, number: int, slot: Slot, started: StartedOperation) -> Booking:
         fact, mode = started.slot, started.mode
@@ -161,66 +190,15 @@ class _Checker:
             where = f"on {fact.machine} at {self._text(fact.start)}"
             raise BrokenRuleError("past", number, f"{slot.key} has already started, {where}")
         until = self._now if fact.end is None else fact.end
-        segments = list(self._hours.windows(mode.resources, fact.start, until))
+        segments = list(self._hours.windows(mode.needs, fact.start, until))
         if fact.end is not None:
             return Booking(number, fact, mode, fact.end, segments if mode.minutes else [])
-        rest = self._hours.work(mode.resources, self._now, started.remaining)
+        rest = self._hours.work(mode.needs, self._now, started.remaining)
         if not rest:
             raise BrokenRuleError("calendar", number, f"{slot.key} can never be finished")
         if segments and segments[-1][1] == rest[0][0]:
             rest[0] = segments.pop()[0], rest[0][1]
         return Booking(number, fact, mode, rest[-1][1], segments + rest)
-
-    def _check_order(
-        self, booking: Booking, operation: Operation, others: dict[OperationId, Booking]
-    ) -> None:
-        for key, lag in operation.after:
-            if booking.start < others[key].done + lag:
-                raise BrokenRuleError(
-                    "precedence",
-                    booking.number,
-                    f"{booking.key} starts at {self._text(booking.start)}, but must wait for "
-                    f"{key} until {self._text(others[key].done + lag)}",
-                )
-
-    def _check_resources(self, bookings: list[Booking]) -> None:
-        """Only from now on: the past is as it was."""
-        shop, now = self._shop, self._now
-        crews: dict[str, list[ResourceUse]] = {name: [] for name in shop.resources}
-        units: dict[tuple[str, int], list[ResourceUse]] = {}
-        for booking in bookings:
-            machine, unit = booking.mode.machine, booking.slot.unit
-            if booking.end <= now or not booking.segments:
-                continue
-            if machine is not None:
-                held = ResourceUse(max(booking.start, now), booking.end, 1, booking.number)
-                (units.setdefault((machine, unit), []) if unit else crews[machine]).append(held)
-            segments = [(max(start, now), end) for start, end in booking.segments if end > now]
-            for name, use in crew_uses(booking.mode.crew, segments, booking.number):
-                crews[name].append(use)
-        for (machine, unit), uses in units.items():
-            self._check_load(f"{machine} unit {unit}", 1, uses, bookings)
-        for with_changeovers in (False, True) if shop.changeovers else (False,):
-            if with_changeovers:
-                Changeovers(shop, self._hours, now).place(bookings, crews)
-            for name, uses in crews.items():
-                self._check_load(name, shop.resources[name].capacity, uses, bookings)
-
-    def _check_load(
-        self, name: str, capacity: int, uses: list[ResourceUse], rows: list[Booking]
-    ) -> None:
-        if overload := first_overload(uses, capacity):
-            time, at_work = overload
-            users = [
-                f"{'the changeover for ' * (use.end <= booking.start)}{booking.key}"
-                for use, booking in ((use, rows[use.number - 1]) for use in at_work[:10])
-            ]
-            raise BrokenRuleError(
-                "capacity",
-                max(at_work).number,
-                f"at {self._text(time)}, {name} has a capacity of {capacity} and "
-                f"{sum(use.amount for use in at_work)} are needed, by {' and '.join(users)}",
-            )
 
     def _finishes(self, bookings: dict[OperationId, Booking]) -> dict[str, int]:
         finishes = dict.fromkeys(self._shop.jobs, 0)

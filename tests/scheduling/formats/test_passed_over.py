@@ -19,7 +19,7 @@ SET_UP = "resource,set_up_for\npress,\nfiller,{}\n"
     ("tables", "words"),
     [
         ({"changeovers": CHANGEOVERS + "*,dark,pale,9"}, "products of the shop: 'dark', 'pale'"),
-        ({"changeovers": CHANGEOVERS + "*,stout,stout,9"}, "to itself is ignored: 'stout'"),
+        ({"changeovers": CHANGEOVERS + "*,stout,stout,9"}, "version 1 ignored it: 'stout'"),
         ({"changeovers": CHANGEOVERS + "press,*,*,9"}, "of no order's step: 'press'"),
         ({"resources": SET_UP.format("stout")}, "have no changeovers: 'filler'"),
         ({"resources": SET_UP.format("water"), "changeovers": CHANGEOVERS + "*,stout,*,9"},

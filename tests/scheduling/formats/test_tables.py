@@ -99,7 +99,7 @@ def test_a_shop_reads_the_same_however_it_was_saved(load, tables):
         ({"settings": "setting,value\nobjective,makespan\n"}, "need a date in the setting `start`"),
         ({"settings": CLEAN["settings"].replace("tardiness", "tardyness")}, "mean 'tardiness'"),
         ({"settings": CLEAN["settings"] + "timezone,Berlin\n"}, "did you mean 'Europe/Berlin'"),
-        ({"settings": CLEAN["settings"] + "version,2\n"}, "upgrade goap"),
+        ({"settings": CLEAN["settings"] + "version,3\n"}, "upgrade goap"),
         ({"downtimee": "resource,from,to\n"}, "did you mean 'downtime'"),
         ({"downtime": "resource,from,to\nmill,2027-01-09,2027-01-05\n"}, "ends before it starts"),
         ({"changeovers": "machine,from,to,minutes\nmill,Gehäus,*,5\n"}, "mean 'Gehäuse'"),

@@ -1,7 +1,5 @@
 """The checker, against a definition that looks at every single minute."""
 
-from collections import Counter
-from datetime import timedelta
 from random import Random
 
 import pandas as pd
@@ -10,101 +8,46 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import goap
+from goap.core.schedule import format_crew
+from goap.scheduling.solving.checking import check_shop
+from tests.support.minute_by_minute import Row, is_valid
+from tests.support.random_plants import plant_writer
 from tests.support.random_shops import ShopWriter
 
 
-def is_open(shop, name, minute):
-    resource = shop.resources[name]
-    if any(start <= minute < end for start, end in resource.downtime):
-        return False
-    if resource.shifts is None:
-        return True
-    wall = shop.clock.moment(minute)
-    in_week = wall.weekday() * 1440 + wall.hour * 60 + wall.minute
-    return any((in_week - day * 1440 - a) % 10080 < b - a for day, a, b in resource.shifts)
-
-
-def working_minutes(shop, names, start, count):
-    minutes = [t for t in range(start, start + 80) if all(is_open(shop, n, t) for n in names)]
-    return minutes[:count] if len(minutes) >= count else None
-
-
-def is_valid(shop, rows):
-    """Rows are `(key, option, unit, start, changeover_start)`, one for each operation."""
-    used, done, turns = Counter(), {}, {}
-    for key, mode, unit, start, _ in rows:
-        minutes = working_minutes(shop, mode.resources, start, mode.minutes)
-        if minutes is None or minutes[:1] not in ([], [start]):
-            return False
-        end = minutes[-1] + 1 if minutes else start
-        if not mode.pausable and end - start > mode.minutes:
-            return False
-        done[key] = end + mode.wait
-        used.update((mode.machine, unit, t) for t in range(start, end) if mode.machine)
-        used.update((name, None, t) for t in minutes for name, n in mode.crew for _ in range(n))
-    for key, mode, unit, start, changeover_start in sorted(rows, key=lambda row: row[3]):
-        job, operation = shop.jobs[key.job], shop.operations[key]
-        if start < max([job.release, *(done[k] + lag for k, lag in operation.after)]):
-            return False
-        if operation.pin.start not in (None, start) or done[key] > (job.deadline or 999):
-            return False
-        if operation.pin.machine not in (None, mode.machine):
-            return False
-        if mode.machine is None or not mode.minutes:
-            continue
-        before, free = turns.get((mode.machine, unit), (shop.resources[mode.machine][4], 0))
-        turns[mode.machine, unit] = job.product, done[key] - mode.wait
-        pattern = mode.machine, before, job.product
-        rules = [
-            r
-            for r in shop.changeovers
-            if all(a in (None, b) for a, b in zip(r, pattern, strict=False))
-        ]
-        rule = max(rules, key=lambda rule: rule.precedence, default=None)
-        if rule and rule.minutes and before not in (None, job.product):
-            names = [mode.machine, *dict(rule.crew)]
-            minutes = working_minutes(shop, names, changeover_start, rule.minutes)
-            if changeover_start < free or not minutes or minutes[-1] >= start:
-                return False
-            used.update((name, None, t) for t in minutes for name, n in rule.crew for _ in range(n))
-    return all(n <= (1 if unit else shop.resources[m].capacity) for (m, unit, _), n in used.items())
-
-
+@pytest.mark.parametrize("is_plant", [False, True])
 @given(st.integers(0, 2**32))
-def test_the_checker_rejects_exactly_the_mutations_that_break_a_rule(seed):
-    shop, random = ShopWriter(seed, 6).shop(), Random(seed)
-    result = goap.solve(shop, "fast", threads=1)
-
-    def minute(moment):
-        return shop.clock.elapsed(moment) // timedelta(minutes=1) if shop.clock.start else moment
-
-    original = []
-    for step in result.plan or ():
-        key = next(key for key in shop.operations if key == step.args[:2])
-        modes = shop.operations[key].modes
-        mode = next(o for o in modes if (o.machine, o.crew) == (step.machine, step.crew))
-        changeover = minute(step.changeover[0][0] if step.changeover else step.start)
-        original.append((key, mode, step.unit, minute(step.start), changeover))
+def test_the_checker_rejects_exactly_the_mutations_that_break_a_rule(is_plant, seed):
+    shop = plant_writer(seed, 5).built if is_plant else ShopWriter(seed, 6).shop()
+    random, result = Random(seed), goap.solve(shop, "fast", threads=1)
+    original = [
+        Row(
+            *(b.key, b.mode, b.slot.unit, b.start),
+            b.changeover[0][0] if b.changeover else b.start,
+            b.rule.crew if b.rule else (),
+        )
+        for b in (check_shop(shop, result.plan)[1].bookings.values() if result else ())
+    ]
+    crews = [(), *(crew for rule in shop.changeovers for crew in (rule.crew, *rule.other_crews))]
     for count in [0, *[1] * 15, *[2] * 10] if original else ():
         rows = list(original)
         for index in random.choices(range(len(rows)), k=count):
-            key, mode, unit, start, changeover = rows[index]
+            key, mode, unit, start, changeover, crew = rows[index]
             if random.random() < 0.3:
-                mode = random.choice(shop.operations[key].modes)
-                unit = random.choice(shop.units(mode.machine) if mode.minutes else [None])
-            shifts = random.choice([-2, -1, 0, 1, 3]), random.choice([-1, 0, 0, 0, 1])
-            rows[index] = (
-                key,
-                mode,
-                unit,
-                max(0, start + shifts[0]),
-                max(0, changeover + shifts[1]),
-            )
+                mode, crew = random.choice(shop.operations[key].modes), random.choice(crews)
+                unit = random.choice(shop.units(mode.machine) if mode.takes_machine else [None])
+            start = max(0, start + random.choice([-2, -1, 0, 1, 3]))
+            changeover = max(0, changeover + random.choice([-1, 0, 0, 0, 1]))
+            rows[index] = Row(key, mode, unit, start, changeover, crew)
         written = [
             {"order": key.job, "step": key.step, "machine": mode.machine, "unit": unit}
             | {"crew": " + ".join(f"{n} {name}" for name, n in mode.crew) or "-"}
             | {"start": shop.clock.moment(start), "changeover_start": shop.clock.moment(changeover)}
-            for key, mode, unit, start, changeover in rows
+            | {
+                "holds": mode.hold and mode.hold.resource,
+                "changeover_crew": format_crew(crew) or "-",
+            }
+            for key, mode, unit, start, changeover, crew in rows
         ]
         assert goap.verify(shop, written).valid == is_valid(shop, rows)
         assert count or is_valid(shop, rows)

@@ -1,0 +1,1 @@
+"""Lazy clause generation: the exact search for shops in which an early start can do harm."""
