@@ -92,6 +92,7 @@ nav:
   - Reference:
       - reference/domain-files.md
       - reference/shops.md
+      - reference/plant-rules.md
       - reference/pddl.md
       - reference/command.md
       - reference/plan-files.md
