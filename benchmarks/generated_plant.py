@@ -15,7 +15,7 @@ from typing import Any
 START = date(2027, 1, 4)
 _CENTRES, _MACHINES_PER_CENTRE, _FITTERS = 10, 4, 24
 _PRODUCTS, _PARTS, _ITEMS = 120, 20, 30
-_ORDERS_PER_WEEK = 150
+_ORDERS_PER_WEEK = 210
 
 Tables = dict[str, list[dict[str, Any]]]
 

@@ -1,11 +1,13 @@
 """Every claim about a shop with a plant's rules, on random ones, against trying everything."""
 
+from random import Random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.plant_claims import check_claims, check_rescheduling
-from tests.support.random_plants import PLANT_RULES, plant_writer, plants
+from tests.support.random_plants import PLANT_RULES, plant_writer, plants, with_materials_by_mode
 
 
 @pytest.mark.parametrize("rule", PLANT_RULES)
@@ -23,3 +25,9 @@ def test_the_rules_mixed(shop):
 @given(st.integers(0, 2**32))
 def test_the_rules_survive_rescheduling(seed):
     check_rescheduling(plant_writer(seed), seed)
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(st.integers(0, 2**32))
+def test_materials_that_depend_on_the_mode(seed):
+    check_claims(with_materials_by_mode(plant_writer(seed, rule="groups").built, Random(seed)))

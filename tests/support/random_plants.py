@@ -1,11 +1,14 @@
 """Small random shops that use the rules of a plant too, alone and mixed."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 
 from hypothesis import strategies as st
 
 import goap
+from goap.core.frozen import FrozenDict
+from goap.scheduling.model.shop import Receipt
 from tests.support.random_shops import MEASURES, SHORT_DAY, STARTS, ShopWriter
 
 PLANT_RULES = [
@@ -23,6 +26,20 @@ KINDS = ["finish-start", "start-start", "finish-finish", "start-finish"]
 
 def plants(operations=4, rule=None):
     return st.integers(0, 2**32).map(lambda seed: plant_writer(seed, operations, rule).built)
+
+
+def with_materials_by_mode(shop, random):
+    """As multi-mode projects have them. The tables cannot say this."""
+    operations = {
+        key: operation._replace(
+            modes=tuple(
+                m._replace(materials=(("fuel", random.randint(0, 3)),)) for m in operation.modes
+            )
+        )
+        for key, operation in shop.operations.items()
+    }
+    receipts = (Receipt("fuel", random.randint(1, 4), time) for time in (0, random.randint(0, 5)))
+    return replace(shop, operations=FrozenDict(operations), stock=(*shop.stock, *receipts))
 
 
 def plant_writer(seed, operations=4, rule=None, without=()):

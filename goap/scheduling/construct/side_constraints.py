@@ -30,7 +30,7 @@ class SideConstraints:
     def __init__(self, data: ProblemData, solution: Solution, profiles: Profiles) -> None:
         self._data, self._solution, self._profiles = data, solution, profiles
         self.are_used, self.has_pinned_holder = bool(_FEATURES & data.features), False
-        self._stock = StockLevels(data.task.stock)
+        self._stock = StockLevels(data.task)
         size: cython.int = data.size if self.are_used else 0
         self._lags_into = self._lags_from = vector[vector[cython.int]](size)
         self._transfers_into = self._holders = vector[vector[cython.int]](size)
@@ -115,7 +115,7 @@ class SideConstraints:
             first = end if hold == mode.machine else start
             until = self._profiles.blocked_until(hold, first, last, 1) if first < last else 0
         if heeds_stock and not self._stock.materials.empty():
-            until = max(until, self._stock.obstacle(mode.operation, start, end))
+            until = max(until, self._stock.obstacle(mode_id, start, end))
         return until
 
     def book(self, operation: cython.int, sign: cython.int) -> cython.int:
@@ -131,7 +131,7 @@ class SideConstraints:
         if rules.cycle != NONE:
             self._book_cycle(placed.mode, placed.start, placed.end, sign)
         if not self._stock.materials.empty():
-            self._stock.book(operation, placed.start, placed.end, sign)
+            self._stock.book(placed.mode, placed.start, placed.end, sign)
             self._book_product(self._data.operations[operation].job, sign)
         learnt = cython.address(self.postponed[operation])
         if sign < 0:

@@ -18,14 +18,14 @@ cdef struct MaterialData:
 @cython.final
 cdef class StockLevels:
     cdef int64_t work
-    # By operation, and by job. A job only yields.
+    # By mode, and by job. A job only yields.
     cdef vector[vector[MaterialData]] materials
     cdef vector[MaterialData] products
     # For each item, in order of time, from now on; and the same with only the receipts.
     cdef vector[vector[Level]] _levels, _receipts
 
     cdef int clear(self) except -1 nogil
-    cdef int obstacle(self, int operation, int start, int end) noexcept nogil
-    cdef int book(self, int operation, int start, int end, int sign) except -1 nogil
+    cdef int obstacle(self, int mode_id, int start, int end) noexcept nogil
+    cdef int book(self, int mode_id, int start, int end, int sign) except -1 nogil
     cdef int add(self, int item, int time, int64_t amount) except -1 nogil
     cdef int64_t minutes_short(self) noexcept nogil

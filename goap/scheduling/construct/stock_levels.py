@@ -5,7 +5,7 @@ from typing import Any
 
 import cython
 from cython.cimports.goap.scheduling.construct.stock_levels import Level, MaterialData
-from cython.cimports.goap.scheduling.encoding.calendars import NEVER
+from cython.cimports.goap.scheduling.encoding.calendars import NEVER, NONE
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.vector import vector
 
@@ -13,7 +13,8 @@ from cython.cimports.libcpp.vector import vector
 class StockLevels:
     """The stock profiles of a partial schedule."""
 
-    def __init__(self, stock: Any) -> None:
+    def __init__(self, task: Any) -> None:
+        stock = task.stock
         self._receipts = vector[vector[Level]](cython.cast(cython.int, len(stock.receipts)))
         for item, receipts in enumerate(stock.receipts):
             level = 0
@@ -21,12 +22,14 @@ class StockLevels:
                 level += amount
                 self._receipts[item].push_back(Level(time=time, amount=level))
         self._levels = self._receipts
-        self.materials = vector[vector[MaterialData]](cython.cast(cython.int, len(stock.materials)))
-        for operation, materials in enumerate(stock.materials):
-            for item, uses, yields in materials:
-                self.materials[operation].push_back(
-                    MaterialData(item=item, uses=uses, yields=yields)
-                )
+        modes = task.modes if stock.receipts else []
+        self.materials = vector[vector[MaterialData]](cython.cast(cython.int, len(modes)))
+        for number, mode in enumerate(modes):
+            extra = dict(stock.by_mode.get(number, ()))
+            shared = stock.materials[mode.operation] if mode.operation != NONE else []
+            merged = [(item, uses + extra.pop(item, 0), yields) for item, uses, yields in shared]
+            for item, uses, yields in merged + [(item, extra[item], 0) for item in extra]:
+                self.materials[number].push_back(MaterialData(item=item, uses=uses, yields=yields))
         self.products = vector[MaterialData]()
         for item, yields in stock.products:
             self.products.push_back(MaterialData(item=item, uses=0, yields=yields))
@@ -37,10 +40,10 @@ class StockLevels:
             self._levels[item].assign(self._receipts[item].begin(), self._receipts[item].end())
         return 0
 
-    def obstacle(self, operation: cython.int, start: cython.int, end: cython.int) -> cython.int:
+    def obstacle(self, mode_id: cython.int, start: cython.int, end: cython.int) -> cython.int:
         """0 if it takes nothing that is missing or spoken for. Otherwise a time to wait until."""
         until: cython.int = 0
-        for material in self.materials[operation]:
+        for material in self.materials[mode_id]:
             levels = self._levels[material.item].data()
             count: cython.int = self._levels[material.item].size() if material.uses else 0
             # From the end of time backward, so that the first shortage met is the last.
@@ -56,10 +59,10 @@ class StockLevels:
         return until
 
     def book(
-        self, operation: cython.int, start: cython.int, end: cython.int, sign: cython.int
+        self, mode_id: cython.int, start: cython.int, end: cython.int, sign: cython.int
     ) -> cython.int:
         """A `sign` of -1 takes a booking back."""
-        for material in self.materials[operation]:
+        for material in self.materials[mode_id]:
             self.add(material.item, start, -sign * material.uses)
             self.add(material.item, end, sign * material.yields)
         return 0
@@ -84,12 +87,13 @@ class StockLevels:
         return 0
 
     def minutes_short(self) -> int64_t:
-        """For how long items are below zero. It is 0 only if none ever is."""
+        """For how long items are below zero, and by how much in the end. 0 if none ever is."""
         total: int64_t = 0
         for item in range(self._levels.size()):
             levels = self._levels[item].data()
             count: cython.int = self._levels[item].size()
             for i in range(count):
                 if levels[i].amount < 0:
-                    total += levels[i + 1].time - levels[i].time if i + 1 < count else 1
+                    at_the_end = min(-levels[i].amount, NEVER)
+                    total += levels[i + 1].time - levels[i].time if i + 1 < count else at_the_end
         return total

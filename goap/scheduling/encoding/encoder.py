@@ -72,7 +72,7 @@ class EncodedShop:
             lags=list(dict.fromkeys(self._lags())),
             transfers=self._transfers,
             lot_minutes=self._lot_minutes,
-            stock=encode_stock(shop, self.keys, finished),
+            stock=encode_stock(shop, self.keys, finished, modes.meanings),
             jobs=jobs,
             weights=objective.weights,
             early_weights=objective.early_weights,
@@ -216,7 +216,7 @@ class EncodedShop:
             return table.add(lot, mode, unit, fixed, hint)
 
         if started:
-            rest = started.mode._replace(minutes=started.remaining, pausable=True)
+            rest = started.mode._replace(minutes=started.remaining, pausable=True, materials=())
             add(
                 rest if started.remaining else rest._replace(wait=0, batch=None),
                 started.slot.unit,

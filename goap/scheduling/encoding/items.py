@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from goap.core.errors import InputError
 from goap.core.numbers import Exact
+from goap.scheduling.encoding.modes import Meaning
 from goap.scheduling.encoding.scales import whole
 from goap.scheduling.encoding.task import NONE, StockRows
 from goap.scheduling.model.shop import OperationId, Shop
@@ -14,11 +15,13 @@ from goap.scheduling.model.shop import OperationId, Shop
 _LARGEST_AMOUNT = 2**61
 
 
-def encode_stock(shop: Shop, keys: Sequence[OperationId], finished: Mapping[str, int]) -> StockRows:
+def encode_stock(
+    shop: Shop, keys: Sequence[OperationId], finished: Mapping[str, int], modes: list[Meaning]
+) -> StockRows:
     """`keys` are the operations of the task, and `finished` is when the others are, by job."""
     scales = _scales(shop)
     if not scales:
-        return StockRows([], [], [])
+        return StockRows([], [], {}, [])
     numbers = {item: number for number, item in enumerate(scales)}
     now = shop.rescheduling.now if shop.rescheduling else 0
     started = shop.rescheduling.started if shop.rescheduling else {}
@@ -27,6 +30,8 @@ def encode_stock(shop: Shop, keys: Sequence[OperationId], finished: Mapping[str,
         receipts[item][max(now, available)] += int(quantity * scales[item])
     materials: dict[OperationId, list[tuple[int, int, int]]] = defaultdict(list)
     for key, operation in shop.operations.items():
+        for item, used in started[key].mode.materials if key in started else ():
+            receipts[item][now] -= int(used * scales[item])
         for item, *amounts in operation.materials:
             uses, yields = (int(amount * scales[item]) for amount in amounts)
             if key in started:
@@ -43,7 +48,12 @@ def encode_stock(shop: Shop, keys: Sequence[OperationId], finished: Mapping[str,
         if amount and name not in unfinished:
             receipts[job.product][max(now, finished[name])] += amount
     in_order = [sorted(by_time.items()) for by_time in receipts.values()]
-    return StockRows(in_order, [materials[key] for key in keys], products)
+    by_mode = {
+        number: [(numbers[item], int(used * scales[item])) for item, used in mode.materials if used]
+        for number, (mode, _) in enumerate(modes)
+        if mode.materials
+    }
+    return StockRows(in_order, [materials[key] for key in keys], by_mode, products)
 
 
 def is_short_for_good(stock: StockRows) -> bool:
@@ -64,6 +74,8 @@ def _scales(shop: Shop) -> dict[str, int]:
     for operation in shop.operations.values():
         for item, uses, yields in operation.materials:
             amounts[item] += uses, yields
+        for item, uses in (pair for mode in operation.modes for pair in mode.materials):
+            amounts[item].append(uses)
     for job in shop.jobs.values():
         if job.yields:
             amounts[job.product].append(job.yields)

@@ -106,6 +106,8 @@ class StockRows(NamedTuple):
     """For each item, times and amounts in order of time. The first is its level now."""
     materials: list[list[tuple[int, int, int]]]
     """For each operation: an item, what it uses and what it yields."""
+    by_mode: dict[int, list[tuple[int, int]]]
+    """For the modes that use more than their operation does: an item and an amount."""
     products: list[tuple[int, int]]
     """For each job: the item that its finish yields, or NONE, and the amount."""
 

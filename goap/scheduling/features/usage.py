@@ -89,6 +89,7 @@ FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
             "batch": "batches",
             "hold": "holds",
             "held_by": "holds",
+            "materials": "stock",
         },
     ),
     "Precedence": ("key", {"lag": "lags", "transfer": "transfer lots"}),

@@ -121,6 +121,8 @@ class Mode(NamedTuple):
     """An earlier step of its job that may be holding its machine, which is then its to use."""
     pace: Pace | None = None
     """Given at both ends of a transfer."""
+    materials: tuple[tuple[str, Exact], ...] = ()
+    """Items and amounts that it uses at its start, besides those of its operation."""
 
     @property
     def needs(self) -> Crew:

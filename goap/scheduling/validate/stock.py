@@ -30,6 +30,8 @@ def movements(
     for item, quantity, available in shop.stock:
         found[item].append(Movement(available, quantity))
     for booking in bookings:
+        for item, uses in booking.mode.materials:
+            found[item].append(Movement(booking.start, -uses, booking, booking.key.job))
         for item, uses, yields in shop.operations[booking.key].materials:
             for time, change in (booking.start, -uses), (booking.end, yields):
                 found[item] += [Movement(time, change, booking, booking.key.job)] if change else []

@@ -171,6 +171,10 @@ class Formulation:
             for item, uses, yields in materials:
                 events[item] += [Event(self.starts[operation], 0, -uses)] if uses else []
                 events[item] += [Event(self.ends[operation], 0, yields)] if yields else []
+        for mode, uses_by_item in stock.by_mode.items():
+            start = self.starts[self.task.modes[mode].operation]
+            for item, uses in uses_by_item:
+                events[item].append(Event(start, 0, -uses, self.chosen[mode]))
         for finish, (item, amount) in zip(self.model.finishes, stock.products, strict=False):
             if item != NONE:
                 events[item].append(Event(finish, 0, amount))

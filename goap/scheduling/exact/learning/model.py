@@ -56,11 +56,12 @@ class Cumulative(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A change in an item's level, at a variable plus an offset."""
+    """A change in an item's level, at a variable plus an offset. Only a use may be a choice."""
 
     time: int
     offset: int
     amount: int
+    when: Literal = TRUE
 
 
 class Charge(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Any
 import cython
 from cython.cimports.goap.scheduling.encoding.calendars import NEVER, NONE
 from cython.cimports.goap.scheduling.exact.learning.reservoir import Level
-from cython.cimports.goap.scheduling.exact.learning.trail import Trail, at_least, at_most
+from cython.cimports.goap.scheduling.exact.learning.trail import Trail, at_least, at_most, negated
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
@@ -30,8 +30,10 @@ class Reservoirs:
         self._times.clear()
         for event in self._events[item]:
             time = self._trail.low(event.time) if event.amount > 0 else self._trail.high(event.time)
-            self._times.push_back(time + event.offset)
-            self._levels.push_back(Level(time + event.offset, event.amount))
+            is_certain = self._trail.is_true(event.when)
+            self._times.push_back(time + event.offset if is_certain else NEVER)
+            if is_certain:
+                self._levels.push_back(Level(time + event.offset, event.amount))
         sort(self._levels.begin(), self._levels.end())
         size: cython.int = 0
         level: int64_t = 0
@@ -53,6 +55,9 @@ class Reservoirs:
             event, counted = self._events[item][number], self._times[number]
             low = self._trail.low(event.time) + event.offset
             high = self._trail.high(event.time) + event.offset
+            if counted == NEVER:
+                self._rule_out(item, number, high)
+                continue
             # For a use, the last minute before it counts that has no room for it. For a yield, the
             # first minute after it counts that cannot do without it.
             for step in range(size if low < high else 0):
@@ -64,12 +69,27 @@ class Reservoirs:
                     bound = at_most(event.time, time - event.offset)
                     if event.amount < 0:
                         bound = at_least(event.time, time + 1 - event.offset)
-                    if not self._trail.infer(
-                        bound, self._explain(item, number, time, shortfall - 1)
-                    ):
+                    first = self._explain(item, number, time, shortfall - 1)
+                    self._trail.because(event.when)
+                    if not self._trail.infer(bound, first):
                         return False
                     break
         return True
+
+    def _rule_out(self, item: cython.int, number: cython.int, high: cython.int) -> cython.void:
+        """A use that is still a choice is out if the level, once it must count, is too low."""
+        event, levels = self._events[item][number], self._levels.data()
+        is_open: cython.bint = not (
+            self._trail.is_false(event.when) or self._trail.is_true(event.when)
+        )
+        for i in range(self._levels.size() - 1 if is_open else 0):
+            shortfall: int64_t = -event.amount - levels[i].second
+            if levels[i + 1].first > high and shortfall > 0:
+                time = max(levels[i].first, high)
+                first = self._explain(item, number, time, shortfall - 1)
+                self._trail.because(at_most(event.time, time - event.offset))
+                self._trail.infer(negated(event.when), first)
+                return
 
     def _explain(
         self, item: cython.int, skipped: cython.int, time: cython.int, slack: int64_t
@@ -85,6 +105,7 @@ class Reservoirs:
             if amount <= slack:
                 slack -= amount
             elif event.amount < 0:
+                self._trail.because(event.when)
                 self._trail.because(at_most(event.time, time - event.offset))
             else:
                 self._trail.because(at_least(event.time, time + 1 - event.offset))

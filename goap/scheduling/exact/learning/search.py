@@ -89,7 +89,8 @@ class ClauseLearning(Engine):
         for resource in model.cumulatives:
             watched.append([v for u in resource.uses for v in (u.when[0], *_both(u.start, u.end))])
         self._first_item = len(watched)
-        watched += [_both(*[event.time for event in events]) for events in model.reservoirs]
+        for events in model.reservoirs:
+            watched.append([view for e in events for view in (e.when[0], *_both(e.time))])
         self._watchers = vector[vector[cython.int]](self._trail.bounds.size())
         self._is_queued = vector[cython.char](cython.cast(cython.int, len(watched)), False)
         for propagator, views in enumerate(watched):
