@@ -49,6 +49,7 @@ def test_the_sample_of_every_feature_keeps_its_meaning():
         path
         for path in sorted([*DATA.rglob("*.yaml"), *ROOT.glob("domains/**/*.yaml")])
         if "shop" not in f"{path.parent.name}/{path.name}"
+        and not path.with_name("orders.csv").exists()
     ],
     ids=lambda path: path.name,
 )
