@@ -18,6 +18,9 @@ Span: TypeAlias = tuple[Time, Time]
 Row: TypeAlias = dict[str, Any]
 TableName: TypeAlias = Literal["steps", "orders", "machines", "dispatch", "changes", "stock"]
 
+_NOT_DISPATCHED = frozenset({"activity", "quantity", "due", "changeover_crew", "pinned"})
+"""Details that a dispatch row says in its own way, or that only the steps' table takes back."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ScheduledStep(Step):
@@ -48,6 +51,11 @@ class ScheduledStep(Step):
     """The time of the rescheduling that it joined the schedule in, if it was not in the first."""
     after: tuple[int, ...] | None = None
     """In a domain's plan, the steps that must be over first, counting from 1."""
+    quantity: int | float | None = None
+    """The order's, less what the shop's `progress` says is done."""
+    due: Time | None = None
+    """The order's due date, or else its deadline."""
+    changeover_crew: Crew = ()
     details: FrozenDict[str, Any] = field(default_factory=FrozenDict)
     """The columns that only some shops have, such as `holds`. Each step has them all."""
 
@@ -132,11 +140,12 @@ def to_json(value: object) -> object:
 
 
 def _activities(step: ScheduledStep) -> Iterator[Row]:
+    crews = {"work": step.crew, "changeover": step.changeover_crew, "pause": ()}
     for activity, spans in ("changeover", step.changeover), ("work", step.segments):
         for number, span in enumerate(spans):
             pause = [("pause", (spans[number - 1][1], span[0]))] if number else []
             for name, (start, end) in [*pause, (activity, span)]:
-                yield {
+                row = {
                     "machine": step.machine,
                     "unit": step.unit,
                     "activity": name,
@@ -145,4 +154,8 @@ def _activities(step: ScheduledStep) -> Iterator[Row]:
                     "order": step.job,
                     "step": step.step,
                     "product": step.product,
+                    "quantity": step.quantity,
+                    "crew": format_crew(crews[name]),
+                    "due": step.due,
                 }
+                yield row | {k: v for k, v in step.details.items() if k not in _NOT_DISPATCHED}

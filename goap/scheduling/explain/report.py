@@ -55,7 +55,7 @@ class _Reporter:
 
     def _step(self, booking: Booking, is_critical: bool) -> ScheduledStep:
         key, machine = booking.key, booking.mode.machine
-        rescheduling = self._shop.rescheduling
+        rescheduling, job = self._shop.rescheduling, self._shop.jobs[key.job]
         before, past = self._set_up_before(booking)
         changeover = past + booking.changeover
         started = rescheduling.started.get(key) if rescheduling else None
@@ -79,6 +79,9 @@ class _Reporter:
             status=None if started is None else "running" if started.remaining else "done",
             as_of=self._moment(rescheduling.now if rescheduling else None),
             added=self._moment(rescheduling.added.get(key) if rescheduling else None),
+            quantity=to_plain(job.quantity - self._shop.operations[key].pieces_done),
+            due=self._moment(job.deadline if job.due is None else job.due),
+            changeover_crew=booking.rule.crew if booking.rule else (),
             details=FrozenDict(self._details(booking)),
         )
 

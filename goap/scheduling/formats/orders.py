@@ -84,6 +84,7 @@ class Order:
                 ),
                 materials=tuple(materials.of_step(job.product, name, pieces, progress.is_set_up)),
                 is_running=progress.is_running,
+                pieces_done=progress.pieces,
             )
 
     def _left(self, step: str) -> Exact:

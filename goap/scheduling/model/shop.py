@@ -208,6 +208,8 @@ class Operation(NamedTuple):
     materials: tuple[Material, ...] = ()
     is_running: bool = False
     """It is on its machine and set up when the schedule begins, and goes on from then."""
+    pieces_done: Exact = 0
+    """Before the schedule begins. Its modes are for the rest."""
 
 
 class Job(NamedTuple):
