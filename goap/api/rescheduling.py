@@ -25,7 +25,14 @@ from goap.scheduling.encoding.task import NONE
 from goap.scheduling.formats import records
 from goap.scheduling.formats.cells import CellReader
 from goap.scheduling.formats.rescheduling_state import state_at
-from goap.scheduling.formats.schedules import WrittenSlot, load_table, read_slots
+from goap.scheduling.formats.schedules import (
+    WrittenSlot,
+    check_marks,
+    load_table,
+    read_slots,
+    read_time,
+    with_marks,
+)
 from goap.scheduling.model.shop import OperationId, Shop
 from goap.scheduling.validate.hours import Hours
 
@@ -56,7 +63,7 @@ def reschedule(
         move_cost: In units of the objective. By default half a typical step's length.
         options: As for `solve`.
     """
-    shop = _as_shop(shop)
+    shop = as_shop(shop)
     for name in options.keys() - _SOLVE_OPTIONS:
         known = [*inspect.signature(reschedule).parameters, *_SOLVE_OPTIONS]
         raise InputError(unknown("argument", name, known))
@@ -69,6 +76,7 @@ def reschedule(
     earlier = read_slots(shop, previous)
     if not any(row.slot.key in shop.operations for row in earlier):
         raise InputError("the previous schedule has none of this shop's steps")
+    check_marks(shop, earlier)
 
     given = {"freeze": freeze, "move_cost": move_cost}
     record = records.read_mapping("arguments", 0, given, Place())  # type: ignore[arg-type]
@@ -79,7 +87,7 @@ def reschedule(
     # With no news, a better schedule was there to be had before, and people work from this one.
     has_news = bool(rows) or not _is_up_to_date(previous, earlier, shop, rescheduling.move_cost)
     rescheduling = replace(rescheduling, counts_gains=has_news or not rescheduling.move_cost)
-    shop = replace(shop, rescheduling=rescheduling)
+    shop = replace(with_marks(shop, earlier), rescheduling=rescheduling)
     frozen = _frozen(shop, minute + reader.minutes(record, "freeze", 0))
     result = solve(replace(shop, rescheduling=replace(rescheduling, frozen=frozen)), **options)
     return replace(result, explanation="; ".join([result.explanation, *_remarks(shop, minute)]))
@@ -87,20 +95,19 @@ def reschedule(
 
 def date_of(shop: object, now: str) -> datetime | None:
     """`None` in a shop that has no dates."""
-    shop = _as_shop(shop)
+    shop = as_shop(shop)
     moment = shop.clock.moment(_read_now(shop, now))
     return moment if isinstance(moment, datetime) else None
 
 
-def _as_shop(shop: object) -> Shop:
+def as_shop(shop: object) -> Shop:
     if not isinstance(shop, Shop):
         raise InputError(f"expected a shop, not {type(shop).__name__}; see goap.load")
     return shop
 
 
 def _read_now(shop: Shop, now: str | int | date | datetime) -> int:
-    record = records.read_mapping("arguments", 0, {"now": now}, Place())
-    minute = CellReader([record], shop.clock, ".", shop.date_order).time(record, "now", "from")
+    minute = read_time(shop, "now", now, "from")
     if minute is None:
         raise InputError("rescheduling needs the present time, as `now`")
     return minute
@@ -116,7 +123,7 @@ def _is_up_to_date(schedule: object, rows: list[WrittenSlot], shop: Shop, price:
         return not is_repaired and schedule.problem_digest == digest(shop)
     repair = getattr(source, "rescheduling", None)
     was_held_back = repair and repair.counts_gains and (repair.frozen or repair.move_cost > price)
-    return not was_held_back and digest(source) == digest(shop)
+    return not was_held_back and digest(source) == digest(with_marks(shop, rows))
 
 
 def _remarks(shop: Shop, now: int) -> Iterator[str]:

@@ -29,6 +29,9 @@ class Side(Protocol):
 
     def solve(self, problem: Any, options: Options, /) -> Result: ...
 
+    def improve(self, problem: Any, previous: Iterable[Any], options: Options, /) -> Result:
+        """Solve from an earlier answer. The result has its source."""
+
     def verify(self, problem: Any, plan: Iterable[Any], has_changed: bool, /) -> Verdict:
         """`has_changed` says that the plan was saved for another version of the problem."""
 

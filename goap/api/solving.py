@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from goap.api.sides import side_of
+from goap.api.verifying import as_plan
 from goap.core.errors import InputError, unknown
 from goap.core.options import Options
 from goap.core.progress import watched
 from goap.core.result import EngineName, HeuristicName, Progress, Result, SolveMode
+from goap.io.text import PathLike
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 
@@ -26,6 +28,7 @@ def solve(
     seed: int = 0,
     engine: EngineName = "goap",
     progress: Callable[[Progress], object] | None = None,
+    previous: Iterable[Any] | Result | PathLike | None = None,
 ) -> Result:
     """Search for a plan or schedule. A limit or Ctrl-C returns the best so far, with a bound.
 
@@ -40,6 +43,8 @@ def solve(
         seed: For the local search of a shop.
         engine: `cpsat` hands a shop's best early schedule to OR-Tools.
         progress: Called about ten times a second, and with each better plan.
+        previous: A shop's schedule to improve on, its rows, or its file. If it is valid, the
+            result is never worse. Steps that are marked as `pinned` keep their places.
 
     Raises:
         InputError: The problem is too large, or has no meaning in a state that the search
@@ -49,6 +54,8 @@ def solve(
     seconds = side.DEFAULT_SECONDS if time_limit == "default" else time_limit
     limits = seconds, memory_limit, max_expansions
     options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
+    if previous is not None:
+        return side.improve(problem, as_plan(previous), options)
     return watched(side.solve, problem, options)
 
 
@@ -58,6 +65,7 @@ def check_options(mode: SolveMode, **options: Any) -> None:
     for name in options.keys() - defaults.keys():
         raise InputError(unknown("option", name, defaults))
     given = defaults | options
+    del given["previous"]
     if given["time_limit"] == "default":
         given["time_limit"] = None
     Options(mode, **given)

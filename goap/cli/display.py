@@ -14,7 +14,7 @@ from goap.core.errors import printable
 from goap.core.numbers import format_number
 from goap.core.progress import describe
 from goap.core.result import Progress, Result, Verdict
-from goap.core.schedule import format_cell
+from goap.core.schedule import Row, format_cell
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -107,18 +107,23 @@ def _print_shop_tables(result: Result) -> None:
     for row in steps:
         for column in _DETAILS:
             row.pop(column, None)
+        row["pinned"] = "yes" if row["pinned"] else None
     tables = [result.rows("orders"), result.rows("machines"), result.rows("changes")]
     for rows in filter(None, [steps if len(steps) <= _MOST_STEPS_SHOWN else [], *tables]):
-        columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-        lines = [[name.replace("_", " ") for name in columns]]
-        lines += [[format_cell(name, row[name]) for name in columns] for row in rows]
-        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        for number, cells in enumerate(lines):
-            text = "  ".join(map(str.ljust, cells, widths)).rstrip()
-            _print_line(sys.stdout, *(("", "", text) if number else (text, "bold", "")))
-        print()
+        _print_table(rows)
     if len(steps) > _MOST_STEPS_SHOWN:
         print_note("for every step, add --json, or -o with a .csv, .xlsx or .html file")
+
+
+def _print_table(rows: list[Row]) -> None:
+    columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    lines = [[name.replace("_", " ") for name in columns]]
+    lines += [[format_cell(name, row[name]) for name in columns] for row in rows]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    for number, cells in enumerate(lines):
+        text = "  ".join(map(str.ljust, cells, widths)).rstrip()
+        _print_line(sys.stdout, *(("", "", text) if number else (text, "bold", "")))
+    print()
 
 
 def print_runs(runs: Iterable[Run]) -> None:

@@ -90,16 +90,18 @@ def plan(
     save_actions: arguments.SaveActions = None,
     seed: Annotated[int, _for_shops("N", "For the local search.", min=0)] = 0,
     engine: Annotated[EngineChoice, _for_shops(None, "cpsat needs OR-Tools.")] = EngineChoice.GOAP,
-    previous: Annotated[str | None, _for_shops("PLAN", "Repair this earlier schedule.")] = None,
+    previous: Annotated[
+        str | None, _for_shops("PLAN", "Improve on this schedule; with --now, repair it.")
+    ] = None,
     now: Annotated[str | None, _for_shops("TIME", "With --previous: the present time.")] = None,
     freeze: Annotated[
-        float | None, _for_shops("MINUTES", "With --previous: keep this much in place.", min=0)
+        float | None, _for_shops("MINUTES", "With --now: keep this much in place.", min=0)
     ] = None,
     actuals: Annotated[
-        str | None, _for_shops("FILE", "With --previous: what did not go as planned.")
+        str | None, _for_shops("FILE", "With --now: what did not go as planned.")
     ] = None,
     move_cost: Annotated[
-        float | None, _for_shops("COST", "With --previous: the price of moving a step.", min=0)
+        float | None, _for_shops("COST", "With --now: the price of moving a step.", min=0)
     ] = None,
 ) -> None:
     """Find a plan or schedule. Exits with 0 for one, 1 if there is none, 3 at a limit.

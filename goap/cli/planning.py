@@ -88,10 +88,10 @@ def run_plan(given: PlanArguments, started: float) -> NoReturn:
         questions.check(problem, given.why_not, given.plans)
         stated = {"freeze": given.freeze, "actuals": given.actuals, "move_cost": given.move_cost}
         repair: dict[str, Any] = {k: value for k, value in stated.items() if value is not None}
-        solve: Callable[..., Result] = partial(goap.solve, problem)
+        solve: Callable[..., Result] = partial(goap.solve, problem, previous=given.previous)
         if given.previous is not None and given.now is not None:
             solve = partial(goap.reschedule, problem, given.previous, given.now, **repair)
-        elif given.previous is not None or given.now is not None or repair:
+        elif given.now is not None or repair:
             raise InputError("rescheduling needs both --previous and --now")
         with display.progress_line() as progress:
             result = solve(

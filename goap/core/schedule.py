@@ -44,6 +44,8 @@ class ScheduledStep(Step):
     changeover_from: str | None = None
     """What the machine was set up for before."""
     critical: bool = False
+    pinned: bool = False
+    """The shop pins its start, or its row was marked."""
     status: Literal["done", "running"] | None = None
     as_of: Time | None = None
     """After rescheduling: whether it had begun by then."""
@@ -80,6 +82,7 @@ class ScheduledStep(Step):
             "changeover_from": self.changeover_from,
             "critical": self.critical,
             **({} if self.as_of is None else past),
+            "pinned": self.pinned,
             **self.details,
         }
 

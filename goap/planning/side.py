@@ -40,6 +40,10 @@ def solve(problem: Problem, options: Options) -> Result:
     return solve_domain(problem, options)
 
 
+def improve(problem: Problem, previous: Iterable[Any], options: Options) -> Result:
+    raise InputError("only a shop can be solved from a previous schedule, and this is a domain")
+
+
 def verify(problem: Problem, plan: Iterable[Any], has_changed: bool) -> Verdict:
     from goap.planning.validate.plans import verify_plan
 

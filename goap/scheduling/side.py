@@ -30,6 +30,12 @@ def solve(problem: Shop, options: Options) -> Result:
     return ShopSolver(problem, options).run()
 
 
+def improve(problem: Shop, previous: Iterable[Any], options: Options) -> Result:
+    from goap.scheduling.solving.improving import improve
+
+    return improve(problem, previous, options)
+
+
 def verify(problem: Shop, plan: Iterable[Any], has_changed: bool) -> Verdict:
     from goap.scheduling.solving.checking import check_shop
 

@@ -234,7 +234,7 @@ def test_the_command_repairs_a_saved_spreadsheet(tmp_path):
     repair = "--previous", saved, "--now", "8 Jan 2027 15:00", "--actuals", tmp_path / "actuals.csv"
     (change,) = json.loads(run("plan", shop, *repair, "--json").stdout)["changes"]
     assert datetime.fromisoformat(change["end"]) == datetime(2027, 1, 11, 9, 30)
-    assert run("plan", shop, "--previous", saved).returncode == 2
+    assert run("plan", shop, "--previous", saved, "--freeze", "5").returncode == 2
 
 
 def test_an_actual_that_is_not_used_is_mentioned(plan, caplog):

@@ -76,6 +76,7 @@ class _Reporter:
             changeover_minutes=_length(changeover),
             changeover_from=before,
             critical=is_critical,
+            pinned=self._shop.operations[key].pin.start is not None,
             status=None if started is None else "running" if started.remaining else "done",
             as_of=self._moment(rescheduling.now if rescheduling else None),
             added=self._moment(rescheduling.added.get(key) if rescheduling else None),

@@ -72,7 +72,7 @@ TABLES = SHOP_TABLES | {
         (
             *("machine", "end", "unit", "crew", "product", "minutes"),
             *("changeover_start", "changeover_end", "changeover_minutes"),
-            *("changeover_from", "changeover_crew", "holds", "status", "as_of", "added"),
+            *("changeover_from", "changeover_crew", "holds", "status", "as_of", "added", "pinned"),
         ),
     ),
     "arguments": Columns(("now", "freeze", "move_cost")),

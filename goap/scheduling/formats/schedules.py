@@ -12,14 +12,15 @@ from goap.core.frozen import FrozenDict
 from goap.core.limits import MAX_CAPACITY
 from goap.core.plan import Plan, WrittenStep
 from goap.core.schedule import ScheduledStep
+from goap.io.notes import listed, note
 from goap.io.tables.escapes import unguard
 from goap.io.tables.headings import plain
 from goap.io.tables.sheets import parse_csv
 from goap.io.text import PathLike, read_bytes, text_of
 from goap.scheduling.formats import records
-from goap.scheduling.formats.cells import CellReader, Names, step_name
+from goap.scheduling.formats.cells import CellReader, Edge, Names, step_name
 from goap.scheduling.formats.records import Record
-from goap.scheduling.model.shop import OperationId, Shop, Slot
+from goap.scheduling.model.shop import OperationId, Pin, Shop, Slot
 
 _WORKBOOKS = ".xlsx", ".xlsm"
 
@@ -33,6 +34,8 @@ class WrittenSlot(NamedTuple):
     changeover_minutes: int
     as_of: int | None
     added: int | None
+    is_marked: bool
+    """In the column `pinned`."""
 
 
 def load_table(path: PathLike, table: str) -> list[Record]:
@@ -98,8 +101,64 @@ def read_slots(shop: Shop, schedule: Any) -> list[WrittenSlot]:
         minutes = reader.minutes(record, "minutes") if "minutes" in record else None
         changeover = reader.minutes(record, "changeover_minutes", 0)
         as_of, added = (reader.time(record, column, "at") for column in ("as_of", "added"))
-        slots.append(WrittenSlot(slot, record, minutes, changeover, as_of, added))
+        is_marked = _is_marked(reader, record)
+        slots.append(WrittenSlot(slot, record, minutes, changeover, as_of, added, is_marked))
     return slots
+
+
+def with_marks(shop: Shop, rows: Iterable[WrittenSlot]) -> Shop:
+    """The shop with each marked step pinned to its row's machine and start. Its own pins win."""
+    pinned = {}
+    for slot in (row.slot for row in rows if row.is_marked):
+        operation = shop.operations.get(slot.key)
+        is_free = operation and operation.pin in (Pin(), Pin(slot.machine))
+        if operation and is_free and not operation.is_running:
+            pinned[slot.key] = operation._replace(pin=Pin(slot.machine, slot.start))
+    return replace(shop, operations=FrozenDict(shop.operations | pinned)) if pinned else shop
+
+
+def check_marks(shop: Shop, rows: Iterable[WrittenSlot]) -> None:
+    """Before solving around them: refuses a wrong machine, and notes marks that have no effect."""
+    unknown, overruled = [], []
+    for slot, record in ((row.slot, row.record) for row in rows if row.is_marked):
+        operation = shop.operations.get(slot.key)
+        if operation is None:
+            unknown.append(str(slot.key))
+        elif operation.is_running:
+            continue
+        elif any(
+            given not in (None, marked)
+            for given, marked in zip(operation.pin, (slot.machine, slot.start), strict=True)
+        ):
+            overruled.append(str(slot.key))
+        elif operation.pin.start is None and all(
+            mode.machine != slot.machine for mode in operation.modes
+        ):
+            allowed = ", ".join(dict.fromkeys(mode.machine or "none" for mode in operation.modes))
+            reason = f"{slot.key} is pinned to {slot.machine or 'none'}; it may use {allowed}"
+            raise record.error("machine", reason)
+    if unknown:
+        note(f"these are marked as pinned, but the shop has no such work left: {listed(unknown)}")
+    if overruled:
+        note(f"the shop pins these elsewhere, so their marks are not used: {listed(overruled)}")
+
+
+def read_time(shop: Shop, name: str, value: object, edge: Edge) -> int | None:
+    """An argument that is a time, written as in the shop's own tables."""
+    record = records.read_mapping("arguments", 0, {"now": value}, Place())
+    try:
+        return CellReader([record], shop.clock, ".", shop.date_order).time(record, "now", edge)
+    except InputError as error:
+        raise InputError(error.reason, Place(path=name)) from None
+
+
+def _is_marked(reader: CellReader, record: Record) -> bool:
+    try:
+        return reader.truth(record, "pinned", False)
+    except InputError as error:
+        # Schedules that were saved before this column was read may have anything in it.
+        note(f"{error}; this step is not pinned")
+        return False
 
 
 def _records(schedule: Any) -> list[Record]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from goap.core.result import Verdict
 from goap.scheduling.formats.rescheduling_state import state_stated_in
-from goap.scheduling.formats.schedules import read_slots
+from goap.scheduling.formats.schedules import read_slots, with_marks
 from goap.scheduling.model.shop import Shop
 from goap.scheduling.validate.bookings import BrokenRuleError, weigh
 from goap.scheduling.validate.schedule import Checked, check_schedule
@@ -16,7 +16,7 @@ from goap.scheduling.validate.schedule import Checked, check_schedule
 
 def check_shop(shop: Shop, schedule: Iterable[Any]) -> tuple[Verdict, Checked | None]:
     rows = read_slots(shop, schedule)
-    shop = replace(shop, rescheduling=state_stated_in(shop, rows))
+    shop = replace(with_marks(shop, rows), rescheduling=state_stated_in(shop, rows))
     try:
         checked = check_schedule(shop, [row.slot for row in rows])
     except BrokenRuleError as error:

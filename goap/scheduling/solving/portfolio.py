@@ -121,12 +121,25 @@ class ShopSearch:
         solution: Solution = sgs.solution
         return solution
 
-    def start_from(self, placed: dict[int, tuple[int, int]]) -> None:
-        """Local search begins anew, with these operations first, by their start and mode."""
-        order, choices = self._rules.after(placed), [(NONE, 0)] * len(self._task.operations)
-        for operation, (_, mode) in placed.items():
-            choices[operation] = mode, 0
-        if self._offer(SerialSGS(self._data, self._new_meter()), order, choices):
+    def start_from(
+        self, placed: dict[int, tuple[int, int]], ends: dict[int, int] | None = None
+    ) -> None:
+        """Try these operations first, by their start; if that is better, local search begins anew.
+
+        The list is tried with their modes and without. Where waiting can pay, it takes their
+        `ends`, or else the due dates, to give the same schedule again.
+        """
+        task, order = self._task, self._rules.after(placed)
+        modes = [placed[n][1] if n in placed else NONE for n in range(len(task.operations))]
+        tries = [[(mode, 0) for mode in modes], []]
+        if any(task.early_weights):
+            tries.append(list(zip(modes, self._rules.just_in_time(), strict=True)))
+        if ends:
+            finishes = {n: end + task.modes[modes[n]].wait for n, end in ends.items()}
+            tries.append([(mode, finishes.get(n, 0)) for n, mode in enumerate(modes)])
+        sgs = SerialSGS(self._data, self._new_meter())
+        gains = [self._offer(sgs, order, choices) for choices in tries]
+        if any(gains) and self._local_searches:
             self._local_searches = self._new_local_searches()
 
     def run_round(self, most_steps: int, pool: Executor | None = None) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from functools import partial
 
 from goap.core.deadlines import Deadline
 from goap.core.errors import InternalError
@@ -15,12 +17,14 @@ from goap.core.runtime.threads import Threads
 from goap.scheduling.encoding.encoder import EncodedShop
 from goap.scheduling.encoding.engine import Solution
 from goap.scheduling.encoding.horizon import encodings
+from goap.scheduling.encoding.task import NONE
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.explain.report import report
 from goap.scheduling.features.support import exact_algorithm, require, undeclared
 from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import Shop, Slot
 from goap.scheduling.solving.portfolio import ShopSearch
+from goap.scheduling.solving.warm_starts import WarmStart, fitted, with_changes
 from goap.scheduling.validate.bookings import BrokenRuleError
 from goap.scheduling.validate.schedule import Checked, check_schedule
 
@@ -33,17 +37,22 @@ _EXPLAINING_SECONDS = 10
 
 
 class ShopSolver:
-    """One solve of a shop: it runs the engines, checks their schedules and settles the status."""
+    """One solve of a shop: it runs the engines, checks their schedules and settles the status.
 
-    def __init__(self, shop: Shop, options: Options) -> None:
-        self._shop, self._options = shop, options
+    `run` does it all. Solves that share a time limit take turns with `advance`, and may `offer`
+    each other their schedules.
+    """
+
+    def __init__(self, shop: Shop, options: Options, start: WarmStart | None = None) -> None:
+        """`start` is for this very shop."""
+        self._shop, self._options, self._start = shop, options, start
         self._meter = Meter(options.seconds, heartbeat=self._report)
         # The last schedule is checked and reported after the search, and that takes time too.
         reserve = _CHECKING_SECONDS_PER_OPERATION * len(shop.operations)
         self._search_seconds = max(options.seconds - reserve, options.seconds / 2)
         self._encoded: EncodedShop | None = None
         self._search: ShopSearch | None = None
-        self._checked: Checked | None = None
+        self._checked = start.checked if start else None
         self._accepted: list[int] | None = None
         self._announced: list[int] | None = None
         self._due_date_cost: Exact | None = None
@@ -54,31 +63,101 @@ class ShopSolver:
         self._earlier_steps = 0
         self._encoding_seconds: float | None = None
         self._features = features_of(shop)
+        self._rounds: Iterator[None] | None = None
+        self.stopped_by: Limit | None = None
+        self.is_over = False
 
     @property
     def _is_exact(self) -> bool:
         """Without an exact engine there is no bound and no proof, not even an evident one."""
         return self._options.engine != "goap" or bool(exact_algorithm(self._features))
 
+    @property
+    def lower_bound(self) -> Exact | None:
+        return self._lower_bound if self._is_exact else None
+
+    @property
+    def is_impossible(self) -> bool:
+        return self._impossible is not None
+
     def run(self) -> Result:
-        is_ours = self._options.engine == "goap"
         try:
-            if is_ours and not self._is_exact:
-                require(self._features, "serial SGS")
-            stopped_by = limit_that_stops(
-                self._search_until_settled if is_ours else self._search_with_cp_sat
-            )
+            if self._options.engine == "goap":
+                self.advance(math.inf)
+            else:
+                self.stopped_by, self.is_over = limit_that_stops(self._search_with_cp_sat), True
         finally:
             self._meter.close()
+        return self.result()
+
+    def advance(self, seconds: float) -> None:
+        """Search on for about so long. The first call builds a first schedule in any case."""
+        if self._rounds is None:
+            if not self._is_exact:
+                require(self._features, "serial SGS")
+            self._rounds = self._search_until_settled()
+        if not self.is_over:
+            until = self._meter.elapsed + seconds
+            self.stopped_by = limit_that_stops(partial(self._search_until, self._rounds, until))
+            self.is_over |= self.stopped_by is not None
+
+    def offer(self, slots: Sequence[Slot]) -> None:
+        """Let the search go on from the order of this schedule, if that gives a better one."""
+        search, encoded = self._search, self._encoded
+        if not (slots and encoded and search and search.can_construct) or search.is_settled:
+            return
+        slots = fitted(self._shop, slots)
+        numbers = {key: number for number, key in enumerate(encoded.keys)}
+        by_number = {numbers[slot.key]: slot for slot in slots if slot.key in numbers}
+        placed = encoded.numbered(slots)
+        ends = {n: end for n in placed if (end := by_number[n].end) is not None}
+        in_order = {number: (slot.start, NONE) for number, slot in by_number.items()}
+        limit = limit_that_stops(partial(search.start_from, in_order | placed, ends))
+        if limit == "interrupt":
+            raise KeyboardInterrupt
+
+    def found(self) -> tuple[Exact, list[Slot]] | None:
+        """The cost and the slots of the search's best schedule, which is not checked yet."""
+        search, encoded = self._search, self._encoded
+        if not (search and encoded and search.best.is_feasible):
+            return None
+        return encoded.cost(search.best.levels[0]), encoded.slots(*search.best.columns())
+
+    def best(self) -> Checked | None:
+        self._accept_best()
+        return self._checked
+
+    def adopt(self, checked: Checked) -> bool:
+        """Whether this schedule, which was checked for this very shop, is the best so far."""
+        is_better = self._checked is None or checked.levels < self._checked.levels
+        if is_better:
+            self._checked = checked
+        return is_better
+
+    def is_optimal(self) -> bool:
+        checked = self.best()
+        if checked and (checked.levels[0] < self._lower_bound or self._impossible):
+            raise InternalError("a checked schedule beats what was proven; a bug in goap")
+        return self._is_proven or self._meets_bound
+
+    def result(self) -> Result:
+        """This ends the solve."""
+        self._meter.close()
         self._accept_best()
         steps, names = self._steps, list(self._shop.jobs)
         self._missed = (
             [names[n] for n in self._search.best.jobs_past_deadline()] if self._search else []
         )
         # Giving a large search's memory back would delay the answer.
-        garbage, self._search = [self._search], None
+        garbage = [self._search, self._rounds]
+        self._search = self._rounds = None
         Threads(1).submit(garbage.clear)
-        return self._result(stopped_by, steps)
+        return self._result(self.stopped_by if self.is_over else "time", steps)
+
+    @property
+    def _meets_bound(self) -> bool:
+        checked = self._checked
+        return bool(checked and self._is_exact and checked.levels == [self._lower_bound])
 
     @property
     def _steps(self) -> int:
@@ -87,7 +166,11 @@ class ShopSolver:
     def _new_meter(self) -> Meter:
         return Meter(self._search_seconds - self._meter.elapsed, self._options.max_bytes)
 
-    def _search_until_settled(self) -> None:
+    def _search_until(self, rounds: Iterator[None], seconds: float) -> None:
+        self.is_over = all(self._meter.elapsed < seconds for _ in rounds)
+
+    def _search_until_settled(self) -> Iterator[None]:
+        """It yields before each round."""
         options = self._options
         for encoded in encodings(self._shop):
             self._accept_best()
@@ -106,24 +189,28 @@ class ShopSolver:
                 seconds=options.seconds,
                 wants_proof=options.mode == "optimal",
             )
-            self._run_rounds(encoded, search, Threads(options.thread_count))
+            self.offer(self._start.slots if self._start else ())
+            yield from self._run_rounds(encoded, search, Threads(options.thread_count))
             if not search.needs_longer_horizon or self._impossible:
                 return
 
-    def _run_rounds(self, encoded: EncodedShop, search: ShopSearch, pool: Executor) -> None:
+    def _run_rounds(
+        self, encoded: EncodedShop, search: ShopSearch, pool: Executor
+    ) -> Iterator[None]:
         options, rounds = self._options, 0
         self._announce(search.best)
         if (
             search.can_construct
-            and not self._shop.rescheduling
+            and not (self._shop.rescheduling or self._start)
             and "tardiness" in self._shop.objective[0]
         ):
             by_due_date = search.by_due_date()
             if by_due_date.is_feasible:
                 self._due_date_cost = encoded.cost(by_due_date.levels[0])
         while not search.is_over:
-            is_feasible = search.best.is_feasible
-            if is_feasible and options.mode == "fast":
+            yield
+            is_feasible = search.best.is_feasible or self._checked is not None
+            if (is_feasible and options.mode == "fast") or self._meets_bound:
                 return
             if not is_feasible and rounds == _ROUNDS_BEFORE_DOUBT:
                 conflicts = ConflictFinder(self._new_meter)
@@ -153,7 +240,7 @@ class ShopSolver:
         seconds, began = self._search_seconds, self._meter.elapsed
         self._search_seconds = min(seconds, began + min(seconds, 60) * _HEAD_START_SHARE)
         try:
-            self._search_until_settled()
+            self._search_until(self._search_until_settled(), math.inf)
         except LimitError as error:
             if error.args[0] != "time":
                 raise
@@ -200,29 +287,27 @@ class ShopSolver:
         except BrokenRuleError as error:
             message = f"the checker rejected a schedule: {error}. This is a bug in goap"
             raise InternalError(f"{message}; please report it with the shop.") from None
-        if self._checked is None or checked.levels < self._checked.levels:
-            self._checked = checked
+        self.adopt(checked)
         return checked
 
     def _report(self) -> None:
         if self._options.progress is not None:
             levels, encoded = self._announced, self._encoded
+            costs = [encoded.cost(levels[0])] if levels and encoded else []
+            costs += self._checked.levels[:1] if self._checked else ()
             self._options.progress(
                 Progress(
                     phase="searching" if self._search else "grounding",
                     seconds=self._meter.elapsed,
                     expanded=self._steps,
-                    cost=to_plain(encoded.cost(levels[0])) if levels and encoded else None,
+                    cost=to_plain(min(costs)) if costs else None,
                     lower_bound=to_plain(self._lower_bound),
                 )
             )
 
     def _result(self, stopped_by: Limit | None, steps: int) -> Result:
-        checked = self._checked
+        is_optimal, checked = self.is_optimal(), self._checked
         cost = checked.levels[0] if checked else None
-        if cost is not None and (cost < self._lower_bound or self._impossible):
-            raise InternalError("a checked schedule beats what was proven; a bug in goap")
-        meets_bound = self._is_exact and cost == self._lower_bound
         status: Status
         if self._impossible:
             self._search_seconds = min(
@@ -237,7 +322,7 @@ class ShopSolver:
                 explanation += (
                     f"; the best try missed the deadlines of {', '.join(self._missed[:20])}"
                 )
-        elif self._is_proven or (meets_bound and len(checked.levels) == 1):
+        elif is_optimal:
             status, explanation, self._lower_bound = "optimal", "no schedule is better", cost or 0
         elif stopped_by is None:
             status, explanation = "feasible", "this is a first schedule; there may be better"
@@ -250,7 +335,7 @@ class ShopSolver:
             lacking = undeclared(self._features, "clause learning")
             explanation += f"; no exact engine supports {' or '.join(lacking)}"
         has_bound = self._is_exact and status != "unsolvable"
-        plan = report(checked) if checked else None
+        plan = report(with_changes(checked, self._start)) if checked else None
         return Result(
             status=status,
             plan=plan,
