@@ -71,7 +71,7 @@ FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
         {"release": "releases", "deadline": "deadlines", "yields": "stock"},
     ),
     "Operation": (
-        "key modes pin",
+        "key modes pin pieces_done",
         {
             "after": "precedences",
             "lags": "time lags",
