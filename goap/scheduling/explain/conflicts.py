@@ -112,6 +112,8 @@ class ConflictFinder:
             text = f"orders {orders} cannot all be scheduled"
         if rules:
             text += f", because of {_listed([rule.text for rule in rules])}"
+        if len(shop.jobs) == 1 and all(rule.is_a_date for rule in rules):
+            text += f"; its steps take at least {_lengths(shop)}"
         return text + ("" if is_complete else "; fewer may collide too")
 
     def _with_fewer_orders(self, shop: Shop) -> Iterator[Shop]:
@@ -160,6 +162,14 @@ class ConflictFinder:
             if not search.needs_longer_horizon:
                 break
         return encoded, search
+
+
+def _lengths(shop: Shop) -> str:
+    lengths = []
+    for key, operation in shop.operations.items():
+        minutes = min(mode.minutes + mode.wait for mode in operation.modes)
+        lengths.append(f"{shop.clock.length(minutes)} (step {key.step})")
+    return _listed(lengths)
 
 
 def _listed(names: list[str]) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
 from goap.core.numbers import format_number
-from goap.scheduling.model.shop import OperationId, Transfer
+from goap.scheduling.model.shop import Mode, OperationId, Transfer
 from goap.scheduling.validate.bookings import Booking
 from goap.scheduling.validate.order import arrivals, minutes_to_reach, time_after
 from goap.scheduling.validate.schedule import Checked
@@ -79,50 +80,92 @@ class Delays:
             item: list(accumulate(movement.change for movement in changes))
             for item, changes in self._movements.items()
         }
-        self._held_back = {
-            lag.key
-            for key, operation in self._shop.operations.items()
-            for lag in operation.lags
-            if checked.bookings[key].at(lag.until) - checked.bookings[lag.key].at(lag.since)
-            == lag.most
-        }
-        """The steps that could start no sooner without breaking a maximum lag."""
+        self._leeway: dict[OperationId, list[tuple[int, Booking]]] = defaultdict(list)
+        """For each maximum lag from a step: how much sooner it would allow, and the later step."""
+        for key, operation in self._shop.operations.items():
+            for earlier, since, until, _, most in operation.lags:
+                if most is not None:
+                    gap = checked.bookings[key].at(until) - checked.bookings[earlier].at(since)
+                    self._leeway[earlier].append((most - gap, checked.bookings[key]))
+        self._cycles: dict[OperationId, list[Booking]] = defaultdict(list)
+        """By its host, the lots of each cycle that has several."""
+        for booking in checked.bookings.values():
+            if booking.host and booking.shares_cycle:
+                self._cycles[booking.host.key] += [booking.host, booking]
 
     def of_order(self, job: str) -> Delay:
-        """The largest cause, along the chain of its own steps that set its finish."""
+        """The largest cause, along the chain of its own steps that set its finish.
+
+        An item that comes too late for the due date, however short the queues, is the cause.
+        """
         causes: Counter[str] = Counter()
         holders: Counter[tuple[str, str]] = Counter()
         texts: dict[str, str] = {}
         seen: set[OperationId] = set()
+        due, unqueued = self._shop.jobs[job].due, self._checked.finishes[job]
         booking: Booking | None = self._last[job]
         while booking is not None and booking.key.job == job and booking.key not in seen:
             seen.add(booking.key)
             wait = self._wait(booking)
-            queued, closed = self._split(booking, wait)
-            paused = booking.end - booking.start - sum(end - s for s, end in booking.segments)
-            causes[CLOSED] += paused + closed
-            if wait.resource and wait.holder:
-                causes[wait.resource] += queued
-                holders[wait.resource, wait.holder.key.job] += queued
-            if idle := max(0, booking.start - wait.ready - queued - closed):
-                if booking.key in self._held_back:
-                    causes[MAXIMUM_LAG] += idle
-                elif booking.mode.batch:
-                    causes[str(booking.mode.machine)] += idle
+            for cause, minutes, behind in self._losses(booking, wait):
+                causes[cause] += minutes
+                holders[cause, behind or job] += minutes
+                unqueued -= minutes if behind else 0
             ready = wait.ready
             if shortage := wait.shortage:
-                causes[shortage.item] += ready - shortage.since
-                holders[shortage.item, shortage.supply.job or job] += ready - shortage.since
-                texts[shortage.item], ready = shortage.text, shortage.since
+                item, supplier = shortage.item, shortage.supply.job
+                if due is not None and unqueued > due:
+                    behind = supplier if supplier != job else None
+                    return Delay(item, ready - shortage.since, behind, shortage.text)
+                causes[item] += ready - shortage.since
+                holders[item, supplier or job] += ready - shortage.since
+                texts[item], ready = shortage.text, shortage.since
             if wait.earlier and wait.earlier.key.job != job:
                 causes[EARLIER_ORDER] += ready - self._released(booking.key)
                 holders[EARLIER_ORDER, wait.earlier.key.job] += 1
             booking = wait.earlier
         cause, minutes = causes.most_common(1)[0]
-        behind = (o for (name, o), _ in holders.most_common() if name == cause and o != job)
+        others = (o for (name, o), _ in holders.most_common() if name == cause and o != job)
         if not minutes:
             return Delay(None, 0, None)
-        return Delay(cause, minutes, next(behind, None), texts.get(cause))
+        return Delay(cause, minutes, next(others, None), texts.get(cause))
+
+    def _losses(self, booking: Booking, wait: Wait) -> Iterator[tuple[str, int, str | None]]:
+        """From when it was ready to its end: each cause, its minutes, and any order ahead."""
+        mode, worked = booking.mode, sum(end - start for start, end in booking.segments)
+        queued, closed = self._split(booking, wait)
+        lots = self._cycles.get((booking.host or booking).key)
+        stopped = booking.end - booking.start - worked + closed
+        if stopped and (pool := self._thin_pool(booking, wait.ready)):
+            yield pool, stopped, None
+        else:
+            yield CLOSED, stopped, None
+        if wait.resource:
+            yield wait.resource, queued, wait.holder.key.job if wait.holder else None
+        if idle := max(0, booking.start - wait.ready - queued - closed):
+            tight = (later for leeway, later in self._leeway.get(booking.key, ()) if leeway < idle)
+            if later := next(tight, None):
+                ahead = later if later.key.job != booking.key.job else self._wait(later).holder
+                yield MAXIMUM_LAG, idle, ahead.key.job if ahead else None
+            elif lots:
+                last = max(lots, key=lambda lot: self._wait(lot).ready)
+                yield str(mode.machine), idle, last.key.job
+        if lots and worked > mode.minutes:
+            longest = max(lots, key=lambda lot: lot.mode.minutes)
+            yield str(mode.machine), worked - mode.minutes, longest.key.job
+
+    def _thin_pool(self, booking: Booking, ready: int) -> str | None:
+        """A pool of which some were there, but too few for it, while all else was open."""
+        needs, hours = booking.mode.needs, self._checked.hours
+        for name, amount in needs:
+            if amount > 1 and self._shop.resources[name].has_varying_capacity:
+                fewer = [(other, 1 if other == name else n) for other, n in needs]
+                with_one, with_all = (
+                    hours.open_minutes(n, ready, booking.end) for n in (fewer, needs)
+                )
+                if with_one > with_all:
+                    return name
+        return None
 
     def critical_path(self) -> set[OperationId]:
         """Back from the order that costs most: the latest by weight, or else the last to finish."""
@@ -154,7 +197,7 @@ class Delays:
         """
         mode, hours = booking.mode, self._checked.hours
         if not booking.segments or booking.start <= wait.ready:
-            return 0, 0
+            return wait.freed - wait.ready if wait.freed <= booking.start else 0, 0
         first = next(hours.windows(mode.needs, wait.ready, booking.start), None)
         opens = first[0] if first else booking.start
         freed = max(opens, wait.freed)
@@ -193,10 +236,13 @@ class Delays:
         for time, key in bounds:
             if time >= ready:
                 ready, earlier = time, bookings[key]
-        shortage = self._shortage(booking, ready) if operation.materials else None
+        shortage = self._shortage(booking, ready) if self._movements else None
         ready = shortage.supply.time if shortage else ready
         wait = Wait(ready, earlier, ready, shortage=shortage)
-        for name in booking.mode.resources if booking.segments else ():
+        mode, resources = booking.mode, self._shop.resources
+        names = mode.resources if booking.segments else [mode.hold.resource] if mode.hold else []
+        # Of those that come free together, the scarcest is the likeliest to have been full.
+        for name in sorted(names, key=lambda name: resources[name].capacity):
             if booking.host and not booking.shares_cycle and name == booking.mode.machine:
                 continue
             index = bisect_right(self._times[name], booking.start)
@@ -206,7 +252,20 @@ class Delays:
                 time = changeover[-1][1]
             if time > wait.freed:
                 wait = Wait(ready, earlier, time, name, holder, shortage)
+            if wait.freed < booking.start and self._grows(name, mode, booking.start):
+                wait = Wait(ready, earlier, booking.start, name, None, shortage)
         return wait
+
+    def _grows(self, name: str, mode: Mode, time: int) -> bool:
+        """Whether more of a pool come in at that time, to join those who were at other work."""
+        if not self._shop.resources[name].has_varying_capacity:
+            return False
+        hours = self._checked.hours
+        before, after = (
+            sum(absence.amount for absence in hours.absences(name, t, t + 1))
+            for t in (time - 1, time)
+        )
+        return after < before and bool(hours.open_minutes(mode.needs, time - 1, time))
 
     def _fed(self, maker: Booking, taker: Booking, transfer: Transfer) -> int:
         """Its start, if it only just gets some transfer lot in time; else when the first comes."""
@@ -219,8 +278,8 @@ class Delays:
 
     def _shortage(self, booking: Booking, ready: int) -> Shortage | None:
         """The last time after it was ready at which an item's level was too low for it."""
-        found = None
-        for item, uses, _ in self._shop.operations[booking.key].materials:
+        found, materials = None, self._shop.operations[booking.key].materials
+        for item, uses in [*(material[:2] for material in materials), *booking.mode.materials]:
             changes, levels = self._movements.get(item, []), self._levels.get(item, [])
             index = bisect_left(changes, booking.start, key=lambda movement: movement.time)
             # `index` is the first movement at a time, and `level` what there was until then.

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import format_number
 from goap.scheduling.explain.relaxations import free_changeovers
-from goap.scheduling.model.shop import Operation, OperationId, Pin, Shop, TimeLag
+from goap.scheduling.model.shop import Mode, Operation, OperationId, Pin, Precedence, Shop, TimeLag
+
+_MOST_LOTS = 100
 
 
 class HardRule(NamedTuple):
@@ -18,6 +20,7 @@ class HardRule(NamedTuple):
 
     text: str
     without: Callable[[Shop], Shop]
+    is_a_date: bool = False
 
 
 def hard_rules(shop: Shop) -> Iterator[HardRule]:
@@ -26,7 +29,9 @@ def hard_rules(shop: Shop) -> Iterator[HardRule]:
     if shop.changeover_machines:
         yield HardRule("the changeovers", lambda s: replace(s, changeovers=free_changeovers(s)))
     yield from _of_resources(shop)
-    uses = (m.item for operation in shop.operations.values() for m in operation.materials if m.uses)
+    operations = shop.operations.values()
+    uses = [m.item for operation in operations for m in operation.materials if m.uses]
+    uses += (item for op in operations for mode in op.modes for item, n in mode.materials if n)
     for item in dict.fromkeys(uses):
         yield HardRule(_stock_text(shop, item), partial(_without_item, item))
     for operation in shop.operations.values():
@@ -36,11 +41,13 @@ def hard_rules(shop: Shop) -> Iterator[HardRule]:
     for name, job in shop.jobs.items():
         if job.release:
             yield HardRule(
-                f"the release of {name} ({text(job.release)})", _with("jobs", name, release=0)
+                f"the release of {name} ({text(job.release)})",
+                _with("jobs", name, release=0),
+                is_a_date=True,
             )
         if job.deadline is not None:
             rule = f"the deadline of {name} ({text(job.deadline)})"
-            yield HardRule(rule, _with("jobs", name, deadline=None))
+            yield HardRule(rule, _with("jobs", name, deadline=None), is_a_date=True)
 
 
 def _of_resources(shop: Shop) -> Iterator[HardRule]:
@@ -64,10 +71,16 @@ def _of_resources(shop: Shop) -> Iterator[HardRule]:
             yield HardRule(
                 text, _with("resources", name, batch_size=max(room, resource.batch_size))
             )
+            lots = (mode.batch for mode in modes if mode.batch and mode.machine == name)
+            # With changeovers, the machine is set up for one family.
+            if len({lot.family for lot in lots}) > 1 and name not in shop.changeover_machines:
+                text = f"{name} taking only one family in a cycle"
+                yield HardRule(text, partial(_with_one_family, name))
         plenty = resource.capacity * 2 * len(shop.operations)
         if name in shop.changeover_machines or resource.batch_size:
             plenty = resource.capacity if shop.rescheduling else len(shop.operations) + 1
-        text = f"the capacity of {name} ({resource.capacity})"
+        cycles = " cycle" + "s" * (resource.capacity > 1) if resource.batch_size else ""
+        text = f"the capacity of {name} ({resource.capacity}{cycles})"
         yield HardRule(text, _with("resources", name, capacity=plenty))
 
 
@@ -87,6 +100,9 @@ def _of_operation(shop: Shop, operation: Operation) -> Iterator[HardRule]:
         text = f"{key} holding {held} until step {next(iter(holds)).until}"
         yield HardRule(text, partial(_with_modes, key, hold=None))
     for link in operation.after:
+        if link.transfer and link.transfer.size > 1:
+            text = f"the transfer quantity of {link.key} ({format_number(link.transfer.size)})"
+            yield HardRule(text, partial(_with_small_lots, key, link))
         if link.key.job != key.job:
             lag = f" by {shop.clock.length(link.lag)}" if link.lag else ""
             yield HardRule(
@@ -111,9 +127,20 @@ def _lag_text(shop: Shop, key: OperationId, lag: TimeLag) -> str:
 def _stock_text(shop: Shop, item: str) -> str:
     receipts = sorted((r.available, r.quantity) for r in shop.stock if r.item == item)
     parts = [f"{format_number(sum(quantity for time, quantity in receipts if not time))} at first"]
+    started = shop.rescheduling.started if shop.rescheduling else {}
+    begun = (operation for key, operation in shop.operations.items() if key in started)
+    if used := sum(m.uses for operation in begun for m in operation.materials if m.item == item):
+        parts.append(f"{format_number(used)} used by work that has begun")
     later = [
         f"{format_number(n)} due in at {shop.clock.text(time)}" for time, n in receipts if time
     ]
+    makers = [name for name, job in shop.jobs.items() if job.yields and job.product == item]
+    makers += (
+        key.job
+        for key, operation in shop.operations.items()
+        if any(material.yields and material.item == item for material in operation.materials)
+    )
+    later += (f"more made by order {name}" for name in dict.fromkeys(makers))
     return f"the stock of {item} ({', '.join([*parts, *later[:2], *['...'] * (len(later) > 2)])})"
 
 
@@ -131,6 +158,27 @@ def _with_modes(key: OperationId, shop: Shop, **changes: Any) -> Shop:
     return _with("operations", key, modes=tuple(modes))(shop)
 
 
+def _with_one_family(machine: str, shop: Shop) -> Shop:
+    def merged(mode: Mode) -> Mode:
+        if mode.batch is None or mode.machine != machine:
+            return mode
+        return mode._replace(batch=mode.batch._replace(family=machine))
+
+    operations = {
+        key: operation._replace(modes=tuple(map(merged, operation.modes)))
+        for key, operation in shop.operations.items()
+    }
+    return replace(shop, operations=FrozenDict(operations))
+
+
+def _with_small_lots(key: OperationId, link: Precedence, shop: Shop) -> Shop:
+    assert link.transfer is not None
+    size = min(link.transfer.size, -(-link.transfer.pieces // _MOST_LOTS))
+    small = link._replace(transfer=link.transfer._replace(size=size))
+    after = tuple(small if other == link else other for other in shop.operations[key].after)
+    return _with("operations", key, after=after)(shop)
+
+
 def _without(key: OperationId, field: str, member: object, shop: Shop) -> Shop:
     others = tuple(other for other in getattr(shop.operations[key], field) if other != member)
     return _with("operations", key, **{field: others})(shop)
@@ -138,7 +186,13 @@ def _without(key: OperationId, field: str, member: object, shop: Shop) -> Shop:
 
 def _without_item(item: str, shop: Shop) -> Shop:
     operations = {
-        key: operation._replace(materials=tuple(m for m in operation.materials if m.item != item))
+        key: operation._replace(
+            materials=tuple(m for m in operation.materials if m.item != item),
+            modes=tuple(
+                mode._replace(materials=tuple(m for m in mode.materials if m[0] != item))
+                for mode in operation.modes
+            ),
+        )
         for key, operation in shop.operations.items()
     }
     return replace(shop, operations=FrozenDict(operations))

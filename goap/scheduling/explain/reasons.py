@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from goap.core.numbers import format_number
 from goap.core.schedule import Schedule
 from goap.scheduling.explain.report import report
 from goap.scheduling.model.shop import Shop
@@ -30,6 +31,25 @@ def delays(shop: Shop, plan: Any) -> tuple[str, ...]:
                 f": held up by {row['held_up_by']} for {shop.clock.length(row['held_up_minutes'])}"
             )
             line += f", most of all behind {row['held_up_behind']}" if row["held_up_behind"] else ""
+        elif late:
+            line += f": {_without_waiting(shop, plan, row['order'])}"
         lines.append(line)
     more = len(late) - _MOST_DELAYS
     return (*lines, *([f"and {more} more"] if more > 0 else []))
+
+
+def _without_waiting(shop: Shop, plan: Schedule, order: str | int) -> str:
+    """What there is to say of a late order that nothing held up."""
+    name, clock = str(order), shop.clock
+    work = sum(step.minutes for step in plan.scheduled if step.job == order)
+    facts = [f"its own steps take {clock.length(int(work))}"]
+    if release := shop.jobs[name].release:
+        facts.append(f"it is released at {clock.text(release)}")
+    for key, operation in shop.operations.items():
+        if key.job == name and operation.pin.start is not None:
+            facts.append(f"step {key.step} is pinned to {clock.text(operation.pin.start)}")
+        for earlier, _, transfer in operation.after if key.job == name else ():
+            if transfer:
+                size = format_number(transfer.size)
+                facts.append(f"step {earlier.step} hands on {size} at a time")
+    return ", and ".join(facts)

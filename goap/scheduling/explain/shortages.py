@@ -22,6 +22,12 @@ def shortages(shop: Shop) -> Iterator[str]:
             used[item] += uses
             made[item] += yields
             users[item] += [key.job] if uses else []
+        # Whichever mode it takes, it uses at least the least of them.
+        by_mode = [dict(mode.materials) for mode in operation.modes]
+        for item in by_mode[0] if by_mode else ():
+            if least := min(uses.get(item, 0) for uses in by_mode):
+                used[item] += least
+                users[item].append(key.job)
     for item, amount in used.items():
         if (lacking := amount - stocked[item] - made[item]) > 0:
             supply = f"the stock has {format_number(stocked[item])}"
