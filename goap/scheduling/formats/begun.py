@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from goap.core.numbers import Exact
-from goap.scheduling.model.shop import Mode, OperationId, Shop, Slot, StartedOperation
+from goap.scheduling.model.shop import Mode, OperationId, Shop, Slot, StartedOperation, Transfer
 from goap.scheduling.validate.hours import Hours
 from goap.scheduling.validate.order import minutes_to_make, minutes_to_reach, time_after
 
@@ -47,6 +47,8 @@ class Begun:
         for key, _, transfer in operation.after:
             if key not in self.started or not (transfer or self._is_over(key, slot.start)):
                 return False
+            if transfer and not transfer.in_hand and self._arrivals(key, transfer)[0] > slot.start:
+                return False
         for lag in operation.lags:
             if lag.until == "start" and (lag.least or 0) > 0 and lag.key not in self.started:
                 return False
@@ -55,10 +57,26 @@ class Begun:
                 return False
         return all(self._has_room(slot, mode, *taken) for taken in _taken(slot, mode))
 
-    def is_fed(self, key: OperationId) -> bool:
-        """Whether all that it gets transfer lots from are over, as they must be for it to be."""
-        links = self._shop.operations[key].after
-        return all(self._is_over(link.key, self._now) for link in links if link.transfer)
+    def slowed(self, key: OperationId, work: StartedOperation) -> StartedOperation:
+        """Work that was to go as planned, once it has had to wait for its transfer lots."""
+        slot, mode, now = work.slot, work.mode, self._now
+        end = slot.start
+        for earlier, _, transfer in self._shop.operations[key].after:
+            if transfer and earlier in self.started:
+                reached = minutes_to_reach(mode, transfer)
+                for arrival, minutes in zip(
+                    self._arrivals(earlier, transfer), reached, strict=True
+                ):
+                    rest = self._hours.work(mode.needs, arrival, mode.minutes - minutes)
+                    end = max(end, rest[-1][1] if rest else arrival)
+        if end <= now:
+            return (
+                work
+                if slot.end is None
+                else work._replace(slot=slot._replace(end=max(slot.end, end)))
+            )
+        remaining = max(work.remaining, self._hours.open_minutes(mode.needs, now, end), 1)
+        return StartedOperation(slot._replace(end=None), mode, remaining)
 
     def time_transfers(self, *, may_slow: bool) -> None:
         """Work out when transfer lots are done. Running work slows to the pace of its supply."""
@@ -80,6 +98,11 @@ class Begun:
                     )
                 )
             started[key] = work
+
+    def _arrivals(self, key: OperationId, transfer: Transfer) -> list[int]:
+        maker = self.started[key]
+        made = self._when_made(maker, list(minutes_to_make(maker.mode, transfer)))
+        return [time + maker.mode.wait for time in made]
 
     def _is_over(self, key: OperationId, time: int) -> bool:
         end = self.started[key].slot.end if key in self.started else None

@@ -204,6 +204,13 @@ class _ProgressReader:
         """A step started on time if what it waited for was over, and its resources were open."""
         shop, now, begun = self._shop, self._now, self._begun
         position = {key: number for number, key in enumerate(shop.operations)}
+        # What is reported of one lot goes for all that were to share its cycle.
+        cycles = {
+            _cycle(self._rows[key].slot): work
+            for key, work in self._started.items()
+            if work.mode.batch and key in self._rows
+            if _cycle(work.slot)[:2] == _cycle(self._rows[key].slot)[:2]
+        }
         for key in sorted(
             self._rows.keys() & position, key=lambda k: (self._rows[k].slot.start, position[k])
         ):
@@ -211,15 +218,18 @@ class _ProgressReader:
             start = row.slot.start
             if key in stated or mode is None or (start < 0 and shop.states_progress):
                 continue
+            if mode.batch and _status(row) != "done" and (lot := cycles.get(_cycle(row.slot))):
+                slot = row.slot._replace(start=lot.slot.start, end=lot.slot.end)
+                if _status(row) or begun.could_start(slot, mode):
+                    begun.add(key, StartedOperation(slot, mode, lot.remaining))
+                continue
             is_fact = (_status(row) and start <= now) or (
                 shop.operations[key].is_running and start < now
             )
             if is_fact or (start < now and begun.could_start(row.slot, mode)):
                 work = self._progress(row, mode)
-                if work and not work.remaining and not _status(row) and not begun.is_fed(key):
-                    work = StartedOperation(work.slot._replace(end=None), mode, 1)
                 if work:
-                    begun.add(key, work)
+                    begun.add(key, work if _status(row) == "done" else begun.slowed(key, work))
 
     def _progress(self, row: WrittenSlot, mode: Mode) -> StartedOperation | None:
         slot, now, names = row.slot, self._now, mode.needs
@@ -343,6 +353,10 @@ class _ProgressReader:
         prices = {"late_orders": Fraction(1, 10), "tardiness": minutes * weight}
         prices["earliness"] = minutes * early
         return sum(w * prices.get(name, minutes) for name, w in self._shop.objective[0].items())
+
+
+def _cycle(slot: Slot) -> tuple[str | None, int | None, int]:
+    return slot.machine, slot.unit, slot.start
 
 
 def _in_mode(slot: Slot, mode: Mode) -> Slot:
