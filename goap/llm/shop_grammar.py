@@ -37,7 +37,7 @@ priority ORDER = high, or low
 weight ORDER = NUMBER: how much its lateness counts.
 down RESOURCE = TIME to TIME, or = a day or part of one; * stands for every resource.
 objective = MEASURE, or MEASURE then MEASURE. The measures are makespan (finish everything early), \
-tardiness (minutes late), late_orders (how many), flow_time and changeover_time."""
+tardiness (minutes late), late_orders (how many), flow_time, changeover_time and earliness."""
 _DATES = """Do not work out dates. Write a TIME in English as the request has it, such as \
 Thursday, next Monday 14:00, tomorrow morning, in 3 days or 2027-01-07. A bare day is all of it."""
 _VERBS = {
@@ -66,6 +66,7 @@ _SIGNS = {
     "late_orders": r"late orders",
     "flow_time": r"flow.time",
     "changeover_time": r"changeovers?|set.?ups?",
+    "earliness": r"earliness",
 }
 _QUALIFIERS = r"\b(?:if|unless|except|after|max|less|least|longer|daily|weekly|each|every\b)"
 _OPEN_ENDED = r"\b(?:from|since|starting)\b(?!.*\b(?:to|until|till|for)\b)"
@@ -219,7 +220,10 @@ class ShopGrammar(RequestGrammar):
         asked = [parse_objective(change.value) for change in changes if change.kind == "objective"]
         measures = {name for rank in (asked or [self._shop.objective])[-1] for name in rank}
         is_soft = any(change.kind in ("due", "priority", "weight") for change in changes)
-        if is_soft and not measures & {"tardiness", "late_orders"}:
+        counted = {"tardiness", "late_orders"}
+        if all(change.kind not in ("priority", "weight") for change in changes):
+            counted.add("earliness")
+        if is_soft and not measures & counted:
             objective = min(measures)
             return [f"due dates and priorities may not count while the objective is {objective}"]
         return []

@@ -129,8 +129,10 @@ def _values(checked: Checked) -> dict[str, dict[tuple[str, ...], Value]]:
             put(column, (name,), cell)
     for key, booking in checked.bookings.items():
         put("start", (key.job,), booking.start, min)
+        hold = booking.mode.hold
         for resource in booking.mode.resources:
+            is_held = hold is not None and hold.resource == resource
             put("uses", (key.job, resource), True)
             put("start_on", (key.job, resource), booking.start, min)
-            put("end_on", (key.job, resource), booking.end)
+            put("end_on", (key.job, resource), booking.held_until if is_held else booking.end)
     return values

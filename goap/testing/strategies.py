@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import starmap
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from hypothesis import strategies as st
 
@@ -22,9 +22,9 @@ from goap.planning.model.problem import Problem
 from goap.planning.side import require_domain
 from goap.planning.validate.replay import Replay
 from goap.planning.validate.state import Entry
-from goap.scheduling.formats.builder import ShopBuilder
 from goap.scheduling.model.shop import Shop
 from goap.testing import varying
+from goap.testing.drawn_shops import drawn_shops
 from goap.testing.trace import Trace
 
 Subject = TypeVar("Subject", Problem, Shop)
@@ -77,30 +77,14 @@ def variations(
     return varied
 
 
-@st.composite
 def shops(
-    draw: st.DrawFn, *, max_orders: int = 5, max_machines: int = 3, max_steps: int = 3
-) -> Shop:
-    """Small shops that have a schedule, with alternatives, crews, downtime and changeovers."""
-    machines = [f"machine-{n}" for n in range(1, draw(st.integers(1, max_machines)) + 1)]
-    minutes, times = st.integers(1, 60), st.integers(0, 240)
-    builder = ShopBuilder(objective=draw(st.sampled_from(["makespan", "tardiness", "flow_time"])))
-    builder.resource("operator", draw(st.integers(1, 2)))
-    for machine in machines:
-        builder.resource(machine)
-        if draw(st.booleans()):
-            builder.changeover(machine, "*", "*", draw(minutes))
-        if draw(st.booleans()):
-            builder.downtime(machine, start := draw(times), start + draw(minutes))
-    ways: Any = st.dictionaries(st.sampled_from(machines), minutes, min_size=1, max_size=2)
-    for number in range(1, draw(st.integers(1, max_orders)) + 1):
-        name, release = f"order-{number}", draw(times)
-        for step in range(1, draw(st.integers(1, max_steps)) + 1):
-            builder.step(name, step, draw(ways), crew=draw(st.sampled_from([None, "operator"])))
-        builder.order(
-            name, release=release, due=release + draw(times), weight=draw(st.integers(1, 5))
-        )
-    return builder.build()
+    *, max_orders: int = 5, max_machines: int = 3, max_steps: int = 3, plant_rules: bool = True
+) -> st.SearchStrategy[Shop]:
+    """Small shops that have a schedule, with alternatives, crews, downtime and changeovers.
+
+    Each also has some of the plant rules, unless `plant_rules` is false.
+    """
+    return drawn_shops(max_orders, max_machines, max_steps, plant_rules)
 
 
 def choices(most: int) -> st.SearchStrategy[list[int]]:

@@ -18,7 +18,7 @@ from goap.io.documents.nodes import Pair, Pairs, Scalar, amount_of, expected, it
 from goap.io.documents.python_nodes import to_node
 from goap.planning.formats.domain.ranges import Range, Varied, differences, read_ranges
 from goap.planning.model.problem import INT, Problem
-from goap.scheduling.model.shop import Shop
+from goap.scheduling.model.shop import Mode, Pace, Shop
 
 Ranges: TypeAlias = Mapping[Any, Iterable[Any]]
 ShopRanges: TypeAlias = dict[str, tuple[Exact, Exact]]
@@ -132,7 +132,7 @@ def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
         elif kind == "duration":
             for key, operation in shop.operations.items():
                 if key.job == subject:
-                    modes = (o._replace(minutes=ceil(o.minutes * amount)) for o in operation.modes)
+                    modes = (_scaled(mode, amount) for mode in operation.modes)
                     operations[key] = operation._replace(modes=tuple(modes))
     return replace(
         shop,
@@ -141,6 +141,15 @@ def disturbed(shop: Shop, changes: Iterable[Disturbance]) -> Shop:
         resources=FrozenDict(resources),
         operations=FrozenDict(operations),
     )
+
+
+def _scaled(mode: Mode, factor: Exact) -> Mode:
+    minutes = ceil(mode.minutes * factor)
+    if mode.minutes and mode.hold and mode.hold.resource == mode.machine:
+        # A step cannot hold its machine and take no time on it.
+        minutes = max(minutes, 1)
+    pace = mode.pace and Pace(*(simplest(part * factor) for part in mode.pace))
+    return mode._replace(minutes=minutes, pace=pace, batch=mode.batch if minutes else None)
 
 
 def _span(shop: Shop) -> int:

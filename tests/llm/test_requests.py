@@ -361,3 +361,10 @@ def test_counts_and_scopes_are_read_back_clearly(rollout):
     text = "all(serving[r] for r in replica) or sum(1 for r in replica if runs[r] == v2) >= 2"
     readback = "at the end, (every replica is serving) or at least 2 replicas run v2"
     assert goap.ask(rollout, text).explanation.startswith(readback)
+
+
+def test_earliness_can_be_asked_for_and_makes_due_dates_count(shop):
+    reading = goap.ask(shop, "objective = earliness; due SO-2002 = 2027-01-08")
+    assert "minimise earliness" in reading.explanation
+    assert "may not count" not in reading.explanation
+    assert "earliness" in goap.solve(reading.problem, "fast").plan.measures

@@ -272,3 +272,17 @@ def test_a_world_that_is_not_fresh_is_an_error_and_not_a_finding(rollout):
     handlers = world()()
     with pytest.raises(goap.InputError, match="not fresh"):
         testing.check_handlers(rollout, lambda: handlers)
+
+
+def test_a_longer_order_hands_its_transfer_lots_on_later():
+    builder = goap.ShopBuilder().step("pin", 1, ("saw", 1), transfer_quantity=10)
+    shop = builder.step("pin", 2, ("mill", 2)).order("A", product="pin", quantity=100).build()
+    claim = "start_on[A, mill] - start_on[A, saw] < 20"
+    outcome = outcome_of(testing.check_plans, shop, claim, ranges={"duration": [2, 2]})
+    assert goap.solve(outcome.shop).cost == 420
+
+
+def test_a_held_resource_is_in_use_until_its_hold_ends():
+    builder = goap.ShopBuilder().step("cider", 1, ("vat", 60), holds="vat", until_step=2)
+    shop = builder.step("cider", 2, ("bottler", 10)).order("A", product="cider").build()
+    assert testing.check_plans(shop, "end_on[A, vat] == 70").status == "sampled"

@@ -99,3 +99,9 @@ def test_a_shop_has_lints_too():
 def test_an_action_that_fires_only_inside_a_range_is_not_called_dead(tmp_path, most):
     ranges = "constraints:", f"ranges: {{budget: [0, {most}]}}\nconstraints:"
     assert findings(tmp_path, action("lucky: {pre: budget == 7, effect: budget = 0}"), ranges) == []
+
+
+def test_any_member_of_a_changeovers_crew_counts_as_used():
+    builder = goap.ShopBuilder().resource("saw").order("A", [("saw", 5)]).order("B", [("saw", 5)])
+    builder.resource("worker 1", groups="setter").resource("worker 2", groups="setter")
+    assert not list(goap.check(builder.changeover("saw", "*", "*", 5, crew="setter").build()))

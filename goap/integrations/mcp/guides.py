@@ -115,7 +115,22 @@ changeovers:  # between products
 ```
 
 Only `orders` and `routings` are required. The objective is makespan (the default), tardiness, \
-late_orders, flow_time or changeover_time; a sum such as `tardiness + 0.5 * changeover_time`; or \
-several, ranked with `then`. A routing may also have `wait_after_minutes`, `pausable: no`, and \
-`after` (the steps that it follows). Other tables are `pins` (order, step, machine, start) and \
-`precedences` (order, after_order, lag_minutes). Any table may be `{csv: file}`."""
+late_orders, flow_time, changeover_time or earliness; a sum such as \
+`tardiness + 0.5 * changeover_time`; or several, ranked with `then`. A routing may also have \
+`wait_after_minutes`, `pausable: no`, and `after` (the steps that it follows). Other tables are \
+`pins` (order, step, machine, start) and `precedences` (order, after_order, lag_minutes). \
+Any table may be `{csv: file}`.
+
+A plant may need these optional columns and tables too:
+- routings: `setup_minutes` and `fixed_minutes` (for each lot), `family` (for changeovers and \
+batches), `transfer_quantity` (the next step starts once so many pieces are done), \
+`max_wait_minutes` (until the next step), `holds` with `until_step` (a resource stays taken), and \
+`load_per_unit` (in a batch).
+- resources: `efficiency` (0.8), `batch_size` (lots share a cycle), and `groups` (names by which a \
+routing asks for any member).
+- shifts: `capacity` (how many of a pool), and a date as `days` (overtime). downtime: `amount`.
+- orders: `status` (cancelled and finished ones are left out), and `early_weight`.
+- precedences: `kind` (such as start-start), and `max_lag_minutes`.
+- `progress` (order, step, quantity_done, machine, status: done or running).
+- `materials` (product, step, item, uses, yields; per unit), and `stock` (item, quantity, \
+available). A finished order adds its product to the stock."""

@@ -62,7 +62,8 @@ def _lint_shop(shop: Shop, prober: Prober, undecided: list[str]) -> Iterator[Fin
     yield from (Finding("shop-note", shop.name, note) for note in shop.notes)
     modes = (mode for operation in shop.operations.values() for mode in operation.modes)
     used = {name for mode in modes for name in mode.resources}
-    used |= {name for rule in shop.changeovers for name, _ in rule.crew}
+    crews = (crew for rule in shop.changeovers for crew in (rule.crew, *rule.other_crews))
+    used |= {name for crew in crews for name, _ in crew}
     for name in shop.resources:
         if name not in used:
             yield Finding("unused-resource", name, f"no order uses the resource `{name}`")
