@@ -2,34 +2,38 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from copy import copy
 from dataclasses import replace
+from itertools import starmap
 from typing import Any
 
 from goap.api.sides import outline
 from goap.api.solving import solve
 from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import Value
+from goap.core.numbers import Exact, Value, simplest
 from goap.core.plan import Plan, Step
 from goap.core.schedule import Schedule
 from goap.execution.answers import ask
 from goap.execution.edits import Edit
 from goap.execution.event_types import Event
 from goap.execution.events import encode_entries
-from goap.execution.history import History
+from goap.execution.history import History, StepState
 from goap.execution.migration import RunRecord, progress
 from goap.execution.planning import make_plan, take_plan
 from goap.execution.rules import Policy, Rules
+from goap.execution.shop_dependencies import cycle_of, run_order
 from goap.execution.subjects import Subject
 from goap.planning.formats.builder import Builder
 from goap.planning.model.problem import Problem
 from goap.planning.validate.state import Entry
 from goap.scheduling.explain.report import report
 from goap.scheduling.model.remainder import operations_left
-from goap.scheduling.model.shop import OperationId, Shop
+from goap.scheduling.model.shop import Mode, OperationId, Receipt, Shop
 from goap.scheduling.solving.checking import check_shop
+from goap.scheduling.validate.schedule import Checked
 
 NO_MACHINE = "-"
 
@@ -48,7 +52,7 @@ class ShopSubject(Subject):
         raise InputError("a shop has no goal to change; reschedule it")
 
     def encode_plan(self, plan: Iterable[Any]) -> list[Any]:
-        return [step.to_dict() for step in self._schedule(plan)]
+        return [step.to_dict() for step in report(_checked(self.shop, plan))]
 
     def plan(self, history: History, rules: Rules) -> Event:
         if history.is_edited or (history.edits and not history.queue):
@@ -61,11 +65,11 @@ class ShopSubject(Subject):
             result = solve(self.shop, time_limit=history.settings["planning_seconds"])
             if (given := result.plan) is None:
                 return {"type": "failing", "reason": result.explanation}
-        return make_plan(history, rules, _as_plan(self.shop, self._schedule(given)))
+        return make_plan(history, rules, _as_plan(self.shop, given))
 
     def _reschedule(self, history: History, rules: Rules) -> Event:
         """Failing would undo the work so far for what may be a slip in an edit, so it asks."""
-        shop, done = self.shop, _finished(history, rules)
+        shop, done = self.shop, _finished(history, rules) | _done_already(self.shop)
         rest, plan = _remainder(shop, history, done), Plan(())
         for key in (key for key, operation in rest.operations.items() if not operation.modes):
             return ask("planning", f"{key} has been ruled out on all its machines; try again?")
@@ -77,7 +81,7 @@ class ShopSubject(Subject):
                 return ask("planning", f"with the edited shop, {result.explanation}; try again?")
             plan = _as_plan(rest, result.plan)
         # The state that counts steps off is brought into line with the steps that are finished.
-        counted: dict[Entry, Value] = {("left", ()): len(rest.operations)}
+        counted: dict[Entry, Value] = {("left", ()): len(plan)}
         for key in shop.operations:
             if history.state.get(("open", key), True) == (key in done):
                 counted["open", tuple(key)] = key not in done
@@ -89,12 +93,6 @@ class ShopSubject(Subject):
         if event["type"] == "planned":
             event["assumed"], event["retired"] = encode_entries(counted), retired
         return event
-
-    def _schedule(self, rows: Iterable[Any]) -> Schedule:
-        verdict, checked = check_shop(self.shop, rows)
-        if checked is None:
-            raise InputError(f"the schedule is not valid: {verdict.explanation}")
-        return report(checked)
 
 
 class ShopRules(Rules):
@@ -109,7 +107,8 @@ class ShopRules(Rules):
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         flaw = super().unmet_goal(history, sense)
         # A log of format version 1 may have gone past an edit without a new schedule.
-        done = _finished(history, self) if history.edits else self._shop.operations
+        done = _finished(history, self) if history.edits else set(self._shop.operations)
+        done |= _done_already(self._shop)
         left = (f"{key} is not finished" for key in self._shop.operations if key not in done)
         return flaw or next(left, None)
 
@@ -172,20 +171,38 @@ def _as_problem(shop: Shop) -> Problem:
         pre="open[job, step]",
         effect=["open[job, step] = false", "left -= 1"],
     )
-    problem = builder.init({"open": keys, "left": len(keys)}).goal("left == 0").build()
+    done = _done_already(shop)
+    to_do = [key for key in keys if key not in done]
+    problem = builder.init({"open": to_do, "left": len(to_do)}).goal("left == 0").build()
     capacities = {name: resource.capacity for name, resource in shop.resources.items()}
     return replace(problem, resources=FrozenDict(capacities))
+
+
+def _done_already(shop: Shop) -> set[OperationId]:
+    """The steps that the shop's own progress has finished, and that stay for what they hold."""
+    return {
+        key
+        for key, operation in shop.operations.items()
+        if operation.is_running and all(mode.hold and not mode.minutes for mode in operation.modes)
+    }
 
 
 def _remainder(shop: Shop, history: History, done: Set[OperationId]) -> Shop:
     """The work that is left, on machines that are set up for what they last made."""
     operations = operations_left(shop.operations, done)
+    tasks = {
+        _key(record): history.tasks[record.value - 1] for record in progress(history, "finished")
+    }
     for key, operation in operations.items():
-        modes = [
-            mode
-            for mode in operation.modes
-            if Step("process", (*key, mode.machine or NO_MACHINE)) not in history.banned
-        ]
+        if key in done:
+            modes = [mode for mode in operation.modes if key in tasks and _took(tasks[key], mode)]
+            modes = modes or list(operation.modes)
+        else:
+            modes = [
+                mode
+                for mode in operation.modes
+                if Step("process", (*key, mode.machine or NO_MACHINE)) not in history.banned
+            ]
         operations[key] = operation._replace(modes=tuple(modes))
     resources = dict(shop.resources)
     for task in history.done_by_action.get("process", ()):
@@ -198,23 +215,64 @@ def _remainder(shop: Shop, history: History, done: Set[OperationId]) -> Shop:
         jobs=FrozenDict(jobs),
         operations=FrozenDict(operations),
         resources=FrozenDict(resources),
+        stock=_stock_left(shop, done),
     )
 
 
-def _as_plan(shop: Shop, schedule: Schedule) -> Plan:
-    """Each step waits for those that it follows in the shop, and holds its machine and crew."""
-    steps = schedule.scheduled
-    numbers = {OperationId(*step.args[:2]): number for number, step in enumerate(steps, 1)}
-    return Plan(
-        tuple(
+def _took(task: StepState, mode: Mode) -> bool:
+    is_on_machine = (mode.machine or NO_MACHINE) == task.step.args[2]
+    return is_on_machine and mode.hold is not None and mode.hold.resource in task.holds
+
+
+def _stock_left(shop: Shop, done: Set[OperationId]) -> tuple[Receipt, ...]:
+    """With what finished steps and orders have yielded, and less what they used of the earliest."""
+    made, used = defaultdict[str, Exact](int), defaultdict[str, Exact](int)
+    for key in (key for key in shop.operations if key in done):
+        for item, uses, yields in shop.operations[key].materials:
+            used[item] += uses
+            made[item] += yields
+        # The log does not say which mode it took, so it counts as the one that uses most.
+        by_mode = [dict(mode.materials) for mode in shop.operations[key].modes]
+        for item in {item for amounts in by_mode for item in amounts}:
+            used[item] += max(amounts.get(item, 0) for amounts in by_mode)
+    unfinished = {key.job for key in shop.operations if key not in done}
+    for name, job in shop.jobs.items():
+        made[job.product] += 0 if name in unfinished else job.yields
+    receipts, left = [*starmap(Receipt, made.items()), *shop.stock], []
+    for receipt in sorted(receipts, key=lambda receipt: receipt.available):
+        taken = min(receipt.quantity, used[receipt.item])
+        used[receipt.item] -= taken
+        if taken < receipt.quantity:
+            left.append(receipt._replace(quantity=simplest(receipt.quantity - taken)))
+    return tuple(left)
+
+
+def _checked(shop: Shop, rows: Iterable[Any]) -> Checked:
+    verdict, checked = check_shop(shop, rows)
+    if checked is None:
+        raise InputError(f"the schedule is not valid: {verdict.explanation}")
+    return checked
+
+
+def _as_plan(shop: Shop, rows: Iterable[Any]) -> Plan:
+    """Each step waits for those that it depends on, and takes its machine and crew.
+
+    The first lot of a cycle takes them for all its lots.
+    """
+    checked, done = _checked(shop, rows), _done_already(shop)
+    scheduled = {OperationId(*step.args[:2]): step for step in report(checked).scheduled}
+    order = run_order(checked, list(scheduled))
+    numbers = {key: n for n, key in enumerate((key for key in order if key not in done), 1)}
+    steps, cycles = [], set()
+    for key in numbers:
+        step, booking = scheduled[key], checked.bookings[key]
+        steps.append(
             replace(
                 step,
                 args=(*step.args, NO_MACHINE)[:3],
-                after=tuple(
-                    numbers[link.key] for link in shop.operations[OperationId(*step.args[:2])].after
-                ),
-                crew=(*step.crew, *((machine, 1) for machine in step.args[2:])),
+                after=tuple(numbers[earlier] for earlier in order[key] if earlier not in done),
+                crew=() if cycle_of(booking) in cycles else booking.mode.needs,
             )
-            for step in steps
         )
-    )
+        cycles.add(cycle_of(booking))
+    return Plan(tuple(steps))
