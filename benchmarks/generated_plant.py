@@ -15,7 +15,7 @@ from typing import Any
 START = date(2027, 1, 4)
 _CENTRES, _MACHINES_PER_CENTRE, _FITTERS = 10, 4, 24
 _PRODUCTS, _PARTS, _ITEMS = 120, 20, 30
-_ORDERS_PER_WEEK = 210
+_ORDERS_PER_WEEK = 260
 
 Tables = dict[str, list[dict[str, Any]]]
 
@@ -39,7 +39,7 @@ def plant(orders: int = 600, seed: int = 0) -> Tables:
             "product": random.choice(parts if number % 6 == 0 else goods),
             "quantity": random.choice([10, 20, 25, 40, 50]),
             "due": START
-            + timedelta(days=4 + int(7 * weeks * number / orders) + random.randrange(7)),
+            + timedelta(days=1 + int(7 * weeks * number / orders) + random.randrange(4)),
             "weight": random.choice([1, 1, 1, 3]),
         }
         for number in range(orders)

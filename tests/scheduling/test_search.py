@@ -100,3 +100,12 @@ def test_bounds_and_schedules_enclose_the_published_makespans(corpus):
         assert len(result.plan) == int(row["operations"])
         assert result.lower_bound <= int(row["best_known"]), row["file"]
         assert result.cost >= int(row["lower_bound"] or 0), row["file"]
+
+
+def test_a_shop_too_large_for_a_proof_stops_when_its_schedule_costs_nothing():
+    builder = goap.ShopBuilder(objective="tardiness").step("pin", 1, ("saw", 1), max_wait=5)
+    builder.step("pin", 2, ("mill", 1))
+    for number in range(3000):
+        builder.order(number, product="pin", due=10_000)
+    result = goap.solve(builder.build(), time_limit=None)
+    assert (result.status, result.cost, result.stats.expanded) == ("optimal", 0, 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from goap.scheduling.construct.list_order import ListOrder
 from goap.scheduling.encoding.network import TemporalNetwork
@@ -26,6 +27,7 @@ class DispatchRules:
             chain = self._spans[earlier] + max(lag, 0) + self.work_left[later]
             self.work_left[earlier] = max(self.work_left[earlier], chain)
 
+    @cached_property
     def by_due_date(self) -> list[int]:
         """Whole orders, the one due first going first."""
         return self._by_job([min(job.due, job.deadline) for job in self._task.jobs])
@@ -33,7 +35,7 @@ class DispatchRules:
     def after(self, placed: dict[int, tuple[int, int]]) -> list[int]:
         """These operations by their start, and then the others by due date."""
         keys = [0] * len(self._spans)
-        for position, operation in enumerate(self.by_due_date()):
+        for position, operation in enumerate(self.by_due_date):
             keys[operation] = placed[operation][0] if operation in placed else NEVER + position
         return self._ordered(keys)
 
@@ -82,16 +84,20 @@ class DispatchRules:
             yield self._ordered([t + NEVER * (n not in staying) for n, t in enumerate(self._fixed)])
             yield self.as_planned()
             yield self._ordered(self._fixed)
+        has_dates = any(min(job.due, job.deadline) < NEVER for job in jobs)
+        if has_dates:
+            # Earliest due date comes first, in case there is time for only one rule.
+            yield self.by_due_date
         # Most work remaining.
         yield self._ordered([-left for left in self.work_left])
         if any(row.is_pinned for row in task.operations):
             pinned = zip(self._fixed, task.operations, strict=True)
             yield self._ordered([fixed if row.is_pinned else NEVER for fixed, row in pinned])
-        has_dates = any(min(job.due, job.deadline) < NEVER for job in jobs)
-        if has_dates:
-            # Earliest due date, earliest deadline, and least slack.
-            yield self.by_due_date()
+        if any(job.deadline < NEVER for job in jobs):
+            # Earliest deadline.
             yield self._by_job([job.deadline * NEVER + job.due for job in jobs])
+        if has_dates:
+            # Least slack.
             due = [min(jobs[row.job].due, jobs[row.job].deadline) for row in task.operations]
             yield self._ordered(
                 [time - left for time, left in zip(due, self.work_left, strict=True)]

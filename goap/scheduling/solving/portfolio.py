@@ -6,7 +6,7 @@ between rounds. So the same seed, threads and number of steps always give the sa
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, wait
 from typing import TYPE_CHECKING
 
@@ -70,11 +70,13 @@ class ShopSearch:
         self.is_settled = False
         """Nothing beats `best`; so if that is not feasible, nothing is."""
 
+        self.due_date_cost: int | None = None
+        """The first level of the schedule that goes by due date, if that was tried and is valid."""
         self.best = Solution(self._data)
         self._first_order, self._first_choices = list[int](), list[tuple[int, int]]()
         self.can_construct = supports(task.features, "serial SGS")
         self._learns = exact_algorithm(task.features) == "clause learning"
-        self._can_prove = exact_algorithm(task.features) is not None
+        self._can_prove = self._may_claim = exact_algorithm(task.features) is not None
         if self._learns:
             from goap.scheduling.exact.learning.resources import is_small_enough
 
@@ -88,6 +90,7 @@ class ShopSearch:
         )
         if not task.operations and self._can_prove:
             self.is_settled, self.lower_bound = True, self.best.levels[0]
+        self._settle_if_free()
 
     @property
     def is_over(self) -> bool:
@@ -95,16 +98,36 @@ class ShopSearch:
         has_engine = self._can_prove or (self._algorithm and self._task.operations)
         return self.is_settled or self.needs_longer_horizon or not has_engine
 
+    @property
+    def _is_free(self) -> bool:
+        return self.best.is_feasible and not any(self.best.levels)
+
+    def _settle_if_free(self) -> None:
+        """Nothing costs less than nothing, even in a shop that is too large for an exact search."""
+        if self._may_claim and self._is_free:
+            self.is_settled, self.needs_longer_horizon = True, False
+
     def _construct(self) -> None:
+        """Once there is a schedule, a time limit only cuts the other rules short."""
         sgs = SerialSGS(self._data, self._new_meter())
+        try:
+            for order, choices in self._starts(sgs):
+                self._offer(sgs, order, choices)
+                if order is self._rules.by_due_date and not choices and sgs.solution.is_feasible:
+                    self.due_date_cost = sgs.solution.levels[0]
+                if self._is_free:
+                    return
+        except LimitError as error:
+            if error.args[0] != "time" or not self.best.is_feasible:
+                raise
+
+    def _starts(self, sgs: SerialSGS) -> Iterator[tuple[list[int], list[tuple[int, int]]]]:
         times = self._rules.just_in_time() if any(self._task.early_weights) else []
-        aims = [(NONE, time) for time in times]
-        starts = [(order, aims) for order in self._rules.all(sgs.able_to_stay)]
-        starts += [(order, []) for order, _ in starts if aims]
+        for order in self._rules.all(sgs.able_to_stay):
+            yield from [(order, [(NONE, time) for time in times])] if times else ()
+            yield order, []
         for modes in self._rules.left_shifts():
-            starts.append((self._rules.as_planned(), [(mode, 0) for mode in modes]))
-        for order, choices in starts:
-            self._offer(sgs, order, choices)
+            yield self._rules.as_planned(), [(mode, 0) for mode in modes]
 
     def _offer(self, sgs: SerialSGS, order: list[int], choices: list[tuple[int, int]]) -> bool:
         """Whether the list gives a better schedule, which local search will then start from."""
@@ -114,12 +137,6 @@ class ShopSearch:
             self.best.copy_from(sgs.solution)
             self._first_order, self._first_choices = order, choices
         return is_better
-
-    def by_due_date(self) -> Solution:
-        sgs = SerialSGS(self._data, self._new_meter())
-        sgs.decode(self._rules.by_due_date(), [])
-        solution: Solution = sgs.solution
-        return solution
 
     def start_from(
         self, placed: dict[int, tuple[int, int]], ends: dict[int, int] | None = None
@@ -154,6 +171,7 @@ class ShopSearch:
             wait(others)
             self.steps += sum(engine.meter.expanded for engine in engines) - before
             self._gather(engines)
+            self._settle_if_free()
         for future in others:
             future.result()
         self._round_work = min(self._round_work * 5 // 4, _MOST_ROUND_WORK)

@@ -31,6 +31,7 @@ from goap.scheduling.validate.schedule import Checked, check_schedule
 _ROUNDS_BEFORE_DOUBT = 20
 """With no schedule by then, the orders that have hard dates are looked at alone."""
 _CHECKING_SECONDS_PER_OPERATION = 7e-5
+_DATES_SECONDS_PER_OPERATION = 5e-5
 _HEAD_START_SHARE = 0.2
 """Of the time limit, before CP-SAT takes over."""
 _EXPLAINING_SECONDS = 10
@@ -48,7 +49,10 @@ class ShopSolver:
         self._shop, self._options, self._start = shop, options, start
         self._meter = Meter(options.seconds, heartbeat=self._report)
         # The last schedule is checked and reported after the search, and that takes time too.
-        reserve = _CHECKING_SECONDS_PER_OPERATION * len(shop.operations)
+        each = _CHECKING_SECONDS_PER_OPERATION + _DATES_SECONDS_PER_OPERATION * bool(
+            shop.clock.start
+        )
+        reserve = each * len(shop.operations)
         self._search_seconds = max(options.seconds - reserve, options.seconds / 2)
         self._encoded: EncodedShop | None = None
         self._search: ShopSearch | None = None
@@ -199,14 +203,9 @@ class ShopSolver:
     ) -> Iterator[None]:
         options, rounds = self._options, 0
         self._announce(search.best)
-        if (
-            search.can_construct
-            and not (self._shop.rescheduling or self._start)
-            and "tardiness" in self._shop.objective[0]
-        ):
-            by_due_date = search.by_due_date()
-            if by_due_date.is_feasible:
-                self._due_date_cost = encoded.cost(by_due_date.levels[0])
+        is_fresh = not (self._shop.rescheduling or self._start)
+        if is_fresh and search.due_date_cost is not None and "tardiness" in self._shop.objective[0]:
+            self._due_date_cost = encoded.cost(search.due_date_cost)
         while not search.is_over:
             yield
             is_feasible = search.best.is_feasible or self._checked is not None
