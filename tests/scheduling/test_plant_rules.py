@@ -231,6 +231,15 @@ def test_a_rule_makes_an_order_late_or_a_deadline_impossible_and_is_named(
     assert rule in impossible.explanation
 
 
+def test_a_delivery_that_came_in_good_time_is_not_blamed_for_a_queue_that_ran_into_the_night():
+    builder = plant("saw", start=MONDAY).shift("day", "daily", "08:00", "16:00")
+    builder.resource("booth", calendar="day").order("W", [("booth", 470)]).pin("W", 1, start=MONDAY)
+    builder.order("A", [("saw", 10), ("booth", 30)], due="2027-01-04")
+    builder.material("A", 1, "bar", uses=1).stock("bar", 1, available="2027-01-04 08:05")
+    [delay] = goap.explain(builder.build()).delays
+    assert "is 500 min late: held up by" in delay
+
+
 def shortest(*resources, **options):
     return plant(*resources, objective="makespan", **options)
 

@@ -101,11 +101,11 @@ class Delays:
         causes: Counter[str] = Counter()
         holders: Counter[tuple[str, str]] = Counter()
         texts: dict[str, str] = {}
-        seen: set[OperationId] = set()
+        seen: dict[OperationId, Booking] = {}
         due, unqueued = self._shop.jobs[job].due, self._checked.finishes[job]
         booking: Booking | None = self._last[job]
         while booking is not None and booking.key.job == job and booking.key not in seen:
-            seen.add(booking.key)
+            seen[booking.key] = booking
             wait = self._wait(booking)
             for cause, minutes, behind in self._losses(booking, wait):
                 causes[cause] += minutes
@@ -114,7 +114,7 @@ class Delays:
             ready = wait.ready
             if shortage := wait.shortage:
                 item, supplier = shortage.item, shortage.supply.job
-                if due is not None and unqueued > due:
+                if due is not None and unqueued > due and self._finish(seen, ready) > due:
                     behind = supplier if supplier != job else None
                     return Delay(item, ready - shortage.since, behind, shortage.text)
                 causes[item] += ready - shortage.since
@@ -129,6 +129,13 @@ class Delays:
         if not minutes:
             return Delay(None, 0, None)
         return Delay(cause, minutes, next(others, None), texts.get(cause))
+
+    def _finish(self, chain: dict[OperationId, Booking], time: int) -> int:
+        """If these steps, which are listed last first, went on from then with no queue."""
+        for booking in reversed(chain.values()):
+            segments = self._checked.hours.work(booking.mode.needs, time, booking.mode.minutes)
+            time = (segments[-1][1] if segments else time) + booking.mode.wait
+        return time
 
     def _losses(self, booking: Booking, wait: Wait) -> Iterator[tuple[str, int, str | None]]:
         """From when it was ready to its end: each cause, its minutes, and any order ahead."""
