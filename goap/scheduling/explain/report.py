@@ -93,6 +93,10 @@ class _Reporter:
             row["changeover_crew"] = format_crew(crew or ())
         if self._has_holds:
             row |= {"holds": booking.slot.holds, "held_until": self._moment(booking.held_until)}
+        job, step = booking.key
+        row |= self._shop.details.of_step(
+            job, self._shop.jobs[job].product, step, booking.mode.machine
+        )
         return row
 
     def _set_up_before(self, booking: Booking) -> tuple[str | None, list[Interval]]:
@@ -138,6 +142,7 @@ class _Reporter:
                 "held_up_minutes": delay.minutes,
                 "held_up_behind": delay.behind and self._name(delay.behind),
                 **({"waits_for": delay.waits_for} if self._has_stock else {}),
+                **self._shop.details.of_order(name),
             }
 
     def _machines(self) -> Iterator[Row]:

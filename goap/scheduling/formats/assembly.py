@@ -11,6 +11,7 @@ from goap.io.notes import listed, note
 from goap.io.tables.cells import unrounded
 from goap.scheduling.formats import changeovers
 from goap.scheduling.formats.cells import Names, step_name
+from goap.scheduling.formats.details import read_details
 from goap.scheduling.formats.doubts import note_doubts
 from goap.scheduling.formats.holds import resolve_holds
 from goap.scheduling.formats.materials import Materials
@@ -77,6 +78,7 @@ class _Assembler:
             changeovers=self._changeovers,
             objective=self._objective,
             states_progress=bool(tables.get("progress")),
+            details=read_details(tables, self._routings),
         )
         changeovers.check_changeover_machines(shop, tables, self._reader, self._resources)
         note_doubts(shop, tables, self._routings, self._resources)

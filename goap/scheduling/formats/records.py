@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
@@ -13,6 +14,7 @@ from numbers import Number
 from typing import Any, NamedTuple, TypeAlias
 
 from goap.core.errors import InputError, Place, closest, shorten, unknown
+from goap.core.frozen import FrozenDict
 from goap.core.numbers import format_number, to_exact
 from goap.io.notes import listed, note
 from goap.io.tables import headings
@@ -66,6 +68,8 @@ SHOP_TABLES = {
 }
 NEWER_TABLES = ("progress", "materials", "stock")
 """Format version 1 passed these over."""
+COPYING_TABLES = ("orders", "routings")
+"""Their other columns are copied to the schedule."""
 TABLES = SHOP_TABLES | {
     "schedule": Columns(
         ("order", "step", "start"),
@@ -118,6 +122,8 @@ class Record:
     epoch: datetime = SERIAL_ZERO
     may_be_older: bool = False
     """It is from a source in which format version 1 passed unknown columns over."""
+    others: Mapping[str, str] = FrozenDict()
+    """The cells that are not read but copied to the schedule, by heading. They may be empty."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -173,7 +179,7 @@ def _read_sheet(table: str, sheet: Sheet) -> list[Record]:
     index = max(
         range(len(tops)),
         key=lambda n: (
-            len({_column(table, c) for c in tops[n].cells} - {None, *newer}),
+            len({column_headed(table, c) for c in tops[n].cells} - {None, *newer}),
             _width(tops[n], n),
         ),
     )
@@ -203,8 +209,18 @@ def _read_sheet(table: str, sheet: Sheet) -> list[Record]:
     if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
         reason = f"this looks like a row of totals, not one of the {table}; remove it"
         raise InputError(reason, sheet.place(rows[-1], label))
-    records = [_record(table, sheet, row, named) for row in rows]
+    others = other_headings(header.cells, named) if table in COPYING_TABLES else {}
+    records = [_record(table, sheet, row, named, others) for row in rows]
     return [record for record in records if record.cells]
+
+
+def other_headings(header: Iterable[str], read: Container[int]) -> dict[str, int]:
+    """Where each column that is not read is. A heading that comes again gets a number."""
+    others: dict[str, int] = {}
+    for number, text in enumerate(header):
+        if text and number not in read:
+            others[f"{text} {number + 1}" if text in others else str(text)] = number
+    return others
 
 
 def _only_continues(row: SheetRow, columns: Iterable[int]) -> bool:
@@ -212,7 +228,9 @@ def _only_continues(row: SheetRow, columns: Iterable[int]) -> bool:
     return bool(row.continued) and all(n in row.continued for n in columns if row.cell(n))
 
 
-def _record(table: str, sheet: Sheet, row: SheetRow, named: dict[int, str]) -> Record:
+def _record(
+    table: str, sheet: Sheet, row: SheetRow, named: dict[int, str], others: dict[str, int]
+) -> Record:
     cells, unreadable = {}, list[str]()
     for number, column in named.items():
         text = row.cell(number)
@@ -225,7 +243,8 @@ def _record(table: str, sheet: Sheet, row: SheetRow, named: dict[int, str]) -> R
         elif text:
             cells[column] = Cell(_tidy(text), sheet.place(row, number))
     place = Place(sheet.file, row.line)
-    record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch, may_be_older=True)
+    copied = {heading: row.cell(number) for heading, number in others.items()}
+    record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch, True, copied)
     for column in unreadable:
         record.text(column)
     return record
@@ -239,7 +258,7 @@ def _note_unread_cells(
     rows: list[SheetRow],
 ) -> None:
     if table != "settings":
-        _note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
+        note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
     # The row numbers that pandas writes have no heading, and are no data.
     unheaded = [
         row.line
@@ -253,16 +272,17 @@ def _note_unread_cells(
     like_data = [
         row.line
         for row in titles
-        if all(row.cell(n) and not _column(table, row.cell(n)) for n in required)
+        if all(row.cell(n) and not column_headed(table, row.cell(n)) for n in required)
         and any(row.cell(n) for n in named if n != required[0])
     ]
     if like_data:
         note(f"in {table}, these rows are above the headings, and not read: {listed(like_data)}")
 
 
-def _note_unread_columns(table: str, columns: list[str]) -> None:
+def note_unread_columns(table: str, columns: list[str]) -> None:
     if columns:
-        note(f"in {table}, these columns are not read: {listed(columns)}")
+        but = ", only copied to the schedule" if table in COPYING_TABLES else ""
+        note(f"in {table}, these columns are not read{but}: {listed(columns)}")
 
 
 def read_mapping(table: str, number: int, row: Mapping[object, object], place: Place) -> Record:
@@ -279,8 +299,14 @@ def read_mapping(table: str, number: int, row: Mapping[object, object], place: P
                 raise InputError(f"{table} row {number}: {error}", place) from None
             cells[column] = Cell(UnreadableCell("", str(error)), place)
     if table in SHOP_TABLES or (table == "actuals" and number == 1):
-        _note_unread_columns(table, [key.text for n, key in enumerate(keys) if n not in named])
-    return Record(table, number, cells, place)
+        note_unread_columns(table, [key.text for n, key in enumerate(keys) if n not in named])
+    others = {}
+    if table in COPYING_TABLES:
+        for heading, index in other_headings((key.text for key in keys), named).items():
+            others[heading] = str(values[index])
+            with suppress(ValueError):
+                others[heading] = to_text(values[index])
+    return Record(table, number, cells, place, others=others)
 
 
 def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
@@ -303,7 +329,7 @@ def _with_bare_dates(rows: list[dict[object, Any]]) -> list[dict[object, Any]]:
     """pandas holds a date as its midnight, and itself shows a column of those as dates."""
     for column in rows[0] if rows else ():
         filled = [row for row in rows if type(row[column]).__name__ == "Timestamp"]
-        is_due = _column("orders", str(column)) in ("due", "deadline")
+        is_due = column_headed("orders", str(column)) in ("due", "deadline")
         if is_due and all(row[column].time() == time() for row in filled):
             for row in filled:
                 row[column] = row[column].date()
@@ -334,17 +360,23 @@ def to_text(value: object) -> str:
     raise ValueError(f"a cell cannot hold a {type(value).__name__}")
 
 
-def known_column(table: str, key: Cell) -> str:
-    column = _column(table, key.text)
+def known_column(table: str, key: Cell) -> str | None:
+    """Of a name that was typed and not exported. `None` is a column to copy to the schedule."""
+    column, known = column_headed(table, key.text), sum(TABLES[table], ())
     if column is None:
-        raise InputError(unknown(f"column of {table}", key.text, sum(TABLES[table], ())), key.place)
+        words = set(re.findall(r"[a-z]+", key.text.lower()))
+        is_near = closest(headings.plain(key.text), _SPELLINGS[table]) or any(
+            name.split("_")[0] in words for name in known if name not in TABLES[table].required
+        )
+        if is_near or "minutes" in words or table not in COPYING_TABLES:
+            raise InputError(unknown(f"column of {table}", key.text, known), key.place)
     return column
 
 
 def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
     named: dict[int, str] = {}
     for number, cell in enumerate(header):
-        column = _column(table, cell.text)
+        column = column_headed(table, cell.text)
         if column in named.values() and column in TABLES[table].newer:
             note(f"two columns of {table} are headed {column!r}; the first is read", cell.place)
             continue
@@ -370,7 +402,7 @@ def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
     return named
 
 
-def _column(table: str, heading: str) -> str | None:
+def column_headed(table: str, heading: str) -> str | None:
     word = headings.plain(_HARMLESS_UNIT.sub("", heading))
     return _SPELLINGS[table].get(word)
 

@@ -133,12 +133,16 @@ def _document_table(table: str, node: Node, encoding: str | None) -> list[Record
             continue
         if not isinstance(row, Pairs):
             raise expected(f"a row of {table}, as a mapping of column to value", row)
-        cells = {
-            records.known_column(table, _cell(key)): _cell(value)
-            for key, value in row.by_key.values()
-            if not is_empty(value)
-        }
-        rows.append(Record(table, number, {c: v for c, v in cells.items() if v.text}, row.place))
+        cells, others = {}, {}
+        for key, value in row.by_key.values():
+            if is_empty(value):
+                continue
+            if (column := records.known_column(table, _cell(key))) is None:
+                others[key.text] = _cell(value).text
+            elif (cell := _cell(value)).text:
+                cells[column] = cell
+        rows.append(Record(table, number, cells, row.place, others=others))
+    records.note_unread_columns(table, [heading for row in rows for heading in row.others])
     return rows
 
 

@@ -96,6 +96,8 @@ def _without(tables: Tables, parts: Collection[_Part]) -> Tables:
         for record in records:
             if columns and record.may_be_older:
                 cells = {c: cell for c, cell in record.cells.items() if c not in columns}
-                record = replace(record, cells={} if None in columns else cells)
+                others = {c: cell.text for c, cell in record.cells.items() if c in columns}
+                cells = {} if None in columns else cells
+                record = replace(record, cells=cells, others={**record.others, **others})
             kept[table] += [record] if record.cells else []
     return kept

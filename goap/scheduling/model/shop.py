@@ -17,6 +17,7 @@ from goap.core.frozen import FrozenDict
 from goap.core.numbers import Exact, simplest
 from goap.core.origin import Origin
 from goap.core.schedule import Crew
+from goap.scheduling.model.details import Details
 
 Measure: TypeAlias = Literal[
     "makespan", "tardiness", "late_orders", "flow_time", "changeover_time", "earliness"
@@ -335,6 +336,7 @@ class Shop(Displayed):
     amendment: Amendment | None = field(default=None, compare=False)
     states_progress: bool = field(default=False, compare=False)
     """It has a table of progress, so no other work had begun when it starts."""
+    details: Details = field(default=Details(), compare=False)
     is_numbered: bool = False
     """Set for benchmark files, whose jobs and machines are shown as numbers."""
 

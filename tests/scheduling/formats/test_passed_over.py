@@ -9,6 +9,7 @@ PLAIN = {
     "routings": "product,step,machine,minutes_per_unit\n"
     "stout,1,filler,9\nlager,1,filler,9\ncider,1,press,9\n",
 }
+COPIED = "not read, only copied to the schedule"
 CHANGEOVERS = "machine,from,to,minutes\n"
 DUE = "order,product,quantity,due,weight\nA,stout,1,5,{}\nB,lager,1,,{}\n"
 OBJECTIVE = "objective,{}\n"
@@ -72,7 +73,7 @@ def test_columns_that_are_not_read_from_yaml_or_python(folder_of):
     path.write_text("orders: {csv: orders.csv}\nroutings: {csv: routings.csv}\n")
     builder = goap.ShopBuilder().include(path)
     builder.table("orders", [{"order": "B", "product": "lager", "quantity": 1, "Frist": 9}])
-    notes = tuple(f"in orders, these columns are not read: '{c}'" for c in ("Termin", "Frist"))
+    notes = tuple(f"in orders, these columns are {COPIED}: '{c}'" for c in ("Termin", "Frist"))
     assert goap.load(path).notes == notes[:1]
     assert builder.build().notes == builder.build().notes == notes
 

@@ -139,7 +139,9 @@ def test_a_formula_may_give_no_text(book, load):
 
 def test_an_error_counts_only_in_a_column_that_is_read(book, load):
     book["routings"]["E1"], book["routings"]["E2"] = "price", "#DIV/0!"
-    assert load(book).notes == ("in routings, these columns are not read: 'price'",)
+    assert load(book).notes == (
+        "in routings, these columns are not read, only copied to the schedule: 'price'",
+    )
     book["routings"]["C2"] = "#N/A"
     with pytest.raises(goap.InputError, match=r"\[routings\]:2:3: .* the error #N/A"):
         load(book)
