@@ -7,6 +7,7 @@ import io
 import os
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
@@ -31,6 +32,12 @@ _ERRORS = re.compile(r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC)!)"
 
 class Native(str):
     """A number that came as one and not as text, so its decimal mark is a point."""
+
+    __slots__ = ()
+
+
+class Percentage(Native):
+    """A number that a workbook shows as a percentage, as it shows 0.8 as 80%."""
 
     __slots__ = ()
 
@@ -84,6 +91,13 @@ class Sheet:
     def place(self, row: SheetRow, column: int) -> Place:
         """The column counts cells, as a spreadsheet does."""
         return Place(self.file, row.line, column + 1)
+
+
+def sheet_of(file: str, rows: Sequence[tuple[int, Mapping[str, str]]]) -> Sheet:
+    """From rows that each have a line number, and their cells by heading."""
+    header = list(dict.fromkeys(heading for _, row in rows for heading in row))
+    below = [SheetRow(line, [row.get(heading, "") for heading in header]) for line, row in rows]
+    return Sheet(file, [SheetRow(0, header), *below] if rows else [], ",")
 
 
 def error_cell(text: str) -> UnreadableCell:

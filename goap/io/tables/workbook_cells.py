@@ -13,7 +13,7 @@ from openpyxl.utils.datetime import from_excel, to_excel
 
 from goap.core.clock import DAY_MINUTES
 from goap.io.tables.escapes import unescape
-from goap.io.tables.sheets import Duration, Native, UnreadableCell, error_cell
+from goap.io.tables.sheets import Duration, Native, Percentage, UnreadableCell, error_cell
 
 _Shown = Literal["number", "date", "date and time", "hours", "seconds", "duration"]
 _ESCAPED = re.compile(r"[\\_*].")
@@ -38,7 +38,8 @@ def cell_text(cell: Any, epoch: datetime) -> str:
     if cell.data_type == "d":
         return _date(value, shown) if isinstance(value, datetime) else str(value)
     if shown == "number":
-        return Native(f"{value:.15g}")
+        is_percentage = "%" in cell.number_format and "%" in _codes(cell.number_format)
+        return (Percentage if is_percentage else Native)(f"{value:.15g}")
     try:
         if shown == "duration" or value < (2 if "date" in shown else _FIRST_YEAR_DAYS):
             return _time(value, shown)
@@ -49,11 +50,15 @@ def cell_text(cell: Any, epoch: datetime) -> str:
         )
 
 
-@lru_cache(256)
-def _shown_by(number_format: str) -> _Shown:
+def _codes(number_format: str) -> str:
     # openpyxl's own `is_datetime` takes the `s` of `[$-en-US]` or of `"shift"` for seconds.
     codes = STRIP_RE.sub("", number_format.replace('\\"', "").lower())
-    codes = _ESCAPED.sub("", codes).split(";")[0]
+    return _ESCAPED.sub("", codes).split(";")[0]
+
+
+@lru_cache(256)
+def _shown_by(number_format: str) -> _Shown:
+    codes = _codes(number_format)
     if not is_date_format(codes):
         return "number"
     if is_timedelta_format(codes):

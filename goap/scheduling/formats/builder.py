@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
+from pathlib import Path
 from typing import Any, Self, SupportsFloat, TypeAlias
 
 from goap.core.errors import NOWHERE, InputError, Place, unknown
 from goap.io.notes import collecting_notes, with_notes
 from goap.io.tables.headings import plain
+from goap.io.tables.sheets import sheet_of
 from goap.io.text import PathLike
 from goap.scheduling.formats import records
 from goap.scheduling.formats.assembly import assemble
+from goap.scheduling.formats.column_files import read_columns_file
+from goap.scheduling.formats.columns import Layout, fold, read_layouts
+from goap.scheduling.formats.layouts import matches, read_by_layouts
 from goap.scheduling.formats.loading import read_shop_tables
 from goap.scheduling.formats.records import NEWER_TABLES, SHOP_TABLES, Tables
 from goap.scheduling.model.shop import Shop
@@ -38,6 +44,7 @@ class ShopBuilder:
         """With no `start`, times are plain numbers. A list as `objective` ranks its items."""
         self._tables: Tables = {}
         self._notes: dict[str, None] = {}
+        self._layouts: list[Layout] = []
         if timezone is None and isinstance(start, datetime):
             timezone = getattr(start.tzinfo, "key", None)
         if isinstance(objective, Iterable) and not isinstance(objective, str | Mapping):
@@ -47,11 +54,28 @@ class ShopBuilder:
         rows = [{"setting": key, "value": value} for key, value in settings.items() if value]
         self.table("settings", rows)
 
+    def columns(self, columns: PathLike | Iterable[Mapping[str, Any]] | Any) -> Self:
+        """Map your own sheets, headings and units to ours, for each later `include` and `table`.
+
+        Give the rows of a `columns` table, or the path of its file.
+        """
+        with collecting_notes() as notes:
+            if isinstance(columns, str | os.PathLike):
+                rows = read_columns_file(Path(columns), None, None)
+            else:
+                rows = [
+                    records.read_mapping("columns", number, _with_pairs(row), Place())
+                    for number, row in enumerate(records.rows_of(columns, "columns"), 1)
+                ]
+        self._layouts += read_layouts([row for row in rows if row.cells])
+        self._notes |= dict.fromkeys(notes)
+        return self
+
     def include(self, path: PathLike) -> Self:
         """Add the tables of a folder, workbook or YAML file. The builder's settings win."""
         own = {plain(record.text("setting")) for record in self._tables["settings"]}
         with collecting_notes() as notes:
-            included = read_shop_tables(path)
+            included = read_shop_tables(path, self._layouts)
         self._notes |= dict.fromkeys(notes)
         for table, rows in included.items():
             kept = (r for r in rows if table != "settings" or plain(r.text("setting")) not in own)
@@ -60,6 +84,11 @@ class ShopBuilder:
 
     def table(self, name: str, rows: Iterable[Mapping[str, Any]] | Any) -> Self:
         """Add rows to a table, from a list of dicts or a data frame."""
+        if name == "columns":
+            return self.columns(rows)
+        own = [x for x in self._layouts if x.sheet and matches(fold(x.sheet), fold(str(name)))]
+        if layouts := own or [layout for layout in self._layouts if layout.table == name][:1]:
+            return self._add_mapped(name, rows, layouts)
         if name not in SHOP_TABLES:
             raise InputError(unknown("table", str(name), SHOP_TABLES))
         return self._add(name, rows, may_be_older=name not in NEWER_TABLES)
@@ -209,10 +238,31 @@ class ShopBuilder:
 
     def build(self) -> Shop:
         """Check everything. The builder can be changed and built again."""
+        for layout in self._layouts:
+            if not layout.is_used:
+                reason = f"no later `include` or `table` gave {layout.sheet or layout.table!r}"
+                raise layout.row.error("sheet", reason)
         return with_notes(lambda: assemble(self._tables, "shop", NOWHERE), self._notes)
 
     def _row(self, table: str, *values: object) -> Self:
         return self._add(table, [dict(zip(sum(SHOP_TABLES[table], ()), values, strict=True))])
+
+    def _add_mapped(self, name: str, rows: object, layouts: list[Layout]) -> Self:
+        dates = [
+            mapped.heading
+            for layout in layouts
+            for column, mapped in layout.columns.items()
+            if column in ("due", "deadline") and mapped.heading
+        ]
+        texts = [
+            (number, {str(heading): records.any_text(value) for heading, value in row.items()})
+            for number, row in enumerate(records.rows_of(rows, "orders", dates), 1)
+        ]
+        with collecting_notes() as notes:
+            for table, found in read_by_layouts(sheet_of(name, texts), layouts):
+                self._tables.setdefault(table, []).extend(found)
+        self._notes |= dict.fromkeys(notes)
+        return self
 
     def _add(self, name: str, rows: object, *, may_be_older: bool = False) -> Self:
         table = self._tables.setdefault(name, [])
@@ -222,6 +272,12 @@ class ShopBuilder:
                 table += [replace(record, may_be_older=may_be_older)] if record.cells else []
         self._notes |= dict.fromkeys(notes)
         return self
+
+
+def _with_pairs(row: Mapping[object, object]) -> Mapping[object, object]:
+    if isinstance(values := row.get("values"), Mapping):
+        return {**row, "values": " ".join(f"{word} = {ours};" for word, ours in values.items())}
+    return row
 
 
 def _sum(amounts: Any) -> object:

@@ -26,7 +26,7 @@ from goap.io.tables.cells import (
     unrounded,
 )
 from goap.io.tables.durations import is_duration, is_iso_duration, read_duration
-from goap.io.tables.sheets import Duration, Native
+from goap.io.tables.sheets import Duration, Native, Percentage
 from goap.io.text import with_line_feeds
 from goap.scheduling.formats.records import Record
 
@@ -177,19 +177,36 @@ class CellReader:
         return tuple(sorted((name, amount) for name, amount in amounts.items() if amount))
 
     def _signed(self, record: Record, column: str) -> Exact:
-        text = record.text(column)
+        text, unit = record.text(column), record.cells[column].unit
+        if unit is None:
+            return self._as_written(record, column, text)
+        with blaming(record, column):
+            if unit.kind == "time" and unit.size == 60 and re.fullmatch(r"\d+:\d\d", text):
+                text += ":00"
+            if unit.kind == "time" and (isinstance(text, Duration) or is_duration(text)):
+                minutes = text.minutes if isinstance(text, Duration) else read_duration(text)
+                return unit._replace(size=1).convert(minutes)
+            if unit.kind == "percent" and isinstance(text, Percentage):
+                return self._plain(record, text)
+            if unit.kind == "percent" and text.endswith("%"):
+                text = _PERCENT.sub("", text)
+            return unit.convert(unrounded(self._plain(record, text)))
+
+    def _as_written(self, record: Record, column: str, text: str) -> Exact:
         with blaming(record, column):
             if "minutes" in column or column == "freeze":
                 if isinstance(text, Duration):
                     return text.minutes
                 if is_duration(text):
                     return read_duration(text)
-            if isinstance(text, Native):
-                return Fraction(text) if "/" in text else parse_decimal(text)
-            mark = self._marks.get((record.place.file, record.delimiter), ".")
             if column == "efficiency" and _PERCENT.search(text):
-                return Fraction(read_number(_PERCENT.sub("", text), mark), 100)
-            return read_number(text, mark)
+                return Fraction(self._plain(record, _PERCENT.sub("", text)), 100)
+            return self._plain(record, text)
+
+    def _plain(self, record: Record, text: str) -> Exact:
+        if isinstance(text, Native):
+            return Fraction(text) if "/" in text else parse_decimal(text)
+        return read_number(text, self._marks.get((record.place.file, record.delimiter), "."))
 
     def _elapsed(self, record: Record, column: str, edge: Edge) -> Exact:
         text, clock = record.text(column), self.clock
@@ -202,6 +219,8 @@ class CellReader:
                     return read_duration(text)
             reason = f"{shorten(text, 40)!r} is not a number; dates need the setting `start`"
             raise record.error(column, reason)
+        if record.cells[column].unit:
+            raise record.error(column, "the shop has a `start`, so this is a date, and has no unit")
         with blaming(record, column):
             moment = dates.read_moment(text, self.date_order, record.epoch, edge in ("to", "by"))
         if abs(moment.year - clock.start.year) > MAX_CALENDAR_YEARS // 2:

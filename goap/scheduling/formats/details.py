@@ -46,7 +46,7 @@ def read_details(tables: Tables, routings: Routings) -> Details:
 
 
 def _with_status(order: Record) -> Mapping[str, str]:
-    if "status" not in order:
+    if "status" not in order or "status" in order.others:
         return order.others
     return {"status": order.cells["status"].text, **order.others}
 

@@ -14,17 +14,19 @@ from goap.io.text import PathLike, as_path, is_file, is_folder, read_text
 
 if TYPE_CHECKING:
     from goap.io.documents.nodes import Pairs
+    from goap.scheduling.formats.columns import Layout
     from goap.scheduling.formats.records import Tables
     from goap.scheduling.model.shop import Shop
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _BENCHMARK_SUFFIXES = (".jss", ".jsp", ".fjs", ".fjsp", ".sm", ".mm")
 _BENCHMARK_START = re.compile(r"(?:\s*#.*\n)*\s*(?:\d+[ \t]+\d+[ \t\d.]*\n|\*{10})")
-_SHOP_KEY = re.compile(r"""\b(?:orders|routings)["']?\s*:""")
+_SHOP_KEY = re.compile(r"""\b(?:orders|routings|columns)["']?\s*:""")
 
 
-def read_shop_tables(path: PathLike) -> Tables:
-    tables = _shop_tables(path)
+def read_shop_tables(path: PathLike, layouts: list[Layout]) -> Tables:
+    """Any `layouts` stand in place of its own `columns`, and their sheets may be elsewhere."""
+    tables = _shop_tables(path, layouts)
     if tables is None:
         raise InputError("expected a shop's folder, workbook or YAML file", Place(os.fspath(path)))
     return tables
@@ -32,7 +34,7 @@ def read_shop_tables(path: PathLike) -> Tables:
 
 def load_shop(path: PathLike) -> Shop | None:
     suffix, place = as_path(path).suffix.lower(), Place(os.fspath(path))
-    if (tables := _shop_tables(path)) is not None:
+    if (tables := _shop_tables(path, [])) is not None:
         from goap.scheduling.formats.assembly import assemble
 
         return assemble(tables, Path(os.path.abspath(path)).stem, place)  # noqa: PTH100
@@ -46,7 +48,7 @@ def load_shop(path: PathLike) -> Shop | None:
     return None
 
 
-def _shop_tables(path: PathLike) -> Tables | None:
+def _shop_tables(path: PathLike, layouts: list[Layout]) -> Tables | None:
     suffix, has_files = as_path(path).suffix.lower(), is_folder(path)
     root = _shop_document(path) if suffix in DOCUMENT_SUFFIXES and not has_files else None
     if root is None and not has_files and suffix not in _WORKBOOK_SUFFIXES:
@@ -54,8 +56,8 @@ def _shop_tables(path: PathLike) -> Tables | None:
     from goap.scheduling.formats import sources
 
     if root is not None:
-        return sources.read_document(root)
-    return sources.read_folder(path) if has_files else sources.read_book(path)
+        return sources.read_document(root, layouts)
+    return sources.read_folder(path, layouts) if has_files else sources.read_book(path, layouts)
 
 
 def _shop_document(path: PathLike) -> Pairs | None:
@@ -68,4 +70,4 @@ def _shop_document(path: PathLike) -> Pairs | None:
     root = parse_document(text, os.fspath(path))
     if not isinstance(root, Pairs) or "actions" in root.by_key:
         return None
-    return root if root.by_key.keys() & {"orders", "routings"} else None
+    return root if root.by_key.keys() & {"orders", "routings", "columns"} else None

@@ -24,12 +24,12 @@ from goap.scheduling.model.shop import (
     Transfer,
 )
 
-_CANCELLED = ("cancelled", "canceled")
+LEFT_OUT = (*FINISHED, "cancelled", "canceled")
 _NOT_BEGUN = StepProgress()
 
 
 def is_left_out(order: Record) -> bool:
-    return "status" in order and plain(order.text("status")) in (*FINISHED, *_CANCELLED)
+    return "status" in order and plain(order.text("status")) in LEFT_OUT
 
 
 def read_job(record: Record, reader: CellReader, products: Names) -> Job:

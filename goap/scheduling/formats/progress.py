@@ -90,6 +90,8 @@ class Progress:
         if status is None:
             status = Names("status", ["done", "running", "waiting"]).require(row, "status")
         pieces = self._reader.amount(row, "quantity_done", 0)
+        unit = row.cells["quantity_done"].unit if "quantity_done" in row else None
+        pieces *= job.quantity if unit and unit.kind == "percent" else 1
         if pieces > job.quantity:
             note("a `quantity_done` above its order's quantity counts as all of it")
         machines = Names(

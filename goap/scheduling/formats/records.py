@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
@@ -20,6 +19,7 @@ from goap.io.notes import listed, note
 from goap.io.tables import headings
 from goap.io.tables.dates import SERIAL_ZERO
 from goap.io.tables.sheets import Native, Sheet, SheetRow, UnreadableCell, error_cell, is_error
+from goap.io.tables.units import Unit
 
 
 class Columns(NamedTuple):
@@ -79,6 +79,9 @@ TABLES = SHOP_TABLES | {
             *("changeover_from", "changeover_crew", "holds", "status", "as_of", "added", "pinned"),
         ),
     ),
+    "columns": Columns(
+        ("table",), ("sheet", "column", "heading", "unit", "values", "default", "note")
+    ),
     "arguments": Columns(("now", "freeze", "move_cost")),
     "actuals": Columns(
         ("order", "step", "status"), ("machine", "unit", "start", "end", "remaining_minutes")
@@ -96,6 +99,27 @@ _OTHER_HEADINGS = {
     "lag_minutes": ("lag",),
     "remaining_minutes": ("remaining",),
     "quantity_done": ("qty done",),
+    "table": ("our table", "goap table"),
+    "sheet": (
+        "file",
+        "source",
+        "tab",
+        "file or sheet",
+        "sheet or file",
+        "your sheet",
+        "sheet name",
+    ),
+    "column": ("field", "our column", "goap column", "ours"),
+    "heading": (
+        "header",
+        "your heading",
+        "their heading",
+        "your column",
+        "source column",
+        "theirs",
+    ),
+    "values": ("words", "codes"),
+    "note": ("notes", "comment", "comments"),
 }
 _HARMLESS_UNIT = re.compile(r"[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
 _TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", "pausable")
@@ -106,6 +130,8 @@ class Cell(NamedTuple):
 
     text: str
     place: Place
+    unit: Unit | None = None
+    """What its number is in, if not in the column's own unit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +150,8 @@ class Record:
     """It is from a source in which format version 1 passed unknown columns over."""
     others: Mapping[str, str] = FrozenDict()
     """The cells that are not read but copied to the schedule, by heading. They may be empty."""
+    headings: Mapping[str, str] = FrozenDict()
+    """The user's own for each column, where `columns` maps them."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -141,6 +169,8 @@ class Record:
         first = self.cells.get(TABLES[self.table].required[0])
         subject = f" ({shorten(first.text, 60)})" if first else ""
         place = self.cells[column].place if column in self.cells else self.place
+        if self.headings.get(column, column) != column:
+            column = f"{self.headings[column]!r} ({column})"
         return InputError(f"{self.table} row {self.number}{subject}, {column}: {reason}", place)
 
 
@@ -153,9 +183,13 @@ def table_named(name: str, place: Place) -> str | None:
     for table in SHOP_TABLES:
         if word.removesuffix("s") == table.removesuffix("s"):
             return table
-    if meant := closest(word, [t for t in SHOP_TABLES if t not in NEWER_TABLES], 0.82):
+    if meant := table_near(name):
         raise InputError(f"{name!r} is not a table of a shop; did you mean {meant!r}?", place)
     return None
+
+
+def table_near(name: str) -> str | None:
+    return closest(headings.plain(name), [t for t in SHOP_TABLES if t not in NEWER_TABLES], 0.82)
 
 
 def read_sheet(table: str, sheet: Sheet) -> list[Record]:
@@ -184,7 +218,7 @@ def _read_sheet(table: str, sheet: Sheet) -> list[Record]:
         ),
     )
     header = sheet.rows[index]
-    named = _name_columns(
+    named = name_columns(
         table, [Cell(t, sheet.place(header, n)) for n, t in enumerate(header.cells)]
     )
     if table == "settings" and not named:
@@ -201,10 +235,12 @@ def _read_sheet(table: str, sheet: Sheet) -> list[Record]:
             hint = f"is {near!r} it?" if near else f"its columns should be {', '.join(required)}"
             reason = f"{table} has no column {column!r}; {hint}"
             raise InputError(reason, Place(sheet.file, header.line))
+    if table not in ("schedule", "settings"):
+        note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
     if table != "schedule":
-        _note_unread_cells(table, named, header, titles, rows)
+        note_stray_cells(table, {column: n for n, column in named.items()}, header, titles, rows)
     older = [number for number, column in named.items() if column not in newer]
-    rows = [row for row in rows if not _only_continues(row, older)]
+    rows = [row for row in rows if not only_continues(row, older)]
     label = next(n for n, column in named.items() if column == required[0])
     if rows and table in ("orders", "routings", "resources") and headings.is_total(rows[-1], label):
         reason = f"this looks like a row of totals, not one of the {table}; remove it"
@@ -223,7 +259,7 @@ def other_headings(header: Iterable[str], read: Container[int]) -> dict[str, int
     return others
 
 
-def _only_continues(row: SheetRow, columns: Iterable[int]) -> bool:
+def only_continues(row: SheetRow, columns: Iterable[int]) -> bool:
     """Whether all that is read of it is merged with the row above, so that it is no new row."""
     return bool(row.continued) and all(n in row.continued for n in columns if row.cell(n))
 
@@ -241,7 +277,7 @@ def _record(
             cells[column] = Cell(text, sheet.place(row, number))
             unreadable += [] if column in TABLES[table].newer else [column]
         elif text:
-            cells[column] = Cell(_tidy(text), sheet.place(row, number))
+            cells[column] = Cell(tidy(text), sheet.place(row, number))
     place = Place(sheet.file, row.line)
     copied = {heading: row.cell(number) for heading, number in others.items()}
     record = Record(table, row.line, cells, place, sheet.delimiter, sheet.epoch, True, copied)
@@ -250,15 +286,13 @@ def _record(
     return record
 
 
-def _note_unread_cells(
+def note_stray_cells(
     table: str,
-    named: dict[int, str],
+    positions: dict[str, int],
     header: SheetRow,
     titles: list[SheetRow],
     rows: list[SheetRow],
 ) -> None:
-    if table != "settings":
-        note_unread_columns(table, [t for n, t in enumerate(header.cells) if t and n not in named])
     # The row numbers that pandas writes have no heading, and are no data.
     unheaded = [
         row.line
@@ -268,12 +302,12 @@ def _note_unread_cells(
     ]
     if unheaded:
         note(f"in {table}, cells with no heading are not read, in the rows {listed(unheaded)}")
-    required = [n for n, column in named.items() if column in TABLES[table].required]
+    required = [n for column, n in positions.items() if column in TABLES[table].required]
     like_data = [
         row.line
         for row in titles
         if all(row.cell(n) and not column_headed(table, row.cell(n)) for n in required)
-        and any(row.cell(n) for n in named if n != required[0])
+        and any(row.cell(n) for n in positions.values() if n not in required[:1])
     ]
     if like_data:
         note(f"in {table}, these rows are above the headings, and not read: {listed(like_data)}")
@@ -288,7 +322,7 @@ def note_unread_columns(table: str, columns: list[str]) -> None:
 def read_mapping(table: str, number: int, row: Mapping[object, object], place: Place) -> Record:
     """A row from Python. Its values may be anything that a data frame holds."""
     keys = [Cell(str(key), place) for key in row]
-    named, values = _name_columns(table, keys), list(row.values())
+    named, values = name_columns(table, keys), list(row.values())
     cells = {}
     for index, column in named.items():
         try:
@@ -303,18 +337,18 @@ def read_mapping(table: str, number: int, row: Mapping[object, object], place: P
     others = {}
     if table in COPYING_TABLES:
         for heading, index in other_headings((key.text for key in keys), named).items():
-            others[heading] = str(values[index])
-            with suppress(ValueError):
-                others[heading] = to_text(values[index])
+            others[heading] = any_text(values[index])
     return Record(table, number, cells, place, others=others)
 
 
-def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
+def rows_of(
+    rows: object, table: str, due_dates: Collection[str] = ()
+) -> list[Mapping[object, object]]:
     if hasattr(rows, "to_dicts"):
         rows = rows.to_dicts()
     elif hasattr(rows, "to_dict") and hasattr(rows, "columns"):
         rows = (
-            _with_bare_dates(rows.to_dict("records"))
+            _with_bare_dates(rows.to_dict("records"), due_dates)
             if table in SHOP_TABLES
             else rows.to_dict("records")
         )
@@ -325,11 +359,14 @@ def rows_of(rows: object, table: str) -> list[Mapping[object, object]]:
     raise InputError("expected a data frame or a list of dicts", Place(path=table))
 
 
-def _with_bare_dates(rows: list[dict[object, Any]]) -> list[dict[object, Any]]:
+def _with_bare_dates(
+    rows: list[dict[object, Any]], due_dates: Collection[str]
+) -> list[dict[object, Any]]:
     """pandas holds a date as its midnight, and itself shows a column of those as dates."""
     for column in rows[0] if rows else ():
         filled = [row for row in rows if type(row[column]).__name__ == "Timestamp"]
         is_due = column_headed("orders", str(column)) in ("due", "deadline")
+        is_due = is_due or headings.plain(str(column)) in map(headings.plain, due_dates)
         if is_due and all(row[column].time() == time() for row in filled):
             for row in filled:
                 row[column] = row[column].date()
@@ -341,7 +378,7 @@ def to_text(value: object) -> str:
     if isinstance(value, Enum):
         value = value.value if isinstance(value.value, str) else value.name
     if isinstance(value, str):
-        return value if isinstance(value, Native) else _tidy(value.strip())
+        return value if isinstance(value, Native) else tidy(value.strip())
     if type(value).__module__ == "numpy" and hasattr(value, "item"):
         is_narrow = type(value).__name__ in ("float32", "float16", "datetime64")
         return to_text(Native(value) if is_narrow and value == value else value.item())
@@ -360,6 +397,14 @@ def to_text(value: object) -> str:
     raise ValueError(f"a cell cannot hold a {type(value).__name__}")
 
 
+def any_text(value: object) -> str:
+    """For a cell that may not be read, and so may hold anything."""
+    try:
+        return to_text(value)
+    except ValueError as error:
+        return UnreadableCell(str(value), str(error))
+
+
 def known_column(table: str, key: Cell) -> str | None:
     """Of a name that was typed and not exported. `None` is a column to copy to the schedule."""
     column, known = column_headed(table, key.text), sum(TABLES[table], ())
@@ -373,7 +418,8 @@ def known_column(table: str, key: Cell) -> str | None:
     return column
 
 
-def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
+def name_columns(table: str, header: list[Cell], given: Collection[str] = ()) -> dict[int, str]:
+    """`given` are the columns that are known to be elsewhere, or absent."""
     named: dict[int, str] = {}
     for number, cell in enumerate(header):
         column = column_headed(table, cell.text)
@@ -388,6 +434,7 @@ def _name_columns(table: str, header: list[Cell]) -> dict[int, str]:
     absent = [column for column in TABLES[table].optional if column not in named.values()]
     if table == "routings" and not any(column in named.values() for column in LENGTHS):
         absent.remove(LENGTHS[0])
+    absent = [column for column in absent if column not in given]
     for number, cell in enumerate(header):
         if number in named or not cell.text or table == "schedule":
             continue
@@ -411,7 +458,7 @@ def _width(row: SheetRow, index: int) -> tuple[int, int]:
     return sum(map(bool, row.cells)), -index
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 

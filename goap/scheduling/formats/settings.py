@@ -21,7 +21,7 @@ from goap.scheduling.model.shop import MAKESPAN, MEASURES, Measure, Objective
 FORMAT_VERSION = 2
 SETTINGS = (
     *("start", "objective", "timezone"),
-    *("date_order", "decimal", "encoding", "name", "version"),
+    *("date_order", "decimal", "encoding", "name", "version", "columns"),
 )
 MOST_LEVELS = 4
 

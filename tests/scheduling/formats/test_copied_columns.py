@@ -31,15 +31,15 @@ def test_steps_orders_and_dispatch_rows_have_them(folder_of):
 
 
 def test_they_stay_text_in_every_file(folder_of, tmp_path):
-    result = goap.solve(goap.load(folder_of(**OWN)))
+    result = goap.solve(shop := goap.load(folder_of(**OWN)))
     for suffix in "json", "csv", "xlsx":
-        goap.save(result, tmp_path / f"out.{suffix}")
+        goap.save_plan(shop, result, tmp_path / f"out.{suffix}")
     steps = json.loads((tmp_path / "out.json").read_text())["steps"]
     assert {step["Drawing"] for step in steps} == {"007", "1e3"}
     with (tmp_path / "out.csv").open() as file:
         assert {row["Customer"] for row in csv.DictReader(file)} == {"'=Acme", ""}
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
-    for sheet in "schedule", "orders", "dispatch":
+    for sheet in "schedule", "by order", "dispatch":
         cells = [cell for row in book[sheet] for cell in row if cell.value == "=Acme"]
         assert {cell.data_type for cell in cells} == {"s"}
 
@@ -61,11 +61,11 @@ def test_they_change_no_digest_and_are_not_read_back(folder_of, tmp_path, suffix
     assert {column: row[column] for column in plain_row} == plain_row
     assert list(row.values()).count("x") == 2 * len(headings.split(",")) + 3
     assert not any(column.startswith("=") for column in row)
-    goap.save(result, path := tmp_path / f"out.{suffix}")
+    goap.save_plan(shop, result, path := tmp_path / f"out.{suffix}")
     verdict = goap.verify(plain, goap.load_plan(path))
-    assert (verdict.valid, verdict.cost, bool(verdict.problem_changed)) == (True, 11, False)
+    assert (verdict.valid, verdict.cost, bool(verdict.problem_changed)) == (True, 12, False)
     again = goap.reschedule(shop, goap.load_plan(path), now=1)
-    assert (again.cost, again.rows()[0]["order_Start"]) == (11, "x")
+    assert (again.measures["makespan"], again.rows()[0]["order_Start"]) == (12, "x")
 
 
 def test_from_yaml_and_from_python(tmp_path):
