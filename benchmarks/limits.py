@@ -118,7 +118,7 @@ def quantifier_cases() -> object:
 
 
 def workbook(row: str, count: int) -> object:
-    from goap.views.spreadsheets import as_workbook
+    from goap.views.workbooks import as_workbook
 
     Path("small.xlsx").write_bytes(as_workbook({"orders": [{"order": "A"}]}))
     with (

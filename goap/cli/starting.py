@@ -31,7 +31,7 @@ def init(
         if os.path.lexists(path):
             raise InputError(f"{str(path)!r} is there already; give another name")
         if suffix == ".xlsx":
-            from goap.views.spreadsheets import as_workbook
+            from goap.views.workbooks import as_workbook
 
             write_bytes(path, as_workbook(_starter_shop(date.today())))
         else:

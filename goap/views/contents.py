@@ -126,7 +126,7 @@ def plan_blocks(problem: Problem | Shop | None, plan: Plan) -> Iterator[Block]:
         yield from timelines.of_a_plan(plan) if isinstance(plan, Schedule) else ()
     elif isinstance(plan, Schedule):
         if problem is not None and (checked := check_shop(problem, plan)[1]):
-            yield timelines.gantt(checked)
+            yield from timelines.of_a_shop(checked, plan)
         yield from schedule_tables(plan, _MOST_ORDERS)
     else:
         yield from table_of({"": number, "step": step} for number, step in enumerate(plan, 1))

@@ -1,211 +1,276 @@
-"""A schedule as one HTML page that needs nothing else: a row for each machine and each order."""
+"""A schedule's charts as HTML, all on one time axis: resources, load, stock and orders.
+
+Everything is placed in per cent of its row, so the browser alone zooms it and fits it to paper.
+"""
 
 from __future__ import annotations
 
-import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
-from html import escape
-from importlib.resources import files
+from functools import cache
 from itertools import pairwise
-from string import Template
+from string import digits
 
-from goap.core.clock import DAY_MINUTES, Clock
-from goap.core.schedule import Row, Schedule, format_crew
+from goap.core.schedule import Row, Schedule, format_cell, format_crew
 from goap.scheduling.model.shop import Interval, OperationId
 from goap.scheduling.validate.bookings import Booking
 from goap.scheduling.validate.schedule import Checked
+from goap.views.dispatch_lists import format_due
+from goap.views.markup import as_text
+from goap.views.occupancy import Occupancy, Stay, minute_of, stock_levels
+from goap.views.time_axis import periods, time_marks
 
-_MOST_TICKS = 16
-_TICK_DAYS = (1, 2, 7, 28, 364)
-_TICK_MINUTES = (1, 5, 15, 30, 60, 120, 240, 360, 720, *(DAY_MINUTES * n for n in _TICK_DAYS))
-_COUNTS = ("late_orders", "moved")
+_MOST_TICKS = 10
 _GOLDEN_ANGLE = 137.508
+_LANE, _LOT, _MARGIN, _MOST_LOTS = 28, 13, 4, 10
+"""Heights in pixels. A cycle with more lots than that gets thinner ones."""
 
 
-def gantt_page(checked: Checked, schedule: Schedule, style: str, more: str) -> str:
-    """`more` is HTML to go below the chart, and `style` its CSS."""
-    template = Template(files(__package__).joinpath("gantt.html").read_text("utf-8"))
-    chart = _Chart(checked, schedule)
-    unit = " min" if checked.shop.clock.start else ""
-    figures = (
-        f"<li>{name.replace('_', ' ')} <b>{value:,}</b>{'' if name in _COUNTS else unit}"
-        for name, value in schedule.measures.items()
-        if value or name in checked.shop.objective[0]
-    )
-    return template.substitute(
-        title=escape(checked.shop.name),
-        style=style,
-        more=more,
-        figures="".join(figures),
-        ticks="".join(chart.ticks()),
-        machines="\n".join(chart.machine_rows()),
-        orders="\n".join(chart.order_rows()),
-    )
-
-
-class _Chart:
-    """Lays out the time axis and the rows of a Gantt chart."""
+class Chart:
+    """Lays out the time axis and the rows of a schedule's charts."""
 
     def __init__(self, checked: Checked, schedule: Schedule) -> None:
         self._checked, self._schedule, self._shop = checked, schedule, checked.shop
-        self._text = checked.shop.clock.text
-        self._numbers = {name: number for number, name in enumerate(self._shop.jobs)}
-        self._critical = {
-            OperationId(*step.args[:2]) for step in schedule.scheduled if step.critical
-        }
-        self._crew_work: dict[str, list[tuple[int, int, int]]] = {}
-        for booking in checked.bookings.values():
-            changing = booking.rule.crew if booking.rule else ()
-            for crew, spans in (
-                (booking.mode.crew, booking.segments),
-                (changing, booking.changeover),
-            ):
-                for name, amount in crew:
-                    self._crew_work.setdefault(name, []).extend((*span, amount) for span in spans)
-        finish = max(1, *checked.finishes.values())
+        self._text = cache(checked.shop.clock.text)
+        self.numbers = {name: number for number, name in enumerate(self._shop.jobs)}
+        self.kinds: set[str] = set()
+        """The kinds of box drawn so far, for the legend."""
+        self._steps = {OperationId(*step.args[:2]): step for step in schedule.scheduled}
+        self._orders = dict(zip(self._shop.jobs, schedule.rows("orders"), strict=True))
+        self._previous: dict[str | None, list[tuple[Interval, Row]]] = defaultdict(list)
+        for row in schedule.rows("changes"):
+            if row["old_start"] is not None:
+                start = minute_of(self._shop.clock, row["old_start"])
+                end = minute_of(self._shop.clock, row["old_end"] or row["old_start"])
+                machine = None if row["old_machine"] is None else str(row["old_machine"])
+                self._previous[machine].append(((start, end), row))
+        ends = (span[1] for places in self._previous.values() for span, _ in places)
+        finish = max(1, *checked.finishes.values(), *ends)
         dues = (job.due for job in self._shop.jobs.values() if job.due and job.due < 1.25 * finish)
-        self._end = max([finish, *dues]) * 101 // 100 + 1
+        self.end = max([finish, *dues]) * 101 // 100 + 1
+        self._occupancy = Occupancy(checked, self.end)
+        self._names = _split_names(list(self._shop.jobs))
 
-    def ticks(self) -> Iterator[str]:
-        for minute, label in time_marks(self._shop.clock, self._end, _MOST_TICKS).items():
-            yield f'<span class="tick" style="{self._at(minute)}">{label}</span>'
+    def sections(self) -> dict[str, str]:
+        """By title, without those that have no rows."""
+        parts = {
+            "Resources": self._resource_rows(),
+            "Load": self._load_rows(),
+            "Stock": self._stock_rows(),
+            "Orders": self._order_rows(),
+        }
+        marks = time_marks(self._shop.clock, self.end, _MOST_TICKS).items()
+        ticks = "".join(f'<span class="tick" style="{self._at(m)}">{t}</span>' for m, t in marks)
+        now = ""
         if state := self._shop.rescheduling:
-            yield f'<span class="tick now" style="{self._at(state.now)}">now</span>'
+            now = f'<span class="now" style="{self._at(state.now)}">now</span>'
+        axis = f'<div class="track"><div class="ticks">{ticks}</div>{now}</div>'
+        # Only a table's heading repeats on every sheet of paper.
+        return {
+            title: f'<table><thead><tr><td><div class="row axis"><h2 class="name">{title}</h2>'
+            f"{axis}</div><tbody>\n{rows}</table>"
+            for title, part in parts.items()
+            if (rows := "".join(part))
+        }
 
-    def machine_rows(self) -> Iterator[str]:
+    def _resource_rows(self) -> Iterator[str]:
         figures = dict(zip(self._shop.resources, self._schedule.rows("machines"), strict=True))
-        for name, bookings in by_machine(self._checked).items():
-            used = figures[name]["utilisation"] if name else None
-            closed = "".join([*self._closures(name), *self._crew_load(name)]) if name else ""
-            for number, lane in enumerate(lanes_of(bookings)):
-                label = "" if number else name or "no machine"
-                note = f"{used:.0%}" if used is not None and not number else ""
-                yield _row(label, note, closed + "".join(map(self._bars, lane)))
+        lanes_of = self._occupancy.lanes()
+        for name in {**lanes_of, **self._previous}:
+            lanes = lanes_of.get(name, [[]])
+            lots = max((stay.lots for lane in lanes for stay in lane), default=1)
+            height = max(_LANE, _LOT * min(lots, _MOST_LOTS) + 2 * _MARGIN)
+            boxes = [*self._background(name)] if name in figures and name else []
+            for number, lane in enumerate(lanes):
+                for stay in lane:
+                    boxes += self._stay(stay, number * height + _MARGIN, height - 2 * _MARGIN)
+            for span, row in self._previous.get(name, ()):
+                tip = f"{row['order']} step {row['step']} was here: {self._during(span)}"
+                boxes.append(self._box("previous", span, tip, str(row["order"])))
+            used = figures[name]["utilisation"] if name in figures and name else None
+            total = height * len(lanes) + (6 if self._previous else 0)
+            yield _row(name or "no machine", f"{used:.0%}" if used else "", boxes, total)
 
-    def order_rows(self) -> Iterator[str]:
-        by_job: dict[str, list[Booking]] = {name: [] for name in self._shop.jobs}
-        for key, booking in self._checked.bookings.items():
-            by_job[key.job].append(booking)
-        rows = self._schedule.rows("orders")
-        for (name, job), row in zip(self._shop.jobs.items(), rows, strict=True):
-            start, finish = min(b.start for b in by_job[name]), self._checked.finishes[name]
-            tip = self._order_tip(name, row)
-            parts = [self._box("span", (start, finish), tip, name)]
-            if row["minutes_late"] and job.due is not None:
-                parts.append(self._box("late", (max(job.due, 0), finish), tip, name))
-            for kind, minute in ("due", job.due), ("deadline", job.deadline):
-                if minute is not None:
-                    at, when = self._at(min(max(minute, 0), self._end)), self._text(minute)
-                    parts.append(f'<i class="{kind}" style="{at}" title="{kind} {when}"></i>')
-            yield _row(name, "late" if row["minutes_late"] else "", "".join(parts))
+    def _background(self, name: str) -> Iterator[str]:
+        """Those who are missing are shaded from the top, and a crew's work rises from below."""
+        capacity = self._shop.resources[name].capacity
+        for start, end, missing in self._occupancy.off_shift(name):
+            if missing == capacity:
+                yield self._box("closed", (start, end), f"closed until {self._text(end)}")
+            else:
+                tip = f"{capacity - missing} of {capacity} on shift"
+                yield self._box("closed thin", (start, end), tip, style=_share(missing / capacity))
+        for start, end, missing in self._occupancy.down(name):
+            some = "" if missing == capacity else f"{missing} of {capacity} "
+            tip = f"{some}down {self._during((start, end))}"
+            yield self._box("down", (start, end), tip, style=_share(missing / capacity))
+        for start, end, load in self._occupancy.crew_work(name):
+            tip = f"{load:.0f} of {capacity} at work"
+            yield self._box("crew", (start, end), tip, style=_share(load / capacity))
 
-    def _order_tip(self, name: str, row: Row) -> str:
-        length = self._shop.clock.length
-        lines = [f"{name}: finishes {self._text(self._checked.finishes[name])}"]
-        lines += [f"{length(row['minutes_late'])} late"] if row["minutes_late"] else []
-        if row["held_up_minutes"]:
-            lines.append(f"held up by {row['held_up_by']}, {length(row['held_up_minutes'])}")
-        return "\n".join(lines)
+    def _stay(self, stay: Stay, top: int, height: int) -> Iterator[str]:
+        place, span = f";top:{top}px;height:{height}px", (stay.start, stay.end)
+        if holder := stay.holder:
+            tip = f"held by {holder.key} until {self._text(stay.end)}"
+            label = "" if stay.bookings else self._label(holder.key)
+            yield self._box("held", span, tip, holder.key.job, label, place)
+        lots = stay.lots
+        for number, booking in enumerate(stay.bookings):
+            key = booking.key
+            for part in booking.changeover:
+                tip = f"changeover for {key}\n{self._during(part)}"
+                yield self._box("changeover", part, tip, key.job, style=place)
+            own = f";top:{top + number * height / lots:.1f}px;height:{height / lots:.1f}px"
+            yield from self._bars(booking, own if lots > 1 else place, height / lots >= _LOT - 1)
+        for part in stay.bookings[0].segments if lots > 1 else ():
+            yield self._box("cycle", part, "", style=place)
 
-    def _closures(self, name: str) -> Iterator[str]:
-        time = 0
-        for opens, closes in [
-            *self._checked.hours.windows([(name, 1)], 0, self._end),
-            (self._end, 0),
-        ]:
-            if opens > time:
-                yield self._box("closed", (time, opens), f"closed until {self._text(opens)}")
-            time = closes
-
-    def _crew_load(self, name: str) -> Iterator[str]:
-        changes: Counter[int] = Counter()
-        for start, end, amount in self._crew_work.get(name, ()):
-            changes.update({start: amount, end: -amount})
-        capacity, load = self._shop.resources[name].capacity, 0
-        for start, end in pairwise(sorted(time for time, change in changes.items() if change)):
-            load += changes[start]
-            if load:
-                style = f"{self._across((start, end))};height:{85 * load / capacity:.0f}%"
-                yield f'<div class="load" style="{style}" title="{load} of {capacity}"></div>'
-
-    def _across(self, span: Interval) -> str:
-        return f"{self._at(span[0])};width:{100 * (span[1] - span[0]) / self._end:.4f}%"
-
-    def _bars(self, booking: Booking) -> str:
-        key, mode = booking.key, booking.mode
-        lines = [f"{key} ({self._shop.jobs[key.job].product})"]
-        lines.append(f"{self._text(booking.start)} to {self._text(booking.end)}")
-        tip = "\n".join(lines + ([f"crew: {format_crew(mode.crew)}"] if mode.crew else []))
-        kind = "work critical" if key in self._critical else "work"
-        label = key.job if len(self._shop.jobs) > 1 else key.step
-        parts = [
-            self._box("changeover", s, f"changeover for {key}", key.job) for s in booking.changeover
-        ]
+    def _bars(self, booking: Booking, place: str, has_label: bool) -> Iterator[str]:
+        key, step = booking.key, self._steps[booking.key]
+        operation = self._shop.operations[key]
+        status = step.status or ("running" if operation.is_running else None)
+        is_late = bool(self._orders[key.job]["minutes_late"])
+        facts = {"status": status, "crew": format_crew(step.crew), "due": step.due, **step.details}
+        lines = [f"{key}: {step.quantity} x {step.product}" if step.product else str(key)]
+        lines.append(self._during((booking.start, booking.end)))
+        lines += (f"{k.replace('_', ' ')}: {format_cell(k, v)}" for k, v in facts.items() if v)
+        tip = "\n".join(lines)
+        kinds = "work", status, step.critical and "critical", is_late and "tardy"
+        kind = " ".join(kind for kind in kinds if kind)
+        label = self._label(key, step.product) if has_label else ""
+        after = " ".join(str(self._checked.bookings[arc.key].number) for arc in operation.after)
+        links = f' data-step="{booking.number}" data-after="{after}"'
         if len(booking.segments) > 1:
-            parts.append(self._box("pause", (booking.start, booking.end), tip, key.job))
-        return "".join(parts + [self._box(kind, s, tip, key.job, label) for s in booking.segments])
+            yield self._box("pause", (booking.start, booking.end), tip, key.job, style=place)
+        for span in booking.segments:
+            yield self._box(kind, span, tip, key.job, label, place, links)
+
+    def _label(self, key: OperationId, product: str | None = None) -> str:
+        """In parts, which the browser leaves out whole if they do not fit."""
+        if len(self._shop.jobs) == 1:
+            return f"<b>{as_text(key.step)}</b>"
+        prefix, number = self._names[key.job]
+        parts = ("u", product if product != key.job else None), ("s", prefix), ("b", number)
+        return "".join(f"<{tag}>{as_text(text)}</{tag}>" for tag, text in parts if text)
+
+    def _load_rows(self) -> Iterator[str]:
+        edges, length = periods(self._shop.clock, self.end), self._shop.clock.length
+        for name in self._shop.resources:
+            boxes = []
+            loads = self._occupancy.load(name, edges)
+            for span, (busy, available) in zip(pairwise(edges), loads, strict=True):
+                if not available:
+                    boxes.append(self._box("closed", span, "closed"))
+                elif busy:
+                    share = min(1, busy / available)
+                    tip = f"{busy:.0f} of {length(round(available))}\n{self._during(span)}"
+                    kind = "load full" if share >= 0.9 else "load"
+                    label = f"<b>{share:.0%}</b>"
+                    boxes.append(self._box(kind, span, tip, None, label, _share(share)))
+            yield _row(name, "", boxes, 22)
+
+    def _stock_rows(self) -> Iterator[str]:
+        for item, levels in stock_levels(self._schedule, self._shop.clock, self.end).items():
+            most = max(level.amount for level in levels)
+            boxes = [
+                self._box(
+                    "level" if amount else "empty",
+                    (start, end),
+                    f"{amount:,} in stock\n{self._during((start, end))}",
+                    label=f"<b>{amount:,}</b>",
+                    style=_share(amount / (most or 1)),
+                )
+                for start, end, amount in levels
+            ]
+            yield _row(item, f"max {most:,}", boxes, 40)
+
+    def _order_rows(self) -> Iterator[str]:
+        for name, row in self.latest_first():
+            job, finish = self._shop.jobs[name], self._checked.finishes[name]
+            span = minute_of(self._shop.clock, row["start"]), finish
+            tip = self.about(name)
+            label = f"<b>{as_text(job.product)}</b>" if row["product"] not in (None, name) else ""
+            boxes = [self._box("span", span, tip, name, label)]
+            if row["minutes_late"] and job.due is not None:
+                boxes.append(self._box("late", (job.due, finish), tip, name))
+            for kind, minute in ("due", job.due), ("deadline", job.deadline):
+                if minute is not None and minute <= self.end:
+                    self.kinds.add(kind)
+                    at, when = self._at(max(minute, 0)), self._text(minute)
+                    boxes.append(f'<i class="{kind}" style="{at}" title="{kind} {when}"></i>')
+            yield _row(name, "late" if row["minutes_late"] else "", boxes, 20)
+
+    def latest_first(self) -> list[tuple[str, Row]]:
+        return sorted(self._orders.items(), key=lambda order: -(order[1]["minutes_late"] or 0))
+
+    def about(self, name: str) -> str:
+        job, row = self._shop.jobs[name], self._orders[name]
+        parts = [f"{name}: finishes {self._text(self._checked.finishes[name])}"]
+        parts += [] if job.due is None else [f"due {format_due(row['due'])}"]
+        parts += [f"{self.length(row['minutes_late'])} late"] if row["minutes_late"] else []
+        return "; ".join(parts + ([f"held up by {cause}"] if (cause := self.cause(row)) else []))
+
+    def cause(self, order: Row) -> str:
+        """What held an order up."""
+        if not order["held_up_minutes"]:
+            return ""
+        text = f"{order['held_up_by']} for {self.length(order['held_up_minutes'])}"
+        if order.get("waits_for"):
+            return f"{text}: waits for {order['waits_for']}"
+        behind = order["held_up_behind"]
+        return text if behind is None else f"{text}, behind {behind}"
+
+    def length(self, minutes: int) -> str:
+        if self._shop.clock.start is None:
+            return f"{minutes:,}"
+        hours, rest = divmod(minutes, 60)
+        parts = zip((*divmod(hours, 24), rest), ("d", "h", "min"), strict=True)
+        return " ".join([f"{number} {unit}" for number, unit in parts if number][:2])
+
+    def _during(self, span: Interval) -> str:
+        return f"{self._text(span[0])} to {self._text(span[1])}"
 
     def _box(
-        self, kind: str, span: Interval, tip: str, job: str | None = None, label: str = ""
+        self,
+        kind: str,
+        span: Interval,
+        tip: str,
+        job: str | None = None,
+        label: str = "",
+        style: str = "",
+        attributes: str = "",
     ) -> str:
-        style, order = self._across(span), ""
-        if job is not None:
-            style += f";--hue:{self._numbers[job] * _GOLDEN_ANGLE % 360:.0f}"
-            order = f' data-order="{self._numbers[job]}"'
-        attributes = f'class="{kind}" style="{style}" title="{escape(tip)}"{order}'
-        return f"<div {attributes}>{escape(label)}</div>"
+        """`label` is HTML, and `tip` is text."""
+        self.kinds.update(kind.split())
+        start, end = max(span[0], 0), min(span[1], self.end)
+        style = f"{self._at(start)};width:{100 * max(0, end - start) / self.end:.4f}%{style}"
+        if job in self.numbers:
+            style += f";--hue:{self.numbers[job] * _GOLDEN_ANGLE % 360:.0f}"
+            attributes += f' data-order="{self.numbers[job]}"'
+        return (
+            f'<div class="{kind}" style="{style}" title="{as_text(tip)}"{attributes}>{label}</div>'
+        )
 
     def _at(self, minute: int) -> str:
-        return f"left:{100 * minute / self._end:.4f}%"
+        return f"left:{100 * minute / self.end:.4f}%"
 
 
-def time_marks(clock: Clock, end: int, most: int) -> dict[int, str]:
-    """Round times, each with its label."""
-    if clock.start is None:
-        steps = (n * 10**power for power in range(10) for n in (1, 2, 5))
-        step = next(n for n in steps if end / n <= most)
-        marks = {minute: f"{minute:,}" for minute in range(0, end, step)}
-    else:
-        step = next((n for n in _TICK_MINUTES if end / n <= most), end)
-        wall, marks = datetime(*clock.start.timetuple()[:3]), {}
-        while (minute := clock.minute_on_the_wall(wall)) < end:
-            has_date = not marks or (wall.hour, wall.minute) == (0, 0)
-            label = f"{wall:%a} {wall.day} {wall:%b}" if has_date else ""
-            if minute >= 0:
-                marks[minute] = label + (f" {wall:%H:%M}" if step < DAY_MINUTES else "")
-            wall += timedelta(minutes=step)
-    return marks
+def _split_names(orders: list[str]) -> dict[str, tuple[str, str]]:
+    """Such as `WO-00` and `123`. A narrow bar shows only the number, if no other order has it."""
+    numbers = {name: name[len(name.rstrip(digits)) :].lstrip("0") for name in orders}
+    counts = Counter(numbers.values())
+    return {
+        name: (name.removesuffix(number), number) if number and counts[number] == 1 else ("", name)
+        for name, number in numbers.items()
+    }
 
 
-def _row(label: str, note: str, content: str) -> str:
-    text = escape(label)
+def _share(share: float) -> str:
+    return f";--share:{share:.1%}"
+
+
+def _row(label: str, note: str, boxes: Iterable[str], height: int) -> str:
+    text = as_text(label)
     name = f'<div class="name" title="{text}"><span>{text}</span><em>{note}</em></div>'
-    return f'<div class="row">{name}<div class="track">{content}</div></div>'
-
-
-def by_machine(checked: Checked) -> dict[str | None, list[Booking]]:
-    """The bookings that take time, for every resource. Those with no machine are under `None`."""
-    bookings: dict[str | None, list[Booking]] = {name: [] for name in checked.shop.resources}
-    for booking in checked.bookings.values():
-        if booking.segments:
-            bookings.setdefault(booking.mode.machine, []).append(booking)
-    return bookings
-
-
-def lanes_of(bookings: Iterable[Booking]) -> list[list[Booking]]:
-    """Work that overlaps goes on separate lines."""
-    lanes: list[list[Booking]] = [[]]
-    free = [(0, 0)]
-    for booking in sorted(bookings, key=lambda booking: booking.start):
-        if booking.slot.unit:
-            number = booking.slot.unit - 1
-        elif free[0][0] <= booking.start:
-            number = heapq.heapreplace(free, (booking.end, free[0][1]))[1]
-        else:
-            number = len(lanes)
-            heapq.heappush(free, (booking.end, number))
-        lanes += [[] for _ in range(number + 1 - len(lanes))]
-        lanes[number].append(booking)
-    return lanes
+    track = f'<div class="track">{"".join(boxes)}</div>'
+    return f'<tr><td><div class="row" style="height:{height}px">{name}{track}</div>\n'

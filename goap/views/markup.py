@@ -103,6 +103,11 @@ def _html(block: Block) -> str:
     return f'<h3>{title}</h3><img alt="{title}" style="max-width:100%" src="{source}">'
 
 
+def as_text(text: str) -> str:
+    """HTML that shows this text as it is, in an element or in a quoted attribute."""
+    return escape(text if text.replace("\n", "").isprintable() else printable_lines(text))
+
+
 def _cell(text: str) -> str:
     wrapping = ";white-space:nowrap" if len(text) <= _LONGEST_UNWRAPPED else ""
     return f'<td style="text-align:left;vertical-align:top{wrapping}">{_words(text)}</td>'
@@ -110,7 +115,7 @@ def _cell(text: str) -> str:
 
 def _words(text: str) -> str:
     """Our messages put conditions between backticks. Some notebooks heed no class, only tags."""
-    html = escape(printable_lines(text)).replace("$", "<span>$</span>").replace("\n", "<br>")
+    html = as_text(text).replace("$", "<span>$</span>").replace("\n", "<br>")
     parts = html.split("`")
     if len(parts) % 2 == 0:
         return html

@@ -113,11 +113,11 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Resu
         schedule = plan
     if suffix in _PAGES:
         from goap.views import contents, markup
-        from goap.views.gantt import gantt_page
+        from goap.views.schedule_page import schedule_page
 
         blocks = [*contents.schedule_tables(schedule, None)]
         blocks += contents.search_blocks(result) if result else ()
-        write_text(path, gantt_page(checked, schedule, markup.STYLE, markup.fragment(blocks)))
+        write_text(path, schedule_page(checked, schedule, markup.fragment(blocks)))
     elif suffix in (".csv", ".xlsx") or is_folder(path):
         _save_tables(shop, schedule, path)
     else:
@@ -125,8 +125,12 @@ def _save_schedule(shop: Shop, plan: Iterable[Any], path: PathLike, result: Resu
 
 
 def _save_tables(shop: Shop, schedule: Schedule, path: PathLike) -> None:
-    from goap.views.spreadsheets import as_csv, as_workbook
+    from goap.views.spreadsheets import as_csv
+    from goap.views.workbooks import as_workbook
 
+    if not is_folder(path) and Path(path).suffix.lower() == ".csv":
+        write_bytes(path, as_csv(schedule.rows()))
+        return
     tables = {name: rows for name, table in SHEETS.items() if (rows := schedule.rows(table))}
     if is_folder(path):
         files = {f"{name.replace(' ', '-')}.csv": as_csv(rows) for name, rows in tables.items()}
@@ -136,8 +140,6 @@ def _save_tables(shop: Shop, schedule: Schedule, path: PathLike) -> None:
             raise InputError(f"cannot make {os.fspath(path)!r}: {error.strerror}") from None
         for name, data in files.items():
             write_bytes(Path(path) / name, data)
-    elif Path(path).suffix.lower() == ".csv":
-        write_bytes(path, as_csv(tables["schedule"]))
     else:
         summary = [{"measure": name, "value": value} for name, value in schedule.measures.items()]
         write_bytes(path, as_workbook(tables | {"summary": summary}, digest(shop)))

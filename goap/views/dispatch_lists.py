@@ -1,0 +1,87 @@
+"""What each machine does on each day, as HTML tables that print on whole pages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from itertools import groupby
+
+from goap.core.clock import format_moment
+from goap.core.schedule import Row, Schedule, format_cell
+from goap.views.markup import as_text
+
+_IN_HEADINGS = "machine", "unit"
+_FIRST = "start", "end", "order", "step", "product", "quantity", "crew", "due"
+_MIDNIGHT, _DAY = time(), timedelta(days=1)
+
+
+def dispatch_lists(title: str, schedule: Schedule, numbers: Mapping[str, int]) -> str:
+    """`numbers` identifies the orders to the page's script."""
+    rows = [row for row in schedule.rows("dispatch") if row["activity"] != "pause"]
+    machines = groupby(rows, lambda row: (row["machine"], row["unit"]))
+    return "".join(_machine(title, list(own), numbers) for _, own in machines)
+
+
+def _machine(title: str, rows: list[Row], numbers: Mapping[str, int]) -> str:
+    machine, unit = rows[0]["machine"], rows[0]["unit"]
+    name = as_text(f"{machine} unit {unit}" if unit else str(machine))
+    others = (c for c in rows[0] if c not in (*_IN_HEADINGS, *_FIRST, "activity"))
+    filled = [c for c in others if any(row[c] is not None for row in rows)]
+    columns = [*_FIRST[2:], *filled]
+    headings = "".join(f"<th>{as_text(c.replace('_', ' '))}" for c in [*_FIRST[:2], *columns])
+    escaped = cache(as_text)
+    days: dict[date | None, list[str]] = {}
+    begun: set[object] = set()
+    for row in sorted(rows, key=lambda row: row["start"]):
+        cells = [escaped(_cell(column, row[column])) for column in columns]
+        work = row["order"], row["step"], row["activity"]
+        is_late = row["due"] is not None and row["end"] > row["due"]
+        kind = ("setting-up" if row["activity"] == "changeover" else "") + " overdue" * is_late
+        for day, start, end in _by_day(row):
+            notes = ["changeover"] * (row["activity"] == "changeover")
+            notes += ["continued"] * (work in begun) + ["late"] * is_late
+            begun.add(work)
+            days.setdefault(day, []).append(
+                f'<tr class="{kind}" data-order="{numbers[str(row["order"])]}"><td>{start}<td>{end}'
+                f"<td>{'<td>'.join(cells)}<td>{', '.join(notes)}<td>\n"
+            )
+    tables = []
+    for day in sorted(days, key=str):
+        when = f"{day:%A} {day.day} {day:%B %Y}" if day else ""
+        heading = f"<b>{name}</b> {when}<small>{as_text(title)}</small>"
+        tables.append(
+            f'<table data-day="{day or ""}"><thead><tr><th colspan="{len(columns) + 4}">{heading}'
+            f'<tr>{headings}<th>note<th class="tick-box">done<tbody>\n{"".join(days[day])}</table>'
+        )
+    lines = sum(len(own) + 3 for own in days.values())
+    return f'<article data-machine="{name}" style="--lines:{lines}">{"".join(tables)}</article>\n'
+
+
+def _by_day(row: Row) -> Iterator[tuple[date | None, str, str]]:
+    """Work that runs past midnight is on the list of each of its days."""
+    start, end = row["start"], row["end"]
+    if not isinstance(start, datetime):
+        yield None, f"{start:,}", f"{end:,}"
+        return
+    day, since = start.date(), _hour(start)
+    last = end.date() - _DAY if end.time() == _MIDNIGHT else end.date()
+    while day < last:
+        yield day, since, "24:00"
+        day, since = day + _DAY, "00:00"
+    yield day, since, _hour(end) if end.date() == day else "24:00"
+
+
+def _hour(moment: datetime) -> str:
+    return format_moment(moment).partition(" ")[2]
+
+
+def _cell(column: str, value: object) -> str:
+    return format_due(value) if column == "due" else format_cell(column, value)
+
+
+def format_due(due: object) -> str:
+    """A due date without a time means the end of that day, and is shown as it was written."""
+    if isinstance(due, datetime) and due.time() == _MIDNIGHT:
+        return str(due.date() - _DAY)
+    return format_cell("due", due)
