@@ -79,6 +79,7 @@ nav:
           - guides/notebooks.md
       - Scheduling:
           - guides/schedules.md
+          - guides/wall.md
       - Running:
           - guides/running.md
       - Language models:

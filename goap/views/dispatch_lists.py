@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from itertools import groupby
+from typing import Any
 
 from goap.core.clock import format_moment
 from goap.core.schedule import Row, Schedule, format_cell
@@ -13,38 +14,47 @@ from goap.views.markup import as_text
 
 _IN_HEADINGS = "machine", "unit"
 _FIRST = "start", "end", "order", "step", "product", "quantity", "crew", "due"
+_LONGEST_UNWRAPPED = 16
 _MIDNIGHT, _DAY = time(), timedelta(days=1)
 
 
 def dispatch_lists(title: str, schedule: Schedule, numbers: Mapping[str, int]) -> str:
     """`numbers` identifies the orders to the page's script."""
     rows = [row for row in schedule.rows("dispatch") if row["activity"] != "pause"]
+    statuses = {(step.job, step.step): step.status for step in schedule.scheduled}
     machines = groupby(rows, lambda row: (row["machine"], row["unit"]))
-    return "".join(_machine(title, list(own), numbers) for _, own in machines)
+    return "".join(_machine(title, list(own), numbers, statuses) for _, own in machines)
 
 
-def _machine(title: str, rows: list[Row], numbers: Mapping[str, int]) -> str:
+def _machine(
+    title: str, rows: list[Row], numbers: Mapping[str, int], statuses: Mapping[Any, str | None]
+) -> str:
     machine, unit = rows[0]["machine"], rows[0]["unit"]
     name = as_text(f"{machine} unit {unit}" if unit else str(machine))
     others = (c for c in rows[0] if c not in (*_IN_HEADINGS, *_FIRST, "activity"))
     filled = [c for c in others if any(row[c] is not None for row in rows)]
     columns = [*_FIRST[2:], *filled]
     headings = "".join(f"<th>{as_text(c.replace('_', ' '))}" for c in [*_FIRST[:2], *columns])
-    escaped = cache(as_text)
+    cell = cache(_cell)
     days: dict[date | None, list[str]] = {}
     begun: set[object] = set()
     for row in sorted(rows, key=lambda row: row["start"]):
-        cells = [escaped(_cell(column, row[column])) for column in columns]
+        cells = "".join(cell(_text(column, row[column])) for column in columns)
         work = row["order"], row["step"], row["activity"]
         is_late = row["due"] is not None and row["end"] > row["due"]
-        kind = ("setting-up" if row["activity"] == "changeover" else "") + " overdue" * is_late
+        is_changeover = row["activity"] == "changeover"
+        status = statuses[row["order"], row["step"]]
+        is_over = status == "done" or (is_changeover and status == "running")
+        kind = "setting-up" * is_changeover + " overdue" * is_late + " over" * is_over
         for day, start, end in _by_day(row):
-            notes = ["changeover"] * (row["activity"] == "changeover")
+            notes = ["changeover"] * is_changeover + ["running"] * (
+                status == "running" and not is_over
+            )
             notes += ["continued"] * (work in begun) + ["late"] * is_late
             begun.add(work)
             days.setdefault(day, []).append(
                 f'<tr class="{kind}" data-order="{numbers[str(row["order"])]}"><td>{start}<td>{end}'
-                f"<td>{'<td>'.join(cells)}<td>{', '.join(notes)}<td>\n"
+                f"{cells}<td>{', '.join(notes)}<td>{'✓' * is_over}\n"
             )
     tables = []
     for day in sorted(days, key=str):
@@ -76,7 +86,11 @@ def _hour(moment: datetime) -> str:
     return format_moment(moment).partition(" ")[2]
 
 
-def _cell(column: str, value: object) -> str:
+def _cell(text: str) -> str:
+    return ('<td class="long">' if len(text) > _LONGEST_UNWRAPPED else "<td>") + as_text(text)
+
+
+def _text(column: str, value: object) -> str:
     return format_due(value) if column == "due" else format_cell(column, value)
 
 

@@ -7,17 +7,17 @@ let zoom = 1;
 const room = () => view.clientWidth - one(".axis .name").offsetWidth;
 const leftEdge = () => view.scrollLeft / (room() * zoom);
 
-function drawTicks(pixels, from, to) {
+function drawTicks(part, pixels, from, to) {
   const fits = marks => marks.length < 2 || (marks.at(-1)[0] - marks.at(-2)[0]) / data.end * pixels >= TICK_PIXELS;
   const marks = data.marks.findLast(fits) ?? data.marks[0];
   const html = marks
     .map(([minute, label]) => [minute / data.end, label])
     .filter(([at], n, all) => at >= from && at <= to && (n || ((all[1]?.[0] ?? 1) - at) * pixels > 0.8 * TICK_PIXELS))
     .map(([at, label]) => `<span class="tick" style="left:${100 * at}%">${label}</span>`);
-  for (const ticks of every(".ticks")) ticks.innerHTML = html.join("");
+  for (const ticks of part.querySelectorAll(".ticks")) ticks.innerHTML = html.join("");
 }
 function drawTicksInView() {
-  drawTicks(room() * zoom, leftEdge() - 1 / zoom, leftEdge() + 2 / zoom);
+  drawTicks(chart, room() * zoom, leftEdge() - 1 / zoom, leftEdge() + 2 / zoom);
   // Lines that have scrolled out of sight would otherwise cross the names.
   for (const lines of every(".axis .track, #path")) lines.style.clipPath = `inset(0 0 -1000000px ${view.scrollLeft}px)`;
 }
@@ -112,13 +112,34 @@ bind("#machine, #day", () => {
   for (const lists of every("[data-machine]")) lists.hidden = isOther(lists, "machine") || !lists.querySelector("table:not([hidden])");
 });
 one("#print").onclick = () => print();
+one("#span [value=days]").disabled = !data.midnights;
+
+function fitToPaper(part, from, to) {
+  const times = 1 / (to - from);
+  part.style.setProperty("--print-zoom", times);
+  part.style.setProperty("--print-from", from * times);
+  drawTicks(part, PAPER_PIXELS * times, from, to - 0.8 * TICK_PIXELS / PAPER_PIXELS / times);
+}
+function chartOfDay([minute, name], next) {
+  const from = minute / data.end, to = (next?.[0] ?? minute + data.day) / data.end;
+  const copy = one("#resources").cloneNode(true);
+  copy.removeAttribute("id");
+  copy.classList.add("one-day");
+  copy.querySelector("h2").textContent = name;
+  for (const box of copy.querySelectorAll("tbody .track > *")) if (end(box) < 100 * from + 1e-3 || start(box) > 100 * to - 1e-3) box.remove();
+  fitToPaper(copy, from, to);
+  return copy.querySelector(".work") ? [copy] : [];
+}
 onbeforeprint = () => {
-  const [times, from] = one("#in-view").checked ? [zoom, leftEdge()] : [1, 0];
-  chart.style.setProperty("--print-zoom", times);
-  chart.style.setProperty("--print-from", from * times);
-  drawTicks(PAPER_PIXELS * times, from, from + (1 - 0.8 * TICK_PIXELS / PAPER_PIXELS) / times);
+  const span = one("#span").value;
+  fitToPaper(chart, ...(span === "view" ? [leftEdge(), leftEdge() + 1 / zoom] : [0, 1]));
+  flag("day-by-day", span === "days");
+  if (span === "days") one("#resources").after(...data.midnights.flatMap((day, n) => chartOfDay(day, data.midnights[n + 1])));
 };
-onafterprint = drawTicksInView;
+onafterprint = () => {
+  for (const copy of every(".one-day")) copy.remove();
+  drawTicksInView();
+};
 
 // A large plant opens at the present, close enough for most bars to have a label.
 const needed = LABEL_PIXELS * data.end / data.typicalBar / room();

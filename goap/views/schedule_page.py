@@ -13,7 +13,7 @@ from goap.scheduling.validate.schedule import Checked
 from goap.views.dispatch_lists import dispatch_lists, format_due
 from goap.views.gantt import Chart
 from goap.views.markup import STYLE, as_text
-from goap.views.time_axis import time_marks
+from goap.views.time_axis import midnights, time_marks
 
 _COUNTS = ("late_orders", "moved")
 _MOST_MARKS = [2**power for power in range(2, 13)]
@@ -60,7 +60,7 @@ def schedule_page(checked: Checked, schedule: Schedule, tables: str) -> str:
         style=STYLE + _file("css"),
         script=_file("js"),
         # With no `<`, no name can end the element that this stands in.
-        data=json.dumps(_data(checked, chart)).replace("<", r"\u003c").replace(":/", r":\/"),
+        data=json.dumps(_data(checked, chart)).replace("<", r"\u003c"),
         figures="".join(
             f"<li>{name.replace('_', ' ')} <b>{value:,}</b>{'' if name in _COUNTS else unit}"
             for name, value in schedule.measures.items()
@@ -104,6 +104,7 @@ def _data(checked: Checked, chart: Chart) -> dict[str, object]:
         "end": chart.end,
         "now": shop.rescheduling.now if shop.rescheduling else 0,
         "day": DAY_MINUTES if shop.clock.start else None,
+        "midnights": midnights(shop.clock, chart.end),
         "typicalBar": median(spans) if spans else chart.end,
         "marks": list({len(marks): list(marks.items()) for marks in levels}.values()),
         "orders": [[name, job.product, chart.about(name)] for name, job in shop.jobs.items()],

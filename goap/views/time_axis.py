@@ -33,6 +33,15 @@ def time_marks(clock: Clock, end: int, most: int) -> dict[int, str]:
     return marks
 
 
+def midnights(clock: Clock, end: int) -> list[tuple[int, str]] | None:
+    """When each day begins, and its name. `None` with no dates, or too many to print."""
+    if clock.start is None or end > _MOST_PERIODS * DAY_MINUTES:
+        return None
+    first = datetime(*clock.start.timetuple()[:3])
+    days = (first + timedelta(days=n) for n in range(end // DAY_MINUTES + 2))
+    return [(clock.minute_on_the_wall(day), f"{day:%a} {day.day} {day:%b}") for day in days]
+
+
 def periods(clock: Clock, end: int) -> list[int]:
     """The edges of the periods over which load is added up: days, where that suits the length."""
     days = end // DAY_MINUTES + 1 if clock.start else 0

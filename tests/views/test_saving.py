@@ -1,7 +1,6 @@
 """What is saved can be read back, and what cannot be saved gets a plain message."""
 
 import gc
-import tempfile
 
 import pytest
 from hypothesis import example, given, settings
@@ -51,8 +50,7 @@ def test_a_name_is_not_cut_to_fit_a_cell(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("orders", [1, 60])
-def test_a_full_disk_leaves_a_message_and_the_earlier_workbook(tmp_path, monkeypatch, orders):
-    """A small sheet fails as it is closed, and a large one as it is filled."""
+def test_a_full_disk_leaves_a_message_and_the_earlier_workbook(tmp_path, orders):
     resource = pytest.importorskip("resource")
     builder = goap.ShopBuilder()
     for order in range(orders):
@@ -61,10 +59,9 @@ def test_a_full_disk_leaves_a_message_and_the_earlier_workbook(tmp_path, monkeyp
     plan = goap.solve(shop, "fast", threads=1).plan
     goap.save_plan(shop, plan, path)
     earlier, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
-        with pytest.raises(goap.InputError, match="temporary files cannot be written"):
+        with pytest.raises(goap.InputError, match=r"week.xlsx.*too large"):
             goap.save_plan(shop, plan, path)
         gc.collect()
     finally:

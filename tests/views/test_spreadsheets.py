@@ -49,3 +49,26 @@ def test_an_edit_in_a_spreadsheet_is_checked_and_its_row_named(tmp_path):
     assert process.returncode == 1
     assert "when mill is closed" in process.stdout
     assert "s.xlsx[schedule]:2" in process.stdout
+
+
+def test_the_dispatch_sheet_says_who_makes_how_many_and_prints_by_machine(tmp_path):
+    builder = goap.ShopBuilder(start="2027-01-04 23:00").resource("saw", set_up_for="old")
+    builder.resource("mill").resource("setter").resource("fitter")
+    builder.changeover("saw", "*", "*", 60, crew="setter")
+    builder.step("pin", 10, ("saw", 1), crew="fitter").step("pin", 20, ("mill", 1))
+    builder.order("A", product="pin", quantity=50, due="2027-01-06 12:00").progress("A", 10, 20)
+    shop = builder.build()
+    goap.save_plan(shop, goap.solve(shop, threads=1), tmp_path / "s.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "s.xlsx")["dispatch"]
+    headings, *values = sheet.values
+    rows = [dict(zip(headings, row, strict=True)) for row in values]
+    assert [(row["machine"], row["quantity"], row["crew"]) for row in rows] == [
+        ("mill", 50, None),
+        ("saw", 30, "setter"),
+        ("saw", 30, "fitter"),
+    ]
+    assert {row["due"] for row in rows} == {datetime(2027, 1, 6, 12)}
+    assert [page.id for page in sheet.row_breaks.brk] == [2]
+    assert [bool(cell.border.top.style) for cell in sheet["A"][1:]] == [False, True, True]
+    assert (sheet.print_title_rows, sheet.page_setup.fitToHeight) == ("$1:$1", 0)
+    assert sheet.sheet_properties.pageSetUpPr.fitToPage
