@@ -205,10 +205,10 @@ def long_shop(as_workbook: bool) -> object:
         for n in range(10)
         for row in tables["orders"]
     ]
-    from goap.views import spreadsheets
+    from goap.views import workbooks
 
     if as_workbook:
-        Path("shop.xlsx").write_bytes(spreadsheets.as_workbook(tables))
+        Path("shop.xlsx").write_bytes(workbooks.as_workbook(tables))
     for name, rows in tables.items():
         write(f"{name}.csv", "\n".join(map(",".join, [rows[0], *(row.values() for row in rows)])))
     loaded, saved = goap.load("shop.xlsx" if as_workbook else "."), Path("schedule.xlsx")

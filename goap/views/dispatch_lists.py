@@ -38,7 +38,7 @@ def _machine(
     cell = cache(_cell)
     days: dict[date | None, list[str]] = {}
     begun: set[object] = set()
-    for row in sorted(rows, key=lambda row: row["start"]):
+    for row in sorted(rows, key=_start):
         cells = "".join(cell(_text(column, row[column])) for column in columns)
         work = row["order"], row["step"], row["activity"]
         is_late = row["due"] is not None and row["end"] > row["due"]
@@ -68,6 +68,12 @@ def _machine(
     return f'<article data-machine="{name}" style="--lines:{lines}">{"".join(tables)}</article>\n'
 
 
+def _start(row: Row) -> Any:
+    """Times of one zone compare by the wall clock, which repeats an hour."""
+    start = row["start"]
+    return start.timestamp() if isinstance(start, datetime) and start.tzinfo else start
+
+
 def _by_day(row: Row) -> Iterator[tuple[date | None, str, str]]:
     """Work that runs past midnight is on the list of each of its days."""
     start, end = row["start"], row["end"]
@@ -95,7 +101,7 @@ def _text(column: str, value: object) -> str:
 
 
 def format_due(due: object) -> str:
-    """A due date without a time means the end of that day, and is shown as it was written."""
+    """Midnight is shown as the day that it ends, which is what a due date with no time means."""
     if isinstance(due, datetime) and due.time() == _MIDNIGHT:
         return str(due.date() - _DAY)
     return format_cell("due", due)

@@ -77,7 +77,7 @@ class Chart:
         figures = dict(zip(self._shop.resources, self._schedule.rows("machines"), strict=True))
         lanes_of = self._occupancy.lanes()
         for name in {**lanes_of, **self._previous}:
-            lanes = lanes_of.get(name, [[]])
+            lanes = lanes_of.get(name) or [[]]
             lots = max((stay.lots for lane in lanes for stay in lane), default=1)
             height = max(_LANE, _LOT * min(lots, _MOST_LOTS) + 2 * _MARGIN)
             boxes = [*self._background(name)] if name in figures and name else []

@@ -175,7 +175,8 @@ def _records(schedule: Any) -> list[Record]:
 
 def _fields(step: object) -> object:
     if isinstance(step, ScheduledStep):
-        return step.row()
+        # An empty cell says nothing, and takes as long to read as any other.
+        return {column: value for column, value in step.row().items() if value is not None}
     if isinstance(step, WrittenStep):
         return step.fields
     if hasattr(step, "action") or isinstance(step, str):
