@@ -23,7 +23,7 @@ def load(
 
     A problem is YAML, JSON or PDDL: one file, or a domain file and a problem file. `goal` is an
     expression that replaces the goal in the files. A shop is a folder of CSV files, a workbook,
-    YAML, JSON, or a JSPLIB, FJSPLIB or PSPLIB file.
+    YAML, JSON, or a benchmark file, such as JSPLIB's or PSPLIB's.
     """
     paths = [domain] if problem is None else [domain, problem]
     return with_notes(lambda: _load(paths, goal))

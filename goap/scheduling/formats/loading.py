@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from goap.scheduling.model.shop import Shop
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_BENCHMARK_SUFFIXES = (".jss", ".jsp", ".fjs", ".fjsp", ".sm", ".mm")
-_BENCHMARK_START = re.compile(r"(?:\s*#.*\n)*\s*(?:\d+[ \t]+\d+[ \t\d.]*\n|\*{10})")
+_BENCHMARK_SUFFIXES = (".jss", ".jsp", ".fjs", ".fjsp", ".fsp", ".sm", ".mm", ".rcp", ".sch")
+_BENCHMARK_START = re.compile(
+    r"(?:\s*#.*\n)*\s*(?:\d+[ \t]+\d+[ \t\d.]*\n|\*{10}|(?i:(?:nb|number)\.? of jobs))"
+)
 _SHOP_KEY = re.compile(r"""\b(?:orders|routings|columns)["']?\s*:""")
 
 
@@ -42,7 +44,7 @@ def load_shop(path: PathLike) -> Shop | None:
         raise InputError("give a shop as the folder of its CSV files, or as one .xlsx file", place)
     is_unknown = suffix not in (*DOCUMENT_SUFFIXES, ".pddl") and is_file(path)
     if suffix in _BENCHMARK_SUFFIXES or (is_unknown and _BENCHMARK_START.match(read_text(path))):
-        from goap.scheduling.formats.benchmarks import read_benchmark
+        from goap.scheduling.formats.benchmarks.reading import read_benchmark
 
         return read_benchmark(path)
     return None
