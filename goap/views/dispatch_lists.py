@@ -14,7 +14,7 @@ from goap.views.markup import as_text
 
 _IN_HEADINGS = "machine", "unit"
 _FIRST = "start", "end", "order", "step", "product", "quantity", "crew", "due"
-_LONGEST_UNWRAPPED = 16
+_LONGEST_UNWRAPPED, _MOST_OTHER_COLUMNS = 16, 6
 _MIDNIGHT, _DAY = time(), timedelta(days=1)
 
 
@@ -33,6 +33,10 @@ def _machine(
     name = as_text(f"{machine} unit {unit}" if unit else str(machine))
     others = (c for c in rows[0] if c not in (*_IN_HEADINGS, *_FIRST, "activity"))
     filled = [c for c in others if any(row[c] is not None for row in rows)]
+    if len(filled) > _MOST_OTHER_COLUMNS:
+        # Side by side, they would run off the paper.
+        rows = [row | {"details": _joined(row, filled)} for row in rows]
+        filled = ["details"]
     columns = [*_FIRST[2:], *filled]
     headings = "".join(f"<th>{as_text(c.replace('_', ' '))}" for c in [*_FIRST[:2], *columns])
     cell = cache(_cell)
@@ -66,6 +70,11 @@ def _machine(
         )
     lines = sum(len(own) + 3 for own in days.values())
     return f'<article data-machine="{name}" style="--lines:{lines}">{"".join(tables)}</article>\n'
+
+
+def _joined(row: Row, columns: list[str]) -> str:
+    given = (column for column in columns if row[column] is not None)
+    return "; ".join(f"{c.replace('_', ' ')}: {format_cell(c, row[c])}" for c in given)
 
 
 def _start(row: Row) -> Any:

@@ -55,7 +55,7 @@ def _gantt(checked: Checked, occupancy: Occupancy) -> Picture:
                 absences = (_CLOSED, occupancy.off_shift(name)), (_DOWN, occupancy.down(name))
                 for colour, outages in absences:
                     away = _bars(outage[:2] for outage in outages if outage.amount >= spare)
-                    axes.broken_barh(away, (row - 0.5, 1), color=colour, linewidth=0)
+                    axes.broken_barh(away, (row - 0.5, 1), **_ground(colour))
             held = _bars(stay[:2] for stay in stays if stay.holder)
             axes.broken_barh(held, (row - 0.3, 0.6), color=_HELD, linewidth=0)
             lane = [booking for stay in stays for booking in stay.bookings]
@@ -93,7 +93,7 @@ def _gantt(checked: Checked, occupancy: Occupancy) -> Picture:
             ("a late order", RED, late),
             ("now", BLUE, shop.rescheduling),
         ]
-        if handles := [Patch(color=colour, label=name) for name, colour, used in keys if used]:
+        if handles := [Patch(label=name, **_ground(colour)) for name, colour, used in keys if used]:
             figure.legend(handles=handles, loc="outside lower center", ncols=6, frameon=False)
 
     return Picture("Schedule", (WIDTH, 0.9 + 0.3 * min(len(lanes), 30)), draw)
@@ -136,6 +136,12 @@ def _stock(shop: Shop, schedule: Schedule, end: int) -> Iterator[Picture]:
         some = f": the {len(shown)} of {len(items)} items that are out longest"
         title = "Stock over time" + (some if len(shown) < len(items) else "")
         yield Picture(title, (WIDTH, 0.4 + 0.85 * len(shown)), draw)
+
+
+def _ground(colour: str) -> dict[str, Any]:
+    """Downtime is hatched, since any plain colour may also be an order's."""
+    stripes = {"hatch": "////", "edgecolor": RED} if colour == _DOWN else {}
+    return {"facecolor": colour, "linewidth": 0, **stripes}
 
 
 def _mark_time(axes: Any, shop: Shop, end: int) -> None:

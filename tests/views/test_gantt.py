@@ -181,10 +181,11 @@ def test_dispatch_lists_print_on_whole_pages(tmp_path):
         missing("install poppler-utils to run this test")
     builder = goap.ShopBuilder(start="2027-01-04 06:00")
     orders = [f"SO-{number}" for number in range(100, 160)]
-    for order in orders:
-        product = "x" * 300 if order == orders[0] else order
-        builder.order(order, [("saw", 5), ("mill", 5)], product=product, due="2027-02-01")
-    shop = builder.build()
+    own = {f"field {letter}": f"value-{letter}" for letter in "abcdefghijklmnopqrst"}
+    own["remark"] = "x" * 300
+    row = {"product": "pin", "quantity": 1, "due": "2027-02-01"}
+    builder.table("orders", [{"order": o, **row, **(own if o == "SO-100" else {})} for o in orders])
+    shop = builder.step("pin", 1, ("saw", 5)).step("pin", 2, ("mill", 5)).build()
     goap.save_plan(shop, goap.solve(shop, "fast", threads=1).plan, tmp_path / "a.html")
     command = ["pdftotext", "-layout", print_to_pdf(tmp_path / "a.html"), "-"]
     chart, *pages = subprocess.check_output(command, text=True).split("\f")[:-1]
@@ -197,4 +198,5 @@ def test_dispatch_lists_print_on_whole_pages(tmp_path):
         assert "done" in page
         listed[machine] += [line.split()[2] for line in page.splitlines() if "2027-02-01" in line]
     assert len(pages) > 2
+    assert "".join(pages).count("x") == 2 * 300
     assert sorted(listed["saw"]) == sorted(listed["mill"]) == orders
