@@ -80,6 +80,7 @@ nav:
       - Scheduling:
           - guides/schedules.md
           - guides/wall.md
+          - guides/questions.md
       - Running:
           - guides/running.md
       - Language models:

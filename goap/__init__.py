@@ -24,10 +24,12 @@ __all__ = [
     "Alternatives",
     "BadArgumentsError",
     "Batch",
+    "Bottlenecks",
     "Bridge",
     "Budget",
     "Builder",
     "BusyError",
+    "Comparison",
     "Context",
     "Contrast",
     "Divergence",
@@ -45,6 +47,7 @@ __all__ = [
     "Planner",
     "Problem",
     "Progress",
+    "Promise",
     "RankedGoal",
     "Reading",
     "RefusedError",
@@ -66,13 +69,16 @@ __all__ = [
     "Verdict",
     "alternatives",
     "ask",
+    "bottlenecks",
     "bridge",
     "check",
+    "compare",
     "define",
     "explain",
     "handler",
     "load",
     "load_plan",
+    "promise",
     "rank_goals",
     "reschedule",
     "save_plan",
@@ -92,6 +98,7 @@ _LAZY = {
     "api.explaining": ["explain"],
     "api.loading": ["load"],
     "api.plans": ["load_plan"],
+    "api.shop_questions": ["bottlenecks", "compare", "promise"],
     "api.rescheduling": ["reschedule"],
     "api.solving": ["solve"],
     "core.budgets": ["Budget"],
@@ -115,6 +122,7 @@ _LAZY = {
     "planning.formats.pddl.writer": ["to_pddl"],
     "planning.solving.planner": ["Planner"],
     "scheduling.formats.builder": ["ShopBuilder"],
+    "scheduling.questions.answers": ["Bottlenecks", "Comparison", "Promise"],
     "testing.lints": ["Finding", "Findings", "check"],
     "views.saving": ["save_plan"],
 }
@@ -135,6 +143,7 @@ if TYPE_CHECKING:
     from goap.api.loading import load
     from goap.api.plans import load_plan
     from goap.api.rescheduling import reschedule
+    from goap.api.shop_questions import bottlenecks, compare, promise
     from goap.api.solving import solve
     from goap.core.budgets import Budget
     from goap.core.explanation import Explanation
@@ -166,6 +175,7 @@ if TYPE_CHECKING:
     from goap.planning.formats.pddl.writer import to_pddl
     from goap.planning.solving.planner import Planner
     from goap.scheduling.formats.builder import ShopBuilder
+    from goap.scheduling.questions.answers import Bottlenecks, Comparison, Promise
     from goap.testing.lints import Finding, Findings, check
     from goap.views.saving import save_plan
 else:

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 import goap
-from goap.cli import checks, display, plan_options, requests, serving, starting
+from goap.cli import checks, display, plan_options, requests, serving, shop_questions, starting
 from goap.cli.arguments import AsJson, DomainFile, Goal, ProblemFile
 from goap.cli.exits import Exit, failure_json, reporting_errors
 from goap.cli.files import check_output, load
@@ -91,6 +91,9 @@ def verify(
     raise SystemExit(Exit.WAITING if verdict.assumptions else Exit.OK if verdict else Exit.NO)
 
 
+app.command()(shop_questions.promise)
+app.command()(shop_questions.compare)
+app.command()(shop_questions.bottlenecks)
 app.command()(starting.init)
 app.command()(checks.check)
 app.command("test")(checks.run_tests)

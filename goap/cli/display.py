@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rich.status import Status
 
     from goap.execution.run import Run
+    from goap.scheduling.questions.answers import Answer
     from goap.testing import Outcome
 
 _STYLES = {"optimal": "green", "feasible": "cyan", "unsolvable": "red", "unknown": "yellow"}
@@ -68,6 +69,13 @@ def print_result(result: Result) -> None:
         sys.stdout, comment + result.status, _STYLES[result.status], f": {result.explanation}"
     )
     _print_line(sys.stdout, comment, "", ", ".join(result._facts()))
+
+
+def print_answer(answer: Answer) -> None:
+    for heading, rows in answer._tables():
+        _print_line(sys.stdout, heading, "bold", "")
+        _print_table(rows)
+    _print_line(sys.stdout, answer.status, _STYLES[answer.status], f": {answer.explanation}")
 
 
 def print_comments(text: str) -> None:

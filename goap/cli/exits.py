@@ -31,6 +31,9 @@ class Exit(IntEnum):
     """Python's own code for a crash is 1, which here would claim a proof."""
 
 
+BY_STATUS = {"optimal": Exit.OK, "feasible": Exit.OK, "unsolvable": Exit.NO, "unknown": Exit.LIMIT}
+
+
 @contextmanager
 def reporting_errors(as_json: bool = False, fields: Fields | None = None) -> Iterator[None]:
     """`fields` are those of the command's JSON, empty, so that one reader serves all outcomes."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 import goap
 from goap.api.documents import with_answers
 from goap.cli import display, questions, requests
-from goap.cli.exits import Exit, reporting_errors
+from goap.cli.exits import BY_STATUS, Exit, reporting_errors
 from goap.cli.files import check_output
 from goap.core.errors import InputError
 from goap.core.result import Result
@@ -22,7 +22,6 @@ _PLAIN_OPTIONS: dict[str, tuple[str, Callable[[str], object]]] = {
     "--time-limit": (r"[0-9]{1,9}(\.[0-9]+)?", float),
     "--threads": (r"[1-9][0-9]{0,3}", int),
 }
-_EXITS = {"optimal": Exit.OK, "feasible": Exit.OK, "unsolvable": Exit.NO, "unknown": Exit.LIMIT}
 
 
 class PlanArguments(NamedTuple):
@@ -124,7 +123,7 @@ def run_plan(given: PlanArguments, started: float) -> NoReturn:
                 display.print_note(f"{output} is left as it was, since there is no plan to save")
         if given.save_actions and proposed is not None and proposed.status == "proposed":
             write_text(given.save_actions, proposed.to_yaml())
-    sys.exit(Exit.WAITING if result.assumptions else _EXITS[result.status])
+    sys.exit(Exit.WAITING if result.assumptions else BY_STATUS[result.status])
 
 
 def _as_date(shop: Any, now: str | None) -> Any:

@@ -20,6 +20,7 @@ from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Proble
 from goap.planning.model.rendering import render
 from goap.planning.validate.course import Course
 from goap.scheduling.model.shop import Shop
+from goap.scheduling.questions.answers import Answer
 from goap.scheduling.solving.checking import check_shop
 from goap.views import charts, graphs, timelines
 from goap.views.blocks import Block, Heading, Text, table_of
@@ -117,6 +118,14 @@ def _alternatives(alternatives: Alternatives) -> Iterator[Block]:
         for result in alternatives
     )
     yield Text(alternatives.explanation)
+
+
+@blocks_of.register
+def _answer(answer: Answer) -> Iterator[Block]:
+    yield Text(answer.explanation, f"{answer.status}:")
+    for heading, rows in answer._tables():
+        yield Heading(heading)
+        yield from table_of(rows)
 
 
 def plan_blocks(problem: Problem | Shop | None, plan: Plan) -> Iterator[Block]:

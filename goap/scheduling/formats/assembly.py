@@ -37,6 +37,11 @@ def assemble(tables: Tables, default_name: str, place: Place) -> Shop:
     return read_with_newer_parts(tables, lambda read: _Assembler(read).shop(default_name, place))
 
 
+def reassemble(tables: Tables, name: str) -> Shop:
+    """From a shop's own `tables`, with more rows. No faulty part is passed over this time."""
+    return _Assembler(tables).shop(name, Place())
+
+
 class _Assembler:
     """Builds a shop from the records of its tables, and checks them against each other."""
 
@@ -77,6 +82,7 @@ class _Assembler:
             operations=operations,
             changeovers=self._changeovers,
             objective=self._objective,
+            tables=FrozenDict({name: tuple(rows) for name, rows in tables.items()}),
             states_progress=bool(tables.get("progress")),
             details=read_details(tables, self._routings),
         )

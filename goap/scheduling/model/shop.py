@@ -337,6 +337,8 @@ class Shop(Displayed):
     states_progress: bool = field(default=False, compare=False)
     """It has a table of progress, so no other work had begun when it starts."""
     details: Details = field(default=Details(), compare=False)
+    tables: FrozenDict[str, tuple[object, ...]] = field(default_factory=FrozenDict, compare=False)
+    """The rows that it was made from, so that more can be added. A benchmark file has none."""
     is_numbered: bool = False
     """Set for benchmark files, whose jobs and machines are shown as numbers."""
 

@@ -24,7 +24,7 @@ from goap.scheduling.features.support import exact_algorithm, require, undeclare
 from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import Shop, Slot
 from goap.scheduling.solving.portfolio import ShopSearch
-from goap.scheduling.solving.warm_starts import WarmStart, fitted, with_changes
+from goap.scheduling.solving.warm_starts import WarmStart, fitted, slots_of, with_changes
 from goap.scheduling.validate.bookings import BrokenRuleError
 from goap.scheduling.validate.schedule import Checked, check_schedule
 
@@ -46,7 +46,7 @@ class ShopSolver:
 
     def __init__(self, shop: Shop, options: Options, start: WarmStart | None = None) -> None:
         """`start` is for this very shop."""
-        self._shop, self._options, self._start = shop, options, start
+        self.shop, self._options, self._start = shop, options, start
         self._meter = Meter(options.seconds, heartbeat=self._report)
         # The last schedule is checked and reported after the search, and that takes time too.
         each = _CHECKING_SECONDS_PER_OPERATION + _DATES_SECONDS_PER_OPERATION * bool(
@@ -78,7 +78,18 @@ class ShopSolver:
 
     @property
     def lower_bound(self) -> Exact | None:
+        if self._is_proven:
+            return self.cost
         return self._lower_bound if self._is_exact else None
+
+    @property
+    def cost(self) -> Exact | None:
+        """Of the best schedule so far, which may not be checked yet."""
+        search, encoded = self._search, self._encoded
+        costs = self._checked.levels[:1] if self._checked else []
+        if search and encoded and search.best.is_feasible:
+            costs.append(encoded.cost(search.best.levels[0]))
+        return min(costs, default=None)
 
     @property
     def is_impossible(self) -> bool:
@@ -110,7 +121,7 @@ class ShopSolver:
         search, encoded = self._search, self._encoded
         if not (slots and encoded and search and search.can_construct) or search.is_settled:
             return
-        slots = fitted(self._shop, slots)
+        slots = fitted(self.shop, slots)
         numbers = {key: number for number, key in enumerate(encoded.keys)}
         by_number = {numbers[slot.key]: slot for slot in slots if slot.key in numbers}
         placed = encoded.numbered(slots)
@@ -120,23 +131,23 @@ class ShopSolver:
         if limit == "interrupt":
             raise KeyboardInterrupt
 
-    def found(self) -> tuple[Exact, list[Slot]] | None:
-        """The cost and the slots of the search's best schedule, which is not checked yet."""
+    def slots(self) -> list[Slot]:
+        """Of that same schedule; none if there is none."""
         search, encoded = self._search, self._encoded
-        if not (search and encoded and search.best.is_feasible):
-            return None
-        return encoded.cost(search.best.levels[0]), encoded.slots(*search.best.columns())
+        is_found = search and search.best.is_feasible
+        if search and encoded and is_found and encoded.cost(search.best.levels[0]) == self.cost:
+            return encoded.slots(*search.best.columns())
+        return slots_of(self._checked) if self._checked else []
 
     def best(self) -> Checked | None:
         self._accept_best()
         return self._checked
 
-    def adopt(self, checked: Checked) -> bool:
-        """Whether this schedule, which was checked for this very shop, is the best so far."""
-        is_better = self._checked is None or checked.levels < self._checked.levels
-        if is_better:
+    def adopt(self, checked: Checked) -> None:
+        """Keep this schedule, which was checked for this very shop, unless there is a better."""
+        best = self.best()
+        if best is None or checked.levels <= best.levels:
             self._checked = checked
-        return is_better
 
     def is_optimal(self) -> bool:
         checked = self.best()
@@ -148,7 +159,7 @@ class ShopSolver:
         """This ends the solve."""
         self._meter.close()
         self._accept_best()
-        steps, names = self._steps, list(self._shop.jobs)
+        steps, names = self._steps, list(self.shop.jobs)
         self._missed = (
             [names[n] for n in self._search.best.jobs_past_deadline()] if self._search else []
         )
@@ -176,12 +187,12 @@ class ShopSolver:
     def _search_until_settled(self) -> Iterator[None]:
         """It yields before each round."""
         options = self._options
-        for encoded in encodings(self._shop):
+        for encoded in encodings(self.shop):
             self._accept_best()
             self._earlier_steps, self._search, self._accepted = self._steps, None, None
             self._encoded, self._encoding_seconds = encoded, self._meter.elapsed
             if encoded.is_evidently_impossible:
-                self._impossible = self._shop if self._is_exact else None
+                self._impossible = self.shop if self._is_exact else None
                 return
             self._features = encoded.task.features
             self._meter.check()
@@ -203,8 +214,8 @@ class ShopSolver:
     ) -> Iterator[None]:
         options, rounds = self._options, 0
         self._announce(search.best)
-        is_fresh = not (self._shop.rescheduling or self._start)
-        if is_fresh and search.due_date_cost is not None and "tardiness" in self._shop.objective[0]:
+        is_fresh = not (self.shop.rescheduling or self._start)
+        if is_fresh and search.due_date_cost is not None and "tardiness" in self.shop.objective[0]:
             self._due_date_cost = encoded.cost(search.due_date_cost)
         while not search.is_over:
             yield
@@ -213,11 +224,11 @@ class ShopSolver:
                 return
             if not is_feasible and rounds == _ROUNDS_BEFORE_DOUBT:
                 conflicts = ConflictFinder(self._new_meter)
-                self._impossible = conflicts.impossible_part(self._shop)
+                self._impossible = conflicts.impossible_part(self.shop)
                 if self._impossible:
                     return
                 if search.can_construct:
-                    slots = conflicts.schedule_of_hard_orders(self._shop)
+                    slots = conflicts.schedule_of_hard_orders(self.shop)
                     search.start_from(encoded.numbered(slots))
             steps_left = 2**60 if options.max_expansions is None else options.max_expansions
             if steps_left <= self._steps:
@@ -230,12 +241,12 @@ class ShopSolver:
             self._announce(search.best)
             rounds += 1
         self._is_proven = search.is_settled and search.best.is_feasible
-        self._impossible = self._shop if search.is_settled and not self._is_proven else None
+        self._impossible = self.shop if search.is_settled and not self._is_proven else None
 
     def _search_with_cp_sat(self) -> None:
         from goap.scheduling.exact.cpsat import CpSat, refuse_unmodelled
 
-        refuse_unmodelled(self._shop)
+        refuse_unmodelled(self.shop)
         seconds, began = self._search_seconds, self._meter.elapsed
         self._search_seconds = min(seconds, began + min(seconds, 60) * _HEAD_START_SHARE)
         try:
@@ -260,7 +271,7 @@ class ShopSolver:
                 self._encoded.slots(answer.modes, answer.starts, [None] * len(answer.starts))
             )
         if answer.is_settled and self._checked is None:
-            self._impossible = self._shop
+            self._impossible = self.shop
             return
         self._is_proven = answer.is_settled
         self._lower_bound = max(self._lower_bound, self._encoded.cost(answer.lower_bound))
@@ -282,24 +293,23 @@ class ShopSolver:
 
     def _accept(self, slots: Sequence[Slot]) -> Checked:
         try:
-            checked = check_schedule(self._shop, slots)
+            checked = check_schedule(self.shop, slots)
         except BrokenRuleError as error:
             message = f"the checker rejected a schedule: {error}. This is a bug in goap"
             raise InternalError(f"{message}; please report it with the shop.") from None
-        self.adopt(checked)
+        if self._checked is None or checked.levels < self._checked.levels:
+            self._checked = checked
         return checked
 
     def _report(self) -> None:
         if self._options.progress is not None:
-            levels, encoded = self._announced, self._encoded
-            costs = [encoded.cost(levels[0])] if levels and encoded else []
-            costs += self._checked.levels[:1] if self._checked else ()
+            cost = self.cost
             self._options.progress(
                 Progress(
                     phase="searching" if self._search else "grounding",
                     seconds=self._meter.elapsed,
                     expanded=self._steps,
-                    cost=to_plain(min(costs)) if costs else None,
+                    cost=None if cost is None else to_plain(cost),
                     lower_bound=to_plain(self._lower_bound),
                 )
             )

@@ -1,0 +1,1 @@
+"""A planner's questions about a shop, each answered by solving variants of it."""
