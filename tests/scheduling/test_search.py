@@ -109,3 +109,25 @@ def test_a_shop_too_large_for_a_proof_stops_when_its_schedule_costs_nothing():
         builder.order(number, product="pin", due=10_000)
     result = goap.solve(builder.build(), time_limit=None)
     assert (result.status, result.cost, result.stats.expanded) == ("optimal", 0, 0)
+
+
+def test_one_order_whose_shifts_never_meet_proves_a_large_shop_impossible():
+    builder = goap.ShopBuilder(start="2027-01-04 06:00").resource("saw")
+    builder.shift("early", "daily", "06:00", "12:00").resource("mixer", calendar="early")
+    builder.shift("late", "daily", "14:00", "22:00").resource("filler", calendar="late")
+    builder.step("jam", 1, ("mixer", 30), max_wait=60).step("jam", 2, ("filler", 10)).order("jam")
+    builder.step("pin", 1, ("saw", 1))
+    for number in range(6000):
+        builder.order(number, product="pin")
+    result = goap.solve(builder.build(), time_limit=None, max_expansions=2000)
+    assert result.status == "unsolvable"
+    assert result.explanation.startswith("order jam cannot be scheduled")
+    assert "the maximum wait after jam step 1" in result.explanation
+
+
+def test_steps_that_fit_only_in_one_dated_shift_cannot_wait_for_another():
+    builder = goap.ShopBuilder(start="2027-01-04 06:00").resource("kiln", calendar="kiln")
+    builder.shift("kiln", "Mon-Fri", "06:00", "10:00").shift("kiln", "2027-01-09", "06:00", "18:00")
+    builder.step("tile", 1, ("kiln", 480), pausable=False).order("A", product="tile")
+    assert goap.solve(builder.build()).cost == 5 * 1440 + 480
+    assert goap.solve(builder.order("B", product="tile").build()).status == "unsolvable"

@@ -60,7 +60,7 @@ class EncodedShop:
         self._cost_scale, self._cost_offset = objective.scale, objective.offset
         jobs = self._encode_jobs(finished)
         features = features_of(shop) - self._idle_features(jobs, resources, changeovers)
-        if any(mode.calendar in calendars.ending for mode in modes.rows):
+        if "dated shifts" in features and any(map(calendars.ends_for, modes.rows)):
             features |= {"calendars that end"}
         self.task = ShopTask(
             features=features,

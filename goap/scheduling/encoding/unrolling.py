@@ -10,6 +10,7 @@ import numpy as np
 
 from goap.core.clock import DAY_MINUTES, MINUTE, Clock
 from goap.core.ndarrays import Ints
+from goap.scheduling.encoding.task import ModeRow
 from goap.scheduling.model.shop import Resource, Shift, Shop
 
 ENDLESS = 2**31 - 1
@@ -30,8 +31,8 @@ class CalendarTable:
         self.windows: list[Ints] = [np.array([[0, ENDLESS]])]
         self.longest = [ENDLESS]
         """Each calendar's longest window that does not rest on the relaxation."""
-        self.ending: set[int] = set()
-        """The calendars that only dated shifts open, and that therefore close for good."""
+        self._longest_lasting = [ENDLESS]
+        """The same, of the windows that come again after the shop's last date."""
         self._numbers: dict[frozenset[int], int] = {frozenset(): 0}
         self._by_needs: dict[tuple[tuple[str, int], ...], int] = {}
         self._patterns: dict[tuple[object, ...], int] = {}
@@ -50,6 +51,10 @@ class CalendarTable:
                 self._add([self._closed[pattern] for pattern in identity], has_shifts)
             self._by_needs[needs] = self._numbers[identity]
         return self._by_needs[needs]
+
+    def ends_for(self, mode: ModeRow) -> bool:
+        """Whether only dated shifts have room for the mode, so that it has a last chance."""
+        return self._longest_lasting[mode.calendar] < (1 if mode.pausable else mode.duration)
 
     def absences(self, name: str) -> list[tuple[int, int]]:
         """Times, and how many of the pool are not there from each. Neighbours differ."""
@@ -78,11 +83,10 @@ class CalendarTable:
     def _add(self, closed: list[Ints], has_shifts: bool) -> None:
         windows = _gaps(np.vstack(closed), ENDLESS)
         real = windows.clip(0, self._horizon) if has_shifts else windows
-        real = real[real[:, 0] < real[:, 1]]
-        if has_shifts and len(real) and real[-1, 1] < self._horizon - YEAR:
-            self.ending.add(len(self.windows))
+        lasting = real.clip(self._horizon - YEAR - WEEK) if has_shifts else real
+        self._longest_lasting.append(int((lasting[:, 1] - lasting[:, 0]).max()))
         self.windows.append(windows)
-        self.longest.append(int((real[:, 1] - real[:, 0]).max(initial=0)))
+        self.longest.append(int((real[:, 1] - real[:, 0]).max()))
 
     def _presence(self, resource: Resource) -> tuple[Ints, Ints]:
         """Times from 0 to the horizon, and how many are there from each."""

@@ -20,7 +20,7 @@ cdef struct Activity:
 
 
 @cython.final
-cdef class OneResource:
+cdef class ResourceFilter:
     cdef vector[Activity] activities
     cdef vector[Pair] _heap
 

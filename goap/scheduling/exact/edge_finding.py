@@ -18,7 +18,7 @@ from cython.cimports.libcpp.vector import vector
 EARLY = cython.declare(int64_t, -(2**62))
 
 
-class OneResource:
+class ResourceFilter:
     """The activities that one resource has to do, and the rules that narrow their windows."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from goap.core.runtime.meter cimport Meter
 from goap.scheduling.encoding.calendars cimport Calendars
 from goap.scheduling.exact.partial cimport PartialSchedule
 from goap.scheduling.encoding.problem_data cimport ProblemData, Score
-from goap.scheduling.exact.edge_finding cimport OneResource
+from goap.scheduling.exact.edge_finding cimport ResourceFilter
 
 ctypedef vector[pair[int, int]] Pairs
 
@@ -38,7 +38,7 @@ cdef class TimeWindowPropagator:
     cdef Calendars _calendars
     cdef Meter _meter
     cdef PartialSchedule _state
-    cdef OneResource _resource
+    cdef ResourceFilter _resource
     cdef vector[Pairs] _members, _supplies
     cdef vector[int] _is_disjunctive, _finish
     cdef int _round

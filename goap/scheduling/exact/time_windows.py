@@ -25,7 +25,7 @@ from cython.cimports.goap.scheduling.encoding.problem_data import (
     is_better,
     worst_score,
 )
-from cython.cimports.goap.scheduling.exact.edge_finding import Activity, OneResource
+from cython.cimports.goap.scheduling.exact.edge_finding import Activity, ResourceFilter
 from cython.cimports.goap.scheduling.exact.partial import PartialSchedule
 from cython.cimports.goap.scheduling.exact.time_windows import Hull, Pairs, TimeWindow
 from cython.cimports.libc.stdint import int64_t
@@ -46,7 +46,7 @@ class TimeWindowPropagator:
         )
         self.hulls = vector[Hull](data.size)
         self.least = worst_score()
-        self._state, self._resource = PartialSchedule(data), OneResource()
+        self._state, self._resource = PartialSchedule(data), ResourceFilter()
         self._members = vector[Pairs]()
         for constraint in constraints:
             self._members.push_back(constraint.members)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
 from goap.core.runtime.meter import LimitError, Meter
 from goap.scheduling.encoding.encoder import EncodedShop
@@ -38,7 +38,7 @@ class ConflictFinder:
         self._undecided = 0
 
     def impossible_part(self, shop: Shop) -> Shop | None:
-        """A few orders with hard dates close together, if even they alone are impossible.
+        """An order with its lags, or a few with hard dates, if even they alone are impossible.
 
         That is much the easier proof, and it holds for the whole shop, which only adds work.
         """
@@ -56,6 +56,11 @@ class ConflictFinder:
         )
         running += (key for key, operation in shop.operations.items() if operation.is_running)
         fixed = {key.job for key in [*running, *(rescheduling.frozen if rescheduling else ())]}
+        for names in islice(_tied_orders(shop), _MOST_SMALLER_SETS):
+            if len(fixed | names) < len(shop.jobs) and self._undecided < _MOST_UNDECIDED:
+                part = relaxed_to(shop, fixed | names)
+                if self._is_impossible(part):
+                    return part
         by_date = sorted(dates, key=dates.__getitem__)
         size, tries = 2, _MOST_SMALLER_SETS
         while size < 2 * max(len(by_date), 2):
@@ -170,6 +175,20 @@ def _lengths(shop: Shop) -> str:
         minutes = min(mode.minutes + mode.wait for mode in operation.modes)
         lengths.append(f"{shop.clock.length(minutes)} (step {key.step})")
     return _listed(lengths)
+
+
+def _tied_orders(shop: Shop) -> Iterator[set[str]]:
+    """Each order that has time lags or holds, with those that its lags name. Large ones first."""
+    tied: dict[str, set[str]] = {}
+    for key, operation in shop.operations.items():
+        if operation.lags or any(mode.hold for mode in operation.modes):
+            tied.setdefault(key.job, {key.job}).update(lag.key.job for lag in operation.lags)
+    products: set[str] = set()
+    for name in sorted(tied, key=lambda name: -shop.jobs[name].quantity):
+        # One order of each product stands for the others, which seldom differ in this.
+        if len(tied[name]) > 1 or shop.jobs[name].product not in products:
+            products.add(shop.jobs[name].product)
+            yield tied[name]
 
 
 def _listed(names: list[str]) -> str:
