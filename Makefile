@@ -24,7 +24,7 @@ QUICK := tests/compatibility/test_stored.py tests/cli/test_rule_cases.py \
 	tests/llm/test_open_steps.py tests/testing/test_lints.py tests/views/test_spreadsheets.py \
 	tests/api/test_async.py
 
-.PHONY: demo quick test lint build docs notebooks bench bench-shops clean
+.PHONY: demo quick test lint build docs notebooks bench bench-shops bench-plants clean
 
 demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
@@ -59,6 +59,9 @@ bench: $(DEV_INSTALLED) build
 
 bench-shops: $(DEV_INSTALLED) build
 	$(BIN)/python -m benchmarks.shops $(SUITES)
+
+bench-plants: $(DEV_INSTALLED) build
+	$(BIN)/python -m benchmarks.plants $(SUITES)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
