@@ -1,7 +1,8 @@
 """Rows as a workbook that is set up for printing.
 
-The parts of the file (ECMA-376) are written as text. A library makes an object of each cell, which
-took ten times as long, and needs temporary files.
+The parts of the file (ECMA-376) are written as text. openpyxl takes ten times as long and needs
+temporary files. XlsxWriter takes four times as long, has no `identifier` property, and writes any
+text that is wrapped in `<r>` as markup.
 """
 
 from __future__ import annotations
