@@ -78,6 +78,7 @@ nav:
           - guides/batches.md
           - guides/notebooks.md
       - Scheduling:
+          - guides/exports.md
           - guides/schedules.md
           - guides/wall.md
           - guides/questions.md

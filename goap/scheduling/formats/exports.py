@@ -76,6 +76,10 @@ class Export:
             return self.beside(table)
         return next((s for s in self._all(with_books=False) if _is_named(s.name, table)), None)
 
+    def has_our_names(self) -> bool:
+        """Whether it could be a shop without a `columns` table."""
+        return bool(self.own("orders") and self.own("routings"))
+
     def beside(self, table: str) -> Source | None:
         for file in _files(self.folder):
             if _is_named(Source(file).name, table):

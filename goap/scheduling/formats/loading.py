@@ -23,7 +23,7 @@ _BENCHMARK_SUFFIXES = (".jss", ".jsp", ".fjs", ".fjsp", ".fsp", ".sm", ".mm", ".
 _BENCHMARK_START = re.compile(
     r"(?:\s*#.*\n)*\s*(?:\d+[ \t]+\d+[ \t\d.]*\n|\*{10}|(?i:(?:nb|number)\.? of jobs))"
 )
-_SHOP_KEY = re.compile(r"""\b(?:orders|routings|columns)["']?\s*:""")
+_SHOP_KEY = re.compile(r"""(?m)(?:\b(?:orders|routings)["']?|^columns|"columns")\s*:""")
 
 
 def read_shop_tables(path: PathLike, layouts: list[Layout]) -> Tables:

@@ -198,9 +198,13 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
     except InputError as error:
         if table not in NEWER_TABLES:
             raise
-        # Only the whole shop shows whether this is a fault, or a sheet about something else.
-        cells = {TABLES[table].required[0]: Cell(UnreadableCell("", error.reason), error.place)}
-        return [Record(table, error.place.line, cells, error.place, may_be_older=True)]
+        return unreadable_table(table, error)
+
+
+def unreadable_table(table: str, error: InputError) -> list[Record]:
+    """Only the whole shop shows whether a newer table has a fault, or is about something else."""
+    cells = {TABLES[table].required[0]: Cell(UnreadableCell("", error.reason), error.place)}
+    return [Record(table, error.place.line, cells, error.place, may_be_older=True)]
 
 
 def _read_sheet(table: str, sheet: Sheet) -> list[Record]:

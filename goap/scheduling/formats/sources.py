@@ -103,31 +103,28 @@ def _read(export: Export, given: list[Layout], by_our_names: Callable[[], Tables
     settings = _first_look_at_settings(export)
     if layouts := given or read_layouts(_named_columns(settings, export)):
         return _of_version_2(by(layouts))
-    source = export.own("columns")
-    is_needed = not (export.own("orders") and export.own("routings"))
-    if source is None and is_needed and export.book:
-        source = export.beside("columns")
-    if source is None:
-        return by_our_names()
-
     is_meant = read_version({"settings": settings}) >= FORMAT_VERSION
+    tables = None
     try:
+        source = export.own("columns")
+        if source is None and export.book and not export.has_our_names():
+            source = export.beside("columns")
         with collecting_notes() as notes:
-            sheet = export.sheet(source)
-            is_meant = is_meant or column_files.is_evidently_ours(sheet)
-            rows = records.read_sheet("columns", sheet)
-            says_more = any(row.cells.keys() - {"table", "column", "note"} for row in rows)
-            tables = by(read_layouts(rows)) if says_more else None
+            if source:
+                sheet = export.sheet(source)
+                is_meant = is_meant or column_files.is_evidently_ours(sheet)
+                rows = records.read_sheet("columns", sheet)
+                if any(row.cells.keys() - {"table", "column", "note"} for row in rows):
+                    tables = by(read_layouts(rows))
     except InputError as error:
-        if is_meant or is_needed:
+        if is_meant or not export.has_our_names():
             raise
         note(f"the table `columns`: not read, because of this fault: {error}")
-        tables = None
     if tables is None:
         return by_our_names()
     for text in notes:
         note(text)
-    if is_meant or is_needed:
+    if is_meant or not export.has_our_names():
         return _of_version_2(tables)
     note("the table `columns` is now read, though format version 1 passed it over")
     return tables
@@ -184,8 +181,15 @@ def _folder_tables(path: PathLike, encoding: str | None) -> Tables:
             files.append((name.lower(), file))
         elif suffix in (".csv", ".tsv") or closest(name, SHOP_TABLES, 0.82):
             unread.append(file.name)
-    sheets = [(table, sheet) for table, file in files for sheet in _sheets_in(file, encoding)]
-    return _tables(sheets, unread)
+    sheets, unreadable = list[tuple[str, Sheet]](), {}
+    for table, file in files:
+        try:
+            sheets += [(table, sheet) for sheet in _sheets_in(file, encoding)]
+        except InputError as error:
+            if table not in records.NEWER_TABLES:
+                raise
+            unreadable[table] = records.unreadable_table(table, error)
+    return _tables(sheets, unread) | unreadable
 
 
 def _sheets_in(file: Path, encoding: str | None) -> list[Sheet]:
