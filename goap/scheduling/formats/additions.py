@@ -19,8 +19,9 @@ from goap.scheduling.formats import records, sources
 from goap.scheduling.formats.assembly import reassemble
 from goap.scheduling.formats.cells import step_name
 from goap.scheduling.formats.loading import read_shop_tables
-from goap.scheduling.formats.records import SHOP_TABLES, Cell, Record, Tables
+from goap.scheduling.formats.records import Cell, Record, Tables
 from goap.scheduling.formats.requests import read_change, with_changes
+from goap.scheduling.formats.schema import SHOP_TABLES
 from goap.scheduling.model.shop import Shop
 
 _KEYS = {

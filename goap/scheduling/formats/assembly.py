@@ -31,7 +31,8 @@ from goap.scheduling.model.shop import Job, Operation, OperationId, Pin, Shop
 def assemble(tables: Tables, default_name: str, place: Place) -> Shop:
     for table in "orders", "routings":
         if table not in tables:
-            raise InputError(f"the shop has no table {table!r}", place)
+            advice = "if yours has another name, give that in a table `columns`"
+            raise InputError(f"the shop has no table {table!r}; {advice}", place)
     if not tables["orders"]:
         raise InputError("the shop has no orders", place)
     return read_with_newer_parts(tables, lambda read: _Assembler(read).shop(default_name, place))

@@ -20,7 +20,8 @@ from goap.scheduling.formats.column_files import read_columns_file
 from goap.scheduling.formats.columns import Layout, fold, read_layouts
 from goap.scheduling.formats.layouts import matches, read_by_layouts
 from goap.scheduling.formats.loading import read_shop_tables
-from goap.scheduling.formats.records import NEWER_TABLES, SHOP_TABLES, Tables
+from goap.scheduling.formats.records import Tables
+from goap.scheduling.formats.schema import NEWER_TABLES, SHOP_TABLES
 from goap.scheduling.model.shop import Shop
 
 Name: TypeAlias = str | int

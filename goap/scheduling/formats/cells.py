@@ -56,10 +56,10 @@ class Names:
         self.known = dict.fromkeys(names)
         self._folded: dict[str, str | None] = {}
         for name in self.known:
-            self._folded[_fold(name)] = None if _fold(name) in self._folded else name
+            self._folded[folded(name)] = None if folded(name) in self._folded else name
 
     def find(self, text: str) -> str | None:
-        return text if text in self.known else self._folded.get(_fold(text))
+        return text if text in self.known else self._folded.get(folded(text))
 
     def require(self, record: Record, column: str, text: str | None = None) -> str:
         text = record.text(column) if text is None else text
@@ -240,7 +240,7 @@ class CellReader:
         return Fraction(elapsed // timedelta(seconds=1), MINUTE.seconds)
 
 
-def _fold(name: str) -> str:
+def folded(name: str) -> str:
     return with_line_feeds(unicodedata.normalize("NFKC", name).casefold())
 
 

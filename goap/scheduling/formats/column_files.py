@@ -18,6 +18,7 @@ from goap.scheduling.formats.columns import table_spelt
 from goap.scheduling.formats.documents import cell_of
 from goap.scheduling.formats.exports import WORKBOOK_SUFFIXES, Export, Source, is_columns
 from goap.scheduling.formats.records import Cell, Record
+from goap.scheduling.formats.schema import column_headed
 
 
 def read_columns_file(file: Path, encoding: str | None, named_at: Place | None) -> list[Record]:
@@ -54,7 +55,7 @@ def sheet_in(file: Path, encoding: str | None, named_at: Place | None = None) ->
 def is_evidently_ours(sheet: Sheet) -> bool:
     """Format version 1 passed a table named `columns` over, so one may be about something else."""
     for index, row in enumerate(sheet.rows[:MOST_TITLE_ROWS]):
-        named = [records.column_headed("columns", cell) for cell in row.cells]
+        named = [column_headed("columns", cell) for cell in row.cells]
         if "table" in named and (
             {"column", "heading"} <= {*named} or {*named} == {"table", "sheet"}
         ):

@@ -10,14 +10,8 @@ from goap.io.tables.headings import plain
 from goap.io.tables.units import Unit, read_unit
 from goap.scheduling.formats.cells import NOTHING, blaming, step_name
 from goap.scheduling.formats.orders import LEFT_OUT
-from goap.scheduling.formats.records import (
-    COPYING_TABLES,
-    SHOP_TABLES,
-    Cell,
-    Record,
-    column_headed,
-    known_column,
-)
+from goap.scheduling.formats.records import Cell, Record, known_column
+from goap.scheduling.formats.schema import COPYING_TABLES, SHOP_TABLES, column_headed
 
 _TIMES = ("release", "due", "deadline", "from", "to", "start", "available")
 _PER_PIECE = ("uses", "yields", "load_per_unit")
@@ -164,7 +158,7 @@ def _add_values(row: Record, mapped: MappedColumn, *, is_status: bool) -> None:
         # Any other status keeps its order in the plan, so a slip would do that too.
         if is_status and plain(ours) not in LEFT_OUT and (meant := closest(ours, LEFT_OUT)):
             raise row.error("values", f"unknown status {ours!r}; did you mean {meant!r}?")
-        for word in (theirs, *theirs.split(", ")):
+        for word in (theirs, *re.split(r",\s|(?<!\d),|,(?!\d)", theirs)):
             if mapped.values.setdefault(fold(word), ours) != ours:
                 raise row.error("values", f"{word!r} is given two meanings")
 

@@ -8,8 +8,9 @@ from goap.core.errors import shorten
 from goap.core.frozen import FrozenDict
 from goap.io.tables.escapes import FORMULA_STARTS
 from goap.io.tables.headings import plain
-from goap.scheduling.formats.records import Record, Tables, column_headed
+from goap.scheduling.formats.records import Record, Tables
 from goap.scheduling.formats.routings import Routings
+from goap.scheduling.formats.schema import column_headed
 from goap.scheduling.model.details import Details, Texts
 
 _OF_ORDERS = (

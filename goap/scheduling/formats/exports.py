@@ -17,6 +17,7 @@ from goap.scheduling.formats import records
 from goap.scheduling.formats.columns import Layout, table_spelt
 from goap.scheduling.formats.layouts import matches, read_by_layouts
 from goap.scheduling.formats.records import Tables
+from goap.scheduling.formats.schema import table_named, table_near
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -125,9 +126,9 @@ class Export:
         for source in rest:
             table, uses = self._table(source), layouts.get(source, [])
             if table is None and not uses:
-                near = records.table_near(source.name)
+                near = table_near(source.name)
                 if near and near not in mapped:
-                    records.table_named(source.name, Place(os.fspath(source.file)))
+                    table_named(source.name, Place(os.fspath(source.file)))
             if table is None or table in mapped or any(use.table is None for use in uses):
                 is_noted = not (uses or is_columns(source.name) or source.file == self.columns_file)
                 unread += [source] if is_noted else []

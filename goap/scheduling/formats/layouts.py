@@ -14,7 +14,8 @@ from goap.io.tables.units import Unit, hints_at_a_unit, unit_in
 from goap.scheduling.formats import records
 from goap.scheduling.formats.cells import NOTHING, blaming
 from goap.scheduling.formats.columns import Layout, MappedColumn, fits, fold, unit_for
-from goap.scheduling.formats.records import COPYING_TABLES, LENGTHS, TABLES, Cell, Record
+from goap.scheduling.formats.records import Cell, Record
+from goap.scheduling.formats.schema import COPYING_TABLES, LENGTHS, TABLES, column_headed
 
 _IN_BRACES = re.compile(r"\{([^{}]*)\}")
 _LISTS = ("orders", "routings", "resources", "shifts", "settings")
@@ -69,7 +70,7 @@ def _header_index(sheet: Sheet, layouts: list[Layout]) -> int:
         row = sheet.rows[index]
         found = {n for heading in wanted for n in _headed(row, heading)[:1]}
         for layout in layouts:
-            ours = (records.column_headed(str(layout.table), cell) for cell in row.cells)
+            ours = (column_headed(str(layout.table), cell) for cell in row.cells)
             found.update(number for number, column in enumerate(ours) if column)
         return len(found), sum(map(bool, row.cells))
 
@@ -117,7 +118,7 @@ class _Reader:
         given = [column for column, mapped in columns.items() if mapped.heading]
         cells = []
         for number, text in enumerate(self._header.cells):
-            column = records.column_headed(table, text)
+            column = column_headed(table, text)
             is_wanted = column in (*required, *columns) and number not in self.read
             is_taken = number in self.declared or number in self.read
             is_free = not is_taken and column not in given and (is_wanted or number not in claimed)

@@ -8,7 +8,7 @@ from itertools import chain
 from goap.core.numbers import Exact, simplest
 from goap.core.spelling import slip_of
 from goap.io.notes import listed, note
-from goap.scheduling.formats.cells import CellReader, Names, step_name
+from goap.scheduling.formats.cells import CellReader, Names, folded, step_name
 from goap.scheduling.formats.records import Record, Tables
 from goap.scheduling.formats.routings import Routings
 from goap.scheduling.model.shop import Material, Receipt
@@ -19,9 +19,9 @@ class Materials:
 
     def __init__(self, tables: Tables, reader: CellReader, routings: Routings) -> None:
         rows, stock = tables.get("materials", []), tables.get("stock", [])
-        spellings = {product.casefold(): product for product in routings.products.known}
+        spellings = {folded(product): product for product in routings.products.known}
         for record in chain(stock, rows):
-            spellings.setdefault(record.text("item").casefold(), record.text("item"))
+            spellings.setdefault(folded(record.text("item")), record.text("item"))
         self._items = Names("item", [*routings.products.known, *spellings.values()])
         self._per_unit: dict[tuple[str, str], list[Material]] = {}
         self._receipts = [

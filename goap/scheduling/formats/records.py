@@ -20,108 +20,16 @@ from goap.io.tables import headings
 from goap.io.tables.dates import SERIAL_ZERO
 from goap.io.tables.sheets import Native, Sheet, SheetRow, UnreadableCell, error_cell, is_error
 from goap.io.tables.units import Unit
+from goap.scheduling.formats.schema import (
+    COPYING_TABLES,
+    LENGTHS,
+    NEWER_TABLES,
+    SHOP_TABLES,
+    SPELLINGS,
+    TABLES,
+    column_headed,
+)
 
-
-class Columns(NamedTuple):
-    """The names of a table's columns."""
-
-    required: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    newer: tuple[str, ...] = ()
-    """Optional too. Format version 1 passed them over, so they may hold anything."""
-
-
-LENGTHS = ("minutes_per_unit", "setup_minutes", "fixed_minutes")
-"""A step needs one of these."""
-SHOP_TABLES = {
-    "settings": Columns(("setting", "value")),
-    "orders": Columns(
-        ("order", "product", "quantity"),
-        ("release", "due", "deadline", "weight"),
-        ("status", "early_weight"),
-    ),
-    "routings": Columns(
-        ("product", "step", "machine"),
-        ("minutes_per_unit", "crew", "wait_after_minutes", "pausable", "after"),
-        (
-            *("setup_minutes", "fixed_minutes", "family", "transfer_quantity"),
-            *("max_wait_minutes", "holds", "until_step", "load_per_unit"),
-        ),
-    ),
-    "resources": Columns(
-        ("resource",),
-        ("capacity", "calendar", "set_up_for"),
-        ("efficiency", "batch_size", "groups"),
-    ),
-    "shifts": Columns(("calendar", "days", "from", "to"), (), ("capacity",)),
-    "downtime": Columns(("resource", "from", "to"), (), ("amount",)),
-    "changeovers": Columns(("machine", "from", "to", "minutes"), ("crew",)),
-    "pins": Columns(("order", "step"), ("machine", "start")),
-    "precedences": Columns(
-        ("order", "after_order"),
-        ("step", "after_step", "lag_minutes"),
-        ("kind", "max_lag_minutes"),
-    ),
-    "progress": Columns(("order", "step"), ("quantity_done", "machine", "status")),
-    "materials": Columns(("product", "step", "item"), ("uses", "yields")),
-    "stock": Columns(("item", "quantity"), ("available",)),
-}
-NEWER_TABLES = ("progress", "materials", "stock")
-"""Format version 1 passed these over."""
-COPYING_TABLES = ("orders", "routings")
-"""Their other columns are copied to the schedule."""
-TABLES = SHOP_TABLES | {
-    "schedule": Columns(
-        ("order", "step", "start"),
-        (
-            *("machine", "end", "unit", "crew", "product", "minutes"),
-            *("changeover_start", "changeover_end", "changeover_minutes"),
-            *("changeover_from", "changeover_crew", "holds", "status", "as_of", "added", "pinned"),
-        ),
-    ),
-    "columns": Columns(
-        ("table",), ("sheet", "column", "heading", "unit", "values", "default", "note")
-    ),
-    "arguments": Columns(("now", "freeze", "move_cost")),
-    "actuals": Columns(
-        ("order", "step", "status"), ("machine", "unit", "start", "end", "remaining_minutes")
-    ),
-}
-
-_OTHER_HEADINGS = {
-    "order": ("job", "order no", "order number", "order id"),
-    "quantity": ("qty",),
-    "release": ("release date", "release time"),
-    "due": ("due date", "due time"),
-    "deadline": ("deadline date",),
-    "wait_after_minutes": ("wait after", "wait"),
-    "minutes_per_unit": ("min per unit", "minutes/unit", "min/unit"),
-    "lag_minutes": ("lag",),
-    "remaining_minutes": ("remaining",),
-    "quantity_done": ("qty done",),
-    "table": ("our table", "goap table"),
-    "sheet": (
-        "file",
-        "source",
-        "tab",
-        "file or sheet",
-        "sheet or file",
-        "your sheet",
-        "sheet name",
-    ),
-    "column": ("field", "our column", "goap column", "ours"),
-    "heading": (
-        "header",
-        "your heading",
-        "their heading",
-        "your column",
-        "source column",
-        "theirs",
-    ),
-    "values": ("words", "codes"),
-    "note": ("notes", "comment", "comments"),
-}
-_HARMLESS_UNIT = re.compile(r"[(\[](?:min|mins|minutes|pcs|units|optional)\.?[)\]]$", re.I)
 _TELLING_WORDS = ("release", "due", "deadline", "capacity", "crew", "calendar", "pausable")
 
 
@@ -152,6 +60,8 @@ class Record:
     """The cells that are not read but copied to the schedule, by heading. They may be empty."""
     headings: Mapping[str, str] = FrozenDict()
     """The user's own for each column, where `columns` maps them."""
+    fault: InputError | None = None
+    """Set on a record that stands for a whole table, which could not be read."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -164,6 +74,8 @@ class Record:
         return text
 
     def error(self, column: str, reason: str) -> InputError:
+        if self.fault:
+            return self.fault
         if self.table == "arguments":
             return InputError(reason, Place(path=column))
         first = self.cells.get(TABLES[self.table].required[0])
@@ -175,21 +87,6 @@ class Record:
 
 
 Tables: TypeAlias = dict[str, list[Record]]
-
-
-def table_named(name: str, place: Place) -> str | None:
-    """The table that a file or a sheet holds. One that is nearly so named is not passed over."""
-    word = headings.plain(name)
-    for table in SHOP_TABLES:
-        if word.removesuffix("s") == table.removesuffix("s"):
-            return table
-    if meant := table_near(name):
-        raise InputError(f"{name!r} is not a table of a shop; did you mean {meant!r}?", place)
-    return None
-
-
-def table_near(name: str) -> str | None:
-    return closest(headings.plain(name), [t for t in SHOP_TABLES if t not in NEWER_TABLES], 0.82)
 
 
 def read_sheet(table: str, sheet: Sheet) -> list[Record]:
@@ -204,7 +101,7 @@ def read_sheet(table: str, sheet: Sheet) -> list[Record]:
 def unreadable_table(table: str, error: InputError) -> list[Record]:
     """Only the whole shop shows whether a newer table has a fault, or is about something else."""
     cells = {TABLES[table].required[0]: Cell(UnreadableCell("", error.reason), error.place)}
-    return [Record(table, error.place.line, cells, error.place, may_be_older=True)]
+    return [Record(table, error.place.line, cells, error.place, may_be_older=True, fault=error)]
 
 
 def _read_sheet(table: str, sheet: Sheet) -> list[Record]:
@@ -414,7 +311,7 @@ def known_column(table: str, key: Cell) -> str | None:
     column, known = column_headed(table, key.text), sum(TABLES[table], ())
     if column is None:
         words = set(re.findall(r"[a-z]+", key.text.lower()))
-        is_near = closest(headings.plain(key.text), _SPELLINGS[table]) or any(
+        is_near = closest(headings.plain(key.text), SPELLINGS[table]) or any(
             name.split("_")[0] in words for name in known if name not in TABLES[table].required
         )
         if is_near or "minutes" in words or table not in COPYING_TABLES:
@@ -453,24 +350,9 @@ def name_columns(table: str, header: list[Cell], given: Collection[str] = ()) ->
     return named
 
 
-def column_headed(table: str, heading: str) -> str | None:
-    word = headings.plain(_HARMLESS_UNIT.sub("", heading))
-    return _SPELLINGS[table].get(word)
-
-
 def _width(row: SheetRow, index: int) -> tuple[int, int]:
     return sum(map(bool, row.cells)), -index
 
 
 def tidy(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
-
-
-_SPELLINGS = {
-    table: {
-        headings.plain(spelling): column
-        for column in sum(columns, ())
-        for spelling in (column, *_OTHER_HEADINGS.get(column, ()))
-    }
-    for table, columns in TABLES.items()
-}

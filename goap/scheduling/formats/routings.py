@@ -11,10 +11,11 @@ from goap.core.errors import unknown
 from goap.core.numbers import Exact, format_number, is_decimal, simplest
 from goap.io.notes import note
 from goap.io.tables.cells import rounding_error, unrounded
-from goap.scheduling.formats.cells import NOTHING, CellReader, Names, items_in, step_name
+from goap.scheduling.formats.cells import NOTHING, CellReader, Names, folded, items_in, step_name
 from goap.scheduling.formats.names import product_spellings
-from goap.scheduling.formats.records import LENGTHS, Record, Tables
+from goap.scheduling.formats.records import Record, Tables
 from goap.scheduling.formats.resources import Resources
+from goap.scheduling.formats.schema import LENGTHS
 from goap.scheduling.model.shop import BatchLot, Hold, Mode, Pace
 
 
@@ -77,7 +78,7 @@ class Routings:
             steps = self.by_product.setdefault(spellings[record.text("product")], {})
             steps.setdefault(step_name(record.text("step")), RoutingStep()).rows.append(record)
             if "family" in record:
-                families.setdefault(record.text("family").casefold(), record.text("family"))
+                families.setdefault(folded(record.text("family")), record.text("family"))
         self.families = Names("family", families.values())
         named = (row.cells.get(c) for row in tables.get("changeovers", []) for c in ("from", "to"))
         self._changes_by_family = any(cell and self.families.find(cell.text) for cell in named)

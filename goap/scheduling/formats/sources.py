@@ -18,7 +18,8 @@ from goap.scheduling.formats.columns import Layout, read_layouts
 from goap.scheduling.formats.documents import cell_of, read_rows, texts_of
 from goap.scheduling.formats.exports import TEXT_SUFFIXES, Export, Source
 from goap.scheduling.formats.layouts import read_by_layouts
-from goap.scheduling.formats.records import SHOP_TABLES, Record, Tables
+from goap.scheduling.formats.records import Record, Tables
+from goap.scheduling.formats.schema import NEWER_TABLES, SHOP_TABLES, table_named
 from goap.scheduling.formats.settings import FORMAT_VERSION, SETTINGS, read_encoding, read_version
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def read_book(path: PathLike, layouts: list[Layout]) -> Tables:
 
     def by_our_names() -> Tables:
         place = Place(os.fspath(path))
-        tables = {title: records.table_named(title, place) for title in export.titles(book)}
+        tables = {title: table_named(title, place) for title in export.titles(book)}
         sheets = [(title, export.sheet(Source(book, title))) for title in tables if tables[title]]
         return _tables(sheets, [title for title in tables if not tables[title]])
 
@@ -175,7 +176,7 @@ def _folder_tables(path: PathLike, encoding: str | None) -> Tables:
         if file.name.startswith((".", "~")):
             continue
         name, suffix = Source(file).name, file.suffix.lower()
-        if suffix in TEXT_SUFFIXES and (table := records.table_named(name, Place(str(file)))):
+        if suffix in TEXT_SUFFIXES and (table := table_named(name, Place(str(file)))):
             files.append((table, file))
         elif suffix == ".xlsx" and name.lower() in SHOP_TABLES:
             files.append((name.lower(), file))
@@ -186,7 +187,7 @@ def _folder_tables(path: PathLike, encoding: str | None) -> Tables:
         try:
             sheets += [(table, sheet) for sheet in _sheets_in(file, encoding)]
         except InputError as error:
-            if table not in records.NEWER_TABLES:
+            if table not in NEWER_TABLES:
                 raise
             unreadable[table] = records.unreadable_table(table, error)
     return _tables(sheets, unread) | unreadable
@@ -206,8 +207,8 @@ def _tables(sheets: Iterable[tuple[str, Sheet]], unread: list[str]) -> Tables:
     tables: Tables = {}
     sources: dict[str, str] = {}
     for name, sheet in sheets:
-        table = str(records.table_named(name, Place(sheet.file)))
-        if table in sources and table in records.NEWER_TABLES:
+        table = str(table_named(name, Place(sheet.file)))
+        if table in sources and table in NEWER_TABLES:
             note(
                 f"this is not read, since the table {table} is in {sources[table]}",
                 Place(sheet.file),
@@ -224,7 +225,7 @@ def _document_table(table: str, node: Node, encoding: str | None) -> list[Record
         return read_rows(table, node)
     read = records.read_sheet(table, _document_sheet(node, encoding))
     # Format version 1 refused a document that named one of the newer tables.
-    return [replace(r, may_be_older=table not in records.NEWER_TABLES) for r in read]
+    return [replace(r, may_be_older=table not in NEWER_TABLES) for r in read]
 
 
 def _document_sheet(node: Node, encoding: str | None) -> Sheet:

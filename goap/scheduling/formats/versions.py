@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from goap.core.errors import InputError
 from goap.io.notes import collecting_notes, note
-from goap.scheduling.formats.records import NEWER_TABLES, SHOP_TABLES, Tables
+from goap.scheduling.formats.records import Tables
+from goap.scheduling.formats.schema import NEWER_TABLES, SHOP_TABLES
 from goap.scheduling.formats.settings import FORMAT_VERSION, read_version
 from goap.scheduling.model.shop import Shop
 

@@ -102,8 +102,10 @@ FAULTS = [
     ("routings 4 fixed_minutes=long", "routings 4 fixed_minutes", "not a number"),
     ("routings 4 machine=", "routings 4 machine", "write - if"),
     ("routings 3 machine=mils", "routings 3 machine", "did you mean 'mills'"),
-    ("routings 7 product=pin, step=20, machine=saw, fixed_minutes=1, family=iron", "routings 7 family", "row 3 of this step differs"),
-    ("routings 7 product=pin, step=10, machine=saw, fixed_minutes=1", "routings 7 machine", "row 2 gives this step"),
+    ("routings 7 product=pin, step=20, machine=saw, fixed_minutes=1, family=iron",
+     "routings 7 family", "row 3 of this step differs"),
+    ("routings 7 product=pin, step=10, machine=saw, fixed_minutes=1",
+     "routings 7 machine", "row 2 gives this step"),
     ("routings 2 transfer_quantity=x", "routings 2 transfer_quantity", "not a number"),
     ("routings 2 machine=kiln", "routings 2 transfer_quantity", "a batch ends all at once"),
     ("routings 5 wait_after_minutes=31", "routings 5 max_wait_minutes", "less than its `wait"),
@@ -116,9 +118,14 @@ FAULTS = [
     ("routings 5 holds=mill 1", "routings 5 holds", "only a step on it can hold it"),
     ("routings 6 crew=vat", "routings 6 crew", "step 10 holds vat for it"),
     (CIDER + "10, machine=saw, holds=vat, until_step=10", "routings 7 until_step", "row 5 of this"),
-    (CIDER + "30, machine=saw; routings 6 holds=vat, until_step=30", "routings 6 holds", "holds vat already"),
-    (CIDER + "15, machine=vat, after=10; routings 8 product=cider, step=16, machine=vat, fixed_minutes=1, after=10; routings 6 after=15+16", "routings 8 after", "one must follow the other"),
-    ("routings 5 transfer_quantity=1; routings 6 machine=vat", "routings 5 transfer_quantity", "cannot overlap"),
+    (CIDER + "30, machine=saw; routings 6 holds=vat, until_step=30",
+     "routings 6 holds", "holds vat already"),
+    (CIDER + "15, machine=vat, after=10; "
+     "routings 8 product=cider, step=16, machine=vat, fixed_minutes=1, after=10; "
+     "routings 6 after=15+16",
+     "routings 8 after", "one must follow the other"),
+    ("routings 5 transfer_quantity=1; routings 6 machine=vat",
+     "routings 5 transfer_quantity", "cannot overlap"),
     ("routings 3 crew=kiln", "routings 3 crew", "works in batches"),
     ("routings 3 crew=4 x fitter", "routings 3 crew", "whose capacity is 3"),
     ("routings 3 crew=2 x mills", "routings 3 crew", "too few members"),
@@ -140,8 +147,10 @@ FAULTS = [
     ("downtime 2 amount=0", "downtime 2 amount", "a whole number"),
     ("downtime 2 resource=mills", "downtime 2 amount", "is of one pool"),
     ("changeovers 2 to=steal", "changeovers 2 to", "did you mean 'steel'"),
-    ("changeovers 3 machine=mills, from=*, to=steel, minutes=1", "changeovers 3 minutes", "an earlier row"),
-    ("routings 4 family=glazed; changeovers 3 machine=kiln, from=*, to=tile, minutes=1", "changeovers 3 to", "write 'glazed' for 'tile'"),
+    ("changeovers 3 machine=mills, from=*, to=steel, minutes=1",
+     "changeovers 3 minutes", "an earlier row"),
+    ("routings 4 family=glazed; changeovers 3 machine=kiln, from=*, to=tile, minutes=1",
+     "changeovers 3 to", "write 'glazed' for 'tile'"),
     ("orders 2 early_weight=-1", "orders 2 early_weight", "is negative"),
     ("orders 3 quantity=6", "orders 3 quantity", "a load of 12, and kiln takes 10; split"),
     ("routings 5 fixed_minutes=0", "orders 4 quantity", "take no time on it"),
@@ -165,7 +174,9 @@ FAULTS = [
     ("precedences 2 kind=after", "precedences 2 kind", "unknown kind 'after'"),
     ("precedences 2 max_lag_minutes=-11", "precedences 2 max_lag_minutes", "less than `lag"),
     ("routings 3 after=-; precedences 2 order=A", "precedences 2 step", "several first steps"),
-    ("precedences 2 kind=, lag_minutes=, max_lag_minutes=; precedences 3 order=B, after_order=C", "precedences . after_order", "in a circle"),
+    ("precedences 2 kind=, lag_minutes=, max_lag_minutes=; "
+     "precedences 3 order=B, after_order=C",
+     "precedences . after_order", "in a circle"),
 ]  # fmt: skip
 
 
@@ -175,3 +186,14 @@ def test_a_fault_names_its_table_row_and_cause(tmp_path, edits, where, cause):
     words = rf"{table}.csv:{row}\S* {table} row {row} .*, {column}: .*{cause}"
     with pytest.raises(goap.InputError, match=words):
         as_folder(edited(edits), tmp_path)
+
+
+def test_a_table_that_cannot_be_read_gives_its_own_fault(tmp_path):
+    tables = TABLES | {"materials": [{"product": "tile", "item": "clay", "uses": 1}]}
+    with pytest.raises(goap.InputError, match=r"materials.csv:1: materials has no column 'step'"):
+        as_folder(tables, tmp_path)
+
+
+def test_an_item_in_letters_of_another_width_is_the_same_item(tmp_path):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "clay")
+    assert as_folder(edited(f"stock 3 item={wide}"), tmp_path) == goap.load(STORED / "shop.yaml")
