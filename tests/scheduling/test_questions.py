@@ -96,6 +96,11 @@ def test_a_second_promise_keeps_the_first():
     assert (second.order, second.earliest) == ("new 2", 27)
 
 
+def test_nothing_moves_if_a_gap_keeps_the_wanted_date():
+    answer = goap.promise(mill().order("C", [("mill", 5)]).build(), "pin", 5, by=30)
+    assert (answer.earliest, answer.rows(), answer.plan[-1].end) == (25, [], 30)
+
+
 def test_a_promise_waits_for_materials_that_only_the_new_order_uses():
     shop = mill().material("pin", 10, "bar", uses=2).stock("bar", 10, available=40).build()
     assert goap.promise(shop, "pin", 5).earliest == 45

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from goap.core.clock import DAY_MINUTES, MINUTE
 from goap.core.deadlines import Deadline
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import format_number, to_plain
+from goap.core.numbers import Exact, format_number, to_plain
 from goap.core.options import Options
 from goap.core.schedule import Row
 from goap.io.notes import listed
@@ -25,6 +26,8 @@ from goap.scheduling.validate.bookings import weigh
 from goap.scheduling.validate.schedule import Checked
 
 _MOST_CHANGES = 16
+_SECOND_CHANGE_PLACES = 3
+"""How far back in the queue a second change to the same resource or item goes."""
 _SHIFT_MINUTES = 8 * 60
 _CHECKS = 2
 _BASE_SHARE, _SET_UP_SHARE = 0.2, 0.5
@@ -45,14 +48,14 @@ def find_bottlenecks(
 ) -> Bottlenecks:
     study = Study(shop, previous, deadline, options)
     take_turn(study.base, deadline.left * _BASE_SHARE)
-    while study.base.cost is None and not study.base.is_over:
+    while study.base.cost is None and deadline.left and not study.base.is_over:
         take_turn(study.base, min(deadline.left * _BASE_SHARE, 1))
     if (first := study.base.best()) is None:
         result = study.base.result()
         return Bottlenecks(status=result.status, explanation=result.explanation)
 
     suspects = _Suspects(shop, first)
-    changes, reserve = list(suspects.changes()), deadline.left * (1 - _SET_UP_SHARE)
+    changes, reserve = suspects.changes(), deadline.left * (1 - _SET_UP_SHARE)
     for change in changes[:_MOST_CHANGES]:
         if study.variants and study.seconds_left(_CHECKS) < reserve:
             break
@@ -76,8 +79,11 @@ def find_bottlenecks(
     said = [_finding(base, best, winner)]
     if not is_proven:
         said.append("not all gains are proven, so a longer search may change them")
-    if untried := [c.name for c in changes if c.name not in {row["name"] for row in rows}]:
-        said.append(f"these seemed to matter less, and were not tried: {listed(untried)}")
+        said += study.doubts()
+    names = {row["name"] for row in rows}
+    if untried := [change.name for change in changes if change.name not in names]:
+        why = "were not tried" if len(rows) == _MOST_CHANGES else "there was no time to try them"
+        said.append(f"these seemed to matter less, and {why}: {listed(untried)}")
     return Bottlenecks(
         status="optimal" if is_proven else "feasible",
         explanation="; ".join([*said, *study.remarks]),
@@ -131,7 +137,7 @@ class _Suspects:
         load = self._loads[change.name] if change.kind == "resource" else None
         return {"utilisation": load, "held_up_minutes": self._delays[change.name]}
 
-    def changes(self) -> Iterator[_Change]:
+    def changes(self) -> list[_Change]:
         """The likeliest first."""
         shop = self._shop
         modes = (mode for operation in shop.operations.values() for mode in operation.modes)
@@ -140,30 +146,34 @@ class _Suspects:
         materials = [m for operation in shop.operations.values() for m in operation.materials]
         suspects = [(name, True) for name in shop.resources if name in used]
         suspects += dict.fromkeys((m.item, False) for m in materials if m.uses)
-        longest = max([1, *(self._delays[name] for name, _ in suspects)])
-        busiest = max([1e-9, *filter(None, self._loads.values())])
+        # A queue often forms at the first machine and not at the busiest, so the two take turns.
+        by_delay = sorted(suspects, key=lambda suspect: -self._delays[suspect[0]])
+        by_load = sorted(suspects, key=lambda s: -(self._loads[s[0]] or 0) if s[1] else 1)
+        by_delay = [suspect for suspect in by_delay if self._delays[suspect[0]]]
+        ranked = dict.fromkeys(filter(None, chain(*zip_longest(by_load, by_delay))))
+        found = [
+            (rank + _SECOND_CHANGE_PLACES * number, change)
+            for rank, (name, is_resource) in enumerate(ranked)
+            for number, change in enumerate(
+                self._more_of_resource(shop.resources[name])
+                if is_resource
+                else self._more_of_item(name, [m.uses for m in materials if m.item == name])
+            )
+        ]
+        return [change for _, change in sorted(found, key=lambda pair: pair[0])]
 
-        def suspicion(suspect: tuple[str, bool]) -> float:
-            name, is_resource = suspect
-            delay = self._delays[name] / longest
-            return delay + ((self._loads[name] or 0) / busiest if is_resource else delay)
-
-        for name, is_resource in sorted(suspects, key=suspicion, reverse=True):
-            if is_resource:
-                yield from self._more_of_resource(shop.resources[name])
-                continue
-            on_hand = sum(r.quantity for r in shop.stock if r.item == name and not r.available)
-            uses = [m.uses for m in materials if m.item == name]
-            if on_hand >= sum(uses):
-                continue
-            if any(r.item == name and r.available > self._now for r in shop.stock):
-                stock = tuple(
-                    r._replace(available=min(r.available, self._now)) if r.item == name else r
-                    for r in shop.stock
-                )
-                yield _Change(name, "item", "all deliveries now", replace(shop, stock=stock))
-            more = replace(shop, stock=(*shop.stock, Receipt(name, max(uses), self._now)))
-            yield _Change(name, "item", f"{format_number(max(uses))} more in stock", more)
+    def _more_of_item(self, item: str, uses: list[Exact]) -> Iterator[_Change]:
+        shop, now = self._shop, self._now
+        if sum(r.quantity for r in shop.stock if r.item == item and not r.available) >= sum(uses):
+            return
+        if any(r.item == item and r.available > now for r in shop.stock):
+            stock = tuple(
+                r._replace(available=min(r.available, now)) if r.item == item else r
+                for r in shop.stock
+            )
+            yield _Change(item, "item", "all deliveries now", replace(shop, stock=stock))
+        more = replace(shop, stock=(*shop.stock, Receipt(item, max(uses), now)))
+        yield _Change(item, "item", f"{format_number(max(uses))} more in stock", more)
 
     def _more_of_resource(self, resource: Resource) -> Iterator[_Change]:
         def change(text: str, changed: Resource) -> _Change:

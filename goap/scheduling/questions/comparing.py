@@ -44,12 +44,13 @@ def compare(
             rows = changed_orders(before, after)
             rows.sort(key=lambda row: (row["change"] != "new", -abs(row["added_minutes_late"])))
             orders += ({"scenario": name, **row} for row in rows)
+    doubts = study.doubts()
     results = {name: with_source(s.result(), Source(s.shop)) for name, s in solvers.items()}
     statuses = {result.status for result in results.values()}
     rows = list(_rows(shops, results, orders))
     return Comparison(
         status=next(status for status in _WEAKEST_FIRST if status in statuses),
-        explanation="; ".join([*_findings(rows, results), *study.remarks]),
+        explanation="; ".join([*_findings(rows, results), *doubts, *study.remarks]),
         shops=FrozenDict(shops),
         results=FrozenDict(results),
         _rows=rows,

@@ -29,20 +29,19 @@ from goap.scheduling.formats.additions import with_last_order_due
 from goap.scheduling.formats.settings import MOST_LEVELS
 from goap.scheduling.model.shop import Job, Measure, Pin, Shop, Slot
 from goap.scheduling.questions.answers import Promise, changed_orders
-from goap.scheduling.questions.study import SECONDS_PER_OPERATION, take_turn
+from goap.scheduling.questions.study import GRACE_SECONDS, SECONDS_PER_OPERATION, take_turn
 from goap.scheduling.solving.improving import remarks
 from goap.scheduling.solving.solver import ShopSolver
 from goap.scheduling.solving.warm_starts import Previous, WarmStart, slots_of, with_changes
 from goap.scheduling.validate.bookings import BrokenRuleError
 from goap.scheduling.validate.schedule import Checked, check_schedule, is_moved
 
-_BASELINE_SHARE, _GAPS_SHARE, _ALONE_SHARE = 0.3, 0.1, 0.05
+_BASELINE_SHARE, _GAPS_SHARE = 0.3, 0.1
 """Of the time that is left."""
 _CHECKS = 3
 """The answer's schedule is checked, reported and written out."""
-_GRACE_SECONDS = 5
-"""A first answer is worth this long past the time limit."""
 _TURN_SECONDS = 0.2
+_MOST_GAPS_SECONDS = 1
 _PLACES_IN_QUEUE = 6
 _MOST_NAMED = 3
 
@@ -69,7 +68,7 @@ def find_promise(
     situated = previous.situate(shop)
     start = previous.start_for(situated)
     if (baseline := start.checked) is None:
-        limit = replace(options, time_limit=deadline.left + _GRACE_SECONDS)
+        limit = replace(options, time_limit=deadline.left + GRACE_SECONDS)
         solver = ShopSolver(situated, limit, start)
         take_turn(solver, deadline.left * _BASELINE_SHARE)
         while solver.cost is None and deadline.left and not solver.is_over:
@@ -108,6 +107,8 @@ class _Enquiry:
         }
         self._finish: int | None = None
         self._slots: Sequence[Slot] = ()
+        self._finds: list[tuple[int, Sequence[Slot]]] = []
+        """Each harmless finish that was the earliest so far, with its schedule."""
         self._bound = self._now
         self._obstacle: str | None = None
         """Why it is proven that there is no harmless finish."""
@@ -118,6 +119,8 @@ class _Enquiry:
         why_not, slots = "", self._slots
         if wanted is not None and self._finish is not None and self._finish <= wanted:
             wanted_status = "optimal"
+            # The date is all that was asked for, so nothing need move to beat it.
+            slots = next(slots for finish, slots in self._finds if finish <= wanted)
         elif wanted is not None:
             wanted_status, why_not, rushed = self._rush(wanted)
             slots = rushed or slots
@@ -130,7 +133,7 @@ class _Enquiry:
         if due is not None:
             shop, checked = self._checked(slots, due)
             rows = [r for r in changed_orders(self._baseline, checked) if r["change"] != "new"]
-            self._confirm(checked, rows, is_rushed=slots is not self._slots)
+            self._confirm(checked, is_earliest=slots is self._slots)
             moves = sum(is_moved(old, checked.bookings[old.key].slot) for old in self._old_slots)
             plan = report(with_changes(checked, WarmStart(self._old_slots)))
             found = {"shop": shop, "plan": replace(plan, _source=Source(checked.shop))}
@@ -163,12 +166,10 @@ class _Enquiry:
 
     def _find_earliest(self, wanted: int | None) -> None:
         deadline, shop = self._deadline, self._harmless_shop()
-        in_gaps = self._solver(self._with_others_pinned(shop), self._old_slots, _GRACE_SECONDS)
-        self._search(in_gaps, deadline.part(_GAPS_SHARE))
+        in_gaps = self._solver(self._with_others_pinned(shop), self._old_slots, GRACE_SECONDS)
+        self._search(in_gaps, Deadline(min(deadline.left * _GAPS_SHARE, _MOST_GAPS_SECONDS)))
         self._take(in_gaps)
-        if deadline.left and supports(features_of(shop), "order relaxation"):
-            alone = self._solver(relaxed_to(shop, {self._order}), ())
-            self._search(alone, deadline.part(_ALONE_SHARE))
+        if alone := self._alone(shop):
             self._bound = max(self._bound, int(alone.lower_bound or 0))
         if self._finish == self._bound:
             return
@@ -176,7 +177,7 @@ class _Enquiry:
         part = deadline.part(1 if is_early_enough else 0.5)
         if self._finish is not None and not part.left:
             return
-        grace = _GRACE_SECONDS if self._finish is None else 0
+        grace = GRACE_SECONDS if self._finish is None else 0
         free = self._solver(shop, self._slots or self._old_slots, grace)
         self._try_places(free, self._finish or max(self._baseline.finishes.values()), part)
         self._search(free, part)
@@ -193,12 +194,9 @@ class _Enquiry:
         }
         jobs[self._order] = jobs[self._order]._replace(deadline=wanted)
         shop = self._with(jobs, "tardiness", "late_orders")
-        if supports(features_of(shop), "order relaxation"):
-            alone = self._solver(relaxed_to(shop, {self._order}), (), _GRACE_SECONDS)
-            self._search(alone, self._deadline.part(_ALONE_SHARE))
-            if alone.is_impossible:
-                return "unsolvable", "cannot be kept, even if all other orders wait", ()
-        solver = self._solver(shop, self._slots or self._old_slots, _GRACE_SECONDS)
+        if (alone := self._alone(shop)) and alone.is_impossible:
+            return "unsolvable", "cannot be kept, even if all other orders wait", ()
+        solver = self._solver(shop, self._slots or self._old_slots, GRACE_SECONDS)
         self._try_places(solver, wanted, self._deadline)
         self._search(solver, self._deadline)
         if solver.is_impossible:
@@ -210,6 +208,14 @@ class _Enquiry:
             "",
             solver.slots(),
         )
+
+    def _alone(self, shop: Shop) -> ShopSolver | None:
+        """The new order in an empty shop, which gives a bound however large the shop is."""
+        if not supports(features_of(shop), "order relaxation"):
+            return None
+        solver = self._solver(relaxed_to(shop, {self._order}), (), GRACE_SECONDS)
+        self._search(solver, Deadline(_TURN_SECONDS))
+        return solver
 
     def _harmless_shop(self) -> Shop:
         counts_earliness = any("earliness" in level for level in self._shop.objective)
@@ -262,6 +268,7 @@ class _Enquiry:
     def _take(self, solver: ShopSolver) -> None:
         if solver.cost is not None and (self._finish is None or solver.cost < self._finish):
             self._finish, self._slots = int(solver.cost), solver.slots()
+            self._finds.append((self._finish, self._slots))
 
     def _checked(self, slots: Sequence[Slot], due: int) -> tuple[Shop, Checked]:
         shop = with_last_order_due(self._unsituated, due)
@@ -273,18 +280,19 @@ class _Enquiry:
             raise InternalError("a schedule does not keep its promise; a bug in goap")
         return shop, checked
 
-    def _confirm(self, checked: Checked, rows: list[Row], *, is_rushed: bool) -> None:
-        """The search for the wanted date may have come upon a harmless one."""
-        is_harmless = all(row["added_minutes_late"] <= 0 for row in rows)
-        if is_rushed and not is_harmless:
-            if self._finish is not None:
-                # The earliest date is claimed too, though its schedule is not the one returned.
-                _, earliest = self._checked(self._slots, self._finish)
-                self._confirm(earliest, changed_orders(self._baseline, earliest), is_rushed=False)
-            return
-        self._finish = checked.finishes[self._order]
-        if not is_harmless or self._finish < self._bound or self._obstacle:
-            raise InternalError("a checked schedule contradicts a promise; a bug in goap")
+    def _confirm(self, checked: Checked, *, is_earliest: bool) -> None:
+        """The earliest date is checked too where the schedule that is returned is another."""
+        finish = checked.finishes[self._order]
+        is_harmless = all(checked.finishes[name] <= limit for name, limit in self._limits.items())
+        if is_harmless and (self._finish is None or finish <= self._finish):
+            # The search for the wanted date may have come upon it.
+            self._finish = finish
+        elif is_earliest:
+            raise InternalError("a promise makes another order late; a bug in goap")
+        elif self._finish is not None:
+            self._confirm(self._checked(self._slots, self._finish)[1], is_earliest=True)
+        if is_harmless and (finish < self._bound or self._obstacle):
+            raise InternalError("a checked schedule beats what was proven; a bug in goap")
 
     def _verdict(self) -> tuple[Status, str]:
         text, harmless = self._shop.clock.text, "without making another order late"

@@ -11,6 +11,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from goap.core.deadlines import Deadline
+from goap.core.numbers import Exact, format_number
 from goap.core.options import Options
 from goap.scheduling.model.shop import Shop
 from goap.scheduling.solving.improving import remarks
@@ -19,7 +20,11 @@ from goap.scheduling.solving.warm_starts import Previous, WarmStart, checked_for
 
 SECONDS_PER_OPERATION = 1e-4
 """Roughly, to check a schedule or to report it."""
+GRACE_SECONDS = 5
+"""A first schedule is worth this long past the time limit."""
 _TURNS = 3
+_SEARCHING_SHARE = 0.85
+"""Of a turn. The rest goes on handing schedules over."""
 
 
 def take_turn(solver: ShopSolver, seconds: float) -> None:
@@ -41,6 +46,7 @@ class Study:
         self.remarks = list(remarks(shop, situated, self._start))
         self.base = self._solver(situated, self._start)
         self.variants: list[ShopSolver] = []
+        self._cost_before_last_turn: Exact | None = None
 
     def add(self, shop: Shop) -> None:
         self.variants.append(
@@ -55,16 +61,18 @@ class Study:
     def run(self, checks: float) -> None:
         base = self.base
         for turns_left in range(_TURNS, 0, -1):
+            self._cost_before_last_turn = base.cost
+            slots, waiting = base.slots(), [s for s in self.variants if not s.is_over]
+            turns = turns_left * (len(waiting) + (not base.is_over))
+            seconds = _SEARCHING_SHARE * self.seconds_left(checks) / max(turns, 1)
+            for solver in waiting:
+                solver.offer(slots)
+                take_turn(solver, seconds)
+            for solver in self.variants if turns_left == _TURNS else waiting:
+                base.offer(solver.slots())
+            take_turn(base, seconds)
             if not self.seconds_left(checks):
                 break
-            share = self.seconds_left(checks) / turns_left
-            turn = Deadline(share)
-            slots, waiting = base.slots(), [s for s in self.variants if not s.is_over]
-            for number, solver in enumerate(waiting):
-                solver.offer(slots)
-                take_turn(solver, turn.left / (len(waiting) - number + (not base.is_over)))
-                base.offer(solver.slots())
-            take_turn(base, turn.left)
         slots = base.slots()
         for solver in self.variants:
             solver.offer(slots)
@@ -74,8 +82,17 @@ class Study:
             # On a tie too, or orders would seem to change for no reason.
             _lend(base, solver, must_gain=False)
 
+    def doubts(self) -> list[str]:
+        """How much the base was still gaining by search alone, which is the scale of the luck."""
+        old, new = self._cost_before_last_turn, self.base.cost
+        if old is None or new is None or old == new or self.base.is_optimal():
+            return []
+        gain = format_number(old - new)
+        return [f"search alone still gained {gain} in its last turn, and so much may be luck"]
+
     def _solver(self, shop: Shop, start: WarmStart) -> ShopSolver:
-        solver = ShopSolver(shop, replace(self._options, time_limit=self._deadline.left), start)
+        options = replace(self._options, time_limit=self._deadline.left + GRACE_SECONDS)
+        solver = ShopSolver(shop, options, start)
         take_turn(solver, 0)
         return solver
 
