@@ -1,8 +1,8 @@
 """Rows as a workbook that is set up for printing.
 
 The parts of the file (ECMA-376) are written as text. openpyxl takes ten times as long and needs
-temporary files. XlsxWriter takes four times as long, has no `identifier` property, and writes any
-text that is wrapped in `<r>` as markup.
+temporary files. XlsxWriter takes four times as long, and cannot write the `identifier` property,
+which holds the shop's digest.
 """
 
 from __future__ import annotations
