@@ -94,6 +94,8 @@ def _term(text: str) -> tuple[str, Exact] | None:
     """The kind and the size of `100 pieces`, `hours` or `100`."""
     if not (match := _TERM.fullmatch(text.strip())):
         return None
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", match[2] or ""):
+        raise ValueError(f"{match[2]} could be a decimal or a whole number; write it another way")
     number = re.sub(r"\D", "", match[1]) if match[1] else (match[2] or "").replace(",", ".")
     kind, size = "number" if number else "", Fraction(number or 1)
     for word in re.sub(r"[.:]|\(s\)|\bin\b|\bof\b|\bdecimal\b", "", match[3]).split():

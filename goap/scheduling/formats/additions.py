@@ -76,7 +76,10 @@ def with_rows(shop: Shop, addition: Tables) -> Shop:
             for place in matches:
                 # The shop's own spelling of the names stays.
                 cells = {c: cell for c, cell in row.cells.items() if c not in _KEYS[table]}
-                own[place] = replace(own[place], cells=own[place].cells | cells)
+                old = own[place]
+                own[place] = replace(
+                    old, cells=old.cells | cells, others={**old.others, **row.others}
+                )
     larger = with_notes(lambda: reassemble(tables, shop.name))
     if shop.amendment is None:
         return larger

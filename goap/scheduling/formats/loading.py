@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _BENCHMARK_SUFFIXES = (".jss", ".jsp", ".fjs", ".fjsp", ".fsp", ".sm", ".mm", ".rcp", ".sch")
 _BENCHMARK_START = re.compile(
-    r"(?:\s*#.*\n)*\s*(?:\d+[ \t]+\d+[ \t\d.]*\n|\*{10}|(?i:(?:nb|number)\.? of jobs))"
+    r"(?:\s*#.*\n)*\s*(?:\d+[ \t]+\d+[ \t\d.]*\n|\*{10}|(?i:(?:nb|number)\.?\sof\sjobs))"
 )
 _SHOP_KEY = re.compile(r"""(?m)(?:\b(?:orders|routings)["']?|^columns|"columns")\s*:""")
 

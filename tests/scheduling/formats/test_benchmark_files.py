@@ -107,6 +107,7 @@ def load(tmp_path):
         ("ta.txt", JOB_SHOP, 8, (1, 2, 2, 6, 8)),
         ("ta", "3 2\n3 2\n1 1\n2 4\n1 2\n2 1\n1 2\n", 8, (1, 2, 2, 6, 8)),
         ("flow.txt", FLOW_SHOP, 9, (2, 2, 2, 1, 6)),
+        ("pasted.txt", FLOW_SHOP.replace(" ", "\xa0"), 9, (2, 2, 2, 1, 6)),
         ("flow", "3 2\n3 1 4\n2 5 1\n", 9, (2, 2, 2, 1, 6)),
         ("square", "2 2\n9 1\n1 9\n", 11, (2, 2, 2, 1, 10)),
         ("pat.rcp", PATTERSON, 7, (1, 4, None, 7, 7)),

@@ -223,6 +223,7 @@ def test_a_sheet_that_only_has_the_name_of_a_table(folder_of, minutes_of):
         ("columns", "Arbeitsplan*", "Plan", "row 9.*no file or sheet is named 'Plan'; there are"),
         ("columns", "routings,", "routing plan,", "row 9.*unknown table 'routing plan'"),
         ("columns", ",due,", ",deadlin,", "unknown column of orders 'deadlin'; did you mean"),
+        ("columns", "per 100", "per 2.500", "could be a decimal or a whole number"),
         ("columns", "hours", "shifts", "row 12.*unknown unit 'shifts'"),
         ("columns", "hours", "pieces an hour", "`setup_minutes` cannot be in 'pieces an hour'"),
         ("columns", "Termin", "Termin,days", "'Termin' .due.: the shop has a `start`"),

@@ -15,7 +15,7 @@ from goap.scheduling.model.shop import Job, Shop
 
 
 def read_benchmark(path: PathLike) -> Shop:
-    file, text = os.fspath(path), read_text(path)
+    file, text = os.fspath(path), read_text(path).replace("\xa0", " ")
     lines = [
         Line(file, number, line)
         for number, line in enumerate(text.split("\n"), 1)
