@@ -3,9 +3,10 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import goap
 from tests.support.plant_claims import check_claims, check_rescheduling
 from tests.support.random_plants import PLANT_RULES, plant_writer, plants, with_materials_by_mode
 
@@ -31,3 +32,15 @@ def test_the_rules_survive_rescheduling(seed):
 @given(st.integers(0, 2**32))
 def test_materials_that_depend_on_the_mode(seed):
     check_claims(with_materials_by_mode(plant_writer(seed, rule="groups").built, Random(seed)))
+
+
+@settings(max_examples=settings().max_examples // 5)
+@given(st.integers(0, 2**32))
+@example(360)
+def test_when_nothing_has_happened_nothing_moves_in_a_larger_plant(seed):
+    """The example's schedule is one that no activity list gives again."""
+    without = "deadlines", "pins", "shifts", "dated shifts", "progress", "zero"
+    shop = plant_writer(seed, 15, without=without).built
+    if first := goap.solve(shop, threads=1, max_expansions=1000):
+        result = goap.reschedule(shop, first.plan, seed % 17, threads=1, max_expansions=0)
+        assert (result.cost, result.rows("changes")) == (0, [])

@@ -52,7 +52,9 @@ class Begun:
         for lag in operation.lags:
             if lag.until == "start" and (lag.least or 0) > 0 and lag.key not in self.started:
                 return False
-        for item, uses, _ in operation.materials:
+        for item, uses, yields in operation.materials:
+            # A step of no length yields in the very minute in which it uses.
+            uses -= 0 if mode.minutes else yields
             if uses > sum(change for time, change in self._movements[item] if time <= slot.start):
                 return False
         return all(self._has_room(slot, mode, *taken) for taken in _taken(slot, mode))

@@ -20,11 +20,17 @@ from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.encoding.task import NONE
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.explain.report import report
-from goap.scheduling.features.support import exact_algorithm, require, undeclared
+from goap.scheduling.features.support import exact_algorithm, require, supports, undeclared
 from goap.scheduling.features.usage import features_of
 from goap.scheduling.model.shop import Shop, Slot
 from goap.scheduling.solving.portfolio import ShopSearch
-from goap.scheduling.solving.warm_starts import WarmStart, fitted, slots_of, with_changes
+from goap.scheduling.solving.warm_starts import (
+    WarmStart,
+    checked_for,
+    fitted,
+    slots_of,
+    with_changes,
+)
 from goap.scheduling.validate.bookings import BrokenRuleError
 from goap.scheduling.validate.schedule import Checked, check_schedule
 
@@ -49,9 +55,8 @@ class ShopSolver:
         self.shop, self._options, self._start = shop, options, start
         self._meter = Meter(options.seconds, heartbeat=self._report)
         # The last schedule is checked and reported after the search, and that takes time too.
-        each = _CHECKING_SECONDS_PER_OPERATION + _DATES_SECONDS_PER_OPERATION * bool(
-            shop.clock.start
-        )
+        each = _CHECKING_SECONDS_PER_OPERATION
+        each += _DATES_SECONDS_PER_OPERATION if shop.clock.start else 0
         reserve = each * len(shop.operations)
         self._search_seconds = max(options.seconds - reserve, options.seconds / 2)
         self._encoded: EncodedShop | None = None
@@ -205,9 +210,18 @@ class ShopSolver:
                 wants_proof=options.mode == "optimal",
             )
             self.offer(self._start.slots if self._start else ())
+            self._keep_as_planned()
             yield from self._run_rounds(encoded, search, Threads(options.thread_count))
             if not search.needs_longer_horizon or self._impossible:
                 return
+
+    def _keep_as_planned(self) -> None:
+        """Under some rules no list gives an earlier schedule again, though it is still valid."""
+        state = self.shop.rescheduling
+        if state and state.planned and not supports(self._features, "branch and bound"):
+            checked = checked_for(self.shop, state.planned.values())
+            if checked:
+                self.adopt(checked)
 
     def _run_rounds(
         self, encoded: EncodedShop, search: ShopSearch, pool: Executor
