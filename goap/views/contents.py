@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import singledispatch
 from typing import Any
 
 from goap.api.explaining import explain
+from goap.core.clock import DAY_MINUTES
 from goap.core.errors import shorten
 from goap.core.explanation import CUT_SHORT, Explanation, chain_as_text
 from goap.core.numbers import format_number
@@ -19,7 +20,7 @@ from goap.planning.model.expressions import TRUE, Arithmetic, Number, conjuncts
 from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Problem, StateTable
 from goap.planning.model.rendering import render
 from goap.planning.validate.course import Course
-from goap.scheduling.model.shop import Shop
+from goap.scheduling.model.shop import Shift, Shop
 from goap.scheduling.questions.answers import Answer
 from goap.scheduling.solving.checking import check_shop
 from goap.views import charts, graphs, timelines
@@ -68,8 +69,7 @@ def _shop(shop: Shop) -> Iterator[Block]:
         {
             "resource": name,
             "capacity": resource.capacity,
-            "hours_a_week": resource.shifts
-            and f"{sum(s.end - s.start for s in resource.shifts) / 60:g}",
+            "hours_a_week": resource.shifts and f"{_weekly_minutes(resource.shifts) / 60:g}",
             "minutes_of_work_if_all_take_the_fastest": least.get(name, 0),
             "down": ", ".join(
                 " to ".join(map(shop.clock.text, span)) for span in resource.downtime[:3]
@@ -217,3 +217,14 @@ def _effect(effect: Effect) -> str:
             text = text.replace(" += -", " -= ")
     text += "".join(f" for {name} in {kind}" for name, kind in effect.parameters)
     return text if effect.condition == TRUE else f"{text} if {render(effect.condition)}"
+
+
+def _weekly_minutes(shifts: Iterable[Shift]) -> int:
+    """Shifts may overlap, and a dated one is no part of the usual week."""
+    worked = {
+        (shift.weekday * DAY_MINUTES + minute) % (7 * DAY_MINUTES)
+        for shift in shifts
+        if shift.day is None
+        for minute in range(shift.start, shift.end)
+    }
+    return len(worked)
