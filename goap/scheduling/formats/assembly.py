@@ -12,7 +12,7 @@ from goap.io.tables.cells import unrounded
 from goap.scheduling.formats import changeovers
 from goap.scheduling.formats.cells import Names, step_name
 from goap.scheduling.formats.details import read_details
-from goap.scheduling.formats.doubts import note_doubts
+from goap.scheduling.formats.doubts import note_doubts, note_dropped_waits
 from goap.scheduling.formats.holds import resolve_holds
 from goap.scheduling.formats.materials import Materials
 from goap.scheduling.formats.ordering import CycleError, in_order
@@ -207,7 +207,9 @@ class _Assembler:
             # What has begun waits for no other order any more.
             own = tuple(link for link in operations[key].after if link.key.job == key.job)
             facts[key] = operations[key]._replace(after=own)
-        return FrozenDict(operations_left(facts, self._done))
+        left = operations_left(facts, self._done)
+        note_dropped_waits(operations, left, self._done)
+        return FrozenDict(left)
 
     def _with_work_left(
         self, operations: FrozenDict[OperationId, Operation], place: Place

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 
 from goap.io.notes import listed, note
 from goap.scheduling.formats.records import Tables
 from goap.scheduling.formats.resources import Resources
 from goap.scheduling.formats.routings import Routings
 from goap.scheduling.formats.settings import read_version
-from goap.scheduling.model.shop import Shop
+from goap.scheduling.model.shop import Operation, OperationId, Shop
 
 
 def note_doubts(shop: Shop, tables: Tables, routings: Routings, resources: Resources) -> None:
@@ -26,6 +26,34 @@ def note_doubts(shop: Shop, tables: Tables, routings: Routings, resources: Resou
         n for n, e in resources.efficiency.items() if e != 1 and n not in routings.machines
     ]:
         note(f"`efficiency` is ignored for these, which are no step's machine: {listed(idle)}")
+
+
+def note_dropped_waits(
+    stated: Mapping[OperationId, Operation],
+    left: Mapping[OperationId, Operation],
+    done: Set[OperationId],
+) -> None:
+    """Of the rules that `progress` sets aside, those which might still have held a step back."""
+    untimed, overtaken = [], []
+    for key, operation in stated.items():
+        has_begun = key in done or operation.is_running
+        if has_begun and any(a.key.job != key.job and a.key not in done for a in operation.after):
+            overtaken.append(str(key))
+        if not has_begun and (
+            len(left[key].lags) < len(operation.lags)
+            or any(
+                earlier in done and (lag or any(mode.wait for mode in stated[earlier].modes))
+                for earlier, lag, _ in operation.after
+            )
+        ):
+            untimed.append(str(key))
+    if untimed:
+        note(
+            "`progress` has no times, so these are free of the waits and lags that count from "
+            f"work which has begun: {listed(untimed)}"
+        )
+    if overtaken:
+        note(f"these have begun, so they wait for no other order any more: {listed(overtaken)}")
 
 
 def _of_the_objective(shop: Shop) -> Iterator[str]:

@@ -11,7 +11,7 @@ from goap.io.notes import listed, note
 from goap.io.tables.headings import plain
 from goap.scheduling.formats.cells import CellReader, Names
 from goap.scheduling.formats.records import Record
-from goap.scheduling.formats.routings import Routing
+from goap.scheduling.formats.routings import Routing, RoutingStep
 from goap.scheduling.model.shop import Job, OperationId, Resource
 
 FINISHED = ("finished", "done", "complete", "completed", "closed")
@@ -100,6 +100,8 @@ class Progress:
         if status == "done" or pieces >= job.quantity > 0:
             # Where it ran matters only if it still holds that machine.
             where = machines.find(row.text("machine")) if "machine" in row else None
+            if "machine" in row and len(machines.known) > 1 and _holds_its_machine(steps[name]):
+                where = machines.require(row, "machine")
             return StepProgress(job.quantity, True, machine=where if where != "-" else None)
         machine = next(iter(machines.known)) if len(machines.known) == 1 else None
         if "machine" in row and status == "running":
@@ -118,3 +120,7 @@ class Progress:
             if self._running[machine] > (capacity := self._resources[machine].capacity):
                 reason = f"{machine} has a capacity of {capacity}, which earlier rows have taken"
                 raise row.error("status", reason)
+
+
+def _holds_its_machine(step: RoutingStep) -> bool:
+    return any(w.mode.hold and w.mode.hold.resource == w.mode.machine for w in step.modes)

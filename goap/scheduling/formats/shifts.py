@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 
 from goap.core.clock import DAY_MINUTES
 from goap.core.limits import MAX_CALENDAR_YEARS, MAX_CAPACITY
+from goap.io.notes import note
 from goap.io.tables import dates
 from goap.scheduling.formats.cells import CellReader, Names, blaming
 from goap.scheduling.formats.records import Record
@@ -14,10 +16,10 @@ from goap.scheduling.model.shop import Shift
 
 
 def read_shifts(records: list[Record], reader: CellReader) -> dict[str, tuple[Shift, ...]]:
-    calendars: dict[str, set[Shift]] = {}
+    calendars: dict[str, Counter[Shift]] = {}
     for record in records:
         with blaming(record, "days"):
-            days = list(_days(record, reader))
+            days = set(_days(record, reader))
         with blaming(record, "from"):
             start = dates.read_time_of_day(record.text("from"))
         with blaming(record, "to"):
@@ -27,13 +29,19 @@ def read_shifts(records: list[Record], reader: CellReader) -> dict[str, tuple[Sh
         if "capacity" in record:
             is_unstaffed = not reader.number(record, "capacity")
             capacity = 0 if is_unstaffed else reader.count(record, "capacity", MAX_CAPACITY)
+        if capacity == 0 and any(day for _, day in days):
+            note("a dated shift with a `capacity` of 0 closes nothing; use `downtime` for that")
         name = Names("calendar", calendars).find(record.text("calendar")) or record.text("calendar")
-        shifts = calendars.setdefault(name, set())
+        shifts = calendars.setdefault(name, Counter())
         shifts.update(Shift(weekday, start, end, capacity, day) for weekday, day in days)
-    return {
-        name: tuple(sorted((shift for shift in shifts if shift.capacity != 0), key=_order))
-        for name, shifts in calendars.items()
-    }
+    return {name: tuple(sorted(_staffed(rows), key=_order)) for name, rows in calendars.items()}
+
+
+def _staffed(rows: Counter[Shift]) -> Iterator[Shift]:
+    """Capacities add up where shifts overlap, and so also where several rows give one shift."""
+    for shift, count in rows.items():
+        if shift.capacity != 0:
+            yield shift._replace(capacity=shift.capacity and shift.capacity * count)
 
 
 def _days(record: Record, reader: CellReader) -> Iterator[tuple[int, date | None]]:

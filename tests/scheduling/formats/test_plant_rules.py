@@ -197,3 +197,67 @@ def test_a_table_that_cannot_be_read_gives_its_own_fault(tmp_path):
 def test_an_item_in_letters_of_another_width_is_the_same_item(tmp_path):
     wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "clay")
     assert as_folder(edited(f"stock 3 item={wide}"), tmp_path) == goap.load(STORED / "shop.yaml")
+
+
+def two_steps(first=None, **tables):
+    shop = goap.ShopBuilder(start="2027-01-04 06:00")
+    shop.table("settings", [{"setting": "version", "value": 2}])
+    shop.table("orders", [{"order": name, "product": "p", "quantity": 1} for name in "AB"])
+    step = {"product": "p", "machine": "vat", "fixed_minutes": 30}
+    shop.table("routings", [step | {"step": 10} | (first or {}), step | {"step": 20}])
+    for name, rows in tables.items():
+        shop.table(name, rows)
+    return shop.build()
+
+
+def on_shifts(*shifts):
+    hours = {"calendar": "day", "from": "06:00", "to": "14:00"}
+    return two_steps(
+        resources=[{"resource": "vat", "capacity": 3, "calendar": "day"}],
+        shifts=[hours | {"days": days, "capacity": capacity} for days, capacity in shifts],
+    )
+
+
+@pytest.mark.parametrize(
+    ("days", "makespan"),
+    [(["Mon-Fri", "Mon"], 60), (["2027-01-04"] * 2, 60), (["2027-01-04, 2027-01-04"], 120)],
+)
+def test_rows_for_the_same_hours_add_their_capacities(days, makespan):
+    assert goap.solve(on_shifts(*((text, 1) for text in days))).cost == makespan
+
+
+def test_a_dated_shift_of_no_one_is_not_taken_for_a_holiday_without_a_word():
+    (note,) = on_shifts(("Mon-Fri", 1), ("2027-01-04", 0)).notes
+    assert "closes nothing; use `downtime`" in note
+
+
+def test_a_done_step_cannot_hold_an_unknown_machine():
+    with pytest.raises(goap.InputError, match=r"progress row 1 .*machine.*'v9'"):
+        two_steps(
+            {"holds": "vat", "until_step": 20},
+            resources=[{"resource": name, "groups": "vat"} for name in ("v1", "v2")],
+            progress=[{"order": "A", "step": 10, "status": "done", "machine": "v9"}],
+        )
+
+
+@pytest.mark.parametrize(
+    ("first", "status", "precedence", "expected"),
+    [
+        ({"wait_after_minutes": 600}, "done", None, "has begun: 'A step 20'"),
+        ({}, "running", ("B", "A", "start-start"), "has begun: 'B step 10'"),
+        ({}, "done", ("A", "B", "finish-start"), "no other order any more: 'A step 10'"),
+    ],
+)
+def test_a_rule_that_progress_sets_aside_is_noted(first, status, precedence, expected):
+    columns = "order", "after_order", "kind"
+    (note,) = two_steps(
+        first,
+        progress=[{"order": "A", "step": 10, "status": status}],
+        precedences=[dict(zip(columns, precedence, strict=True))] if precedence else [],
+    ).notes
+    assert expected in note
+
+
+def test_the_hours_of_a_week_count_neither_overtime_nor_an_overlap():
+    page = on_shifts(("Mon-Fri", 1), ("Mon", 2), ("2027-01-09", 1))._repr_html_()
+    assert ">40<" in page
