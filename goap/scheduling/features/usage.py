@@ -50,7 +50,7 @@ Feature: TypeAlias = Literal[
 FIELDS: dict[str, tuple[str, dict[str, Feature]]] = {
     "Shop": (
         "name resources jobs operations clock date_order objective notes origin amendment "
-        "states_progress details tables is_numbered",
+        "passed_over states_progress details tables is_numbered",
         {"changeovers": "changeovers", "stock": "stock", "rescheduling": "rescheduling"},
     ),
     "Resource": (

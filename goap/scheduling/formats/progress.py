@@ -98,6 +98,11 @@ class Progress:
             "machine for this step", (w.mode.machine or "-" for w in steps[name].modes)
         )
         if status == "done" or pieces >= job.quantity > 0:
+            if "quantity_done" in row and 0 < pieces < job.quantity:
+                note(
+                    "a step that is done with less than its order's quantity counts as all of it; "
+                    "if pieces were scrapped, lower the order's `quantity`"
+                )
             # Where it ran matters only if it still holds that machine.
             where = machines.find(row.text("machine")) if "machine" in row else None
             if "machine" in row and len(machines.known) > 1 and _holds_its_machine(steps[name]):

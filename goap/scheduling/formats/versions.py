@@ -52,12 +52,18 @@ def read_with_newer_parts(tables: Tables, assemble: Callable[[Tables], Shop]) ->
         if loaded is None:
             raise fault from None
         shop, notes = loaded
-        for group in _groups(parts):
-            rest = [part for part in left_out if part not in group]
+        faults: dict[str, InputError] = {}
+        # Twice, since one part may need a later one, as `holds` may name one of the `groups`.
+        for group in (g for _ in range(2) for g in _groups(parts) if g[0] in left_out):
+            name, rest = " and ".join(map(str, group)), [p for p in left_out if p not in group]
             try:
                 (shop, notes), left_out = attempt(rest), rest
+                faults.pop(name, None)
             except InputError as error:
-                note(f"{' and '.join(map(str, group))}: not read, because of this fault: {error}")
+                faults[name] = error
+        for name, cause in faults.items():
+            note(f"{name}: not read, because of this fault: {cause}")
+        shop = replace(shop, passed_over=tuple(faults))
     if read := [part for part in parts if part not in left_out]:
         note(
             f"these are now read, though format version 1 passed them over: "

@@ -334,6 +334,8 @@ class Shop(Displayed):
     """What was passed over, or looks unintended."""
     origin: Origin | None = field(default=None, compare=False)
     amendment: Amendment | None = field(default=None, compare=False)
+    passed_over: tuple[str, ...] = field(default=(), compare=False)
+    """The columns and tables with rules that were not read, because of a fault in them."""
     states_progress: bool = field(default=False, compare=False)
     """It has a table of progress, so no other work had begun when it starts."""
     details: Details = field(default=Details(), compare=False)

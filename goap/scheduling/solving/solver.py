@@ -354,6 +354,8 @@ class ShopSolver:
             explanation = f"{STOPS[stopped_by]} before a schedule was proven best"
         if cost is not None and self._due_date_cost is not None and cost < self._due_date_cost:
             explanation += f"; going by due date costs {format_number(self._due_date_cost)}"
+        if self.shop.passed_over:
+            explanation += f"; this leaves out {', '.join(self.shop.passed_over)}, as the notes say"
         if not self._is_exact:
             lacking = undeclared(self._features, "clause learning")
             explanation += f"; no exact engine supports {' or '.join(lacking)}"

@@ -76,3 +76,28 @@ def test_a_sound_column_is_read_beside_a_faulty_one(folder_of):
 def test_a_column_that_is_passed_over_is_copied_to_the_schedule(folder_of):
     rows = goap.solve(goap.load(folder_of(**PLAIN | FOREIGN["holds"]))).rows()
     assert {row["routing_holds"] for row in rows} == {"QA"}
+
+
+ORDERS = "order,product,quantity\nA,pin,10\n"
+
+
+def test_a_result_says_which_rules_it_leaves_out(folder_of):
+    folder = folder_of(
+        orders=ORDERS,
+        routings="product,step,machine,minutes_per_unit,holds,until_step\npin,1,saw,1,jigs,1\n",
+        resources="resource,groups\nsaw,\njig,jigs\n",
+        materials="product,step,item,uses\npin,1,rod,1\n",
+        stock="item,quantity\nrod,-8\n",
+    )
+    result = goap.solve(goap.load(folder))
+    assert result.rows()[0]["holds"] == "jig"
+    assert "leaves out the table `materials` and the table `stock`, as" in result.explanation
+
+
+def test_scrap_gets_a_note(folder_of):
+    folder = folder_of(
+        orders=ORDERS,
+        routings="product,step,machine,minutes_per_unit\npin,1,saw,1\npin,2,mill,1\n",
+        progress="order,step,quantity_done,status\nA,1,8,done\n",
+    )
+    assert any("if pieces were scrapped" in note for note in goap.load(folder).notes)
