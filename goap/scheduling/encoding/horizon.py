@@ -57,13 +57,21 @@ def sufficient_horizon(task: ShopTask) -> int:
     return latest + sum(spans.values()) + changeovers + lags
 
 
+def sound_horizon(task: ShopTask) -> int | None:
+    """The sufficient horizon, if its argument holds and the shifts are unrolled that far."""
+    is_exact = task.are_weeks_alike or task.horizon in (NEVER, LONGEST)
+    return horizon if is_exact and (horizon := sufficient_horizon(task)) <= task.horizon else None
+
+
 def least_cost_past_horizon(task: ShopTask) -> int | None:
     """A bound on the first level of schedules that overrun. `None` if no best schedule needs to."""
-    is_exact = task.are_weeks_alike or task.horizon in (NEVER, LONGEST)
-    if is_exact and sufficient_horizon(task) <= task.horizon:
-        return None
+    return least_cost_past(task, task.horizon) if sound_horizon(task) is None else None
+
+
+def least_cost_past(task: ShopTask, horizon: int) -> int | None:
+    """A bound on the first level of schedules with work after then. `None` if deadlines bar it."""
     makespan, tardiness, late_orders, flow_time, *_ = task.levels[0]
-    unfinished, end = {row.job for row in task.operations}, task.horizon + 1
+    unfinished, end = {row.job for row in task.operations}, horizon + 1
     costs = [
         makespan * end
         + flow_time * (end - job.release)

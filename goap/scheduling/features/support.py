@@ -68,7 +68,7 @@ DECLARED: dict[Algorithm, set[Feature]] = {
     # If some of the orders are impossible alone, so is the shop: no order helps another,
     # once what the others yield is given as stock. A lot may help, by making a cycle longer.
     "order relaxation": {*_PLANT},
-    "CP-SAT": {*_ALWAYS_OPEN},
+    "CP-SAT": {*_PLANT, "batches"},
 }
 
 

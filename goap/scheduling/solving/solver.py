@@ -258,39 +258,37 @@ class ShopSolver:
         self._impossible = self.shop if search.is_settled and not self._is_proven else None
 
     def _search_with_cp_sat(self) -> None:
-        from goap.scheduling.exact.cpsat import CpSat, refuse_unmodelled
+        from goap.scheduling.exact.cpsat.limits import refuse_too_long, refuse_unmodelled
+        from goap.scheduling.solving.cp_sat import CpSatSearch
 
         refuse_unmodelled(self.shop)
         seconds, began = self._search_seconds, self._meter.elapsed
         self._search_seconds = min(seconds, began + min(seconds, 60) * _HEAD_START_SHARE)
         try:
-            self._search_until(self._search_until_settled(), math.inf)
+            rounds = self._search_until_settled()
+            next(rounds, None)
+            # The first schedule tells how far the model must reach.
+            if self._encoded and self._search and self._search.best.is_feasible:
+                refuse_too_long(self._encoded.task, max([0, *self._search.best.columns()[1]]))
+            self._search_until(rounds, math.inf)
         except LimitError as error:
             if error.args[0] != "time":
                 raise
         self._accept_best()
-        if self._is_proven or self._impossible or (self._options.mode == "fast" and self._checked):
+        is_enough = self._meets_bound or (self._options.mode == "fast" and self._checked)
+        if self._is_proven or self._impossible or is_enough:
             return
         assert self._encoded is not None
         self._search_seconds = seconds
-        hint = self._search.best if self._search and self._search.best.is_feasible else None
-        answer = CpSat(self._encoded.task, self._new_meter().check, self._report).solve(
-            hint.columns()[:2] if hint else None,
-            seconds - self._meter.elapsed,
-            self._options.thread_count,
-            self._options.seed,
-        )
-        if answer.starts is not None:
-            self._accept(
-                self._encoded.slots(answer.modes, answer.starts, [None] * len(answer.starts))
-            )
-        if answer.is_settled and self._checked is None:
-            self._impossible = self.shop
-            return
-        self._is_proven = answer.is_settled
-        self._lower_bound = max(self._lower_bound, self._encoded.cost(answer.lower_bound))
-        if not answer.is_settled:
-            raise LimitError("time" if self._meter.elapsed > 0.9 * seconds else "interrupt")
+        search = CpSatSearch(self._encoded, self._checked, self._accept, self._report)
+        for claim in search.claims(self._options, self._new_meter(), seconds - self._meter.elapsed):
+            self._lower_bound = max(self._lower_bound, claim.lower_bound)
+            if claim.is_settled:
+                self._is_proven = self._checked is not None
+                self._impossible = None if self._is_proven else self.shop
+                return
+        # A proof needs a longer horizon than the model can carry, so goap's own engine goes on.
+        self._search_until(self._search_until_settled(), math.inf)
 
     def _announce(self, solution: Solution) -> None:
         if solution.is_feasible and solution.levels != self._announced:
