@@ -84,6 +84,9 @@ class CpSat:
         for number, cost in enumerate(self._levels):
             model.minimize(cost)
             solver = _solver(deadline - time.monotonic(), threads, seed)
+            if any(mode.calendar for mode in self._task.modes):
+                # Probing the Booleans of the windows can take all the time before any search.
+                solver.parameters.cp_model_probing_level = 0
             status = self._search(solver)
             if status == cp_model.INFEASIBLE and columns is None:
                 return Answer(None, 0, True, self._is_interrupted)
