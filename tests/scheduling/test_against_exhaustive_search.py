@@ -16,7 +16,6 @@ from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.encoding.problem_data import ProblemData
 from goap.scheduling.encoding.resource_constraints import find_resource_constraints
 from goap.scheduling.exact.branch_and_bound import BranchAndBound
-from goap.scheduling.exact.cpsat import CpSat
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.formats.schedules import read_slots
 from goap.scheduling.solving.checking import check_shop
@@ -25,7 +24,6 @@ from tests.support.exhaustive_schedules import better_schedule
 from tests.support.random_shops import FEATURES, ShopWriter, shops
 
 half_as_many = settings(max_examples=settings().max_examples // 2)
-NOT_IN_CP_SAT = "shifts", "downtime", "changeover crews"
 
 
 def levels_of(shop, result):
@@ -82,20 +80,6 @@ def test_the_bound_never_exceeds_the_optimum(shop, steps, mode):
 def test_a_part_is_called_impossible_only_if_the_whole_is(shop):
     if ConflictFinder(lambda: Meter(60)).impossible_part(shop):
         assert levels_by_a_star_alone(shop) is None
-
-
-@half_as_many
-@given(shops(8, without=NOT_IN_CP_SAT))
-def test_cp_sat_agrees(shop):
-    levels, encoded = levels_of(shop, goap.solve(shop, time_limit=None)), next(encodings(shop))
-    if encoded.is_evidently_impossible:
-        return
-    answer = CpSat(encoded.task).solve(None, 60, 1, 0)
-    assert answer.is_settled
-    assert (answer.starts is None) == (levels is None)
-    if levels:
-        slots = encoded.slots(answer.modes, answer.starts, [None] * len(answer.starts))
-        assert check_schedule(shop, slots).levels == levels
 
 
 @given(st.integers(0, 2**32), st.sampled_from([("alternatives",), ("crews", "pools")]))

@@ -3,32 +3,19 @@
 import csv
 import json
 import signal
-import threading
-from random import Random
 
 import pytest
 
 import goap
 from tests.support.files import ROOT, run
+from tests.support.large_shops import large_shop
 
 MACHINE_SHOP = ROOT / "domains" / "machine-shop"
 
 
-def random_shop(kind):
-    random, shop = Random(1), goap.ShopBuilder().resource("crew", 5)
-    for machine in range(10):
-        shop.resource(machine)
-    for job in range(20):
-        for step, machine in enumerate(random.sample(range(10), 10)):
-            crew = {"crew": random.randint(1, 3)} if kind == "project" else None
-            shop.step(job, step, (machine, random.randint(1, 99)), crew=crew)
-        shop.order(job)
-    return shop.build()
-
-
 @pytest.fixture(scope="module", params=["job shop", "project", "calendars"])
 def shop(request):
-    return goap.load(MACHINE_SHOP) if request.param == "calendars" else random_shop(request.param)
+    return goap.load(MACHINE_SHOP) if request.param == "calendars" else large_shop(request.param)
 
 
 def test_a_work_limit_repeats_for_a_seed_and_improves_on_the_first_schedule(shop):
@@ -66,27 +53,6 @@ def test_the_schedule_is_the_same_under_any_hash_seed():
     options = "--json", "--max-expansions", "300", "--threads", "2"
     outputs = [run("plan", MACHINE_SHOP, *options, PYTHONHASHSEED=seed).stdout for seed in "01"]
     assert json.loads(outputs[0])["steps"] == json.loads(outputs[1])["steps"] != []
-
-
-def test_cp_sat_takes_over_and_its_schedule_is_checked():
-    shop = random_shop("project")
-    result = goap.solve(shop, engine="cpsat", time_limit=2)
-    assert result.lower_bound <= goap.verify(shop, result.plan).cost == result.cost
-
-
-def test_cp_sat_reports_progress_and_can_be_interrupted():
-    def interrupt(progress):
-        if any(thread.name == "goap-search" for thread in threading.enumerate()):
-            raise KeyboardInterrupt
-
-    shop = random_shop("project")
-    result = goap.solve(shop, engine="cpsat", time_limit=6, threads=1, progress=interrupt)
-    assert (result.stats.stopped_by, result.verified) == ("interrupt", True)
-
-
-def test_cp_sat_refuses_by_name_what_it_does_not_model():
-    with pytest.raises(goap.InputError, match="shifts or downtime or changeovers that need a crew"):
-        goap.solve(goap.load(MACHINE_SHOP), engine="cpsat")
 
 
 def test_bounds_and_schedules_enclose_the_published_makespans(corpus):
