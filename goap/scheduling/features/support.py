@@ -22,6 +22,7 @@ Algorithm: TypeAlias = Literal[
     "propagation",
     "shaving",
     "order relaxation",
+    "relaxations",
     "CP-SAT",
 ]
 
@@ -68,6 +69,8 @@ DECLARED: dict[Algorithm, set[Feature]] = {
     # If some of the orders are impossible alone, so is the shop: no order helps another,
     # once what the others yield is given as stock. A lot may help, by making a cycle longer.
     "order relaxation": {*_PLANT},
+    # The lower bounds of `scheduling/bounds`. They leave out each rule that they cannot use.
+    "relaxations": {*_PLANT, "batches"},
     "CP-SAT": {*_ALWAYS_OPEN},
 }
 
