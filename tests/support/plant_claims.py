@@ -32,7 +32,7 @@ def check_claims(shop, most_work=MOST_WORK):
     assert result.status in ("optimal", "unsolvable")
     levels = levels_of(shop, result)
     # The heuristics usually find the optimum first, which would hide a branch wrongly cut.
-    with undeclaring(*HEURISTICS, "branch and bound", "order relaxation"):
+    with undeclaring(*HEURISTICS, "branch and bound", "order relaxation", "relaxations"):
         alone = goap.solve(shop, threads=1, time_limit=60)
     assert (alone.status, levels_of(shop, alone)) == (result.status, levels)
     with undeclaring("branch and bound", "clause learning"):

@@ -11,6 +11,7 @@ from concurrent.futures import Executor, wait
 from typing import TYPE_CHECKING
 
 from goap.core.runtime.meter import LimitError, Meter
+from goap.scheduling.bounds.lower_bound import LowerBound
 from goap.scheduling.construct.dispatch import DispatchRules
 from goap.scheduling.construct.rcpsp_decoder import MAX_AMOUNT
 from goap.scheduling.construct.serial_sgs import SerialSGS
@@ -34,6 +35,7 @@ WORK_PER_SECOND = 500_000_000
 _FIRST_ROUND_WORK, _MOST_ROUND_WORK = 20_000, 15_000_000
 _PROVABLE_OPERATIONS = 60
 _PROVABLE_GAP = 0.1
+_ROUNDS_PER_BOUNDING = 10
 _HOPEFUL_WORK = 6 * WORK_PER_SECOND
 _MOST_PACKED_RESOURCES = 64
 _MAY_NEVER_FIT = {"time lags", "holds", "calendars that end"}
@@ -65,6 +67,7 @@ class ShopSearch:
         self._exact: BranchAndBound | ClauseLearning | None = None
         self._local_searches: list[Engine] = []
         self.steps = 0
+        self._bound, self._rounds = LowerBound(self._data, new_meter), 0
         self.lower_bound = 0
         """On the first level."""
         self.is_settled = False
@@ -90,7 +93,7 @@ class ShopSearch:
         )
         if not task.operations and self._can_prove:
             self.is_settled, self.lower_bound = True, self.best.levels[0]
-        self._settle_if_free()
+        self._settle_by_bound()
 
     @property
     def is_over(self) -> bool:
@@ -102,9 +105,11 @@ class ShopSearch:
     def _is_free(self) -> bool:
         return self.best.is_feasible and not any(self.best.levels)
 
-    def _settle_if_free(self) -> None:
-        """Nothing costs less than nothing, even in a shop that is too large for an exact search."""
-        if self._may_claim and self._is_free:
+    def _settle_by_bound(self) -> None:
+        """This works even in a shop that is too large for an exact search."""
+        self.lower_bound = max(self.lower_bound, self._bound.value)
+        meets_bound = self.best.is_feasible and self.best.levels == [self.lower_bound]
+        if self._may_claim and (meets_bound or self._is_free):
             self.is_settled, self.needs_longer_horizon = True, False
 
     def _construct(self) -> None:
@@ -171,7 +176,7 @@ class ShopSearch:
             wait(others)
             self.steps += sum(engine.meter.expanded for engine in engines) - before
             self._gather(engines)
-            self._settle_if_free()
+            self._settle_by_bound()
         for future in others:
             future.result()
         self._round_work = min(self._round_work * 5 // 4, _MOST_ROUND_WORK)
@@ -212,13 +217,18 @@ class ShopSearch:
                 self._exact = BranchAndBound(self.best, self._new_meter(), constraints)
         if self._exact is not None and not self._local_searches:
             return [self._exact]
-        self._credit += self._proving_share() / (2 if self._threads == 1 else 1)
+        self._rounds += 1
+        is_bounding = self._may_claim and self._rounds >= _ROUNDS_PER_BOUNDING
+        bounding = self._bound.engine(self.best) if is_bounding else None
+        if bounding and self._rounds % _ROUNDS_PER_BOUNDING == 0:
+            return [bounding, *self._local_searches[1:]]
+        self._credit += self._proving_share(bool(bounding)) / (2 if self._threads == 1 else 1)
         if self._exact is None or self._credit < 1:
             return self._local_searches
         self._credit -= 1
         return [self._exact, *self._local_searches[1:]]
 
-    def _proving_share(self) -> float:
+    def _proving_share(self, is_bounding: bool) -> float:
         """Of the first thread's rounds. A proof gets them all while it looks within reach."""
         if self._exact is None or self._wants_proof or not self.best.is_feasible:
             return 1
@@ -228,7 +238,7 @@ class ShopSearch:
         )
         if size <= _PROVABLE_OPERATIONS or is_close or self._exact.meter.work < _MOST_ROUND_WORK:
             return 1 if self._exact.meter.work < _HOPEFUL_WORK else 0.5
-        return 0.1
+        return 0 if is_bounding else 0.1
 
     def _new_local_searches(self) -> list[Engine]:
         return [self._new_local_search(n) for n in range(self._threads if self._algorithm else 0)]
