@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from goap.core.display import Moment, Source
 from goap.core.options import Options
-from goap.core.result import Progress, Result
+from goap.core.result import Progress, Result, describe_bound
 
 _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_UPDATES = 0.25
@@ -46,7 +46,8 @@ def describe(progress: Progress) -> str:
     text = f"{progress.phase}, {progress.seconds:.1f} s"
     if progress.phase == "searching":
         best = "no plan yet" if progress.cost is None else f"best {progress.cost}"
-        text += f", {progress.expanded:,} expanded, {best}, lower bound {progress.lower_bound}"
+        bound = describe_bound(progress.cost, progress.lower_bound)
+        text += f", {progress.expanded:,} expanded, {best}, {bound}"
     return text
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -108,7 +109,7 @@ class Result(Displayed):
             measures = (self.measures or {}).items()
             facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
         if self.status in ("feasible", "unknown"):
-            facts.append(f"lower bound {self.lower_bound}")
+            facts.append(describe_bound(self.cost, self.lower_bound))
         return [*facts, f"{self.stats.expanded:,} expanded", f"{self.stats.seconds:.2f} s"]
 
     def to_dict(self) -> dict[str, Any]:
@@ -205,3 +206,11 @@ class Verdict:
 
 def _plain(value: Exact | None) -> int | float | None:
     return None if value is None else to_plain(value)
+
+
+def describe_bound(cost: float | None, lower_bound: float | None) -> str:
+    """With the gap, as a share of the cost. That is rounded up, so only a closed gap shows as 0."""
+    text = f"lower bound {lower_bound}"
+    if cost is None or lower_bound is None or cost <= 0:
+        return text
+    return f"{text}, gap {math.ceil(1000 * (cost - lower_bound) / cost) / 10:.1f}%"

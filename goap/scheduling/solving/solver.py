@@ -63,7 +63,7 @@ class ShopSolver:
         self._search: ShopSearch | None = None
         self._checked = start.checked if start else None
         self._accepted: list[int] | None = None
-        self._announced: list[int] | None = None
+        self._announced: tuple[list[int] | None, Exact] | None = None
         self._due_date_cost: Exact | None = None
         self._lower_bound: Exact = shop.rescheduling.cost(0, 0) if shop.rescheduling else 0
         self._is_proven = False
@@ -227,6 +227,7 @@ class ShopSolver:
         self, encoded: EncodedShop, search: ShopSearch, pool: Executor
     ) -> Iterator[None]:
         options, rounds = self._options, 0
+        self._lower_bound = max(self._lower_bound, encoded.cost(search.lower_bound))
         self._announce(search.best)
         is_fresh = not (self.shop.rescheduling or self._start)
         if is_fresh and search.due_date_cost is not None and "tardiness" in self.shop.objective[0]:
@@ -293,8 +294,10 @@ class ShopSolver:
             raise LimitError("time" if self._meter.elapsed > 0.9 * seconds else "interrupt")
 
     def _announce(self, solution: Solution) -> None:
-        if solution.is_feasible and solution.levels != self._announced:
-            self._announced = solution.levels
+        """Report a better schedule, or a higher bound."""
+        news = solution.levels if solution.is_feasible else None, self._lower_bound
+        if news != self._announced and any(news):
+            self._announced = news
             self._report()
 
     def _accept_best(self) -> None:
