@@ -104,3 +104,13 @@ def test_next_weeks_progress_overrules_last_weeks_schedule():
     newer = export(now).progress("A", 2, 70, status="running")
     [(name, (start, end, _))] = repaired(export("2027-01-04 08:00"), newer, now).items()
     assert (name, f"{start:%d %H:%M}", f"{end:%d %H:%M}") == ("A2", "11 08:00", "11 09:00")
+
+
+def test_a_running_hold_is_named_when_it_makes_the_rest_impossible():
+    builder = goap.ShopBuilder().resource("jig").resource("saw").resource("mill")
+    builder.step("a", 1, ("saw", 4), holds="jig", until_step=2).step("a", 2, ("mill", 4))
+    plan = goap.solve(builder.order("a").build()).plan
+    builder.step("b", 1, ("jig", 2)).order("b", deadline=6)
+    result = goap.reschedule(builder.build(), plan, now=2)
+    assert result.status == "unsolvable"
+    assert "holding jig" in result.explanation

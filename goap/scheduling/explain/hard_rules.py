@@ -155,7 +155,12 @@ def _with(table: str, name: object, **changes: Any) -> Callable[[Shop], Shop]:
 
 def _with_modes(key: OperationId, shop: Shop, **changes: Any) -> Shop:
     modes = dict.fromkeys(mode._replace(**changes) for mode in shop.operations[key].modes)
-    return _with("operations", key, modes=tuple(modes))(shop)
+    shop, state = _with("operations", key, modes=tuple(modes))(shop), shop.rescheduling
+    if state and key in state.started:
+        work = state.started[key]
+        started = {**state.started, key: work._replace(mode=work.mode._replace(**changes))}
+        shop = replace(shop, rescheduling=replace(state, started=FrozenDict(started)))
+    return shop
 
 
 def _with_one_family(machine: str, shop: Shop) -> Shop:

@@ -144,6 +144,9 @@ def _records(shop: Shop) -> Iterator[Collection[Any]]:
     yield from ([shop], resources, shop.jobs.values(), operations, shop.changeovers)
     yield [shift for resource in resources for shift in resource.shifts or ()]
     modes = [mode for operation in operations for mode in operation.modes]
+    # One that has started and is over still counts while it holds a resource.
+    started = shop.rescheduling.started.values() if shop.rescheduling else ()
+    modes += [work.mode for work in started if work.mode.hold]
     arcs = [arc for operation in operations for arc in operation.after]
     yield from (modes, arcs, [operation.pin for operation in operations], shop.stock)
     yield [outage for resource in resources for outage in resource.outages]
