@@ -246,7 +246,7 @@ def flow_shop(objective):
 
 def test_progress_shows_the_gap_closing_from_below():
     seen = []
-    options = {"threads": 1, "time_limit": None, "max_expansions": 20_000}
+    options = {"threads": 1, "time_limit": None, "max_expansions": 200_000}
     result = goap.solve(flow_shop("flow_time"), progress=seen.append, **options)
     bounds = [each.lower_bound for each in seen if each.phase == "searching"]
     assert bounds == sorted(bounds)

@@ -19,10 +19,11 @@ from goap.scheduling.encoding.horizon import encodings
 from goap.scheduling.explain.conflicts import ConflictFinder
 from goap.scheduling.features.support import DECLARED, Algorithm
 from goap.scheduling.features.usage import FIELDS, defaults_of, features_of
+from goap.scheduling.local_search import worker
 from goap.scheduling.model import shop as model
 from goap.scheduling.solving import portfolio
 from tests.support.exhaustive_schedules import better_schedule
-from tests.support.plant_claims import levels_of
+from tests.support.plant_claims import HEURISTICS, levels_of
 from tests.support.random_plants import PLANT_RULES, plant_writer
 from tests.support.random_shops import FEATURES, ShopWriter
 
@@ -30,6 +31,9 @@ SHOPS_PER_FEATURE = 3
 CLAIMS = {algorithm: frozenset(features) for algorithm, features in DECLARED.items()}
 RUNS_WITH = {
     "annealing": ["serial SGS"],
+    "sweep annealing": ["serial SGS"],
+    "beam search": ["serial SGS", "semi-active decoder"],
+    "semi-active decoder": ["serial SGS", "annealing"],
     "tabu search": ["serial SGS"],
     "genetic search": ["serial SGS"],
     "propagation": ["branch and bound"],
@@ -65,7 +69,7 @@ def without(feature, *algorithms):
 
 def random_shop(seed, claims):
     unclaimed = [n for n in [*FEATURES, *PLANT_RULES] if WRITTEN_AS.get(n, n) not in claims]
-    if seed % 3 and "running steps" in claims:
+    if seed % 3 and "families" in claims:
         writer = plant_writer(seed, without=unclaimed)
         shop = writer.built
     else:
@@ -118,7 +122,7 @@ def test_an_exact_algorithm_proves_the_optimum_on_all_that_it_declares(algorithm
         assert levels_of(shop, result) == optimum
 
 
-@pytest.mark.parametrize("algorithm", ["serial SGS", "annealing", "tabu search", "genetic search"])
+@pytest.mark.parametrize("algorithm", HEURISTICS)
 def test_a_heuristic_gives_valid_schedules_and_no_proof_on_all_that_it_declares(algorithm):
     reached = set()
     for shop, optimum in cases(CLAIMS[algorithm]):
@@ -157,6 +161,14 @@ def job_shop(crew=None, **dates):
     return builder.build()
 
 
+def flow_shop():
+    builder = goap.ShopBuilder(objective="flow_time")
+    for job in range(5):
+        steps = [(machine, 1 + (5 * job + 3 * machine) % 7) for machine in range(3)]
+        builder.order(job, steps, release=0 if job else 2)
+    return builder.build()
+
+
 @pytest.mark.parametrize(
     ("algorithm", "name", "shop"),
     [
@@ -164,15 +176,24 @@ def job_shop(crew=None, **dates):
         ("tabu search", "TabuSearch", job_shop()),
         ("genetic search", "GeneticSearch", job_shop(crew={"crew": 1})),
         ("annealing", "SimulatedAnnealing", job_shop(deadline=99)),
+        ("semi-active decoder", "SemiActiveDecoder", job_shop(deadline=99)),
+        ("sweep annealing", "SweepAnnealing", job_shop()),
+        ("beam search", "BeamSearch", flow_shop()),
         ("branch and bound", "BranchAndBound", job_shop()),
     ],
 )
 def test_an_engine_is_not_run_on_a_feature_that_it_does_not_declare(algorithm, name, shop):
-    with patch.object(portfolio, name, wraps=getattr(portfolio, name)) as engine:
+    module = portfolio if hasattr(portfolio, name) else worker
+    # A proof would end the search before each method has had its turn.
+    provers = ["branch and bound", "clause learning"] * (module is worker)
+    with (
+        without("releases", *provers),
+        patch.object(module, name, wraps=getattr(module, name)) as engine,
+    ):
         with without("releases", algorithm):
-            assert goap.solve(shop, threads=1, max_expansions=5000)
+            assert goap.solve(shop, threads=1, max_expansions=20_000)
         assert not engine.called
-        goap.solve(shop, threads=1)
+        goap.solve(shop, threads=1, max_expansions=20_000)
         assert engine.called
 
 

@@ -13,7 +13,10 @@ from goap.scheduling.formats.schedules import read_slots
 from goap.scheduling.validate.schedule import check_schedule
 from tests.support.exhaustive_schedules import MOST_WORK, better_schedule
 
-HEURISTICS = ["serial SGS", "annealing", "tabu search", "genetic search"]
+HEURISTICS = [
+    *("serial SGS", "semi-active decoder", "annealing", "beam search", "sweep annealing"),
+    *("tabu search", "genetic search"),
+]
 
 
 def undeclaring(*algorithms):

@@ -30,7 +30,7 @@ class DispatchRules:
     @cached_property
     def by_due_date(self) -> list[int]:
         """Whole orders, the one due first going first."""
-        return self._by_job([min(job.due, job.deadline) for job in self._task.jobs])
+        return self.by_job([min(job.due, job.deadline) for job in self._task.jobs])
 
     def after(self, placed: dict[int, tuple[int, int]]) -> list[int]:
         """These operations by their start, and then the others by due date."""
@@ -95,7 +95,7 @@ class DispatchRules:
             yield self._ordered([fixed if row.is_pinned else NEVER for fixed, row in pinned])
         if any(job.deadline < NEVER for job in jobs):
             # Earliest deadline.
-            yield self._by_job([job.deadline * NEVER + job.due for job in jobs])
+            yield self.by_job([job.deadline * NEVER + job.due for job in jobs])
         if has_dates:
             # Least slack.
             due = [min(jobs[row.job].due, jobs[row.job].deadline) for row in task.operations]
@@ -107,9 +107,24 @@ class DispatchRules:
             work = [0] * len(jobs)
             for row, span in zip(task.operations, self._spans, strict=True):
                 work[row.job] += span
-            yield self._by_job([w / max(n, 0.5) for w, n in zip(work, task.weights, strict=True)])
+            yield self.by_job([w / max(n, 0.5) for w, n in zip(work, task.weights, strict=True)])
 
-    def _by_job(self, keys: Sequence[float]) -> list[int]:
+    def by_start(
+        self, modes: list[int], starts: list[int]
+    ) -> tuple[list[int], list[tuple[int, ...]]]:
+        """A list and choices that give a schedule again, or nearly."""
+        task, keys, choices = self._task, [], list[tuple[int, ...]]()
+        for row, number, start in zip(task.operations, modes, starts, strict=True):
+            mode, rules = task.modes[number], task.mode_rules[number]
+            # A cycle may have waited for a lot that joins it.
+            leads = rules.cycle != NONE and not rules.follows
+            choices.append((number, False, (start + mode.duration + mode.wait) * leads, 0))
+            keys.append(4 * start + 2 * (not row.is_running) + rules.follows)
+        for earlier, later, _ in reversed(self._arcs_from_last):
+            keys[later] = max(keys[later], keys[earlier])
+        return sorted(range(len(keys)), key=keys.__getitem__), choices
+
+    def by_job(self, keys: Sequence[float]) -> list[int]:
         places = {job: n for n, job in enumerate(sorted(range(len(keys)), key=keys.__getitem__))}
         return self._ordered([places[row.job] for row in self._task.operations])
 

@@ -1,27 +1,10 @@
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from goap.core.runtime.meter cimport Meter
+from goap.scheduling.construct.decoder cimport Choice, Decoder
 from goap.scheduling.construct.side_constraints cimport SideConstraints
-from goap.scheduling.encoding.calendars cimport NONE
-from goap.scheduling.encoding.engine cimport Solution
-from goap.scheduling.encoding.problem_data cimport ProblemData
 from goap.scheduling.encoding.profiles cimport Profiles
-
-
-# What a search may decide about one operation, besides its place in the list. With a mode of
-# NONE the SGS picks one. `goes_last` keeps it out of gaps, where it might add changeover time.
-# Where waiting pays, it finishes no sooner than `finish_from`, or as late as it can by `finish_by`.
-cdef struct Choice:
-    int mode
-    bint goes_last
-    int finish_from
-    int finish_by
-
-
-cdef inline Choice free_choice() noexcept nogil:
-    return Choice(mode=NONE, goes_last=False, finish_from=0, finish_by=0)
 
 
 # Work or a changeover with its times. A negative mode books nothing.
@@ -53,30 +36,27 @@ cdef struct Placement:
 
 
 @cython.final
-cdef class SerialSGS:
-    cdef readonly Solution solution
-    cdef ProblemData _data
-    cdef Meter _meter
+cdef class SerialSGS(Decoder):
     cdef Profiles _profiles
     cdef SideConstraints _sides
     # For each machine with changeovers, its operations by start. Each one's changeover lies
     # between it and the one before, and has its crew booked in the profiles.
-    cdef vector[vector[SequenceEntry]] _sequences
-    cdef vector[int] _pinned, _positions, _first_in_structure
-    cdef int64_t _violation
+    cdef vector[vector[SequenceEntry]] _sequences, _saved
+    # By position.
+    cdef vector[Placement] _placements
+    cdef vector[int] _pinned, _positions
+    cdef uint64_t _fingerprint
+    # That of the pinned operations, and how many more bookings this list may take back.
+    cdef int64_t _violation, _patience
 
-    cdef int schedule(
-        self, int* order, Choice* choices, Placement* placements, int unchanged
-    ) except -1 nogil
-    cdef int _reusable(self, int* order, int unchanged) except -1 nogil
-    cdef int _begin(self, Choice* choices) except -1 nogil
+    cdef int _begin(self) except -1 nogil
+    cdef double _cost(self, int operation, Placement* placement) noexcept nogil
     cdef int _find(self, int operation, Choice* choice, Placement* found) except -1 nogil
     cdef bint _choose(
         self, int operation, Choice* choice, bint heeds_stock, Placement* found
     ) except -1 nogil
     cdef int _commit(self, int operation, Placement* placement) except -1 nogil
     cdef int _take_back(self, int operation, Placement* placement) except -1 nogil
-    cdef int _conclude(self, int* order, Placement* placements) except -1 nogil
     cdef bint _place(
         self, int mode_id, int ready, int latest, Choice* choice, bint heeds_stock, Placement* found
     ) except -1 nogil

@@ -26,6 +26,14 @@ cdef struct Postponement:
     int first_start
 
 
+# A copy of the fields below that have these names.
+cdef struct Bookings:
+    vector[Postponement] postponed
+    vector[char] is_booked
+    vector[int] unbooked
+    vector[vector[Cycle]] cycles
+
+
 @cython.final
 cdef class SideConstraints:
     cdef bint are_used, has_pinned_holder
@@ -39,12 +47,14 @@ cdef class SideConstraints:
     cdef vector[char] _is_booked
     # By job: how many of its operations are not booked, and when it yielded its product.
     cdef vector[int] _unbooked, _yielded_at
-    cdef vector[vector[int]] _operations_of
     # By kind of cycle, in order of their start.
     cdef vector[vector[Cycle]] _cycles
+    cdef Bookings _saved
 
     cdef int forget(self) except -1 nogil
     cdef int clear(self) except -1 nogil
+    cdef int save(self) except -1 nogil
+    cdef int restore(self) except -1 nogil
     cdef int ready(self, int operation, int mode_id) noexcept nogil
     cdef int frees_machine(self, int mode_id, int end) noexcept nogil
     cdef Cycle* cycle_for(self, int mode_id, int time) noexcept nogil
@@ -55,7 +65,6 @@ cdef class SideConstraints:
     cdef int postpone_for(self, int operation, int* positions) noexcept nogil
     cdef int64_t violation(self) noexcept nogil
     cdef int _fed(self, int operation, int mode_id) noexcept nogil
-    cdef int _time(self, int operation, int point) noexcept nogil
     cdef int _book_cycle(self, int mode_id, int start, int end, int sign) except -1 nogil
     cdef int _book_product(self, int job, int sign) except -1 nogil
     cdef bint _postpone(self, int operation, int start) noexcept nogil

@@ -8,11 +8,11 @@ Franck, Neumann and Schwindt (2001).
 """
 
 import cython
-from cython.cimports.goap.scheduling.construct.side_constraints import Cycle, Postponement
+from cython.cimports.goap.scheduling.construct.side_constraints import Bookings, Cycle, Postponement
 from cython.cimports.goap.scheduling.construct.stock_levels import StockLevels
 from cython.cimports.goap.scheduling.encoding.calendars import NEVER, NONE
 from cython.cimports.goap.scheduling.encoding.engine import Solution
-from cython.cimports.goap.scheduling.encoding.problem_data import FINISH, START, ProblemData
+from cython.cimports.goap.scheduling.encoding.problem_data import FINISH, ProblemData
 from cython.cimports.goap.scheduling.encoding.profiles import Profiles
 from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.vector import vector
@@ -31,10 +31,10 @@ class SideConstraints:
         self._data, self._solution, self._profiles = data, solution, profiles
         self.are_used, self.has_pinned_holder = bool(_FEATURES & data.features), False
         self._stock = StockLevels(data.task)
+        self._saved: Bookings
         size: cython.int = data.size if self.are_used else 0
         self._lags_into = self._lags_from = vector[vector[cython.int]](size)
         self._transfers_into = self._holders = vector[vector[cython.int]](size)
-        self._operations_of = vector[vector[cython.int]](data.jobs.size())
         self._unbooked = self._yielded_at = vector[cython.int](data.jobs.size(), 0)
         for index in range(data.lags.size()):
             lag = data.lags[index]
@@ -46,7 +46,6 @@ class SideConstraints:
             self._transfers_into[data.transfers[index].target].push_back(index)
         for operation in range(size):
             row = data.operations[operation]
-            self._operations_of[row.job].push_back(operation)
             if row.until != NONE:
                 self._holders[row.until].push_back(operation)
                 self.has_pinned_holder |= row.is_pinned
@@ -68,10 +67,22 @@ class SideConstraints:
             learnt = cython.address(self.postponed[operation])
             learnt.held_until = max(learnt.held_until, learnt.wanted_until)
         for job in range(self._unbooked.size()):
-            self._unbooked[job] = self._operations_of[job].size()
+            self._unbooked[job] = self._data.operations_of[job].size()
         for kind in range(self._cycles.size()):
             self._cycles[kind].clear()
         return self._stock.clear()
+
+    def save(self) -> cython.int:
+        if self.are_used:
+            self._saved.postponed, self._saved.is_booked = self.postponed, self._is_booked
+            self._saved.unbooked, self._saved.cycles = self._unbooked, self._cycles
+        return self._stock.save()
+
+    def restore(self) -> cython.int:
+        if self.are_used:
+            self.postponed, self._is_booked = self._saved.postponed, self._saved.is_booked
+            self._unbooked, self._cycles = self._saved.unbooked, self._saved.cycles
+        return self._stock.restore()
 
     def ready(self, operation: cython.int, mode_id: cython.int) -> cython.int:
         """The mode's first start, given what is booked. NEVER if a hold rules the mode out."""
@@ -79,7 +90,7 @@ class SideConstraints:
         for index in self._lags_into[operation]:
             lag = cython.address(self._data.lags[index])
             if lag.source == NONE or self._is_booked[lag.source]:
-                least = self._time(lag.source, lag.source_point) + lag.lag
+                least = self._solution.time(lag.source, lag.source_point) + lag.lag
                 time = max(time, self._data.least_start(mode_id, lag.target_point, least))
         return time
 
@@ -149,8 +160,11 @@ class SideConstraints:
         placed = self._solution.placed.data()
         for index in self._lags_from[operation]:
             lag = cython.address(self._data.lags[index])
-            least = self._time(operation, lag.source_point) + lag.lag
-            if self._is_booked[lag.target] and self._time(lag.target, lag.target_point) < least:
+            least = self._solution.time(operation, lag.source_point) + lag.lag
+            if (
+                self._is_booked[lag.target]
+                and self._solution.time(lag.target, lag.target_point) < least
+            ):
                 start = self._data.least_start(placed[lag.target].mode, lag.target_point, least)
                 if self._postpone(lag.target, start):
                     back = min(back, positions[lag.target])
@@ -171,8 +185,8 @@ class SideConstraints:
         """By how many minutes, roughly, a complete schedule breaks these rules."""
         placed, total = self._solution.placed.data(), self._stock.minutes_short()
         for lag in self._data.lags:
-            least = self._time(lag.source, lag.source_point) + lag.lag
-            total += max(0, least - self._time(lag.target, lag.target_point))
+            least = self._solution.time(lag.source, lag.source_point) + lag.lag
+            total += max(0, least - self._solution.time(lag.target, lag.target_point))
         for operation in range(self._data.size):
             row, own = cython.address(self._data.operations[operation]), placed + operation
             rules = cython.address(self._data.rules[own.mode])
@@ -202,14 +216,6 @@ class SideConstraints:
                 time = max(time, self._data.fed_from(transfer, source.mode, source.start, mode_id))
         return time
 
-    def _time(self, operation: cython.int, point: cython.int) -> cython.int:
-        if operation == NONE:
-            return 0
-        placed = cython.address(self._solution.placed[operation])
-        if point == START:
-            return placed.start
-        return placed.end + self._data.modes[placed.mode].wait if point == FINISH else placed.end
-
     def _book_cycle(
         self, mode_id: cython.int, start: cython.int, end: cython.int, sign: cython.int
     ) -> cython.int:
@@ -237,8 +243,10 @@ class SideConstraints:
             return 0
         if sign > 0:
             self._yielded_at[job] = self._data.jobs[job].finished
-            for operation in self._operations_of[job]:
-                self._yielded_at[job] = max(self._yielded_at[job], self._time(operation, FINISH))
+            for operation in self._data.operations_of[job]:
+                self._yielded_at[job] = max(
+                    self._yielded_at[job], self._solution.time(operation, FINISH)
+                )
         return self._stock.add(product.item, self._yielded_at[job], sign * product.yields)
 
     def _postpone(self, operation: cython.int, start: cython.int) -> cython.bint:

@@ -22,9 +22,11 @@ cdef class StockLevels:
     cdef vector[vector[MaterialData]] materials
     cdef vector[MaterialData] products
     # For each item, in order of time, from now on; and the same with only the receipts.
-    cdef vector[vector[Level]] _levels, _receipts
+    cdef vector[vector[Level]] _levels, receipts, _saved
 
     cdef int clear(self) except -1 nogil
+    cdef int save(self) except -1 nogil
+    cdef int restore(self) except -1 nogil
     cdef int obstacle(self, int mode_id, int start, int end) noexcept nogil
     cdef int book(self, int mode_id, int start, int end, int sign) except -1 nogil
     cdef int add(self, int item, int time, int64_t amount) except -1 nogil

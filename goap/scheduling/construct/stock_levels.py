@@ -15,13 +15,13 @@ class StockLevels:
 
     def __init__(self, task: Any) -> None:
         stock = task.stock
-        self._receipts = vector[vector[Level]](cython.cast(cython.int, len(stock.receipts)))
+        self.receipts = vector[vector[Level]](cython.cast(cython.int, len(stock.receipts)))
         for item, receipts in enumerate(stock.receipts):
             level = 0
             for time, amount in receipts:
                 level += amount
-                self._receipts[item].push_back(Level(time=time, amount=level))
-        self._levels = self._receipts
+                self.receipts[item].push_back(Level(time=time, amount=level))
+        self._levels = self.receipts
         modes = task.modes if stock.receipts else []
         self.materials = vector[vector[MaterialData]](cython.cast(cython.int, len(modes)))
         for number, mode in enumerate(modes):
@@ -37,7 +37,15 @@ class StockLevels:
 
     def clear(self) -> cython.int:
         for item in range(self._levels.size()):
-            self._levels[item].assign(self._receipts[item].begin(), self._receipts[item].end())
+            self._levels[item].assign(self.receipts[item].begin(), self.receipts[item].end())
+        return 0
+
+    def save(self) -> cython.int:
+        self._saved = self._levels
+        return 0
+
+    def restore(self) -> cython.int:
+        self._levels = self._saved
         return 0
 
     def obstacle(self, mode_id: cython.int, start: cython.int, end: cython.int) -> cython.int:

@@ -25,6 +25,9 @@ cdef class Calendars:
     cdef Window* window(self, int calendar, int time) noexcept nogil
     cdef int first_start(self, int calendar, int time, int unbroken) noexcept nogil
     cdef int finish(self, int calendar, int start, int duration) noexcept nogil
+    cdef int first_fit(
+        self, int calendar, int time, int unbroken, int duration, int* end
+    ) noexcept nogil
     cdef int worked(self, int calendar, int time) noexcept nogil
     cdef int time_after(self, int calendar, int worked) noexcept nogil
     cdef int last_start(self, int calendar, int end, int duration) noexcept nogil

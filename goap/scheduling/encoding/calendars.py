@@ -73,6 +73,26 @@ class Calendars:
             start = window.opens
         return start + duration
 
+    def first_fit(
+        self,
+        calendar: cython.int,
+        time: cython.int,
+        unbroken: cython.int,
+        duration: cython.int,
+        end: cython.p_int,
+    ) -> cython.int:
+        """`first_start`, and in `end` its `finish`, for the price of one search."""
+        window = self.window(calendar, time)
+        while window.closes - max(time, window.opens) < unbroken:
+            window += 1
+        start = time = max(time, window.opens)
+        while window.closes - time < duration:
+            duration -= window.closes - time
+            window += 1
+            time = window.opens
+        end[0] = time + duration
+        return start
+
     def worked(self, calendar: cython.int, time: cython.int) -> cython.int:
         """The open minutes before `time`."""
         if calendar == 0:

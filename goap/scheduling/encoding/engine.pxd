@@ -20,6 +20,15 @@ cdef inline Placed placed_at(int mode_id, int start, int end) noexcept nogil:
     return Placed(mode=mode_id, start=start, end=end, changeover=NONE, changeover_start=NONE)
 
 
+cdef inline int draw(uint64_t* state, int limit) noexcept nogil:
+    """A random number from 0 up to `limit`, by one round of SplitMix64."""
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t mixed = (state[0] ^ state[0] >> 30) * 0xBF58476D1CE4E5B9ULL
+    mixed = (mixed ^ mixed >> 27) * 0x9E3779B97F4A7C15ULL
+    # Multiplying and shifting maps 32 bits to the range with no division.
+    return (mixed >> 32) * limit >> 32
+
+
 @cython.final
 cdef class Solution:
     cdef ProblemData data
@@ -27,8 +36,10 @@ cdef class Solution:
     cdef Score score
     # It reaches past the horizon, where calendars are not known.
     cdef readonly bint overruns
-    cdef vector[int] _finish
+    # By job.
+    cdef vector[int] finishes
 
+    cdef int time(self, int operation, int point) noexcept nogil
     cdef void evaluate(self, int64_t violation) noexcept nogil
     cpdef bint beats(self, Solution other) noexcept nogil
     cpdef int copy_from(self, Solution other) except -1 nogil

@@ -6,12 +6,14 @@ from __future__ import annotations
 import cython
 from cython.cimports.goap.core.runtime.meter import Meter
 from cython.cimports.goap.scheduling.encoding.calendars import NONE
-from cython.cimports.goap.scheduling.encoding.engine import Placed, placed_at
+from cython.cimports.goap.scheduling.encoding.engine import Placed, draw, placed_at
 from cython.cimports.goap.scheduling.encoding.problem_data import (
     CHANGEOVER_TIME,
+    FINISH,
     FIRST_LEVEL,
     FLOW_TIME,
     MOVES,
+    START,
     TIE_BREAK,
     VIOLATION,
     ProblemData,
@@ -22,7 +24,6 @@ from cython.cimports.goap.scheduling.encoding.problem_data import (
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
 
-GOLDEN_RATIO = cython.declare(uint64_t, 0x9E3779B97F4A7C15)
 MIXER = cython.declare(uint64_t, 0xBF58476D1CE4E5B9)
 
 
@@ -34,7 +35,7 @@ class Solution:
         self.placed = vector[Placed](data.size, placed_at(NONE, 0, 0))
         self.score = worst_score()
         self.overruns = False
-        self._finish = vector[cython.int](data.jobs.size())
+        self.finishes = vector[cython.int](data.jobs.size())
         # With nothing to place, it is complete already.
         if not data.size:
             self.evaluate(0)
@@ -48,11 +49,19 @@ class Solution:
         """The cost at each level of the objective, the most important first."""
         return [self.score.level[FIRST_LEVEL + level] for level in range(self.data.levels.size())]
 
+    @property
+    def ranking(self) -> list[int]:
+        """Of two solutions, the one that beats the other has the lesser."""
+        return [self.score.level[VIOLATION], *self.levels]
+
+    def job_finishes(self) -> list[int]:
+        return list(self.finishes)
+
     def jobs_past_deadline(self) -> list[int]:
         return [
             job
-            for job in range(self._finish.size())
-            if self._finish[job] > self.data.jobs[job].deadline
+            for job in range(self.finishes.size())
+            if self.finishes[job] > self.data.jobs[job].deadline
         ]
 
     def columns(self) -> tuple[list[int], list[int], list[tuple[int, int] | None]]:
@@ -66,25 +75,34 @@ class Solution:
             ],
         )
 
+    def time(self, operation: cython.int, point: cython.int) -> cython.int:
+        """Of one end of a lag."""
+        if operation == NONE:
+            return 0
+        placed = cython.address(self.placed[operation])
+        if point == START:
+            return placed.start
+        return placed.end + self.data.modes[placed.mode].wait if point == FINISH else placed.end
+
     def evaluate(self, violation: int64_t) -> cython.void:
         """Set the score. Missed deadlines and time past the horizon add to `violation`."""
         measures = no_measures()
-        for job in range(self._finish.size()):
-            self._finish[job] = self.data.jobs[job].finished
+        for job in range(self.finishes.size()):
+            self.finishes[job] = self.data.jobs[job].finished
         latest: cython.int = 0
         for index in range(self.data.size):
             placed = cython.address(self.placed[index])
             operation = cython.address(self.data.operations[index])
             mode = cython.address(self.data.modes[placed.mode])
-            self._finish[operation.job] = max(self._finish[operation.job], placed.end + mode.wait)
+            self.finishes[operation.job] = max(self.finishes[operation.job], placed.end + mode.wait)
             latest = max(latest, placed.end)
             if placed.changeover >= 0:
                 measures.of[CHANGEOVER_TIME] += self.data.modes[placed.changeover].duration
             if mode.baseline == NONE or placed.start != self.data.modes[mode.baseline].fixed:
                 measures.of[MOVES] += operation.is_planned
-        for job in range(self._finish.size()):
-            self.data.count_job(cython.address(measures), job, self._finish[job])
-            violation += max(0, self._finish[job] - self.data.jobs[job].deadline)
+        for job in range(self.finishes.size()):
+            self.data.count_job(cython.address(measures), job, self.finishes[job])
+            violation += max(0, self.finishes[job] - self.data.jobs[job].deadline)
         self.overruns = latest > self.data.horizon
         self.score = self.data.score(cython.address(measures))
         self.score.level[VIOLATION] = violation + max(0, latest - self.data.horizon)
@@ -95,7 +113,7 @@ class Solution:
 
     def copy_from(self, other: Solution) -> cython.int:
         self.placed.assign(other.placed.begin(), other.placed.end())
-        self._finish.assign(other._finish.begin(), other._finish.end())
+        self.finishes.assign(other.finishes.begin(), other.finishes.end())
         self.score, self.overruns = other.score, other.overruns
         return 0
 
@@ -125,9 +143,4 @@ class Engine:
         return 0
 
     def random_below(self, limit: cython.int) -> cython.int:
-        """A random number from 0 up to `limit`, by one round of SplitMix64."""
-        self._random += GOLDEN_RATIO
-        mixed: uint64_t = (self._random ^ self._random >> 30) * MIXER
-        mixed = (mixed ^ mixed >> 27) * GOLDEN_RATIO
-        # Multiplying and shifting maps 32 bits to the range with no division.
-        return (mixed >> 32) * limit >> 32
+        return draw(cython.address(self._random), limit)

@@ -39,6 +39,22 @@ class TemporalNetwork:
             self.structure = _strong_components(self.successors)
             self._find_heads()
 
+    def groups(self) -> list[int]:
+        """For each operation, a number that it shares with all that a lag or a hold joins it to."""
+        task = self._task
+        if not (self.has_lags or task.lags):
+            return []
+        joined: list[list[int]] = [[] for _ in self.structure]
+        pairs = [(row.source, row.target) for row in task.lags]
+        pairs += [(row.until, number) for number, row in enumerate(task.operations)]
+        # What lies between the two ends of a maximum lag may have to move with them.
+        pairs += [(a, b) for a, b, _ in task.precedences if self.structure[a] == self.structure[b]]
+        for one, other in pairs:
+            if NONE not in (one, other):
+                joined[one].append(other)
+                joined[other].append(one)
+        return _strong_components(joined)
+
     def _find_heads(self) -> None:
         """Longest paths by Bellman and Ford. A path with as many arcs as nodes has a cycle."""
         arcs: dict[int, list[tuple[int, int]]] = {}

@@ -23,6 +23,8 @@ cdef enum:
     START = 0
     END = 1
     FINISH = 2
+    # What breaking a hard rule costs, where a search has only one number to go by.
+    PER_MINUTE_BROKEN = 1000000
 
 
 cdef struct Measures:
@@ -126,15 +128,20 @@ cdef class ProblemData:
     cdef vector[ResourceNeed] needs
     cdef vector[LagData] lags
     cdef vector[TransferData] transfers
-    # `structure` has the number of each operation's cycle structure, if there are any.
-    cdef vector[int] lot_minutes, structure
+    # `groups` has each operation's group of lags and holds, if there are any.
+    cdef vector[int] lot_minutes, groups
     # Operation i's predecessors run from `predecessor_start[i]` up to `predecessor_start[i + 1]`,
     # and its successors likewise. A predecessor always has the lower number.
     cdef vector[PrecedenceData] predecessors, successors
     cdef vector[int] predecessor_start, successor_start, changeovers
     cdef vector[JobData] jobs
+    # By job: its operations, and the last of them or NONE.
+    cdef vector[vector[int]] operations_of
+    cdef vector[int] last_of_job
     cdef vector[int64_t] weights, early_weights
     cdef vector[ResourceData] resources
+    # By resource, the number of its first unit; then the number of all units, up to NEVER.
+    cdef vector[int] first_unit
     cdef vector[Measures] levels
     cdef Calendars calendars
 
@@ -146,6 +153,8 @@ cdef class ProblemData:
         self, TransferData* transfer, int source_mode, int source_start, int mode_id
     ) noexcept nogil
     cdef void count_job(self, Measures* measures, int job, int finish) noexcept nogil
+    cdef int64_t job_cost(self, int job, int finish) noexcept nogil
+    cdef double job_price(self, int job, int finish) noexcept nogil
     cdef int64_t weigh(self, Measures* measures, int level) noexcept nogil
     cdef Score score(self, Measures* measures) noexcept nogil
 

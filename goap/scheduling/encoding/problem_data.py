@@ -5,7 +5,7 @@ from typing import Any
 
 import cython
 from cython.cimports.goap.core.runtime.arrays import ints
-from cython.cimports.goap.scheduling.encoding.calendars import NONE, Calendars
+from cython.cimports.goap.scheduling.encoding.calendars import NEVER, NONE, Calendars
 from cython.cimports.goap.scheduling.encoding.problem_data import (
     EARLINESS,
     FINISH,
@@ -15,6 +15,7 @@ from cython.cimports.goap.scheduling.encoding.problem_data import (
     MAKESPAN,
     MEASURE_COUNT,
     MOVES,
+    PER_MINUTE_BROKEN,
     SCORE_SIZE,
     START,
     TARDINESS,
@@ -58,8 +59,16 @@ class ProblemData:
         _fill(self.rules.data(), cython.sizeof(ModeRules), task.mode_rules)
         _fill(self.lags.data(), cython.sizeof(LagData), task.lags)
         _fill(self.transfers.data(), cython.sizeof(TransferData), task.transfers)
+        self.last_of_job = vector[cython.int](self.jobs.size(), NONE)
+        self.operations_of = vector[vector[cython.int]](self.jobs.size())
+        for operation in range(self.size):
+            self.last_of_job[self.operations[operation].job] = operation
+            self.operations_of[self.operations[operation].job].push_back(operation)
+        self.first_unit = vector[cython.int](1, 0)
+        for resource in task.resources:
+            self.first_unit.push_back(min(self.first_unit.back() + resource.capacity, NEVER))
         self.lot_minutes = task.lot_minutes
-        self.structure = network.structure if network.has_lags else []
+        self.groups = network.groups()
         self.weights, self.early_weights = task.weights, task.early_weights
         self.promised = task.promised
         self.changeovers = ints(task.changeovers)
@@ -134,6 +143,24 @@ class ProblemData:
             measures.of[LATE_ORDERS] += 1
         else:
             measures.of[EARLINESS] += self.early_weights[job] * (self.jobs[job].due - finish)
+
+    def job_cost(self, job: cython.int, finish: cython.int) -> int64_t:
+        """What it adds to the first level, but for the makespan."""
+        weights: cython.pointer[int64_t] = self.levels[0].of
+        row = self.jobs.data() + job
+        cost: int64_t = weights[FLOW_TIME] * max(0, finish - row.release)
+        if finish <= row.due:
+            return cost + weights[EARLINESS] * self.early_weights[job] * (row.due - finish)
+        return (
+            cost
+            + weights[TARDINESS] * self.weights[job] * (finish - row.due)
+            + weights[LATE_ORDERS]
+        )
+
+    def job_price(self, job: cython.int, finish: cython.int) -> cython.double:
+        """The same, with a missed deadline counted as a very high cost."""
+        missed: cython.double = max(0, finish - self.jobs[job].deadline)
+        return self.job_cost(job, finish) + PER_MINUTE_BROKEN * missed
 
     def weigh(self, measures: cython.pointer[Measures], level: cython.int) -> int64_t:
         """A level's sum, without the moves."""

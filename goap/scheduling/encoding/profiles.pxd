@@ -19,11 +19,13 @@ cdef class Profiles:
     cdef Calendars _calendars
     # For each resource, in order of time, from 0 to a sentinel at INT32_MAX. Neighbours differ in
     # use, but for the sentinel, and the last before the sentinel has none.
-    cdef vector[vector[Breakpoint]] _points
+    cdef vector[vector[Breakpoint]] _points, _saved
     # The same with nothing booked. Those of a pool that are not there count as in use.
     cdef vector[vector[Breakpoint]] idle
 
     cdef int clear(self) except -1 nogil
+    cdef int save(self) except -1 nogil
+    cdef int restore(self) except -1 nogil
     cdef int earliest(self, int mode_id, int time, int latest) noexcept nogil
     cdef int book(self, int mode_id, int start, int end, int sign) except -1 nogil
     cdef int _obstacle(self, ModeData* mode_id, int start) noexcept nogil

@@ -32,6 +32,14 @@ class Profiles:
             self._points[resource].assign(self.idle[resource].begin(), self.idle[resource].end())
         return 0
 
+    def save(self) -> cython.int:
+        self._saved = self._points
+        return 0
+
+    def restore(self) -> cython.int:
+        self._points = self._saved
+        return 0
+
     def earliest(self, mode_id: cython.int, time: cython.int, latest: cython.int) -> cython.int:
         """The mode's first start between `time` and `latest`, or NEVER."""
         mode = cython.address(self._data.modes[mode_id])

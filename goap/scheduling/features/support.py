@@ -13,7 +13,10 @@ from goap.scheduling.features.usage import Feature
 
 Algorithm: TypeAlias = Literal[
     "serial SGS",
+    "semi-active decoder",
     "annealing",
+    "beam search",
+    "sweep annealing",
     "tabu search",
     "genetic search",
     "branch and bound",
@@ -53,7 +56,19 @@ _PLANT: set[Feature] = {
 DECLARED: dict[Algorithm, set[Feature]] = {
     # With the dispatch rules. It gives the first schedule, which every local search needs.
     "serial SGS": {*_PLANT, "batches"},
+    "semi-active decoder": {*_PLANT, "batches"},
     "annealing": {*_PLANT, "batches"},
+    # With the semi-active decoder.
+    "beam search": {
+        *(_ALWAYS_OPEN - {"pinned starts", "lags"}),
+        *("shifts", "dated shifts", "downtime", "varying capacity", "time lags", "transfer lots"),
+        *("changeovers that need a crew", "changeovers with a choice of crew"),
+        *("families", "changeovers between equal lots"),
+    },
+    "sweep annealing": {
+        *_JOB_SHOP,
+        *("alternatives", "pools", "changeovers", "families", "changeovers between equal lots"),
+    },
     "tabu search": {*_JOB_SHOP, "alternatives"},
     # With its decoder for the RCPSP.
     "genetic search": {*_JOB_SHOP, "pools", "crews"},

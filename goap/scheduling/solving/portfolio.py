@@ -6,26 +6,27 @@ between rounds. So the same seed, threads and number of steps always give the sa
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, wait
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goap.core.runtime.meter import LimitError, Meter
 from goap.scheduling.bounds.lower_bound import LowerBound
 from goap.scheduling.construct.dispatch import DispatchRules
-from goap.scheduling.construct.rcpsp_decoder import MAX_AMOUNT
 from goap.scheduling.construct.serial_sgs import SerialSGS
 from goap.scheduling.encoding.encoder import EncodedShop
 from goap.scheduling.encoding.engine import Engine, Solution
 from goap.scheduling.encoding.horizon import LONGEST
 from goap.scheduling.encoding.problem_data import ProblemData
 from goap.scheduling.encoding.resource_constraints import find_resource_constraints
-from goap.scheduling.encoding.task import NONE, ShopTask
+from goap.scheduling.encoding.task import NONE
 from goap.scheduling.exact.branch_and_bound import BranchAndBound
-from goap.scheduling.features.support import Algorithm, exact_algorithm, supports
-from goap.scheduling.local_search.annealing import SimulatedAnnealing
-from goap.scheduling.local_search.genetic import GeneticSearch
-from goap.scheduling.local_search.tabu import TabuSearch
+from goap.scheduling.features.support import exact_algorithm, supports
+from goap.scheduling.local_search.contest import Contest
+from goap.scheduling.local_search.methods import Method, methods_for
+from goap.scheduling.local_search.worker import Start, Worker
 
 if TYPE_CHECKING:
     from goap.scheduling.exact.learning.search import ClauseLearning
@@ -37,7 +38,7 @@ _PROVABLE_OPERATIONS = 60
 _PROVABLE_GAP = 0.1
 _ROUNDS_PER_BOUNDING = 10
 _HOPEFUL_WORK = 6 * WORK_PER_SECOND
-_MOST_PACKED_RESOURCES = 64
+_FIRST_TRIAL_PER_OPERATION, _MOST_FIRST_TRIAL = 20_000, 30_000_000
 _MAY_NEVER_FIT = {"time lags", "holds", "calendars that end"}
 """Under these, a first schedule may overrun because it is stuck, and not because work is long."""
 
@@ -55,17 +56,19 @@ class ShopSearch:
         *,
         seed: int = 0,
         threads: int = 1,
-        seconds: float = 10,
+        seconds: float = math.inf,
         wants_proof: bool = False,
     ) -> None:
-        """`seconds` only hints how long the search will run. Every operation has a mode."""
+        """Local search paces itself to end after `seconds`. Every operation has a mode."""
         task, network = encoded.task, encoded.network
         self._task, self._new_meter, self._seed = task, new_meter, seed
         self._threads, self._seconds, self._wants_proof = threads, seconds, wants_proof
         self._data, self._rules = ProblemData(task, network), DispatchRules(task, network)
         self._round_work, self._credit = _FIRST_ROUND_WORK, 0.0
         self._exact: BranchAndBound | ClauseLearning | None = None
-        self._local_searches: list[Engine] = []
+        self._clock = new_meter()
+        self._workers: list[Worker] = []
+        self._contest: Contest | None = None
         self.steps = 0
         self._bound, self._rounds = LowerBound(self._data, new_meter), 0
         self.lower_bound = 0
@@ -76,7 +79,7 @@ class ShopSearch:
         self.due_date_cost: int | None = None
         """The first level of the schedule that goes by due date, if that was tried and is valid."""
         self.best = Solution(self._data)
-        self._first_order, self._first_choices = list[int](), list[tuple[int, int]]()
+        self._start = Start(self.best)
         self.can_construct = supports(task.features, "serial SGS")
         self._learns = exact_algorithm(task.features) == "clause learning"
         self._can_prove = self._may_claim = exact_algorithm(task.features) is not None
@@ -84,7 +87,6 @@ class ShopSearch:
             from goap.scheduling.exact.learning.resources import is_small_enough
 
             self._can_prove = is_small_enough(task)
-        self._algorithm = _local_search_for(task) if self.can_construct else None
         if self.can_construct:
             self._construct()
         is_last_try = self._can_prove or task.horizon == LONGEST
@@ -98,8 +100,12 @@ class ShopSearch:
     @property
     def is_over(self) -> bool:
         """No further round can change anything."""
-        has_engine = self._can_prove or (self._algorithm and self._task.operations)
+        has_engine = self._can_prove or self._methods
         return self.is_settled or self.needs_longer_horizon or not has_engine
+
+    @cached_property
+    def _methods(self) -> list[Method]:
+        return methods_for(self._task) if self.can_construct and self._task.operations else []
 
     @property
     def _is_free(self) -> bool:
@@ -136,11 +142,13 @@ class ShopSearch:
 
     def _offer(self, sgs: SerialSGS, order: list[int], choices: list[tuple[int, int]]) -> bool:
         """Whether the list gives a better schedule, which local search will then start from."""
-        sgs.decode(order, choices)
+        chosen: list[tuple[int, ...]] = [(mode, False, 0, time) for mode, time in choices]
+        sgs.decode(order, chosen)
         is_better: bool = sgs.solution.beats(self.best)
         if is_better:
             self.best.copy_from(sgs.solution)
-            self._first_order, self._first_choices = order, choices
+            self._start = Start(Solution(self._data), order, chosen)
+            self._start.solution.copy_from(self.best)
         return is_better
 
     def start_from(
@@ -161,8 +169,8 @@ class ShopSearch:
             tries.append([(mode, finishes.get(n, 0)) for n, mode in enumerate(modes)])
         sgs = SerialSGS(self._data, self._new_meter())
         gains = [self._offer(sgs, order, choices) for choices in tries]
-        if any(gains) and self._local_searches:
-            self._local_searches = self._new_local_searches()
+        if any(gains):
+            self._contest = None
 
     def run_round(self, most_steps: int, pool: Executor | None = None) -> None:
         """`pool` needs a worker for each thread but this one."""
@@ -181,16 +189,16 @@ class ShopSearch:
             future.result()
         self._round_work = min(self._round_work * 5 // 4, _MOST_ROUND_WORK)
 
-    def _run_first(self, engine: Engine, work: int, steps: int) -> None:
+    def _run_first(self, engine: Engine | Worker, work: int, steps: int) -> None:
         try:
             engine.run(work, steps)
         except LimitError as error:
-            if engine is not self._exact or error.args[0] != "memory" or not self._local_searches:
+            if engine is not self._exact or error.args[0] != "memory" or not self._workers:
                 raise
             # There will be no proof, but the schedule can still get better.
             self._can_prove = False
 
-    def _gather(self, engines: list[Engine]) -> None:
+    def _gather(self, engines: list[Engine | Worker]) -> None:
         for engine in engines:
             if engine.best.beats(self.best):
                 self.best.copy_from(engine.best)
@@ -205,9 +213,13 @@ class ShopSearch:
         if not self._can_prove:
             self._exact = None
 
-    def _engines_for_a_round(self) -> list[Engine]:
-        if not self._local_searches and self._exact is None:
-            self._local_searches = self._new_local_searches()
+    def _engines_for_a_round(self) -> list[Engine | Worker]:
+        if not self._workers and self._exact is None:
+            seeds = (
+                (self._seed * 1024 + n + 1) % 2**64
+                for n in range(self._threads if self._methods else 0)
+            )
+            self._workers = [Worker(self._data, self._rules, self._new_meter(), n) for n in seeds]
             if self._can_prove and self._learns:
                 from goap.scheduling.exact.learning.search import ClauseLearning
 
@@ -215,18 +227,26 @@ class ShopSearch:
             elif self._can_prove:
                 constraints = find_resource_constraints(self._task)
                 self._exact = BranchAndBound(self.best, self._new_meter(), constraints)
-        if self._exact is not None and not self._local_searches:
+        if self._exact is not None and not self._workers:
             return [self._exact]
+        provers = self._provers()
+        workers = self._workers[len(provers) :]
+        self._contest = self._contest or self._new_contest()
+        self._contest.before_round(workers, self._round_work)
+        return [*provers, *workers]
+
+    def _provers(self) -> list[Engine]:
+        """The engine, if any, that takes the first thread from local search for this round."""
         self._rounds += 1
         is_bounding = self._may_claim and self._rounds >= _ROUNDS_PER_BOUNDING
         bounding = self._bound.engine(self.best) if is_bounding else None
         if bounding and self._rounds % _ROUNDS_PER_BOUNDING == 0:
-            return [bounding, *self._local_searches[1:]]
+            return [bounding]
         self._credit += self._proving_share(bool(bounding)) / (2 if self._threads == 1 else 1)
         if self._exact is None or self._credit < 1:
-            return self._local_searches
+            return []
         self._credit -= 1
-        return [self._exact, *self._local_searches[1:]]
+        return [self._exact]
 
     def _proving_share(self, is_bounding: bool) -> float:
         """Of the first thread's rounds. A proof gets them all while it looks within reach."""
@@ -238,29 +258,18 @@ class ShopSearch:
         )
         if size <= _PROVABLE_OPERATIONS or is_close or self._exact.meter.work < _MOST_ROUND_WORK:
             return 1 if self._exact.meter.work < _HOPEFUL_WORK else 0.5
-        return 0 if is_bounding else 0.1
+        return 0 if is_bounding else 0.1 if self._exact.meter.work < _HOPEFUL_WORK / 20 else 0.02
 
-    def _new_local_searches(self) -> list[Engine]:
-        return [self._new_local_search(n) for n in range(self._threads if self._algorithm else 0)]
-
-    def _new_local_search(self, number: int) -> Engine:
-        meter, seed = self._new_meter(), (self._seed * 1024 + number + 1) % 2**64
-        if self._algorithm == "tabu search":
-            return TabuSearch(self.best, meter, seed)
-        if self._algorithm == "genetic search":
-            return GeneticSearch(self.best, meter, seed, self._rules.work_left)
-        longest_round = int(min(self._seconds, 3600) * WORK_PER_SECOND / 3)
-        return SimulatedAnnealing(
-            self.best, meter, seed, self._first_order, self._first_choices, longest_round
+    def _new_contest(self) -> Contest:
+        clock, began = self._clock, self._clock.elapsed
+        seconds = max(self._seconds - began, 1e-3)
+        first = min(_FIRST_TRIAL_PER_OPERATION * len(self._task.operations), _MOST_FIRST_TRIAL)
+        all_work = seconds * WORK_PER_SECOND
+        return Contest(
+            self._methods,
+            self._workers,
+            self._start,
+            int(min(first, all_work / 50)) + 1,
+            all_work,
+            lambda: (clock.elapsed - began) / seconds,
         )
-
-
-def _local_search_for(task: ShopTask) -> Algorithm | None:
-    """The most specialised that declares the task's features, as that is the fastest."""
-    if supports(task.features, "tabu search"):
-        return "tabu search"
-    largest = max((resource.capacity for resource in task.resources), default=1)
-    fits_in_words = largest <= MAX_AMOUNT and len(task.resources) <= _MOST_PACKED_RESOURCES
-    if fits_in_words and supports(task.features, "genetic search"):
-        return "genetic search"
-    return "annealing" if supports(task.features, "annealing") else None

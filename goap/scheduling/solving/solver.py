@@ -206,7 +206,9 @@ class ShopSolver:
                 self._new_meter,
                 seed=options.seed,
                 threads=options.thread_count,
-                seconds=options.seconds,
+                seconds=self._search_seconds - self._meter.elapsed
+                if options.max_expansions is None
+                else math.inf,
                 wants_proof=options.mode == "optimal",
             )
             self.offer(self._start.slots if self._start else ())
