@@ -1,24 +1,32 @@
-"""Times a large generated plant, and the corpus's plants, each as a whole process.
+"""Measures the search on plants: a large generated one, the corpus's, and the examples.
 
-GOAP_CORPUS=path/to/corpus python -m benchmarks.plants [size corpus]
+GOAP_CORPUS=path/to/corpus python -m benchmarks.plants [size corpus seeds threads]
 """
 
 from __future__ import annotations
 
 import argparse
 import csv
+import math
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mean
 
 import goap
 from benchmarks.generated_plant import plant, write
-from benchmarks.shops import THREADS, percent, print_table, run, run_goap
+from benchmarks.shops import ROOT, THREADS, percent, print_table, run, run_goap
+from goap.core.runtime.meter import Meter
+from goap.core.runtime.threads import Threads
+from goap.scheduling.encoding.horizon import encodings
+from goap.scheduling.solving.portfolio import ShopSearch
 
-PARTS = ("size", "corpus")
+PARTS = ("size", "corpus", "seeds", "threads")
+_EXAMPLES = "machine-shop", "furniture-plant"
+_THREADS, _WORK_PER_THREAD = (1, 2, 4, 8, 16), 400_000_000
 _ORDERS = 600, 6000
 _OUTPUTS = "schedule.json", "schedule.csv", "schedule.xlsx", "schedule.html"
 
@@ -56,22 +64,68 @@ def measure_corpus(corpus: Path, seconds: float) -> bool:
         shops = list(csv.DictReader(index))
     table, is_right = [], True
     for suite in dict.fromkeys(row["suite"] for row in shops):
-        gaps, proven, longest = [], 0, 0.0
+        runs, bounds = [], []
         for row in (row for row in shops if row["suite"] == suite):
-            ours = run_goap(corpus / "plants" / row["folder"], seconds)
-            status, best = ours.answer["status"], row["best_known"]
+            folder, best = corpus / "plants" / row["folder"], row["best_known"]
+            ours = run_goap(folder, seconds)
+            peer = run(["benchmarks.cp_sat", folder, seconds, THREADS], 3 * seconds)
+            runs.append((best, ours, peer))
             if best == "unsolvable":
-                is_right &= status == best
+                is_right &= ours.answer["status"] == best
             else:
                 is_right &= ours.answer["verified"] and ours.answer["lower_bound"] <= int(best)
-                gaps.append(ours.gap(int(best)))
-            proven += status in ("optimal", "unsolvable")
-            longest = max(longest, ours.seconds)
-            print(f"{row['folder']}: {status} {ours.answer['cost']}, best {best}", file=sys.stderr)
-        count = sum(row["suite"] == suite for row in shops)
-        table.append([f"`{suite}`", count, percent(gaps), proven, f"{longest:.1f} s"])
-    print_table(["suite", "shops", "mean gap", "proven", "longest run"], table)
+                bounds.append(ours.answer["lower_bound"] / ours.answer["cost"])
+            costs = f"best {best}, goap {ours.answer['cost']}, CP-SAT {peer.answer.get('cost')}"
+            print(f"{row['folder']}: {costs}, {ours.seconds:.1f} s", file=sys.stderr, flush=True)
+        table.append([f"`{suite}`", len(runs)])
+        for side in [(best, ours) for best, ours, _ in runs], [(b, peer) for b, _, peer in runs]:
+            gaps = [its.gap(int(best)) for best, its in side if best != "unsolvable"]
+            proven = sum(its.answer.get("status") in ("optimal", "unsolvable") for _, its in side)
+            table[-1] += [percent(gaps), proven]
+        table[-1].append(f"{mean(bounds):.0%}")
+    sides = "goap: mean gap", "proven", "CP-SAT: mean gap", "proven"
+    print_table(["suite", "shops", *sides, "goap: bound over cost"], table)
     return is_right
+
+
+def measure_seeds(seconds: float) -> None:
+    rows = []
+    for name in _EXAMPLES:
+        command = "goap", "plan", ROOT / "domains" / name, "--threads", THREADS, "--json"
+        runs = [(seed, seconds) for seed in range(5)] + [(0, 30 * seconds)]
+        *costs, best = (
+            run([*command, "--seed", seed, "--time-limit", limit], 3 * limit).answer["cost"]
+            for seed, limit in runs
+        )
+        spread, behind = max(costs) / min(costs) - 1, mean(costs) / best - 1
+        listed = "; ".join(f"{cost:,}" for cost in costs)
+        rows.append([f"`{name}`", listed, f"{spread:.0%}", f"{best:,}", f"{behind:.0%}"])
+    long = f"{30 * seconds:g} s"
+    print_table(["shop", f"five seeds, {seconds:g} s", "spread", long, "mean above that"], rows)
+
+
+def cost_by_work(path: Path, threads: int, seed: int) -> float:
+    """As if each thread had a core: the clock plays no part."""
+    shop = goap.load(path)
+    assert isinstance(shop, goap.Shop)
+    encoded, pool = next(encodings(shop)), Threads(threads)
+    search = ShopSearch(
+        encoded, lambda: Meter(math.inf), seed=seed, threads=threads, work=_WORK_PER_THREAD
+    )
+    while search.work < _WORK_PER_THREAD and not search.is_over:
+        search.run_round(2**60, pool)
+    return float(encoded.cost(search.best.levels[0]))
+
+
+def measure_threads(corpus: Path) -> None:
+    plants = corpus / "plants"
+    paths = ROOT / "domains" / "machine-shop", plants / "tardiness-200", plants / "stages-300"
+    rows = [
+        [f"`{path.name}`"]
+        + [f"{mean(cost_by_work(path, n, seed) for seed in range(3)):,.0f}" for n in _THREADS]
+        for path in paths
+    ]
+    print_table(["shop", *(f"{n} thread{'s' * (n > 1)}" for n in _THREADS)], rows)
 
 
 def main() -> None:
@@ -80,12 +134,18 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="the limit for each shop")
     arguments = parser.parse_args()
     parts = arguments.parts or PARTS
-    if not set(parts) <= set(PARTS) or ("corpus" in parts and "GOAP_CORPUS" not in os.environ):
+    needs_corpus = not {"corpus", "threads"}.isdisjoint(parts)
+    if not set(parts) <= set(PARTS) or (needs_corpus and "GOAP_CORPUS" not in os.environ):
         parser.error(f"set GOAP_CORPUS to the folder of tasks, and choose among {PARTS}")
+    corpus = Path(os.environ.get("GOAP_CORPUS", "")).resolve()
     if "size" in parts:
         measure_size(arguments.seconds)
-    if "corpus" in parts:
-        sys.exit(not measure_corpus(Path(os.environ["GOAP_CORPUS"]).resolve(), arguments.seconds))
+    is_right = "corpus" not in parts or measure_corpus(corpus, arguments.seconds)
+    if "seeds" in parts:
+        measure_seeds(arguments.seconds)
+    if "threads" in parts:
+        measure_threads(corpus)
+    sys.exit(not is_right)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from cython.cimports.goap.scheduling.construct.decoder import Decoder
 from cython.cimports.goap.scheduling.encoding.engine import Engine, Solution
 from cython.cimports.goap.scheduling.encoding.problem_data import FIRST_LEVEL, SCORE_SIZE, VIOLATION
 from cython.cimports.goap.scheduling.local_search.budgeted import BudgetedSearch
+from cython.cimports.goap.scheduling.local_search.critical_chains import CriticalChains
 from cython.cimports.goap.scheduling.local_search.list_editor import ListEditor
 from cython.cimports.goap.scheduling.local_search.moves import Moves
 from cython.cimports.goap.scheduling.local_search.racing import DECODED, DROPPED, UNCHANGED, Race
@@ -29,7 +30,9 @@ STRIDE = cython.declare(cython.int, 6)
 TRIES = cython.declare(cython.int, 4)
 """At each place of the cursor."""
 MOVES_TO_RECOVER = cython.declare(cython.int, 100)
-"""For each operation. A search that has time for fewer stays colder in proportion."""
+"""For each operation. A search that has time for fewer stays colder in proportion, and tries
+mostly the steps on critical chains."""
+ONE_OTHER_IN = cython.declare(cython.int, 30)
 CONVEXITY = cython.declare(cython.double, 10)
 """For each mean duration that an order is late, a minute costs so many times its price more."""
 CONVEX_SHARE = cython.declare(cython.double, 0.7)
@@ -48,7 +51,7 @@ class SimulatedAnnealing(BudgetedSearch):
         self._decoder, self.current = decoder, Solution(self.data)
         self._editor, self._race = ListEditor(decoder), Race(decoder, self.current)
         self._moves = Moves(decoder, self._editor, self.current, ~self._random)
-        self._thermostat = Thermostat(self.meter)
+        self._thermostat, self._chains = Thermostat(self.meter), CriticalChains(self.data)
 
     def begin(
         self,
@@ -67,7 +70,7 @@ class SimulatedAnnealing(BudgetedSearch):
         self.allow(work)
         self._moves_steps, self._may_split = neighbourhood == "steps", neighbourhood == "passing"
         self._first_heat, self._last_heat = heats
-        self._first_step = self.meter.expanded
+        self._first_step, self._is_hurried = self.meter.expanded, False
         self._thermostat.reset()
         minutes = sum([self.data.modes[row.first_mode].duration for row in self.data.operations])
         self._first_convexity = is_convex * CONVEXITY * self.data.size / max(minutes, 1)
@@ -100,7 +103,9 @@ class SimulatedAnnealing(BudgetedSearch):
             self._move_cursor()
         self._tries_left -= 1
         if self._moves_steps:
-            width = min(STRIDE, self.data.size - self._cursor)
+            width: cython.int = (
+                1 if self._is_hurried else min(STRIDE, self.data.size - self._cursor)
+            )
             self._moves.move_steps(self._cursor, self._cursor + self.random_below(width))
         else:
             self._moves.move_runs(self._cursor, self._may_split)
@@ -122,15 +127,28 @@ class SimulatedAnnealing(BudgetedSearch):
         moves: cython.double = (self.meter.expanded - self._first_step) / (age * count)
         heat = self._first_heat * pow(self._last_heat / self._first_heat, age)
         self._thermostat.heat = heat * min(1, moves / MOVES_TO_RECOVER)
-        self._cursor = (
-            self._cursor + STRIDE if self._moves_steps else self._editor.run_end(self._cursor)
-        )
+        self._is_hurried = self._moves_steps and moves < MOVES_TO_RECOVER
+        if self._is_hurried:
+            self._cursor, self._tries_left = self._next_critical(), 1
+        elif self._moves_steps:
+            self._cursor += STRIDE
+        else:
+            self._cursor = self._editor.run_end(self._cursor)
         if self._cursor >= self.data.size:
             self._cursor = 0
             left: cython.double = max(0, 1 - age / CONVEX_SHARE)
             self._decoder.convexity = self._first_convexity * left * left
             self._tidy()
         return self._decoder.fix(self._cursor)
+
+    def _next_critical(self) -> cython.int:
+        """A few others are taken too, since the chains leave some causes out."""
+        order, position = self._decoder.order.data(), self._cursor + 1
+        while position < self.data.size and not self._chains.is_critical[order[position]]:
+            if self.random_below(ONE_OTHER_IN) == 0:
+                break
+            position += 1
+        return position
 
     def _tidy(self) -> cython.int:
         """Bring the list back into the shape that its moves count on, unless that is too dear."""
@@ -172,6 +190,9 @@ class SimulatedAnnealing(BudgetedSearch):
         """The decoder's schedule becomes the current one. Its list is new from this position on."""
         self.current.copy_from(self._decoder.solution)
         self._race.follow(first)
+        if self._is_hurried or not first:
+            self._chains.trace(self._decoder.order.data(), self.current)
+            self.meter.spend(5 * self.data.size)
         if self.current.beats(self.best):
             self.best.copy_from(self.current)
             self._best_order, self._best_choices = self._decoder.order, self._decoder.choices

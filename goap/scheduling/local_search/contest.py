@@ -1,7 +1,7 @@
 """Finds the method that suits a shop by trying them, and gives the winner the rest of the time.
 
 This is successive halving (Jamieson and Talwalkar, 2016). All methods get a little work, and the
-better half goes on to the next level with four times as much, each from its own best schedule. When
+better ones go on to the next level with four times as much, each from its own best schedule. When
 the time limit draws near, all workers run the leading method once, with all that is left.
 """
 
@@ -14,10 +14,13 @@ from goap.scheduling.local_search.methods import Method, head_start, polished
 from goap.scheduling.local_search.worker import Start, Worker
 
 _GROWTH = 4
-_MOST_WORK = 2**46
+_LEAST_FINAL_WORK, _DECISIVE_WORK, _MOST_WORK = 1_000_000, 2_000_000_000, 2**46
+_SMALLEST_TRIAL = 0.04
+"""Of the work that is left. The first level says little, so all go on if that costs no more."""
 _LARGEST_TRIAL = 0.11
 """Of the work that is left. A level that would take more gives way to the final run."""
-_FINAL_SHARE = 0.96
+_LATEST_TRIAL, _TOO_LATE_TO_START, _FINAL_SHARE = 0.35, 0.85, 0.96
+"""Of the time. The clock changes the course of a search only if that is slower than expected."""
 _MEETINGS = 40
 """How often, in a run that they all share, the workers compare where they stand."""
 
@@ -41,9 +44,8 @@ class Contest:
         self._bests = dict.fromkeys(methods, start)
         self._reported: set[Method] = set()
         self._running: dict[Worker, Method] = {}
-        self._final_from: float | None = None
-        self._meetings = 0
-        self._is_polishing = False
+        self._level_began, self._meetings = 0.0, 0
+        self._is_first, self._is_final, self._is_polishing = True, False, False
 
     def before_round(self, workers: Sequence[Worker], work: int) -> None:
         """These workers are about to do so much each."""
@@ -53,10 +55,8 @@ class Contest:
                 self._reported.add(method)
                 if not self._bests[method].solution.beats(worker.result.solution):
                     self._bests[method] = worker.result
-        is_shared = len(self._leading) == 1
-        if self._reported >= {*self._leading} and not (
-            is_shared and self._running.keys() & {*workers}
-        ):
+        is_awaited = len(self._leading) == 1 and any(worker in self._running for worker in workers)
+        if self._reported.issuperset(self._leading) and not is_awaited:
             self._next_level()
         for worker in workers:
             if worker not in self._running and not (len(self._leading) == 1 and self._reported):
@@ -74,23 +74,32 @@ class Contest:
         worker.begin(stages, self._bests[method], self._work)
 
     def _next_level(self) -> None:
-        ranked = sorted(self._leading, key=self._standing)
-        self._leading = ranked[: max(2, 2 * len(ranked) // 3)]
+        spent, began = self._time_spent(), self._level_began
+        self._level_began, self._meetings = spent, 0
         self._running.clear()
         self._reported.clear()
-        self._meetings = 0
-        spent = self._time_spent()
-        if self._final_from is not None:
+        if self._is_final:
             # The time has outlasted the final run.
-            rate = self._work / max(spent - self._final_from, 1e-3)
-            self._work = int(min(max(rate * (_FINAL_SHARE - spent), 10_000_000), self._work))
-            self._final_from, self._is_polishing = spent, spent > 0.85
+            rate = self._work / max(spent - began, 1e-3)
+            self._work = int(min(max(rate * (_FINAL_SHARE - spent), _LEAST_FINAL_WORK), self._work))
+            self._is_polishing = spent > _TOO_LATE_TO_START
             return
+        self._leading.sort(key=self._standing)
         self._work = min(self._work * _GROWTH, _MOST_WORK)
+        if not (self._is_first and self._next_share() < _SMALLEST_TRIAL):
+            least = 2 if self._work < _DECISIVE_WORK else 1
+            del self._leading[max(least, 2 * len(self._leading) // 3) :]
+        self._is_first = False
+        is_slow = spent + _GROWTH * (spent - began) > _LATEST_TRIAL
+        if is_slow or self._next_share() > _LARGEST_TRIAL:
+            del self._leading[1:]
+            self._is_final = True
+            self._work = max(int(_FINAL_SHARE * self._work_left), _LEAST_FINAL_WORK)
+
+    def _next_share(self) -> float:
+        """How much of the work that is left the next level would take."""
         turns = -(-len(self._leading) // len(self._workers))
-        if turns * self._work > _LARGEST_TRIAL * self._work_left or spent > 0.25:
-            self._leading, self._final_from = ranked[:1], spent
-            self._work = max(int(_FINAL_SHARE * self._work_left), 1_000_000)
+        return turns * self._work / max(self._work_left, 1)
 
     def _standing(self, method: Method) -> tuple[float, ...]:
         violation, first, *others = self._bests[method].solution.ranking
@@ -99,19 +108,15 @@ class Contest:
     def _keep_together(self) -> None:
         """One that has missed rounds catches up, and all do if the time would not last."""
         progress = max((worker.progress for worker in self._running), default=1)
-        if self._final_from is not None:
-            due = (self._time_spent() - self._final_from) / max(
-                _FINAL_SHARE - self._final_from, 0.01
-            )
-            progress = max(progress, due)
+        if self._is_final:
+            length = max(_FINAL_SHARE - self._level_began, 0.01)
+            progress = max(progress, (self._time_spent() - self._level_began) / length)
         for worker in self._running:
             worker.hurry(progress)
         if progress * _MEETINGS >= self._meetings + 1:
             self._meetings = int(progress * _MEETINGS)
             standings = {w: w.current.ranking for w in self._running if w.current is not None}
             ranked = sorted(standings, key=standings.__getitem__)
-            half = len(ranked) // 2
-            for worker, leader in zip(
-                ranked[len(ranked) - half :], cycle(ranked[: max(1, half // 2)])
-            ):
+            behind, ahead = ranked[(len(ranked) + 1) // 2 :], ranked[: max(1, len(ranked) // 4)]
+            for worker, leader in zip(behind, cycle(ahead)):
                 worker.follow(leader)

@@ -64,8 +64,13 @@ def methods_for(task: ShopTask) -> list[Method]:
     if is_fast:
         is_dated = any(job.due < NEVER for job in task.jobs) and "rescheduling" not in features
         methods += [(Stage("steps", 1, _HOT, by_due_date=True),)] * is_dated
-        opening = [Stage("orders", 0.1, _WARM, not flows)] * (has_orders and not is_dated)
-        methods.append((*opening, Stage("steps", 1 - 0.1 * len(opening), _HOT)))
+        # The fast decoder is slow to close the gaps of a poor list, so another goes before it.
+        opening = (
+            Stage("orders", 0.1, _WARM)
+            if flows and has_orders
+            else Stage("steps", 0.1, _WARM, True)
+        )
+        methods.append((opening, Stage("steps", 0.9, _WARM if is_dated else _HOT)))
     if flows and "rescheduling" not in features:
         methods.append(
             (Stage("orders", 0.8, _WARM if is_rigid else _HOT), Stage("steps", 0.2, _COLD))

@@ -88,7 +88,7 @@ class SweepAnnealing(BudgetedSearch):
                     self._try_unit(operation)
             if not self._graph.is_passed(operation):
                 self._graph.pass_ready(operation)
-        return self.meter.spend(50 + (52 if self._has_choices else 30) * self.data.size)
+        return self.meter.spend(50 + (52 if self._has_choices else 32) * self.data.size)
 
     def _try_swap(self, operation: cython.int) -> cython.bint:
         """Let the next on its unit go first."""

@@ -57,9 +57,13 @@ class ShopSearch:
         seed: int = 0,
         threads: int = 1,
         seconds: float = math.inf,
+        work: float | None = None,
         wants_proof: bool = False,
     ) -> None:
-        """Local search paces itself to end after `seconds`. Every operation has a mode."""
+        """Local search paces itself to end after so many seconds, or so much work for each thread.
+
+        Every operation has a mode.
+        """
         task, network = encoded.task, encoded.network
         self._task, self._new_meter, self._seed = task, new_meter, seed
         self._threads, self._seconds, self._wants_proof = threads, seconds, wants_proof
@@ -69,7 +73,9 @@ class ShopSearch:
         self._clock = new_meter()
         self._workers: list[Worker] = []
         self._contest: Contest | None = None
-        self.steps = 0
+        self._all_work = work or seconds * WORK_PER_SECOND
+        self.steps = self.work = 0
+        """The steps of all threads, and the work that each has been given."""
         self._bound, self._rounds = LowerBound(self._data, new_meter), 0
         self.lower_bound = 0
         """On the first level."""
@@ -187,6 +193,7 @@ class ShopSearch:
             self._settle_by_bound()
         for future in others:
             future.result()
+        self.work += self._round_work
         self._round_work = min(self._round_work * 5 // 4, _MOST_ROUND_WORK)
 
     def _run_first(self, engine: Engine | Worker, work: int, steps: int) -> None:
@@ -258,13 +265,15 @@ class ShopSearch:
         )
         if size <= _PROVABLE_OPERATIONS or is_close or self._exact.meter.work < _MOST_ROUND_WORK:
             return 1 if self._exact.meter.work < _HOPEFUL_WORK else 0.5
-        return 0 if is_bounding else 0.1 if self._exact.meter.work < _HOPEFUL_WORK / 20 else 0.02
+        if is_bounding:
+            return 0
+        return 0.1 if self._exact.meter.work < _HOPEFUL_WORK / 20 else 0.02
 
     def _new_contest(self) -> Contest:
         clock, began = self._clock, self._clock.elapsed
         seconds = max(self._seconds - began, 1e-3)
         first = min(_FIRST_TRIAL_PER_OPERATION * len(self._task.operations), _MOST_FIRST_TRIAL)
-        all_work = seconds * WORK_PER_SECOND
+        all_work = self._all_work * (seconds / self._seconds if seconds < self._seconds else 1)
         return Contest(
             self._methods,
             self._workers,
