@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import pickle
-import traceback
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -16,6 +14,7 @@ from goap.api.pools import Outcomes, run_in_processes, run_on
 from goap.api.progress_bars import progress_bar
 from goap.api.solving import check_options, solve
 from goap.core.errors import GoapError, InputError
+from goap.core.executors import sendable
 from goap.core.options import check_number_of, cores, default_mebibytes
 from goap.core.progress import of_problem
 from goap.core.result import Result, SolveMode
@@ -125,7 +124,7 @@ class _Job:
         try:
             return solve(self._problem(), self.mode, **self.options)
         except Exception as error:
-            return _sendable(error)
+            return sendable(error)
         except SystemExit as error:
             return GoapError(f"it called exit({error.code!r})")
 
@@ -149,17 +148,6 @@ def _working_folder() -> Path | None:
         return Path.cwd()
     except OSError:
         return None
-
-
-def _sendable(error: Exception) -> Exception:
-    """One that could not be unpickled would break the pool, with all that is in it."""
-    try:
-        pickle.loads(pickle.dumps(error))
-    except Exception:
-        return GoapError(f"{type(error).__name__}: {error}")
-    if not isinstance(error, GoapError):
-        error.add_note("".join(traceback.format_tb(error.__traceback__)).rstrip())
-    return error
 
 
 def _row(outcome: Result | BaseException) -> dict[str, Any]:

@@ -16,9 +16,10 @@ from concurrent.futures import (
     wait,
 )
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from goap.core.errors import GoapError
+from goap.core.executors import submitted
 from goap.core.result import Result
 
 Outcome: TypeAlias = Result | BaseException
@@ -50,7 +51,7 @@ def run_on(executor: Executor, jobs: Sequence[Job], outcomes: Outcomes) -> None:
     try:
         with suppress(KeyboardInterrupt):
             for number, job in enumerate(jobs):
-                numbers[_submitted(executor, job)] = number
+                numbers[submitted(executor, job)] = number
             for future in as_completed(numbers):
                 outcomes.add(numbers[future], _outcome(future))
     finally:
@@ -85,7 +86,7 @@ def _run_until_broken(
         while running or (waiting and not lost):
             while waiting and not lost and len(running) < most:
                 entry = waiting.popleft()
-                running[_submitted(pool, entry[1])] = entry
+                running[submitted(pool, entry[1])] = entry
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 entry, outcome = running.pop(future), _outcome(future)
                 if isinstance(outcome, BrokenExecutor):
@@ -99,16 +100,6 @@ def _run_until_broken(
 
 def _leave_ctrl_c_to_the_caller() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _submitted(executor: Any, job: Job) -> Future[Outcome]:
-    future: Future[Outcome]
-    try:
-        future = executor.submit(job)
-    except Exception as error:
-        future = Future()
-        future.set_exception(error)
-    return future
 
 
 def _outcome(future: Future[Outcome]) -> Outcome:

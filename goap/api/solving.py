@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from goap.api.sides import side_of
 from goap.api.verifying import as_plan
 from goap.core.errors import InputError, unknown
-from goap.core.options import Options
+from goap.core.options import Options, check_number_of
 from goap.core.progress import watched
 from goap.core.result import EngineName, HeuristicName, Progress, Result, SolveMode
 from goap.io.text import PathLike
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
+from goap.scheduling.side import solve_on
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def solve(
@@ -29,6 +34,8 @@ def solve(
     engine: EngineName = "goap",
     progress: Callable[[Progress], object] | None = None,
     previous: Iterable[Any] | Result | PathLike | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
 ) -> Result:
     """Search for a plan or schedule. A limit or Ctrl-C returns the best so far, with a bound.
 
@@ -45,6 +52,9 @@ def solve(
         progress: Called about ten times a second, and with each better plan.
         previous: A shop's schedule to improve on, its rows, or its file. If it is valid, the
             result is never worse. Steps that are marked as `pinned` keep their places.
+        executor: Where to search a shop, such as Dask's `client.get_executor()`. It is left open.
+            `threads`, then 1 by default, and `memory_limit` are for each worker.
+        workers: How many searches run on the executor at once, and share their best schedule.
 
     Raises:
         InputError: The problem is too large, or has no meaning in a state that the search
@@ -54,6 +64,15 @@ def solve(
     seconds = side.DEFAULT_SECONDS if time_limit == "default" else time_limit
     limits = seconds, memory_limit, max_expansions
     options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
+    _check_executor(executor, workers)
+    if executor is not None and workers is not None:
+        if not isinstance(problem, Shop):
+            raise InputError(
+                "only a shop can be solved on an executor, and this is a domain; "
+                "goap.solve_many runs many domains on one"
+            )
+        rows = None if previous is None else as_plan(previous)
+        return solve_on(executor, workers, problem, rows, replace(options, threads=threads or 1))
     if previous is not None:
         return side.improve(problem, as_plan(previous), options)
     return watched(side.solve, problem, options)
@@ -66,6 +85,24 @@ def check_options(mode: SolveMode, **options: Any) -> None:
         raise InputError(unknown("option", name, defaults))
     given = defaults | options
     del given["previous"]
+    _check_executor(given.pop("executor"), given.pop("workers"))
     if given["time_limit"] == "default":
         given["time_limit"] = None
     Options(mode, **given)
+
+
+def _check_executor(executor: object, workers: object) -> None:
+    check_number_of("workers", workers)
+    if executor is None:
+        if workers is not None:
+            raise InputError("`workers` needs an `executor`; on one machine, set `threads`")
+        return
+    from concurrent.futures import Executor
+
+    if not isinstance(executor, Executor):
+        raise InputError(
+            "expected a concurrent.futures executor, such as Dask's client.get_executor(), "
+            f"not {type(executor).__name__}"
+        )
+    if workers is None:
+        raise InputError("an `executor` needs `workers`: how many searches to run on it at once")

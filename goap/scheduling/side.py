@@ -11,11 +11,14 @@ from goap.scheduling.model.digest import parts as parts
 from goap.scheduling.model.shop import Shop
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from goap.core.amendments import Amendment
     from goap.core.deadlines import Deadline
     from goap.core.explanation import Explanation
     from goap.core.options import Options
     from goap.core.result import Result, Verdict
+    from goap.scheduling.solving.warm_starts import WarmStart
 
 DEFAULT_SECONDS = 10
 
@@ -34,6 +37,26 @@ def improve(problem: Shop, previous: Iterable[Any], options: Options) -> Result:
     from goap.scheduling.solving.improving import improve
 
     return improve(problem, previous, options)
+
+
+def solve_on(
+    executor: Executor,
+    workers: int,
+    problem: Shop,
+    previous: Iterable[Any] | None,
+    options: Options,
+) -> Result:
+    """A domain has nothing like this. The result has its source."""
+    from goap.core.progress import watched
+    from goap.scheduling.solving.distributed import DistributedSolver
+    from goap.scheduling.solving.improving import improve
+
+    def run(shop: Shop, options: Options, start: WarmStart | None = None) -> Result:
+        return DistributedSolver(shop, options, start, executor=executor, workers=workers).run()
+
+    if previous is None:
+        return watched(run, problem, options)
+    return improve(problem, previous, options, run)
 
 
 def verify(problem: Shop, plan: Iterable[Any], has_changed: bool) -> Verdict:

@@ -1,5 +1,6 @@
 import os
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
@@ -8,6 +9,7 @@ from distributed import Client
 import goap
 from tests.conftest import missing
 from tests.support.files import ROOT
+from tests.support.job_shops import job_shop
 from tests.support.snippets import blocks
 from tests.support.studies import essence, variation, write_errand
 
@@ -51,8 +53,19 @@ def test_a_problem_that_kills_its_worker_fails_alone(client):
 def test_the_page_runs(client, monkeypatch):
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", client.scheduler.address)
-    (code,) = blocks(ROOT / "docs" / "guides" / "dask.md", "python")
-    exec(code, {})
+    batch, shop = blocks(ROOT / "docs" / "guides" / "dask.md", "python")
+    exec(batch, {})
+    exec(shop, {})
+
+
+def test_a_shop_on_a_cluster_gets_the_schedule_that_it_gets_on_threads(client):
+    shop = job_shop(12, 8)
+    options = {"workers": 3, "max_expansions": 3000, "time_limit": None}
+    with ThreadPoolExecutor(1) as pool:
+        expected = goap.solve(shop, executor=pool, **options)
+    result = goap.solve(shop, executor=client.get_executor(), **options)
+    assert (result.rows(), result.explanation) == (expected.rows(), expected.explanation)
+    assert result.stats.expanded == 3000
 
 
 def test_no_problem_is_answered_with_an_earlier_result(client, tmp_path, monkeypatch):

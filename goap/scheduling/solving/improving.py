@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -16,14 +16,23 @@ from goap.scheduling.solving.solver import ShopSolver
 from goap.scheduling.solving.warm_starts import WarmStart, read_previous
 
 
-def improve(shop: Shop, schedule: Iterable[Any], options: Options) -> Result:
+def _solve_here(shop: Shop, options: Options, start: WarmStart) -> Result:
+    return ShopSolver(shop, options, start).run()
+
+
+def improve(
+    shop: Shop,
+    schedule: Iterable[Any],
+    options: Options,
+    solve_from: Callable[[Shop, Options, WarmStart], Result] = _solve_here,
+) -> Result:
     deadline = Deadline(options.time_limit)
     previous = read_previous(shop, schedule)
     situated = previous.situate(shop)
     start = previous.start_for(situated)
 
     def solve(shop: Shop, options: Options) -> Result:
-        return ShopSolver(shop, options, start).run()
+        return solve_from(shop, options, start)
 
     result = watched(solve, situated, replace(options, time_limit=deadline.left))
     said = [result.explanation, *remarks(shop, situated, start)]

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import NamedTuple
 
 from goap.core.deadlines import Deadline
 from goap.core.errors import InternalError
@@ -43,6 +44,20 @@ _HEAD_START_SHARE = 0.2
 _EXPLAINING_SECONDS = 10
 
 
+class Findings(NamedTuple):
+    """What one search of a shop found and proved, for another solver of that shop to merge."""
+
+    slots: Sequence[Slot]
+    levels: list[Exact]
+    """Of that schedule. Empty if there is none."""
+    lower_bound: Exact
+    is_optimal: bool
+    impossible: Shop | None
+    """The shop, or a part of it, if that is proven to have no schedule."""
+    steps: int
+    stopped_by: Limit | None
+
+
 class ShopSolver:
     """One solve of a shop: it runs the engines, checks their schedules and settles the status.
 
@@ -53,7 +68,7 @@ class ShopSolver:
     def __init__(self, shop: Shop, options: Options, start: WarmStart | None = None) -> None:
         """`start` is for this very shop."""
         self.shop, self._options, self._start = shop, options, start
-        self._meter = Meter(options.seconds, heartbeat=self._report)
+        self._meter = Meter(options.seconds, heartbeat=self.report_progress)
         # The last schedule is checked and reported after the search, and that takes time too.
         each = _CHECKING_SECONDS_PER_OPERATION
         each += _DATES_SECONDS_PER_OPERATION if shop.clock.start else 0
@@ -100,7 +115,17 @@ class ShopSolver:
     def is_impossible(self) -> bool:
         return self._impossible is not None
 
+    @property
+    def seconds_left(self) -> float:
+        """For searching. Time to check and report the schedule is set aside."""
+        return max(self._search_seconds - self._meter.elapsed, 0)
+
     def run(self) -> Result:
+        self.search()
+        return self.result()
+
+    def search(self) -> None:
+        """Until a proof or a limit."""
         try:
             if self._options.engine == "goap":
                 self.advance(math.inf)
@@ -108,7 +133,6 @@ class ShopSolver:
                 self.stopped_by, self.is_over = limit_that_stops(self._search_with_cp_sat), True
         finally:
             self._meter.close()
-        return self.result()
 
     def advance(self, seconds: float) -> None:
         """Search on for about so long. The first call builds a first schedule in any case."""
@@ -160,11 +184,38 @@ class ShopSolver:
             raise InternalError("a checked schedule beats what was proven; a bug in goap")
         return self._is_proven or self._meets_bound
 
+    def findings(self) -> Findings:
+        is_optimal, best = self.is_optimal(), self._checked
+        return Findings(
+            slots=slots_of(best) if best else [],
+            levels=best.levels if best else [],
+            lower_bound=self._lower_bound,
+            is_optimal=is_optimal,
+            impossible=self._impossible,
+            steps=self.steps,
+            stopped_by=self.stopped_by,
+        )
+
+    def merge(self, findings: Findings) -> None:
+        """Take over another search's proofs, and its schedule if that is better and is valid."""
+        best, levels = self.best(), findings.levels
+        if best and levels and levels != best.levels:
+            is_worse_one_proven = self._is_proven if levels < best.levels else findings.is_optimal
+            if is_worse_one_proven:
+                raise InternalError("a checked schedule beats what was proven; a bug in goap")
+        is_better = levels and (best is None or levels < best.levels)
+        if is_better and self._accept(findings.slots).levels != levels:
+            raise InternalError("a worker and the checker disagree on a cost; a bug in goap")
+        self._lower_bound = max(self._lower_bound, findings.lower_bound)
+        self._is_proven |= findings.is_optimal
+        self._impossible = self._impossible or findings.impossible
+        self._earlier_steps += findings.steps
+
     def result(self) -> Result:
         """This ends the solve."""
         self._meter.close()
         self._accept_best()
-        steps, names = self._steps, list(self.shop.jobs)
+        steps, names = self.steps, list(self.shop.jobs)
         self._missed = (
             [names[n] for n in self._search.best.jobs_past_deadline()] if self._search else []
         )
@@ -180,7 +231,7 @@ class ShopSolver:
         return bool(checked and self._is_exact and checked.levels == [self._lower_bound])
 
     @property
-    def _steps(self) -> int:
+    def steps(self) -> int:
         return self._earlier_steps + (self._search.steps if self._search else 0)
 
     def _new_meter(self) -> Meter:
@@ -194,7 +245,7 @@ class ShopSolver:
         options = self._options
         for encoded in encodings(self.shop):
             self._accept_best()
-            self._earlier_steps, self._search, self._accepted = self._steps, None, None
+            self._earlier_steps, self._search, self._accepted = self.steps, None, None
             self._encoded, self._encoding_seconds = encoded, self._meter.elapsed
             if encoded.is_evidently_impossible:
                 self._impossible = self.shop if self._is_exact else None
@@ -248,11 +299,11 @@ class ShopSolver:
                     slots = conflicts.schedule_of_hard_orders(self.shop)
                     search.start_from(encoded.numbered(slots))
             steps_left = 2**60 if options.max_expansions is None else options.max_expansions
-            if steps_left <= self._steps:
+            if steps_left <= self.steps:
                 raise LimitError("expansions")
             self._meter.check()
             try:
-                search.run_round(steps_left - self._steps, pool)
+                search.run_round(steps_left - self.steps, pool)
             finally:
                 self._lower_bound = max(self._lower_bound, encoded.cost(search.lower_bound))
             self._announce(search.best)
@@ -283,7 +334,7 @@ class ShopSolver:
             return
         assert self._encoded is not None
         self._search_seconds = seconds
-        search = CpSatSearch(self._encoded, self._checked, self._accept, self._report)
+        search = CpSatSearch(self._encoded, self._checked, self._accept, self.report_progress)
         for claim in search.claims(self._options, self._new_meter(), seconds - self._meter.elapsed):
             self._lower_bound = max(self._lower_bound, claim.lower_bound)
             if claim.is_settled:
@@ -298,7 +349,7 @@ class ShopSolver:
         news = solution.levels if solution.is_feasible else None, self._lower_bound
         if news != self._announced and any(news):
             self._announced = news
-            self._report()
+            self.report_progress()
 
     def _accept_best(self) -> None:
         search, encoded = self._search, self._encoded
@@ -318,14 +369,14 @@ class ShopSolver:
             self._checked = checked
         return checked
 
-    def _report(self) -> None:
+    def report_progress(self) -> None:
         if self._options.progress is not None:
             cost = self.cost
             self._options.progress(
                 Progress(
                     phase="searching" if self._search else "grounding",
                     seconds=self._meter.elapsed,
-                    expanded=self._steps,
+                    expanded=self.steps,
                     cost=None if cost is None else to_plain(cost),
                     lower_bound=to_plain(self._lower_bound),
                 )
