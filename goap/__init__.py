@@ -67,6 +67,7 @@ __all__ = [
     "TransientError",
     "UnavailableError",
     "Verdict",
+    "action",
     "alternatives",
     "ask",
     "bottlenecks",
@@ -106,7 +107,7 @@ _LAZY = {
     "execution.errors": ["BusyError", "StoreError"],
     "execution.handlers": [
         *("BadArgumentsError", "RefusedError", "TransientError", "UnavailableError"),
-        *("Context", "handler", "sensor"),
+        *("Context", "action", "handler", "sensor"),
     ],
     "execution.replay": ["Divergence"],
     "execution.run": ["Run", "RunStep"],
@@ -154,6 +155,7 @@ if TYPE_CHECKING:
         RefusedError,
         TransientError,
         UnavailableError,
+        action,
         handler,
         sensor,
     )

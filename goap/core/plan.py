@@ -71,6 +71,10 @@ class Plan(Displayed, Listing[Step]):
     """One for each step, if it was read from text in which each has a time."""
     _reach_goal: Step | None = field(default=None, compare=False, repr=False, kw_only=True)
     """FF's last step, which is left out since it is seldom an action of the domain."""
+    _guesses: FrozenDict[Any, Any] = field(
+        default_factory=FrozenDict, compare=False, repr=False, kw_only=True
+    )
+    """What the search assumed of the unknown entries that the steps find out."""
 
     def __post_init__(self) -> None:
         steps = (parse_step(step) if isinstance(step, str) else step for step in self.steps)

@@ -64,7 +64,7 @@ class Result(Displayed):
     explanation: str
     stats: Stats
     assumptions: tuple[str, ...] = ()
-    """Steps of the plan that a model proposed, and that nothing vouches for."""
+    """What the plan takes unknown entries to be, and any of its steps that a model proposed."""
     missed: tuple[str, ...] = ()
     """The soft goals that the plan does without. Their worth is part of its cost."""
     _source: Source = field(default=Source(), compare=False, repr=False)

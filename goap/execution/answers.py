@@ -6,10 +6,13 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 from goap.core.numbers import to_plain
 from goap.execution import edits
-from goap.execution.event_types import Asked, Particulars, Retrying, StepFailed
-from goap.execution.events import extended
-from goap.execution.history import History, StepState
-from goap.execution.rules import Policy, Rules
+from goap.execution.event_types import Asked, Fields, Particulars, Retrying, StepFailed
+from goap.execution.events import extended, plain
+from goap.execution.history import History
+from goap.execution.policies import Policy
+from goap.execution.rules import Rules
+from goap.execution.step_state import StepState
+from goap.planning.model.problem import Expiry
 
 LONGEST_BACKOFF_SECONDS = 300
 DENIALS = {"transient": "step", "bad_arguments": "step", "unavailable": "action"}
@@ -21,7 +24,8 @@ class Request(NamedTuple):
 
     | need | answered by |
     | `observe`, `check`, `pause` | `observed`, `checked`, `paused` |
-    | `plan` | `planned` or `failing` |
+    | `screen`, `amend` | `screened`, `inputs_edited` |
+    | `plan` | `planned` or `failing`; for a bridge also `gap_found` or `output_checked` |
     | `quote`, `reply` | `model_called`, which counts a call before it is made; `model_replied` |
     | `use`, `vet` | `tool_ended`, `output_checked` |
     | `await` | the outcome of a handler's call |
@@ -30,7 +34,18 @@ class Request(NamedTuple):
     """
 
     need: Literal[
-        "observe", "plan", "check", "pause", "quote", "reply", "use", "vet", "await", "stop"
+        "observe",
+        "plan",
+        "check",
+        "pause",
+        "quote",
+        "reply",
+        "use",
+        "vet",
+        "screen",
+        "amend",
+        "await",
+        "stop",
     ]
     subject: Any = None
 
@@ -38,6 +53,25 @@ class Request(NamedTuple):
 def ask(about: str, text: str, **details: Unpack[Particulars]) -> Asked:
     asked: Asked = {"type": "asked", "about": about, "text": text}
     return extended(asked, details)
+
+
+def expiring(question: Asked, expiry: Expiry | None) -> Asked:
+    if expiry is None:
+        return question
+    output = {name: plain(value) for name, value in expiry.output.items()}
+    default = {"yes": expiry.approves} | ({"output": output} if output else {})
+    return extended(question, Particulars(expires=to_plain(expiry.seconds), default=default))
+
+
+def observing(history: History, rules: Rules, purpose: str) -> Request | None:
+    return Request("observe", purpose) if rules.sensed and history.observed != purpose else None
+
+
+def screening(history: History, rules: Rules, task: StepState, call: Fields) -> Request | None:
+    """The hook's word holds only for the call that follows it at once."""
+    last = history.events[-1]
+    is_screened = last["type"] == "screened" and last["step"] == task.number and not last["veto"]
+    return Request("screen", (task, call)) if rules.has_hook and not is_screened else None
 
 
 def step_failed(task: StepState, cause: str, reason: str, bars: str | None) -> StepFailed:
@@ -94,7 +128,7 @@ def changed_domain(history: History, rules: Rules) -> Asked | None:
         edits.describe(history, edit, has_secrets=bool(rules.secrets()["secret"])),
         digest=rules.digest,
         outline=[list(part) for part in edit.outline],
-        actions=edits.action_names(rules.problem),
+        actions=[*edits.action_names(rules.problem), *rules.tools],
         keeps=edit.keeps,
         lost=[record.row() for record in edit.lost],
     )

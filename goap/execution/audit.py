@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
+from goap.core.amendments import Proposal, as_domain_file
 from goap.core.errors import printable
-from goap.core.plan import Step
+from goap.core.plan import Step, parse_step
 from goap.core.rendering import render_entry, render_value
 from goap.execution.event_types import Fields
 from goap.execution.events import decode, decode_entries, is_a_fraction
@@ -16,7 +17,7 @@ class Narrator:
     """Says what each event means. It must be told them in order."""
 
     def __init__(self) -> None:
-        self.steps: dict[int, str] = {}
+        self.steps: dict[int, str] = {0: "the bridge"}
         self._plans = 0
 
     def tell(self, event: Fields) -> str | None:
@@ -47,7 +48,20 @@ class Narrator:
                     r["number"]: str(Step(r["action"], r["args"])) for r in event["steps"]
                 }
                 length = count_of(len(event["steps"]))
-                return f"plan {self._plans}, of {length}, because {event['reason']}"
+                guesses = f"; it assumes {_values(event['guesses'])}" if "guesses" in event else ""
+                return f"plan {self._plans}, of {length}, because {event['reason']}{guesses}"
+            case "gap_found":
+                return f"{event['reason']}; a model is asked for {', '.join(event['gap'])}"
+            case "screened" if event["veto"]:
+                return f"{event.get('tool', step)} was vetoed: {event['veto']}"
+            case "inputs_edited":
+                action = parse_step(step).action
+                self.steps[event["step"]] = str(Step(action, event["args"]))
+                return f"{step} is approved as edited{particulars(event)}"
+            case "sent_back":
+                return f"{event['reason']}; that goes back to {self.steps[event['to']]}"
+            case "state_changed":
+                return f"state changed by {who}: {_values(event['values'])}"
             case "step_started":
                 return (
                     f"{step} starts: {allowance(event)}"
@@ -129,6 +143,15 @@ def as_json_lines(events: list[Fields]) -> str:
     return "".join(json.dumps({"number": n} | event) + "\n" for n, event in enumerate(events, 1))
 
 
+def as_actions(events: list[Fields]) -> str:
+    """The proposed steps that were done, as a domain file to include."""
+    plans = [event for event in events if event["type"] == "planned"]
+    names = {row["number"]: row["action"] for plan in plans for row in plan["steps"]}
+    done = {names[event["step"]] for event in events if event["type"] == "step_done"}
+    rows = (row for plan in plans for row in plan.get("proposals", ()) if row["name"] in done)
+    return as_domain_file(Proposal(*(row[key] for key in Proposal._fields)) for row in rows)
+
+
 def as_mermaid(events: list[Fields]) -> str:
     return "".join(f"{line}\n" for line in _flowchart(events))
 
@@ -159,6 +182,7 @@ def _evidence(event: Fields) -> str:
     parts = [f"observed {', '.join(event['observed'])}"] if event["observed"] else []
     parts += ["its check passed"] if event["checked"] else []
     parts += [f"assumed {_values(event['assumed'])}"] if event["assumed"] else []
+    parts += (f"added {', '.join(new)} to {n}" for n, new in event.get("objects", {}).items())
     return "; ".join(parts) or "it has no effects"
 
 
@@ -171,4 +195,5 @@ FORMATS: dict[str, Callable[[list[Fields]], str]] = {
     "text": as_text,
     "jsonl": as_json_lines,
     "mermaid": as_mermaid,
+    "actions": as_actions,
 }

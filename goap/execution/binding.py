@@ -14,8 +14,9 @@ from types import ModuleType
 from typing import Any
 
 from goap.core.errors import InputError, Place, closest, unknown
-from goap.execution.handlers import Declaration, ManualError
-from goap.execution.rules import Policy
+from goap.execution.handlers import Context, Declaration, ManualError
+from goap.execution.inputs import ALL
+from goap.execution.policies import Offer, Policy
 from goap.io.documents.nodes import Scalar
 from goap.io.text import read_bytes
 from goap.planning.formats.domain.scope import Scope
@@ -45,6 +46,10 @@ class Binding:
 
     handlers: dict[str, Bound]
     sensors: dict[str, Function]
+    tools: Mapping[str, tuple[Bound, Offer]] = field(default_factory=dict)
+    """Those with which a step that a model proposes may be done."""
+    hook: Function | None = None
+    """It sees each step and each call of a tool first, and may veto it."""
 
 
 def load_module(path: str | os.PathLike[str]) -> ModuleType:
@@ -79,14 +84,17 @@ def functions_of(source: object) -> dict[str, Function]:
     else:
         names = (name for name in dir(source) if not name.startswith("__"))
         found = {name: getattr(source, name, None) for name in names}
-    return {
-        name: member
-        for name, member in found.items()
-        if callable(member) and not isinstance(member, type)
-    }
+    functions = {n: it for n, it in found.items() if callable(it) and not isinstance(it, type)}
+    marks = ((getattr(it, "goap_action", None), it) for it in functions.values())
+    return {mark[0].name: it for mark, it in marks if isinstance(mark, tuple)} | functions
 
 
-def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection[str]) -> Binding:
+def bind(
+    problem: Problem,
+    functions: Mapping[str, Function],
+    wanted: Collection[str],
+    run_inputs: Collection[str] = (),
+) -> Binding:
     handlers, sensors = {}, dict[str, Function]()
     proposals = (
         {step.name: step for step in problem.amendment.proposals} if problem.amendment else {}
@@ -95,17 +103,23 @@ def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection
         if name in proposals:
             # A model chose this name, so it must not reach a function that happens to have it.
             handlers[name] = bind_one(
-                problem, problem.actions[name], _by_hand(proposals[name].description)
+                problem, problem.actions[name], by_hand(proposals[name].description)
             )
             continue
         function = functions.get(name) or functions.get(python_name(name))
+        if problem.actions[name].question:
+            if function is not None:
+                raise InputError(
+                    f"{name!r} asks a person, so it has no handler", place_of(function)
+                )
+            function = by_hand(name)
         if function is None:
             near = closest(
                 python_name(name), functions.keys() - set(map(python_name, problem.actions))
             )
             hint = f"is {near!r} it?" if near else "write one, or leave the action out with `allow`"
             raise InputError(f"there is no handler named {python_name(name)!r}; {hint}")
-        handlers[name] = bind_one(problem, problem.actions[name], function)
+        handlers[name] = bind_one(problem, problem.actions[name], function, (), run_inputs)
     for function in functions.values():
         if (state := getattr(function, "goap_sensor", None)) is None:
             continue
@@ -113,19 +127,28 @@ def bind(problem: Problem, functions: Mapping[str, Function], wanted: Collection
             raise InputError(unknown("state", state, problem.state), place_of(function))
         if sensors.setdefault(state, function) != function:
             raise InputError(f"{state!r} has two sensors", place_of(function))
+        if any(read.name == state for it in problem.actions.values() for read in it.sets.values()):
+            reason = f"{state!r} has a sensor, so no step's output can set it"
+            raise InputError(reason, place_of(function))
         subscripts = problem.state[state].subscripts
         try:
-            inspect.signature(function).bind(*subscripts)
+            inspect.signature(function).bind(*subscripts, **context_for(function, None))
         except TypeError:
             reason = f"the sensor of {state!r} must take ({', '.join(subscripts)})"
             raise InputError(reason, place_of(function)) from None
-    taken = {name for bound in handlers.values() for name in bound.policy.outputs}
+    policies = [bound.policy for bound in handlers.values()]
+    taken = {name for policy in policies for name in (*policy.outputs, *policy.all_outputs)}
+    taken |= {name for name, action in problem.actions.items() if action.sets or action.adds}
     for action in problem.actions.values():
         taken.update(action.model.outputs_of if action.model else ())
     for name, bound in handlers.items():
         is_taken = name in taken or _takes_own_output(bound.declaration)
         handlers[name] = replace(bound, is_output_taken=is_taken)
     return Binding(handlers, sensors)
+
+
+def context_for(sensor: Function, context: Context | None) -> dict[str, Context | None]:
+    return {"context": context} if "context" in inspect.signature(sensor).parameters else {}
 
 
 def _takes_own_output(declaration: Declaration) -> bool:
@@ -147,7 +170,7 @@ def place_of(function: Function) -> Place:
     return Place(code.co_filename, code.co_firstlineno) if code else Place()
 
 
-def _by_hand(description: str) -> Function:
+def by_hand(description: str) -> Function:
     def ask_a_person() -> None:
         raise ManualError(description)
 
@@ -155,7 +178,11 @@ def _by_hand(description: str) -> Function:
 
 
 def bind_one(
-    problem: Problem, action: ActionSchema, function: Function, checks: Sequence[Function] = ()
+    problem: Problem,
+    action: ActionSchema,
+    function: Function,
+    checks: Sequence[Function] = (),
+    run_inputs: Collection[str] = (),
 ) -> Bound:
     declaration: Declaration = getattr(function, "goap_handler", Declaration())
     parameters = {python_name(p.name): p.name for p in action.parameters}
@@ -164,6 +191,12 @@ def bind_one(
     texts, taken, outputs = dict(declaration.inputs), dict[str, None](), dict[str, None]()
     secret, declared = set(declaration.secret), action.model.inputs if action.model else {}
     outputs |= dict.fromkeys(action.model.outputs_of if action.model else ())
+    given = dict.fromkeys(action.model.run_inputs if action.model else ())
+    for name in given.keys() - run_inputs:
+        raise InputError(f"{action.name!r} needs {name!r} among the run's `inputs`", action.place)
+    of_the_run = {python_name(name): name for name in run_inputs}
+    groups = {python_name(name): name for name in (*problem.types, *problem.state)}
+    collections, all_outputs = dict[str, None](), dict[str, None]()
     for user in filter(None, (function, declaration.check, declaration.undo, *checks)):
         if inspect.isgeneratorfunction(user) or inspect.isasyncgenfunction(user):
             raise InputError("a function with `yield` does nothing when called", place_of(user))
@@ -174,6 +207,7 @@ def bind_one(
             is_given = name == "context" or (name == "output" and user is not function)
             if parameter.kind is parameter.VAR_KEYWORD:
                 taken |= dict.fromkeys(parameters.values())
+                given |= dict.fromkeys(run_inputs)
             elif name in parameters:
                 taken[parameters[name]] = None
             elif (
@@ -186,8 +220,17 @@ def bind_one(
                 texts[name] = scalars[name]
             elif name in actions:
                 outputs[actions[name]] = None
-            elif parameter.default is parameter.empty:
+            elif name in of_the_run:
+                given[of_the_run[name]] = None
+            elif parameter.default is not parameter.empty:
+                continue
+            elif name in groups:
+                collections[groups[name]] = None
+            elif name.startswith(ALL) and name.removeprefix(ALL) in actions:
+                all_outputs[actions[name.removeprefix(ALL)]] = None
+            else:
                 choices = [*parameters, "context", *texts, *declared, *scalars, *actions]
+                choices += of_the_run
                 reason = f"for {action.name!r}, {unknown('input', name, choices)}"
                 raise InputError(reason, place_of(user))
     scope = Scope(Vocabulary.of(problem), {p.name: p.type for p in action.parameters})
@@ -209,6 +252,9 @@ def bind_one(
         parameters=tuple(taken),
         expressions=expressions,
         outputs=tuple(outputs),
+        all_outputs=tuple(all_outputs),
+        collections=tuple(collections),
+        run_inputs=tuple(name for name in given if name not in parameters.values()),
         secret=tuple(sorted(secret)),
     )
     return Bound(function, declaration, policy)

@@ -11,7 +11,7 @@ from goap.execution.answers import Request
 from goap.execution.calls import in_thread
 from goap.execution.decisions import decide
 from goap.execution.event_types import CallOutcome, Event, Fields
-from goap.execution.events import OUTCOMES, stamped
+from goap.execution.events import OUTCOMES, shown, stamped
 from goap.execution.executor import StepExecutor, is_a_call
 from goap.execution.history import History
 from goap.execution.redaction import Redactor
@@ -107,6 +107,6 @@ class Driver:
     def _announce(self, event: Event) -> None:
         assert self._on_event is not None
         try:
-            self._on_event({"run": self._run, **self._redactor.redact(event)})
+            self._on_event({"run": self._run, **self._redactor.redact(shown(event))})
         except Exception:
             _LOG.exception("the on_event hook failed; the run goes on")

@@ -61,8 +61,7 @@ def misfits(
     # A name that is declared and no more used may have been renamed everywhere else.
     effects = (effect for action in problem.actions.values() for effect in action.effects)
     used = {effect.target.name for effect in effects} | problem.names_read(problem.expressions())
-    steps = filter(None, (action.model for action in problem.actions.values()))
-    used |= sensed | {entry.name for step in steps for entry in step.sets.values()}
+    used |= sensed | problem.learned
     records = [
         record
         for record in progress(history, "value")
@@ -78,7 +77,7 @@ def misfits(
             records.append(RunRecord("step", task.step.action, task.step.args, task.number))
     bans = (step for step in history.banned if not _allows(problem, step.action, step.args))
     records += sorted(RunRecord("ban", step.action, step.args) for step in bans)
-    names = action_names(problem)
+    names = [*action_names(problem), *history.settings.get("tools", ()), *history.proposals]
     records += (RunRecord("disabled", name) for name in sorted(history.disabled.difference(names)))
     records += (RunRecord("allowed", n) for n in history.settings["allow"] or () if n not in names)
     return records

@@ -72,6 +72,10 @@ class Forecasted(Stamp, total=False):
     idempotent: bool
     has_undo: bool
     open: Fields
+    asks: str
+    learns: Fields
+    adds: dict[str, str]
+    guessed: Entries
 
 
 class Particulars(Stamp, total=False):
@@ -89,6 +93,10 @@ class Particulars(Stamp, total=False):
     actions: list[str]
     keeps: str
     lost: list[Fields]
+    fields: Fields
+    proposals: list[Fields]
+    expires: float
+    default: Fields
 
 
 class Precautions(Stamp, total=False):
@@ -155,12 +163,22 @@ class Started(Description):
     concurrency: int
     planning_seconds: float
 
+    stored: NotRequired[Fields]
+    inputs: NotRequired[Fields]
+    input_types: NotRequired[Fields]
+    values: NotRequired[Entries]
+    on_no_plan: NotRequired[str]
+    tools: NotRequired[list[str]]
+    approve_bridges: NotRequired[bool]
+    overlaps: NotRequired[bool]
+
 
 class Resumed(Secrets):
     """A process takes the run up again. Any call that was open is in doubt."""
 
     type: Literal["resumed"]
     origin: NotRequired[Fields | None]
+    stored: NotRequired[Fields]
 
 
 class PlanHolds(Stamp):
@@ -186,6 +204,43 @@ class Planned(Precautions, Cause):
 
     assumed: NotRequired[Entries]
     retired: NotRequired[list[int]]
+    guesses: NotRequired[Entries]
+    proposals: NotRequired[list[Fields]]
+
+
+class GapFound(Stamp):
+    """There is no plan, and a model is to propose steps for these conditions and effects."""
+
+    type: Literal["gap_found"]
+    reason: str
+    gap: dict[str, str]
+
+
+class Screened(AboutAStep):
+    """The runner's hook has let a step or its tool go ahead, or has given a `veto`."""
+
+    type: Literal["screened"]
+    veto: str | None
+    tool: NotRequired[str]
+
+
+class InputsEdited(AboutAStep):
+    """A person's edit of a step has passed its checks, and the step is approved as it now is."""
+
+    type: Literal["inputs_edited"]
+    args: list[str]
+    values: Entries
+    overrides: list[str]
+    inputs: Fields
+    grounds: Fields
+
+
+class SentBack(AboutAStep):
+    """A step had bad arguments, so the step that chose them is taken up again."""
+
+    type: Literal["sent_back"]
+    to: int
+    reason: str
 
 
 class StepStarted(AboutAStep, Forecasted):
@@ -241,6 +296,8 @@ class StepDone(AboutAStep):
     observed: list[str]
     assumed: Entries
     checked: bool
+    objects: NotRequired[dict[str, list[str]]]
+    news: NotRequired[Cause]
 
 
 class StepFailed(AboutAStep, Cause):
@@ -284,6 +341,7 @@ class ToolEnded(AboutAStep, CallResult):
 
     type: Literal["tool_ended"]
     tool: str
+    edited: NotRequired[Fields]
 
 
 class ToolFailed(ToolCall):
@@ -320,6 +378,15 @@ class Answered(Stamp, Signed):
     secret: NotRequired[list[str]]
     rename: NotRequired[dict[str, str]]
     drop: NotRequired[list[str]]
+    inputs: NotRequired[Fields]
+    input_types: NotRequired[Fields]
+
+
+class StateChanged(Stamp, Signed):
+    """A person gives values to entries of the state."""
+
+    type: Literal["state_changed"]
+    values: Entries
 
 
 class BudgetRaised(Stamp, Signed):
@@ -379,7 +446,9 @@ class Ended(Stamp):
 
 
 CallOutcome: TypeAlias = StepReturned | StepRaised | UndoEnded
-FromAPerson: TypeAlias = Answered | BudgetRaised | GoalChanged | ActionDisabled | CancelRequested
+FromAPerson: TypeAlias = (
+    Answered | BudgetRaised | GoalChanged | StateChanged | ActionDisabled | CancelRequested
+)
 
 WithinAnOpenStep: TypeAlias = (
     ModelCalled | ModelReplied | ToolStarted | ToolEnded | ToolFailed | OutputChecked
@@ -391,6 +460,10 @@ Event: TypeAlias = (
     | PlanHolds
     | Replanning
     | Planned
+    | GapFound
+    | Screened
+    | InputsEdited
+    | SentBack
     | StepStarted
     | CallWithdrawn
     | StepReturned

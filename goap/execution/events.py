@@ -6,12 +6,12 @@ import gc
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Any, TypeVar, cast
 
 from goap.core.numbers import Value, simplest, to_plain
-from goap.execution.event_types import CallResult, Event, Signed, Stamp
+from goap.execution.event_types import CallResult, Event, Secrets, Signed, Stamp
 from goap.planning.validate.state import Entry
 
 VERSION = 1
@@ -19,7 +19,14 @@ VERSION = 1
 _Event = TypeVar("_Event", bound=Event | CallResult)
 
 FROM_PEOPLE = frozenset(
-    ["answered", "budget_raised", "goal_changed", "action_disabled", "cancel_requested"]
+    [
+        "answered",
+        "budget_raised",
+        "goal_changed",
+        "state_changed",
+        "action_disabled",
+        "cancel_requested",
+    ]
 )
 """Any process may append these at any time."""
 OUTCOMES = frozenset(["step_returned", "step_raised", "undo_ended", "model_replied", "tool_ended"])
@@ -34,6 +41,24 @@ def stamped(event: _Event, seconds: float = 0, now: datetime | None = None) -> _
 def extended(event: _Event, fields: Stamp | Signed) -> _Event:
     """A copy with further fields. mypy lets no `TypedDict` be merged with a part of itself."""
     return cast(_Event, {**event, **fields})
+
+
+def with_secrets(event: _Event, secrets: Secrets) -> _Event:
+    """The handlers' secrets, beside those that the event has of its own."""
+    own = cast(Secrets, event).get("secret", [])
+    return extended(event, secrets | {"secret": sorted({*own, *secrets["secret"]})})
+
+
+def due_at(question: Mapping[str, Any] | None) -> datetime | None:
+    """When it is answered by its default."""
+    if question is None or "expires" not in question:
+        return None
+    return datetime.fromisoformat(question["at"]) + timedelta(seconds=question["expires"])
+
+
+def shown(event: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the stored problem, which is packed and so cannot be redacted."""
+    return {name: value for name, value in event.items() if name != "stored"}
 
 
 @contextmanager

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from itertools import product
 from typing import Any, TypeGuard
 
 from goap.core.errors import shorten, unknown
 from goap.core.numbers import Value, to_exact
 from goap.core.rendering import render_entry
+from goap.execution.amending import amended
 from goap.execution.answers import Request, ask
-from goap.execution.binding import Binding, Bound
+from goap.execution.binding import Binding, Bound, by_hand, context_for
 from goap.execution.calls import (
     arguments_for,
     call,
@@ -25,15 +27,21 @@ from goap.execution.event_types import (
     CallResult,
     Event,
     Fields,
+    Screened,
+    StepReturned,
     StepStarted,
     UndoEnded,
     UndoStarted,
 )
-from goap.execution.events import decode_entries, encode_entries, extended
-from goap.execution.handlers import Context
-from goap.execution.history import History, StepState
-from goap.execution.outputs import own_output, with_types
-from goap.execution.rules import Belief
+from goap.execution.events import decode_entries, encode_entries, extended, plain_input
+from goap.execution.fallbacks import next_plan
+from goap.execution.handlers import Context, Declaration, Polling
+from goap.execution.history import History
+from goap.execution.outputs import own_output, restored, with_types
+from goap.execution.policies import Policy
+from goap.execution.rules import Belief, run_inputs
+from goap.execution.run import RunStep
+from goap.execution.step_state import StepState
 from goap.execution.subjects import Subject
 from goap.execution.telemetry import span
 from goap.planning.model.problem import BOOL, INT, Problem, is_object_type
@@ -49,7 +57,7 @@ class _SensorError(BaseException):
 
 def is_a_call(event: Event) -> TypeGuard[StepStarted | UndoStarted]:
     """Whether a handler or an undo is to be called, once this event is stored."""
-    return event["type"] in ("step_started", "undo_started") and "open" not in event
+    return event["type"] in ("step_started", "undo_started") and not event.keys() & {"open", "asks"}
 
 
 class StepExecutor:
@@ -73,16 +81,58 @@ class StepExecutor:
             return self._observe(history, request.subject)
         if request.need == "check":
             return self._check(history, request.subject)
+        if request.need == "screen":
+            return self._screen(history, *request.subject)
+        if request.need == "amend":
+            bound = self._bound(history, request.subject)
+            return amended(history, self.rules.given(history), request.subject, bound)
         if request.need == "pause":
             time.sleep(request.subject.delay)
             return {"type": "paused", "step": request.subject.number}
         with span(f"goap.{request.need}", {"goap.run": self.run}):
             if request.need == "plan":
-                return self._subject.plan(history, self.rules)
+                return next_plan(self._subject, history, self.rules)
             return self._serve(history, request)
 
+    def _bound(self, history: History, task: StepState) -> Bound:
+        """A name that a model has chosen reaches no function that happens to have it."""
+        row, tools = history.proposals.get(task.step.action), self._binding.tools
+        if row is None or task.step.action in self._binding.handlers:
+            return self._binding.handlers[task.step.action]
+        if row["by"] == "tool":
+            return tools[row["tool"]][0]
+        offered = {name: bound for name, (bound, _) in tools.items()}
+        return Bound(by_hand(row["description"]), Declaration(), Policy(), offered)
+
+    def _screen(self, history: History, task: StepState, due: Fields) -> Event:
+        hook, tool = self._binding.hook, due.get("tool")
+        assert hook is not None
+        types = due.get("input_types", {})
+        step = RunStep(
+            number=task.number,
+            action=tool
+            or history.proposals.get(task.step.action, {}).get("tool", task.step.action),
+            args=() if tool else task.step.args,
+            status="pending",
+            attempts=task.attempts,
+            inputs={n: restored(plain_input(it), types.get(n)) for n, it in due["inputs"].items()},
+            output=None,
+            error=None,
+            undone=False,
+        )
+        try:
+            verdict = call(lambda: hook(step, **context_for(hook, self._context(history, task))))
+            if not (verdict is None or isinstance(verdict, bool | str)):
+                raise ValueError(f"it gave {verdict!r:.60}, not None, true, false or a reason")
+        except Exception as error:
+            return trouble(f"the hook before {task.step}", error) | {"about": "hook"}
+        is_veto = verdict is False or isinstance(verdict, str)
+        veto = shorten(verdict or "no reason was given", 1000) if is_veto else None
+        screened: Screened = {"type": "screened", "step": task.number, "veto": veto}
+        return screened | {"tool": tool} if tool else screened
+
     def _perform(self, history: History, task: StepState) -> CallOutcome:
-        bound, context = self._binding.handlers[task.step.action], self._context(history, task)
+        bound, context = self._bound(history, task), self._context(history, task)
         outcome = outcome_of_bound(bound, inputs_of(task), context)
         if "kind" in outcome:
             return {"type": "step_raised", "step": task.number, **outcome}
@@ -118,15 +168,16 @@ class StepExecutor:
 
     def _observe(self, history: History, purpose: str) -> Event:
         """Read what the decision at hand depends on, and each entry only once."""
-        rules, values = self.rules, dict[Entry, Value]()
+        rules, values = self.rules.given(history), dict[Entry, Value]()
+        moment, _, number = purpose.partition(" ")
+        context = self._context(history, history.task(int(number or 0)))
+        expected: dict[Entry, Value] = {}
 
         def sense(entry: Entry) -> Value | None:
             if entry[0] in self._binding.sensors and entry not in values:
-                values[entry] = self._read(entry)
+                values[entry] = self._read(rules.problem, entry, context, expected.get(entry))
             return values.get(entry)
 
-        moment, _, number = purpose.partition(" ")
-        expected: dict[Entry, Value] = {}
         try:
             if moment == "before":
                 rules.forecast(history, history.tasks[int(number) - 1], sense)
@@ -155,23 +206,38 @@ class StepExecutor:
             "is_news": is_news,
         }
 
-    def _read(self, entry: Entry) -> Value:
-        problem, (name, args) = self.rules.problem, entry
-        try:
-            return sensed_value(call(lambda: self._binding.sensors[name](*args)), name, problem)
-        except Exception as error:
-            raise _SensorError(entry, error) from error
+    def _read(
+        self, problem: Problem, entry: Entry, context: Context, awaited: Value | None
+    ) -> Value:
+        name, args = entry
+        sensor = self._binding.sensors[name]
+        read = partial(sensor, *args, **context_for(sensor, context))
+        polling = getattr(sensor, "goap_polling", Polling())
+        deadline = time.monotonic() + (0 if awaited is None else polling.seconds)
+        while True:
+            try:
+                value = sensed_value(call(read), name, problem)
+            except Exception as error:
+                raise _SensorError(entry, error) from error
+            if value == awaited or (left := deadline - time.monotonic()) <= 0:
+                return value
+            time.sleep(min(polling.interval, left))
 
     def _context(self, history: History, task: StepState, suffix: str = "") -> Context:
         key = f"{history.settings['key']}-{task.key}{suffix}"
-        return Context(self.run, task.number, task.attempts, key)
+        return Context(self.run, task.number, task.attempts, key, {}, run_inputs(history))
 
 
 class Simulation(StepExecutor):
     """For a dry run: every step works, and nothing is called."""
 
+    def __init__(self, run: str, subject: Subject, binding: Binding) -> None:
+        super().__init__(run, subject, binding)
+        self.rules.is_dry = True
+
     def _perform(self, history: History, task: StepState) -> CallOutcome:
-        return {"type": "step_returned", "step": task.number, "output": None}
+        returned: StepReturned = {"type": "step_returned", "step": task.number, "output": None}
+        return returned | {"sets": []} if task.started.keys() & {"learns", "adds"} else returned
 
     def _check(self, history: History, task: StepState) -> Event:
         return {"type": "checked", "step": task.number, "passed": True}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from math import isfinite
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from goap.core.errors import InputError
+from goap.core.errors import InputError, unknown
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,7 +35,7 @@ class ManualError(Exception):
 
 @dataclass(slots=True)
 class Context:
-    """What a handler is told about its call, if it has a parameter named `context`."""
+    """What a handler or a sensor is told about its call, if it has a parameter named `context`."""
 
     run: str
     step: int
@@ -42,6 +43,15 @@ class Context:
     idempotency_key: str
     """The same in every attempt at this step, in any process, and in no other step."""
     spent: dict[str, float] = field(default_factory=dict, repr=False)
+    _inputs: tuple[dict[str, Any], dict[str, Any]] = field(default=({}, {}), repr=False)
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """Those that the run was started with."""
+        from goap.execution.outputs import restored
+
+        plain, types = self._inputs
+        return {name: restored(value, types.get(name)) for name, value in plain.items()}
 
     def spend(self, *, tokens: int = 0, money: float = 0, tool_calls: int = 0) -> None:
         """Count something against the run's budget."""
@@ -99,9 +109,7 @@ def handler(
         secret: Inputs, and fields of the output, to redact wherever the run is shown.
         isolated: Call it in a process of its own, with at most `memory_limit` MiB.
     """
-    for name, number in ("retries", retries), ("backoff", backoff), ("timeout", timeout):
-        if number is not None and not (isinstance(number, int | float) and 0 <= number < 1e9):
-            raise InputError(f"{name} must be a number of at least 0, not {number!r}")
+    _check_amounts(retries=retries, backoff=backoff, timeout=timeout)
     if memory_limit is not None and not isolated:
         raise InputError("a memory limit needs isolated=True")
     declaration = Declaration(
@@ -125,13 +133,66 @@ def handler(
     return mark
 
 
-def sensor(state: str) -> Callable[[Function], Function]:
-    """Mark a function that reads one name of the state from the world, given its subscripts."""
+def action(
+    *, name: str | None = None, params: Mapping[str, str] | None = None, **options: Any
+) -> Callable[[Function], Function]:
+    """Make one function both an action and its handler.
+
+    Give it to `define` or `Builder.actions` as an action, and to `Runner` as a handler. Its
+    docstring is the action's description.
+
+    Args:
+        name: By default that of the function.
+        params: Each parameter's type, as for `Builder.action`.
+        options: The arguments of `Action`, such as `pre`, `effect`, `cost` and `sets`, and those of
+            `handler`, such as `idempotent`.
+    """
+    from goap.planning.formats.builder import Action
+
+    of_handlers = {member.name for member in fields(Declaration)}
+    of_actions = {member.name for member in fields(Action)} - {"model", "ask"}
+    for key in options.keys() - of_handlers - of_actions:
+        raise InputError(unknown("argument", key, sorted(of_handlers | of_actions)))
+    declared = {key: value for key, value in options.items() if key in of_handlers}
+    mark_as_a_handler = handler(**declared)
+
+    def mark(function: Function) -> Function:
+        own = {"description": inspect.getdoc(function) or ""}
+        own |= {key: value for key, value in options.items() if key in of_actions}
+        function.goap_action = Action(name or function.__name__, **own), params  # type: ignore[attr-defined,arg-type]
+        return mark_as_a_handler(function) if declared else function
+
+    return mark
+
+
+class Polling(NamedTuple):
+    """For how long, and how often, a sensor is read until it shows a step's effect."""
+
+    seconds: float = 0
+    interval: float = 1
+
+
+def sensor(state: str, *, settle: float = 0, every: float = 1) -> Callable[[Function], Function]:
+    """Mark a function that reads one name of the state from the world, given its subscripts.
+
+    Args:
+        settle: After a step, it is read again for up to so many seconds, until it shows the
+            step's effect.
+        every: The seconds between those readings.
+    """
     if not isinstance(state, str):
         raise InputError('name the state that the sensor reads, as in @goap.sensor("stock")')
+    _check_amounts(settle=settle, every=every)
 
     def mark(function: Function) -> Function:
         function.goap_sensor = state  # type: ignore[attr-defined]
+        function.goap_polling = Polling(settle, every)  # type: ignore[attr-defined]
         return function
 
     return mark
+
+
+def _check_amounts(**amounts: object) -> None:
+    for name, number in amounts.items():
+        if number is not None and not (isinstance(number, int | float) and 0 <= number < 1e9):
+            raise InputError(f"{name} must be a number of at least 0, not {number!r}")

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter, deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypedDict, assert_never, cast
 
 from goap.core.budgets import BUDGETS
@@ -13,48 +11,15 @@ from goap.core.errors import GoapError
 from goap.core.numbers import Exact, Value
 from goap.core.plan import Step
 from goap.execution import event_types as ev
+from goap.execution.answering import apply_answer
 from goap.execution.event_types import EVENT_TYPES, Event
 from goap.execution.events import decode, decode_entries
-from goap.execution.migration import Migration, RunRecord
-from goap.execution.model_step_state import ABOUT_AN_OPEN_STEP, ModelStepState
+from goap.execution.migration import RunRecord
+from goap.execution.model_step_state import ModelStepState
+from goap.execution.step_state import StepState, StepStatus, approval_key
 from goap.planning.validate.state import Entry
 
 RunStatus: TypeAlias = Literal["planning", "executing", "waiting", "done", "failed", "cancelled"]
-StepStatus: TypeAlias = Literal["pending", "running", "done", "failed", "skipped", "blocked"]
-Phase: TypeAlias = Literal["calling", "open", "returned", "raised", "unsure", "again"]
-
-
-@dataclass(slots=True)
-class StepState:
-    """One step of one of the run's plans."""
-
-    number: int
-    step: Step
-    cost: Exact
-    after: list[int]
-    holds: dict[str, int]
-    status: StepStatus = "pending"
-    phase: Phase = "calling"
-    """Of a running step. `unsure`: nobody knows if it happened. `again`: it is to be repeated."""
-    attempts: int = 0
-    failures: int = 0
-    started: ev.Forecasted = field(default_factory=ev.Forecasted)
-    outcome: ev.CallResult = field(default_factory=ev.CallResult)
-    failure: str | None = None
-    """Why it was given up."""
-    has_passed_check: bool | None = None
-    has_overlapped: bool = False
-    may_have_happened: bool = False
-    """In an earlier attempt."""
-    delay: float = 0
-    key: int = 0
-    """The number in its idempotency key: its own, or that of the step that it repeats."""
-    is_repeated: bool = False
-    """Its latest call was a plain repeat."""
-    replaces: tuple[StepState, int] | None = None
-    """The unconfirmed step that it repeats, and where that stood among the undoable ones."""
-    open_step: ModelStepState | None = None
-    undo: Literal["calling", "done", "failed"] | None = None
 
 
 class Ending(TypedDict):
@@ -89,6 +54,8 @@ class History:
         self.spent: dict[str, Any] = dict.fromkeys(BUDGETS, 0)
         self.state: dict[Entry, Value] = {}
         """What differs, or may differ, from the problem's initial state."""
+        self.has_given_values = False
+        """Some of it was given by a person."""
         self.observed: object = None
         """What the sensors were last read for, if nothing has happened since."""
         self.is_surprised = False
@@ -111,6 +78,26 @@ class History:
         self.is_plan_approved = False
         self.banned: set[Step] = set()
         self.disabled: set[str] = set()
+        self.failed: dict[Step | str, str] = {}
+        """Those of the banned and the disabled that a failure ruled out, and not a person."""
+        self.guesses: dict[Entry, Value] = {}
+        """What the plan assumes that its steps will find out."""
+        self.objects: dict[str, tuple[str, ...]] = {}
+        """What steps have added to each type. Like `proposals`, it is replaced and not changed."""
+        self.proposals: dict[str, ev.Fields] = {}
+        """The steps that a model has proposed during the run, by name."""
+        self.proposals_allowed: Counter[str] = Counter()
+        """How many more steps of each action the last approval of a bridge covers."""
+        self.gap: ev.GapFound | None = None
+        """What a model is now asked to bridge, in the conversation that counts as step 0."""
+        self.bridging = _conversation_about_a_gap()
+        self.may_bridge = True
+        self.amendment: tuple[ev.Asked, ev.Answered] | None = None
+        """An approval with edited inputs, which are still to be checked."""
+        self.overrides: dict[Step, tuple[ev.Fields, ev.Fields]] = {}
+        """The inputs, with their types, that people have put in place of a step's own."""
+        self.stored: dict[str, ev.Fields] = {}
+        """Each version of the problem that the log holds, by digest."""
         self.approvals: dict[str, ev.Answered] = {}
         self.question: ev.Asked | None = None
         self.ending: Ending | None = None
@@ -128,6 +115,15 @@ class History:
             return "waiting"
         return "planning" if self.replan and not self.active and not self.ending else "executing"
 
+    @property
+    def asks_aside(self) -> bool:
+        """Whether its question holds up only the steps that depend on one step."""
+        is_of_a_step = self.question is not None and self.question["about"] in ("step", "input")
+        return is_of_a_step and self.settings.get("overlaps", False)
+
+    def task(self, number: int) -> StepState:
+        return self.tasks[number - 1] if number else self.bridging
+
     def apply(self, event: Event) -> None:
         if event["type"] not in EVENT_TYPES:
             raise GoapError(f"the log has an event {event['type']!r} of a later goap; upgrade")
@@ -143,6 +139,8 @@ class History:
             case "started":
                 self.settings, self.budget = event, dict(event["budget"])
                 self.digest, self.outline = event["digest"], event.get("outline")
+                self._give(event.get("values", []))
+                self._keep_the_problem(event)
             case "resumed":
                 self._on_resumed(event)
             case "plan_holds":
@@ -151,6 +149,14 @@ class History:
                 self.replan = event
             case "planned":
                 self._on_planned(event)
+            case "gap_found":
+                self.gap, self.bridging = event, _conversation_about_a_gap()
+            case "screened":
+                self._on_screened(event)
+            case "inputs_edited":
+                self._on_inputs_edited(event)
+            case "sent_back":
+                self._on_sent_back(event)
             case "step_started":
                 self._on_step_started(event)
             case "call_withdrawn":
@@ -164,7 +170,7 @@ class History:
             case "retrying":
                 self._on_retrying(event)
             case "paused":
-                self.tasks[event["step"] - 1].delay, self.observed = 0, None
+                self.task(event["step"]).delay, self.observed = 0, None
             case "checked":
                 self.active[event["step"]].has_passed_check = event["passed"]
             case "step_done":
@@ -172,11 +178,14 @@ class History:
             case "step_failed":
                 self._on_step_failed(event)
             case "asked":
+                self.close_question()
                 self.question, self.is_blind = event, event["about"] == "sensor"
+                self.amendment = None if event["about"] == "step" else self.amendment
+                self.gap = None if event["about"] == "no plan" else self.gap
                 if "step" in event:
                     self.tasks[event["step"] - 1].status = "blocked"
             case "answered":
-                self._on_answered(event)
+                apply_answer(self, event)
             case "budget_raised":
                 self.budget.update(event["budget"])
                 if self.question and self.question["about"] == "budget":
@@ -185,16 +194,20 @@ class History:
                 self.goal, self.needs_a_search = event["goal"], True
                 reason = f"{event['by']} changed the goal to `{event['goal']}`"
                 self._replan_for_a_person("goal", reason)
+            case "state_changed":
+                self._on_state_changed(event)
             case "action_disabled":
                 self.disabled.add(event["action"])
+                self.failed.pop(event["action"], None)
                 reason = f"{event['by']} disabled {event['action']!r}"
                 self._replan_for_a_person("unavailable", reason)
             case "cancel_requested":
-                self._close_question()
+                self.close_question()
                 why = f" ({event['why']})" if event["why"] else ""
-                self._end_with("cancelled", f"{event['by']} cancelled it{why}", event["undo"])
+                self.end_with("cancelled", f"{event['by']} cancelled it{why}", event["undo"])
             case "failing":
-                self._end_with("failed", event["reason"], undo=True)
+                self.close_question()
+                self.end_with("failed", event["reason"], undo=True)
             case "undo_started":
                 self.undoable[-1].undo = "calling"
                 self.spent["tool_calls"] += 1
@@ -216,11 +229,14 @@ class History:
 
     def _on_resumed(self, event: ev.Resumed) -> None:
         self.observed = None
+        self._keep_the_problem(event)
         if "origin" in event:
             self.settings = self.settings | {"origin": event["origin"]}
-        if self.question and self.question["about"] == "domain":
-            # It is about files that have changed again since.
+        if self.question and self.question["about"] in ("domain", "no plan"):
+            # It is about files that have changed since.
             self.question = None
+        assert self.bridging.open_step is not None
+        self.bridging.open_step.interrupt()
         for task in self.active.values():
             if task.open_step:
                 task.open_step.interrupt()
@@ -232,8 +248,16 @@ class History:
             # Even if its step is idempotent, an undo such as `stock += 1` need not be.
             self.undoable.pop().undo = "failed"
 
+    def _keep_the_problem(self, event: ev.Started | ev.Resumed) -> None:
+        if "stored" in event:
+            self.stored[event["stored"]["digest"]] = event["stored"]
+
     def _on_planned(self, event: ev.Planned) -> None:
-        self.spent["replans"] += bool(self.plans)
+        self.close_question()
+        self.spent["replans"] += self.counts_as_a_replan(event["cause"])
+        self.guesses, self.gap = decode_entries(event.get("guesses", ())), None
+        if "proposals" in event:
+            self.proposals = self.proposals | {row["name"]: row for row in event["proposals"]}
         self.plans.append(event)
         self.fingerprints[event["fingerprint"]] += 1
         self.state.update(decode_entries(event.get("assumed", ())))
@@ -257,74 +281,65 @@ class History:
         self.replan, self.is_surprised, self.needs_a_search = None, False, False
         self.is_edited = False
 
-    def _on_answered(self, event: ev.Answered) -> None:
-        question, is_yes = self.question, event["yes"] is True
-        assert question is not None
-        self._close_question()
-        self.observed = None
-        self.is_blind &= not is_yes
-        who = f"{event['by']} said no" + (f" ({event['why']})" if event["why"] else "")
-        if question["about"] in ABOUT_AN_OPEN_STEP:
-            task = self.active[question["step"]]
-            assert task.open_step is not None
-            task.open_step.answer(question["about"], event)
-            if question["about"] == "model" and not is_yes:
-                self._conclude(task, "failed")
-                self._bar(task.step, "unavailable", f"{who} to: {question['text']}")
-        elif "step" in question:
-            self._answer_for_step(self.tasks[question["step"] - 1], question, event, who)
-        elif not is_yes:
-            self._end_with("failed", f"{who} to: {question['text']}", undo=True)
-        elif question["about"] == "goal":
-            self.is_goal_confirmed = True
-        elif question["about"] == "plan":
-            self.is_plan_approved = True
-        elif question["about"] == "domain":
-            self._take_the_new_domain(question, event)
-        elif question["about"] == "budget":
-            self.budget[question["budget"]] = question["proposed"]
+    def counts_as_a_replan(self, cause: str) -> bool:
+        """Finding out what was unknown is no going round in circles: it happens once for each."""
+        return bool(self.plans) and cause != "learned"
 
-    def _take_the_new_domain(self, question: ev.Asked, answer: ev.Answered) -> None:
-        migration = Migration(self, question, answer)
-        migration.apply()
-        self.unsettled = migration.unsettled
-        # A step of the same name may now do something else.
-        self.digest, self.approvals, self.is_plan_approved = question["digest"], {}, False
-        self.outline, self.edits, self.is_edited = question.get("outline"), self.edits + 1, True
-        if "actions" in question:
-            self.settings = self.settings | {"actions": question["actions"]}
-        self.replan = {"cause": "domain", "reason": "the domain has changed"}
+    def _on_screened(self, event: ev.Screened) -> None:
+        task, veto = self.task(event["step"]), event["veto"]
+        if veto is not None and "tool" in event and task.open_step:
+            task.open_step.refuse(f"it was vetoed: {veto}")
+        elif veto is not None:
+            self.bar(task.step, "vetoed", f"{task.step} was vetoed: {veto}")
 
-    def _answer_for_step(
-        self, task: StepState, question: ev.Asked, answer: ev.Answered, who: str
-    ) -> None:
-        is_yes = answer["yes"] is True
-        if question["about"] == "step":
-            if is_yes:
-                self.approvals[approval_key(task.step, question)] = answer
-            else:
-                self._bar(task.step, "rejected", f"{who} to {task.step}")
-        elif question["about"] == "check":
-            task.has_passed_check = None
-            if not is_yes:
-                self._conclude(task, "failed")
-                task.failure = question["reason"]
-                self._bar(task.step, "check", question["reason"])
-        elif is_yes:
-            task.phase, task.outcome = "returned", {"output": answer.get("output")}
-            task.outcome["output_types"] = answer.get("output_types")
-        elif question["about"] in ("refusal", "manual"):
-            self._conclude(task, "failed")
-            self._bar(task.step, "refused", f"{task.step} was refused: {task.outcome['message']}")
+    def _on_inputs_edited(self, event: ev.InputsEdited) -> None:
+        assert self.amendment is not None
+        task, answer = self.task(event["step"]), self.amendment[1]
+        old, task.step = task.step, Step(task.step.action, tuple(event["args"]))
+        inputs, types = self.overrides.pop(old, ({}, {}))
+        names = event["overrides"]
+        self.overrides[task.step] = (
+            inputs | {name: answer["inputs"][name] for name in names},
+            types | {name: answer["input_types"].get(name) for name in names},
+        )
+        self._give(event["values"])
+        self.approvals[approval_key(task.step, event)], self.amendment = answer, None
+        if event["values"] or task.step != old:
+            self.replan = {"cause": "edited", "reason": f"{answer['by']} edited {old}"}
+
+    def _on_sent_back(self, event: ev.SentBack) -> None:
+        task, chooser = self.active[event["step"]], self.task(event["to"])
+        self.conclude(task, "failed")
+        task.failure = event["reason"]
+        self.replan = {"cause": "bad_arguments", "reason": event["reason"]}
+        self.needs_a_search = True
+        self.done_by_action[chooser.step.action].remove(chooser)
+        self.active[chooser.number], chooser.status = chooser, "running"
+        chooser.sent_back += 1
+        # Its effects have been counted. Only its output is new.
+        chooser.started = chooser.started | {"sets": [], "increases": [], "guessed": []}
+        if chooser.open_step:
+            chooser.phase = "open"
+            chooser.open_step.reopen(event["reason"])
         else:
-            self._requeue(task, 0)
+            text = f"{event['reason']}. {chooser.started['asks']}"
+            chooser.phase, chooser.outcome = "raised", {"kind": "manual", "message": text}
+
+    def _give(self, values: ev.Entries) -> None:
+        self.state.update(decode_entries(values))
+        self.has_given_values |= bool(values)
+
+    def _on_state_changed(self, event: ev.StateChanged) -> None:
+        self._give(event["values"])
+        self.needs_a_search, self.observed = True, None
+        self._replan_for_a_person("state", f"{event['by']} changed the state")
 
     def _replan_for_a_person(self, cause: str, reason: str) -> None:
-        self.replan = {"cause": cause, "reason": reason}
-        if self.question and self.question["about"] in ("step", "plan"):
-            self._close_question()
+        self.replan, self.gap = {"cause": cause, "reason": reason}, None
+        if self.question and self.question["about"] in ("step", "plan", "bridge", "no plan"):
+            self.close_question()
 
-    def _close_question(self) -> None:
+    def close_question(self) -> None:
         if self.question and "step" in self.question:
             task = self.tasks[self.question["step"] - 1]
             task.status = "running" if task.number in self.active else "pending"
@@ -334,7 +349,8 @@ class History:
         task = self.tasks[event["step"] - 1]
         task.is_repeated, task.replaces = task.number in self.active, None
         if not task.is_repeated:
-            self.queue.popleft()
+            del self.queue[next(n for n, other in enumerate(self.queue) if other is task)]
+            self.proposals_allowed[task.step.action] -= not task.attempts
             self.queued_cost -= task.cost
             task.started, task.key = event, task.key or task.number
             if self.unconfirmed and (earlier := self.unconfirmed.pop(task.step, None)):
@@ -353,11 +369,13 @@ class History:
         task.status, task.phase, task.attempts = "running", "calling", task.attempts + 1
         if "open" in event:
             task.phase, task.open_step = "open", ModelStepState()
+        elif "asks" in event:
+            task.phase, task.outcome = "raised", {"kind": "manual", "message": event["asks"]}
         self.observed = None
 
     def _on_call_withdrawn(self, event: ev.CallWithdrawn) -> None:
         """Takes back what was counted for the call, so that it is decided anew."""
-        task, self.observed = self.tasks[event["step"] - 1], None
+        task, self.observed = self.task(event["step"]), None
         if task.open_step and (call := task.open_step.call):
             task.open_step.call = None
             for name, amount in call.get("spent", {"tool_calls": 1}).items():
@@ -379,28 +397,33 @@ class History:
             self.unconfirmed[task.step] = earlier
             if position >= 0:
                 self.undoable.insert(position, earlier)
-        self._requeue(task, 0)
+        self.requeue(task, 0)
 
     def _within_an_open_step(self, event: ev.WithinAnOpenStep) -> None:
-        state = self.active[event["step"]].open_step
+        state = self.task(event["step"]).open_step
         assert state is not None
         state.apply(event)
         self.spent["tool_calls"] += event["type"] == "tool_started"
 
     def _on_retrying(self, event: ev.Retrying) -> None:
-        task = self.active[event["step"]]
+        task = self.task(event["step"])
         if task.open_step:
             task.open_step.trouble, task.delay = None, event["delay"]
         elif event["may_have_happened"]:
             task.phase, task.delay, task.may_have_happened = "again", event["delay"], True
         else:
-            self._requeue(task, event["delay"])
+            self.requeue(task, event["delay"])
 
     def _on_step_done(self, event: ev.StepDone) -> None:
         task = self.active[event["step"]]
-        self._conclude(task, "done")
+        self.conclude(task, "done")
         self.state.update(decode_entries(event["assumed"]))
-        if surprise := task.outcome.get("surprise"):
+        if added := event.get("objects"):
+            grown = {name: (*self.objects.get(name, ()), *new) for name, new in added.items()}
+            self.objects = self.objects | grown
+        if "news" in event:
+            self.replan, self.needs_a_search = event["news"], True
+        elif surprise := task.outcome.get("surprise"):
             self.replan, self.needs_a_search = {"cause": "output", "reason": surprise}, True
         self.done_by_action.setdefault(task.step.action, []).append(task)
         if task.started["has_undo"]:
@@ -408,14 +431,16 @@ class History:
 
     def _on_step_failed(self, event: ev.StepFailed) -> None:
         task = self.active[event["step"]]
-        self._conclude(task, "failed")
+        self.conclude(task, "failed")
         task.failure, self.replan = event["reason"], event
         if task.phase == "returned":
             self.unconfirmed[task.step] = task
             self.undoable += [task] if task.started["has_undo"] else []
         if event["bars"] == "step":
             self.banned.add(task.step)
-        elif event["bars"] == "action":
+            self.failed[task.step] = event["cause"]
+        elif event["bars"] == "action" and task.step.action not in self.disabled:
+            self.failed[task.step.action] = event["cause"]
             self.disabled.add(task.step.action)
 
     def _on_ended(self, event: ev.Ended) -> None:
@@ -429,28 +454,29 @@ class History:
             is_barred = task.step in self.banned or task.step.action in self.disabled
             task.status = "blocked" if is_barred else "skipped"
 
-    def _end_with(self, status: Literal["failed", "cancelled"], reason: str, undo: bool) -> None:
+    def end_with(self, status: Literal["failed", "cancelled"], reason: str, undo: bool) -> None:
         self.ending = self.ending or {"status": status, "reason": reason, "undo": undo}
         self.ending["undo"] |= undo
 
-    def _conclude(self, task: StepState, status: StepStatus) -> None:
+    def conclude(self, task: StepState, status: StepStatus) -> None:
         del self.active[task.number]
         task.status = status
+        if status != "pending":
+            self.overrides.pop(task.step, None)
         if self.approvals and status != "pending":
             self.approvals.pop(approval_key(task.step, task.started), None)
 
-    def _requeue(self, task: StepState, delay: float) -> None:
-        self._conclude(task, "pending")
+    def requeue(self, task: StepState, delay: float) -> None:
+        self.conclude(task, "pending")
         task.delay, task.may_have_happened = delay, False
         self.queue.appendleft(task)
         self.queued_cost += task.cost
         self.observed = None
 
-    def _bar(self, step: Step, cause: str, reason: str) -> None:
+    def bar(self, step: Step, cause: str, reason: str) -> None:
         self.banned.add(step)
         self.replan = {"cause": cause, "reason": reason}
 
 
-def approval_key(step: Step, event: ev.Forecasted | ev.Particulars) -> str:
-    """An approval holds only while the inputs and the figures that it was given on do."""
-    return json.dumps([step.action, step.args, event["inputs"], event["grounds"]], sort_keys=True)
+def _conversation_about_a_gap() -> StepState:
+    return StepState(0, Step("bridge"), 0, [], {}, open_step=ModelStepState())

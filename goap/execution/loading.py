@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from goap.api.loading import load
 from goap.api.sides import amend
 from goap.core.amendments import Amendment
 from goap.core.errors import InputError
-from goap.execution.event_types import Fields
+from goap.execution.binding import Function
 from goap.execution.history import History
 from goap.execution.shops import ShopSubject
+from goap.execution.stored_problems import restore
 from goap.execution.subjects import DomainSubject, Subject, find_file
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
@@ -21,22 +23,25 @@ def subject_of(source: Problem | Shop) -> Subject:
     return ShopSubject(source) if isinstance(source, Shop) else DomainSubject(source)
 
 
-def subject_of_run(history: History, given: Problem | Shop | None) -> Subject:
-    source: Any = _load_again(history.settings["origin"]) if given is None else given
+def subject_of_run(
+    history: History, given: Problem | Shop | None, functions: Mapping[str, Function] | None = None
+) -> Subject:
+    """`functions` are for the callables of a problem that only the log has."""
+    source: Any = _find_again(history, functions) if given is None else given
     if (request := history.settings["request"]) and getattr(source, "amendment", True) is None:
         source = amend(source, Amendment.from_dict(request))
     return subject_of(source)
 
 
-def _load_again(origin: Fields | None) -> Problem | Shop:
-    if origin is None:
-        raise InputError("this run's problem was made in Python; pass it to carry on")
-    files = []
-    for file in origin["files"]:
-        if (found := find_file(file)) is None:
-            advice = (
-                "say where it is now, with `goap runs resume ID FILE` or by passing the problem"
-            )
-            raise InputError(f"the run's file {file!r} is gone; {advice}")
-        files.append(found)
-    return load(*files, goal=origin["goal"])
+def _find_again(history: History, functions: Mapping[str, Function] | None) -> Any:
+    """The files come first, so that an edit of them is noticed."""
+    origin = history.settings["origin"]
+    files = {file: find_file(file) for file in origin["files"]} if origin else {}
+    if origin and all(files.values()):
+        return load(*filter(None, files.values()), goal=origin["goal"])
+    if stored := history.stored.get(history.digest):
+        return restore(stored, functions)
+    for file in (file for file, found in files.items() if found is None):
+        advice = "say where it is now, with `goap runs resume ID FILE` or by passing the problem"
+        raise InputError(f"the run's file {file!r} is gone; {advice}")
+    raise InputError("this run's problem was made in Python; pass it to carry on")

@@ -54,6 +54,14 @@ class ModelStepState:
             self._stumble({"kind": "interrupted", "message": "the process ended during it"})
         self.call = None
 
+    def refuse(self, message: str) -> None:
+        """The tool at hand is not called."""
+        self._conclude("Use", {"message": message, "bars": False})
+
+    def reopen(self, fault: str) -> None:
+        """Its output has turned out not to do."""
+        self._conclude("End", {"fault": fault})
+
     def answer(self, about: str, answer: Answered) -> None:
         is_yes, output = answer["yes"] is True, answer.get("output")
         why = f" ({answer['why']})" if answer["why"] else ""

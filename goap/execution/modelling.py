@@ -10,13 +10,14 @@ from goap.core.errors import shorten
 from goap.execution.answers import Request, exhausted
 from goap.execution.binding import Binding
 from goap.execution.calls import arguments_for, call
-from goap.execution.event_types import Event, ModelReplied
+from goap.execution.event_types import Event, ModelReplied, ToolEnded, ToolStarted
 from goap.execution.events import decode_entries
 from goap.execution.executor import StepExecutor, inputs_of, outcome_of_bound, trouble
-from goap.execution.history import History, StepState
+from goap.execution.history import History
 from goap.execution.open_steps import entries_set
 from goap.execution.redaction import Redactor
 from goap.execution.rules import Belief
+from goap.execution.step_state import StepState
 from goap.execution.subjects import Subject
 from goap.llm.models import Model, Prompt
 from goap.llm.steps import Use
@@ -69,16 +70,18 @@ class ModelExecutor(StepExecutor):
 
     def _use(self, history: History, task: StepState, use: Use) -> Event:
         assert task.open_step
-        bound = self._binding.handlers[task.step.action].tools[use.tool]
+        bound = self._bound(history, task).tools[use.tool]
         context = self._context(history, task, f"-{len(task.open_step.outcomes)}")
         context = replace(context, attempt=task.open_step.failures + 1)
         given = {name: inputs_of(task).get(name) for name in bound.policy.parameters}
-        outcome = outcome_of_bound(bound, use.arguments | given, context)
-        return {"type": "tool_ended", "step": task.number, "tool": use.tool, **outcome}
+        due = cast(ToolStarted, task.open_step.call)
+        outcome = outcome_of_bound(bound, due["inputs"] | given, context)
+        ended: ToolEnded = {"type": "tool_ended", "step": task.number, "tool": use.tool, **outcome}
+        return ended if due["inputs"] == use.arguments else ended | {"edited": due["inputs"]}
 
     def _vet(self, history: History, task: StepState, output: dict[str, Any]) -> Event:
         context, fault = self._context(history, task), None
-        for name, check in self._binding.handlers[task.step.action].checks.items():
+        for name, check in self._bound(history, task).checks.items():
             try:
                 arguments = arguments_for(check, {**inputs_of(task), "output": output}, context)
                 verdict = call(lambda: check(**arguments))  # noqa: B023
@@ -99,8 +102,9 @@ class ModelExecutor(StepExecutor):
         }
 
     def _broken_rule(self, history: History, task: StepState, output: dict[str, Any]) -> str | None:
-        replay = Replay(self.rules.problem)
-        replay.state, replay.moment = Belief(self.rules, history, None), "with it"
+        rules = self.rules.given(history)
+        replay = Replay(rules.problem)
+        replay.state, replay.moment = Belief(rules, history, None), "with it"
         replay.state.changes = decode_entries(task.started["sets"]) | entries_set(task, output)
         try:
             failure = replay.check_constraints()

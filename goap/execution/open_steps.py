@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from goap.core.errors import InputError
+from goap.core.errors import InputError, shorten
 from goap.core.numbers import Value, to_exact
 from goap.core.rendering import render_entry, render_value
 from goap.execution.answers import (
@@ -17,14 +17,18 @@ from goap.execution.answers import (
     changed_domain,
     exhausted,
     retrying,
+    screening,
     step_failed,
 )
 from goap.execution.event_types import CallResult, Event, ToolCall, ToolStarted
 from goap.execution.events import decode_entries, encode_entries, plain_input
-from goap.execution.history import History, StepState
+from goap.execution.history import History
 from goap.execution.model_step_state import ModelStepState
 from goap.execution.rules import Belief, Rules
+from goap.execution.step_state import StepState
 from goap.llm.client import seconds_to_wait
+from goap.llm.models import Prompt
+from goap.llm.schemas import ReplyError, checked
 from goap.llm.steps import Ask, Check, Conversation, End, Refer, Use
 from goap.planning.formats.builder import Builder
 from goap.planning.model.digest import open_step_digest
@@ -55,9 +59,7 @@ def carry_on(history: History, rules: Rules, task: StepState) -> Event | Request
             return Request("pause", task)
     match move := _conversation(rules, task).next_move(state.outcomes):
         case Ask(prompt):
-            return _ask_the_model(history, task, state) or Request(
-                "reply" if state.call else "quote", (task, prompt)
-            )
+            return _after_trouble(history, task, state) or calling_the_model(task, prompt)
         case Use():
             return Request("use", (task, move)) if state.call else _use(history, rules, task, move)
         case Check(output):
@@ -67,7 +69,16 @@ def carry_on(history: History, rules: Rules, task: StepState) -> Event | Request
             return ask("output", text, step=task.number, inputs=output)
         case End(None, why):
             return step_failed(task, "check", f"{task.step} failed: {why}", "step")
-    return _finish(history, rules, task, move.output or {})
+    output = move.output or {}
+    if task.step.action in history.proposals and not output["achieved"]:
+        why = shorten(output["result"], 300)
+        return step_failed(task, "check", f"{task.step} was not achieved: {why}", "step")
+    return _finish(history, rules, task, output)
+
+
+def calling_the_model(task: StepState, prompt: Prompt) -> Request:
+    assert task.open_step is not None
+    return Request("reply" if task.open_step.call else "quote", (task, prompt))
 
 
 def entries_set(task: StepState, output: Mapping[str, Any]) -> dict[Entry, Value]:
@@ -111,7 +122,7 @@ def _conversation(rules: Rules, task: StepState) -> Conversation:
     assert step is not None
     inputs = {
         name: plain_input(task.started["inputs"].get(name))
-        for name in (*step.inputs, *step.outputs_of)
+        for name in (*step.inputs, *step.outputs_of, *step.run_inputs)
     }
     tools = {
         name: offer.tool
@@ -121,7 +132,7 @@ def _conversation(rules: Rules, task: StepState) -> Conversation:
     return Conversation(rules.problem, step, inputs, tools)
 
 
-def _ask_the_model(history: History, task: StepState, state: ModelStepState) -> Event | None:
+def _after_trouble(history: History, task: StepState, state: ModelStepState) -> Event | None:
     """What to do about a call that failed."""
     if state.trouble is None:
         return None
@@ -133,10 +144,11 @@ def _ask_the_model(history: History, task: StepState, state: ModelStepState) -> 
     return exhausted(history, seconds=wait) or retrying(task, wait)
 
 
-def _use(history: History, rules: Rules, task: StepState, use: Use) -> Event:
+def _use(history: History, rules: Rules, task: StepState, use: Use) -> Event | Request:
     state, offer = task.open_step, rules.policies[task.step.action].tools[use.tool]
     assert state is not None
-    details: ToolCall = {"step": task.number, "tool": use.tool, "inputs": use.arguments}
+    arguments = use.arguments | (state.approval.get("inputs", {}) if state.approval else {})
+    details: ToolCall = {"step": task.number, "tool": use.tool, "inputs": arguments}
     is_disabled, called = use.tool in history.disabled, f"{use.tool}, called by {task.step}"
     if state.trouble:
         kind, message = state.trouble["kind"], state.trouble["message"]
@@ -161,7 +173,14 @@ def _use(history: History, rules: Rules, task: StepState, use: Use) -> Event:
     if is_disabled:
         return {"type": "tool_failed", **details, "message": "it is disabled", "bars": True}
     try:
-        is_gated = needs_approval(offer.approval, {**offer.defaults, **use.arguments})
+        checked(arguments, offer.tool.arguments)
+    except ReplyError as error:
+        text = f"the edit will not do: {error}. Approve {called}?"
+        return ask("tool", text, step=task.number, tool=use.tool, inputs=use.arguments)
+    if request := screening(history, rules, task, dict(details)):
+        return request
+    try:
+        is_gated = needs_approval(offer.approval, {**offer.defaults, **arguments})
     except InputError:
         is_gated = True
     if is_gated and not state.approval:

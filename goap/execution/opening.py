@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any, TypeAlias
 
@@ -13,7 +13,10 @@ from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.core.result import Result
 from goap.execution.event_types import Started
+from goap.execution.fallbacks import ON_NO_PLAN
+from goap.execution.history import History
 from goap.execution.loading import subject_of
+from goap.execution.outputs import encode_inputs
 from goap.execution.subjects import Subject
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
@@ -43,8 +46,13 @@ def opening(
     confirm_goal: bool,
     concurrency: int,
     planning_seconds: float,
+    inputs: Mapping[str, Any] | None = None,
+    state: Mapping[Any, Any] | None = None,
+    on_no_plan: str = "fail",
+    tools: Iterable[str] = (),
+    approve_bridges: bool = True,
 ) -> tuple[Subject, Started]:
-    """With the `started` event, which `Equipment.introduce` completes."""
+    """With the `started` event, which still lacks the model and the handlers' secrets."""
     if type(concurrency) is not int or concurrency < 1:
         raise InputError("concurrency is a whole number of at least 1")
     if not (isinstance(planning_seconds, int | float) and 0 <= planning_seconds < 1e9):
@@ -57,7 +65,7 @@ def opening(
         if name not in subject.names():
             raise InputError(unknown("action", name, subject.names()))
     is_from_a_model = problem.amendment is not None and problem.amendment.read_by is not None
-    return subject, {
+    started: Started = {
         "type": "started",
         **subject.describe(),
         "key": uuid.uuid4().hex,
@@ -69,4 +77,42 @@ def opening(
         "model": None,
         "concurrency": concurrency,
         "planning_seconds": planning_seconds,
+        "on_no_plan": on_no_plan,
     }
+    if concurrency > 1 and isinstance(problem, Problem):
+        started["overlaps"] = True
+    if state is not None:
+        started["values"] = subject.read_state(state, History())
+    if inputs is not None:
+        _add_inputs(started, inputs, subject.problem)
+    _add_bridging(
+        started, problem, [tools] if isinstance(tools, str) else list(tools), approve_bridges
+    )
+    return subject, started
+
+
+def _add_inputs(started: Started, inputs: Mapping[str, Any], problem: Problem) -> None:
+    started["inputs"], started["input_types"], started["secret"] = encode_inputs(inputs)
+    scalars = [name for name, table in problem.state.items() if not table.subscripts]
+    taken = dict.fromkeys(scalars, "in the state; set it with `state`")
+    taken |= dict.fromkeys(problem.actions, "of an action")
+    taken |= dict.fromkeys(["context", "output"], "that goap gives to handlers")
+    for name in inputs.keys() & taken.keys():
+        raise InputError(f"the input {name!r} has a name {taken[name]}")
+
+
+def _add_bridging(
+    started: Started, problem: Problem | Shop, tools: list[str], is_gated: bool
+) -> None:
+    if (policy := started["on_no_plan"]) not in ON_NO_PLAN:
+        raise InputError(unknown("on_no_plan", str(policy), ON_NO_PLAN))
+    if policy != "bridge":
+        if tools or not is_gated:
+            raise InputError('`tools` and `approve_bridges` are for on_no_plan="bridge"')
+        return
+    if not isinstance(problem, Problem):
+        raise InputError('a shop has no gaps to bridge; use on_no_plan="ask"')
+    if not all(isinstance(name, str) for name in tools):
+        raise InputError("tools are the names of functions among the handlers")
+    started["tools"], started["approve_bridges"] = tools, is_gated is not False
+    started["actions"] = list(dict.fromkeys([*started["actions"], *tools]))

@@ -85,6 +85,23 @@ def encode_output(value: Any) -> CallResult:
     return outcome
 
 
+def encode_inputs(inputs: Mapping[str, Any]) -> tuple[Fields, Fields, list[str]]:
+    """Their JSON, their types, and the names of the secrets among them."""
+    if not isinstance(inputs, Mapping) or not all(isinstance(name, str) for name in inputs):
+        raise InputError("inputs are a dict with names as its keys")
+    plain, types, secret = {}, {}, []
+    for name, value in inputs.items():
+        try:
+            outcome = encode_output({name: value})
+        except InputError as error:
+            raise InputError(str(error).replace("the output", f"the input {name!r}", 1)) from None
+        plain[name] = outcome["output"][name]
+        secret += outcome["secret"]
+        if own := (outcome.get("output_types") or {}).get("each"):
+            types[name] = own
+    return plain, types, secret
+
+
 def encode_or_describe(value: Any) -> CallResult:
     """What cannot come back equal is kept as its `repr`, and marked lost."""
     encoder = _Encoder()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from goap.api.solving import solve
@@ -14,13 +15,17 @@ from goap.core.plan import Plan, Step
 from goap.core.result import Result
 from goap.core.schedule import ScheduledStep
 from goap.execution.answers import ask, backoff
+from goap.execution.dependencies import partial_order
 from goap.execution.event_types import Event, Planned, PlannedStep, Precautions
-from goap.execution.events import encode, extended
-from goap.execution.history import History, StepState
-from goap.execution.rules import Policy, Rules
+from goap.execution.events import encode, encode_entries, extended
+from goap.execution.history import History
+from goap.execution.policies import Policy
+from goap.execution.rules import Rules
+from goap.execution.step_state import StepState
 from goap.planning.compilations.variants import counting_steps, starting_from, takes
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import ActionSchema, Problem
+from goap.planning.validate.guessing import verify_hopefully
 from goap.planning.validate.replay import Replay
 
 _MOST_DROPPED = 20
@@ -35,21 +40,21 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
     kept = _rest_that_holds(history, rules)
     try:
         if kept is not None and given is None and history.replan["cause"] == "budget":
-            other = _solve(history, problem).plan
+            other = search(history, problem).plan
             if other is not None and _fits_better(problem, other, kept):
-                return _planned(history, rules, problem, other, [])
+                return planned(history, rules, problem, other, [])
         if kept is not None:
-            return _planned(history, rules, problem, [task.step for task in kept], kept)
+            return planned(history, rules, problem, [task.step for task in kept], kept)
         if given is not None:
             return take_plan(history, rules, given)
-        result = _solve(history, problem)
+        result = search(history, problem)
         if result.plan is not None:
-            return _planned(history, rules, problem, result.plan, [])
+            return planned(history, rules, problem, result.plan, [])
     except InputError as error:
         return {"type": "failing", "reason": f"planning failed: {error}"}
     if result.stats.stopped_by == "interrupt":
         raise KeyboardInterrupt
-    if result.status == "unknown":
+    if result.status == "unknown" and result.stats.stopped_by:
         return ask("planning", f"{result.explanation}; try again?")
     context = f"{history.replan['reason']}, and then " if history.plans else ""
     unhandled = sorted(rules.problem.actions.keys() - rules.actions(history))
@@ -59,9 +64,13 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
 
 def take_plan(history: History, rules: Rules, steps: Sequence[Step]) -> Event:
     """One that was made elsewhere, if it verifies."""
-    if flaw := _flaw(history, rules, list(steps)):
+    problem, trial = as_it_stands(history, rules), history
+    if problem.unknown:
+        trial = copy(history)
+        trial.guesses = verify_hopefully(problem, steps, {})[1]
+    if flaw := _flaw(trial, rules, list(steps)):
         return {"type": "failing", "reason": f"the given plan is not valid: {flaw}"}
-    return _planned(history, rules, as_it_stands(history, rules), steps, [])
+    return planned(trial, rules, problem, steps, [])
 
 
 def as_it_stands(history: History, rules: Rules) -> Problem:
@@ -73,7 +82,16 @@ def as_it_stands(history: History, rules: Rules) -> Problem:
         if name in allowed
     }
     now = starting_from(problem, history.state)
+    if now.unknown:
+        actions = {name: _knowing_inputs(it, rules.policies[name]) for name, it in actions.items()}
     return replace(now, actions=FrozenDict(actions), goal=rules.goal(history))
+
+
+def _knowing_inputs(action: ActionSchema, policy: Policy) -> ActionSchema:
+    """An expression equals itself just when it is known."""
+    tests = [ex.Compare("==", it, it) for it in policy.expressions.values()]
+    place = action.precondition.place
+    return replace(action, precondition=ex.conjunction([*tests, action.precondition], place))
 
 
 def _without(action: ActionSchema, banned: list[tuple[str, ...]]) -> ActionSchema:
@@ -97,12 +115,12 @@ def _rest_that_holds(history: History, rules: Rules) -> list[StepState] | None:
 
 
 def _fits_better(problem: Problem, plan: Plan, kept: list[StepState]) -> bool:
-    replay = Replay(problem)
+    replay = Replay(problem, guesses=plan._guesses)
     replay.run(plan)
     return len(plan) < len(kept) or sum(replay.step_costs) < sum(task.cost for task in kept)
 
 
-def _solve(history: History, problem: Problem) -> Result:
+def search(history: History, problem: Problem) -> Result:
     seconds = history.settings["planning_seconds"]
     result = solve(problem, time_limit=seconds)
     limits = [(history.budget[name], history.spent[name]) for name in ("steps", "tool_calls")]
@@ -115,19 +133,25 @@ def _solve(history: History, problem: Problem) -> Result:
     return result
 
 
-def _planned(
+def planned(
     history: History, rules: Rules, problem: Problem, steps: Sequence[Step], kept: list[StepState]
-) -> Event:
+) -> Planned:
     assert history.replan is not None
     first = len(history.tasks) + 1
     numbers = [task.number for task in kept] or list(range(first, first + len(steps)))
-    replay = Replay(problem)
+    guesses = steps._guesses if isinstance(steps, Plan) and steps._guesses else history.guesses
+    replay = Replay(problem, guesses=guesses)
     replay.run(steps)
+    order = None
+    if history.settings.get("overlaps"):
+        order = partial_order(problem, rules.policies, steps, replay.assumed)
     rows: list[PlannedStep] = []
     for index, (step, cost) in enumerate(zip(steps, replay.step_costs, strict=True)):
         # Times say what may overlap only for the state that they were worked out in.
         after, holds = numbers[max(index - 1, 0) : index], {}
-        if isinstance(step, ScheduledStep) and isinstance(steps, Plan):
+        if order:
+            after, holds = [numbers[other] for other in order[index][0]], order[index][1]
+        elif isinstance(step, ScheduledStep) and isinstance(steps, Plan):
             after, holds = [numbers[number - 1] for number in step.after or ()], dict(step.crew)
         rows.append(
             {
@@ -142,7 +166,7 @@ def _planned(
     state = sorted((entry, str(value)) for entry, value in _news(problem))
     identity = repr([state, history.goal, [(row["action"], row["args"]) for row in rows]])
     fingerprint = hashlib.sha256(identity.encode()).hexdigest()
-    planned: Planned = {
+    event: Planned = {
         "type": "planned",
         "cause": history.replan["cause"],
         "reason": history.replan["reason"],
@@ -153,7 +177,9 @@ def _planned(
         "hidden": sorted(_secret_arguments(rules, steps)),
         "fingerprint": fingerprint,
     }
-    return extended(planned, _precautions(history, rules, steps, history.fingerprints[fingerprint]))
+    if replay.assumed:
+        event["guesses"] = encode_entries(replay.assumed)
+    return extended(event, _precautions(history, rules, steps, history.fingerprints[fingerprint]))
 
 
 def _precautions(history: History, rules: Rules, steps: Sequence[Step], rounds: int) -> Precautions:

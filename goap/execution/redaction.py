@@ -14,7 +14,7 @@ _VOCABULARY = ("type", "at", "status", "about", "kind", "cause", "secret")
 _HOLDERS = ("inputs", "output")
 _TYPES = ("output_types", "input_types")
 """They may quote the keys of a secret."""
-_ROWS = ("values", "sets")
+_ROWS = ("values", "sets", "guesses", "guessed", "assumed")
 
 
 class Redactor:

@@ -21,6 +21,7 @@ _ANSWERS = {
     "pause": ("paused",),
     "quote": ("model_called", "asked"),
     "vet": ("output_checked", "asked"),
+    "amend": ("inputs_edited", "asked"),
 }
 _INCIDENTAL = ("at", "seconds", "fingerprint", "number")
 
@@ -46,17 +47,18 @@ class Divergence:
 def first_divergence(
     events: list[Event], rules: Rules, plan: Callable[[History], Event]
 ) -> Divergence | None:
-    history = History()
+    history, rules.has_hook = History(), False
     for number, event in enumerate(events, 1):
-        is_about_the_domain = event.get("about") == "domain"
+        is_from_outside = event.get("about") in ("domain", "hook")
         # An open step's output is decided like anything else, from the recorded replies.
         is_outside = "surprise" not in event and event["type"] in {
             *FROM_PEOPLE,
             *OUTCOMES,
             "started",
             "resumed",
+            "screened",
         }
-        if not is_outside and not is_about_the_domain:
+        if not is_outside and not is_from_outside:
             history.digest = rules.digest
             decision: Mapping[str, Any] | Request = decide(history, rules)
             if isinstance(decision, Request):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from copy import copy
 from typing import Any, NamedTuple
 
 from goap.api.sides import outline
@@ -13,10 +14,13 @@ from goap.core.plan import Step
 from goap.core.rendering import render_entry
 from goap.execution import edits
 from goap.execution.edits import Edit
-from goap.execution.event_types import CallResult, Fields, Forecasted, Secrets
+from goap.execution.event_types import Fields, Forecasted, Secrets
 from goap.execution.events import encode, encode_entries
-from goap.execution.history import History, StepState
-from goap.llm.steps import Tool
+from goap.execution.growth import grown, policies_of
+from goap.execution.history import History
+from goap.execution.inputs import Inputs, gather
+from goap.execution.policies import Offer, Policy
+from goap.execution.step_state import StepState
 from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.model import expressions as ex
 from goap.planning.model.digest import open_step_digest
@@ -24,37 +28,8 @@ from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import ActionSchema, Problem
 from goap.planning.model.rendering import render
 from goap.planning.validate.replay import Replay, resolve
-from goap.planning.validate.state import Entry, State, UndefinedError
+from goap.planning.validate.state import Bindings, Entry, Loops, State, UndefinedError, UnknownError
 from goap.planning.validate.transition import changes_of, writes_of
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Policy:
-    """What a handler declares, as plain data."""
-
-    idempotent: bool = False
-    retries: int = 3
-    backoff: float = 0.5
-    has_check: bool = False
-    has_undo: bool = False
-    parameters: tuple[str, ...] = ()
-    """Those of the action's that the handler takes."""
-    expressions: Mapping[str, Expression] = field(default_factory=dict)
-    outputs: tuple[str, ...] = ()
-    """The actions whose output it takes."""
-    secret: tuple[str, ...] = ()
-    """Inputs, fields of the output, and the state that secret inputs are read from."""
-    is_open: bool = False
-    tools: Mapping[str, Offer] = field(default_factory=dict)
-
-
-class Offer(NamedTuple):
-    """A tool that an open step may call."""
-
-    tool: Tool
-    approval: str | None
-    defaults: Mapping[str, Any]
-    policy: Policy
 
 
 class Forecast(NamedTuple):
@@ -72,7 +47,7 @@ class Belief(State):
     def __init__(
         self, rules: Rules, history: History, sense: Callable[[Entry], Value | None] | None
     ):
-        super().__init__(rules.problem, None, None, rules.loops)
+        super().__init__(rules.problem, None, None, rules.loops(history))
         self._known, self._sense = history.state, sense
         self.reads: dict[Entry, Value | None] = {}
 
@@ -83,8 +58,14 @@ class Belief(State):
             value = self._sense(entry)
         if value is None:
             value = self._known.get(entry)
-        self.reads[entry] = self.problem.state[name].initial(args) if value is None else value
+        self.reads[entry] = self.problem.initial(name, args) if value is None else value
         return self.reads[entry]
+
+    def changed(self, changes: Mapping[Entry, Value]) -> Belief:
+        after = copy(self)
+        State.__init__(after, self.problem, {**self.changes, **changes}, None, self.loops)
+        after.reads = {}
+        return after
 
 
 class Rules:
@@ -94,12 +75,36 @@ class Rules:
         self, problem: Problem, digest: str, policies: Mapping[str, Policy], sensed: frozenset[str]
     ) -> None:
         self.problem, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
+        self.tools: Mapping[str, Offer] = {}
+        """Those for the steps that a model proposes."""
+        self.has_hook = False
+        self.is_dry = False
+        """Nobody is asked for a value, as in a dry run."""
         self.fitted_edit: int | None = None
         """The last edit after which all records were found to fit. Later ones are made to."""
-        # A table that no action changes may still change in the world.
-        is_open = any(policy.is_open for policy in policies.values())
-        self.loops: Any = _NoCache() if sensed or is_open else {}
+        self._loops: Loops = {}
         self._goals: dict[str, Expression] = {}
+        self._declared = self
+        self._grown: tuple[object, Rules] = ({}, {}), self
+
+    def loops(self, history: History) -> Any:
+        """A table that no action changes may still change in the world, or at a person's word."""
+        is_fixed = not (self.sensed or history.objects or history.has_given_values)
+        return self._loops if is_fixed else _NoCache()
+
+    def given(self, history: History) -> Rules:
+        """With the objects that the run has added, and the steps that a model has proposed."""
+        declared, additions = self._declared, (history.objects, history.proposals)
+        key, rules = declared._grown
+        if key != additions:
+            rules = copy(declared)
+            rules.problem, rules._goals = grown(declared.problem, history, self.tools), {}
+            rules.policies = {
+                **declared.policies,
+                **policies_of(history, rules.problem, self.tools),
+            }
+            declared._grown = additions, rules
+        return rules
 
     def goal(self, history: History) -> Expression:
         text = history.goal
@@ -109,13 +114,16 @@ class Rules:
 
     def edit(self, history: History) -> Edit:
         """How the problem differs from what the run has recorded."""
-        uses_outputs = any(policy.outputs for policy in self.policies.values())
+        uses_outputs = any(
+            policy.outputs or policy.all_outputs for policy in self.policies.values()
+        )
         lost = edits.misfits(history, self.problem, uses_outputs, self.sensed)
-        return Edit("value", outline(self.problem), lost)
+        return Edit("value", outline(self._declared.problem), lost)
 
     def secrets(self) -> Secrets:
         """Fields for an event, from which `Redactor` learns what to hide."""
-        names = sorted({name for policy in self.policies.values() for name in policy.secret})
+        policies = *self.policies.values(), *(offer.policy for offer in self.tools.values())
+        names = sorted({name for policy in policies for name in policy.secret})
         tables = [self.problem.state[name] for name in names if name in self.problem.state]
         values = {v for table in tables for v in (table.default, *table.entries.values())}
         hidden = [encode(v) for v in values if v is not None and not isinstance(v, bool)]
@@ -128,26 +136,32 @@ class Rules:
     def actions(self, history: History) -> set[str]:
         allowed = history.settings["allow"]
         names = self.policies.keys() if allowed is None else self.policies.keys() & set(allowed)
+        for name in history.proposals.keys() & self.policies.keys():
+            is_disabled = history.proposals[name].get("tool") in history.disabled
+            names = names - {name} if is_disabled else names | {name}
         return names - history.disabled
 
     def forecast(self, history: History, task: StepState, sense: Any = None) -> Forecast | str:
         """Or why the step may not be taken. With `sense`, all that it depends on gets read."""
-        replay, before = Replay(self.problem), Belief(self, history, sense)
-        replay.state, replay.moment = before, f"before {task.step}"
+        replay = Replay(self.problem, guesses=history.guesses)
+        before = replay.state = Belief(self, history, sense)
+        replay.moment = f"before {task.step}"
         try:
             action, bindings = resolve(self.problem, task.step)
             failure = replay.check(action.precondition, bindings, "precondition")
             seen = dict(before.reads)
-            if failure := failure or replay.check_constraints():
+            failure = failure or replay.check_constraints()
+            if not failure and self.problem.unknown:
+                failure = replay.check_knowledge(action, bindings)
+            if failure:
                 return failure.message
-            inputs = self.inputs(history.done_by_action, task.step, before)
+            inputs = self._inputs(history, task.step, before)
             approval, grounds = _approval(action, before, bindings)
-            brief = self._brief(action, before, bindings)
+            extras = self._extras(action, before, bindings)
             writes = writes_of(before, action, bindings)
             changes = changes_of(before, action, bindings)
-            after = Belief(self, history, sense)
-            after.changes = changes
-            replay.state, replay.moment = after, f"after {task.step}"
+            guessed = replay.revealed(action, bindings) if self.problem.unknown else {}
+            replay.state, replay.moment = before.changed(changes | guessed), f"after {task.step}"
             if failure := replay.check_constraints():
                 return failure.message
         except (UndefinedError, InputError) as error:
@@ -163,19 +177,20 @@ class Rules:
             "observed": [render_entry(*entry) for entry in seen if entry[0] in self.sensed],
         }
         fields: Forecasted = {
-            "inputs": inputs,
+            "inputs": inputs.plain,
             "grounds": grounds,
             "allowed_by": allowed_by,
             "approved_by": None,
-            "sets": encode_entries(changes),
+            "sets": encode_entries(changes | guessed),
             "increases": encode_entries(increases),
             "idempotent": self.policies[action.name].idempotent,
             "has_undo": self.policies[action.name].has_undo,
         }
-        if brief:
-            fields["open"] = brief
-        if types := self.input_types(history.done_by_action, task.step):
-            fields["input_types"] = types
+        fields |= extras
+        if guessed:
+            fields["guessed"] = encode_entries(guessed)
+        if inputs.types:
+            fields["input_types"] = inputs.types
         return Forecast(fields, approval)
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
@@ -183,63 +198,53 @@ class Rules:
 
     def flaw_in(self, history: History, steps: list[Step], sense: Any = None) -> str | None:
         """Why these steps would not take the run from where it is to its goal."""
-        replay = Replay(self.problem)
+        replay = Replay(self.problem, guesses=history.guesses)
         replay.state, replay.moment = Belief(self, history, sense), "now"
         if steps:
-            replay.state = State(self.problem, dict(history.state), None, self.loops)
+            replay.state = State(self.problem, dict(history.state), None, self.loops(history))
         try:
             failure = replay.run(steps, self.goal(history))
         except UndefinedError as error:
             return str(error)
         return failure.message if failure else None
 
-    def _brief(
-        self, action: ActionSchema, state: Belief, bindings: Mapping[str, str]
-    ) -> Fields | None:
-        policy = self.policies[action.name]
-        if action.model is None or not policy.is_open:
-            return None
-        entries = {field: state.entry(read, bindings) for field, read in action.model.sets.items()}
-        sets = {field: [name, list(args)] for field, (name, args) in entries.items()}
-        return {"sets": sets, "tools": list(policy.tools), "digest": open_step_digest(action.model)}
-
-    def inputs(self, done: Mapping[str, list[StepState]], step: Step, state: State) -> Fields:
-        """`done` has each action's finished steps."""
-        policy, bindings = self.policies[step.action], resolve(self.problem, step)[1]
-        inputs: Fields = {name: bindings[name] for name in policy.parameters}
-        for name, expression in policy.expressions.items():
-            inputs[name] = encode(state.evaluate(expression, bindings))
-        for name in policy.outputs:
-            inputs[name] = self._outcome(done.get(name, []), name, bindings).get("output")
+    def _inputs(self, history: History, step: Step, state: State) -> Inputs:
+        policy = self.policies[step.action]
+        inputs = gather(policy, step, state, history.done_by_action)
+        inputs.take(run_inputs(history), policy.run_inputs)
+        inputs.take(history.overrides.get(step, ({}, {})))
         return inputs
 
-    def input_types(self, done: Mapping[str, list[StepState]], step: Step) -> Fields:
-        """Of the outputs among its inputs that are more than plain JSON."""
-        types = {}
-        for name in self.policies[step.action].outputs:
-            outcome = self._outcome(done.get(name, []), name, resolve(self.problem, step)[1])
-            if outcome.get("output_types"):
-                types[name] = outcome["output_types"]
-        return types
+    def _extras(self, action: ActionSchema, state: State, bindings: Bindings) -> Forecasted:
+        """Who does the step, if no handler does, and where its output goes."""
+        policy, extras = self.policies[action.name], Forecasted()
+        entries = {field: state.entry(read, bindings) for field, read in action.learns.items()}
+        sets = {field: [name, list(args)] for field, (name, args) in entries.items()}
+        if action.model and policy.is_open:
+            digest = open_step_digest(action.model)
+            extras["open"] = {"sets": sets, "tools": list(policy.tools), "digest": digest}
+        elif action.sets:
+            extras["learns"] = sets
+        if action.adds:
+            extras["adds"] = dict(action.adds)
+        if action.question and not self.is_dry:
+            extras["asks"] = action.question.text
+        return extras
 
-    def _outcome(
-        self, done: list[StepState], action: str, bindings: Mapping[str, str]
-    ) -> CallResult:
-        """Of the latest such step that agrees on the parameters that have the same names."""
-        names = [parameter.name for parameter in self.problem.actions[action].parameters]
-        for task in reversed(done):
-            pairs = zip(names, task.step.args, strict=False)
-            if all(bindings.get(name, arg) == arg for name, arg in pairs):
-                return task.outcome
-        return {}
+
+def run_inputs(history: History) -> tuple[Fields, Fields]:
+    return history.settings.get("inputs", {}), history.settings.get("input_types", {})
 
 
 def _approval(
     action: ActionSchema, state: Belief, bindings: Mapping[str, str]
 ) -> tuple[str | None, Fields]:
     state.reads.clear()
-    if action.approval is None or not state.evaluate(action.approval, bindings):
-        return None, {}
+    # While it cannot be told whether to ask, the run asks.
+    with suppress(UnknownError):
+        if action.approval is None or not state.evaluate(action.approval, bindings):
+            return None, {}
+    assert action.approval is not None
     grounds = {render_entry(*entry): _plain(value) for entry, value in state.reads.items()}
     return "always" if action.approval == ex.TRUE else render(action.approval, bindings), grounds
 

@@ -10,12 +10,13 @@ from typing import Any, Literal
 
 from goap.core.display import Displayed
 from goap.core.errors import InputError, unknown
-from goap.core.rendering import render_entry
+from goap.core.rendering import render_entry, render_value
 from goap.execution import audit
-from goap.execution.event_types import Fields
-from goap.execution.events import plain, plain_input, without_collecting
-from goap.execution.history import History, RunStatus, StepState, StepStatus
+from goap.execution.event_types import Entries, Fields
+from goap.execution.events import decode_entries, plain, plain_input, shown, without_collecting
+from goap.execution.history import History, RunStatus
 from goap.execution.redaction import Redactor
+from goap.execution.step_state import StepState, StepStatus
 from goap.execution.summaries import Summary, summarise
 
 
@@ -64,11 +65,11 @@ class Run(Displayed):
     @property
     def question(self) -> dict[str, Any] | None:
         """What a waiting run asks: its `number`, what it is `about`, and its `text`."""
-        shown = self._summary.question
-        if shown and "inputs" in shown:
-            inputs = {name: plain_input(value) for name, value in shown["inputs"].items()}
-            return shown | {"inputs": inputs}
-        return shown and dict(shown)
+        asked = self._summary.question
+        if asked and "inputs" in asked:
+            inputs = {name: plain_input(value) for name, value in asked["inputs"].items()}
+            return asked | {"inputs": inputs}
+        return asked and dict(asked)
 
     @property
     def steps(self) -> list[RunStep]:
@@ -83,7 +84,7 @@ class Run(Displayed):
             {"cause": plan["cause"], "reason": self._redactor.redact(plan["reason"])}
             | {
                 "steps": [row["number"] for row in plan["steps"]],
-                "assumptions": plan["assumptions"],
+                "assumptions": [*self._guesses(plan.get("guesses", [])), *plan["assumptions"]],
             }
             for plan in self._history.plans
         ]
@@ -107,11 +108,16 @@ class Run(Displayed):
 
     @property
     def events(self) -> list[Fields]:
-        events: list[Fields] = self._redactor.redact(json.loads(json.dumps(self._history.events)))
+        events: list[Fields] = self._redactor.redact(
+            json.loads(json.dumps([*map(shown, self._history.events)]))
+        )
         return events
 
-    def export(self, format: Literal["text", "jsonl", "mermaid"] = "text") -> str:
-        """The audit trail: each step with the condition that allowed it."""
+    def export(self, format: Literal["text", "jsonl", "mermaid", "actions"] = "text") -> str:
+        """The audit trail: each step with the condition that allowed it.
+
+        `actions` is instead a domain file, of the steps that a model proposed and that worked.
+        """
         if format not in audit.FORMATS:
             raise InputError(unknown("format", str(format), audit.FORMATS))
         return audit.FORMATS[format](self.events)
@@ -142,19 +148,23 @@ class Run(Displayed):
     def _redactor(self) -> Redactor:
         return Redactor(self._history.events)
 
+    def _guesses(self, rows: Entries) -> list[str]:
+        pairs = decode_entries(self._redactor.redact(rows)).items()
+        return [f"{render_entry(*entry)} is {render_value(value)}" for entry, value in pairs]
+
     def _step(self, task: StepState) -> RunStep:
         inputs = task.started.get("inputs", {})
         error = task.failure or task.outcome.get("message")
-        shown = {"inputs": inputs, "output": task.outcome.get("output"), "error": error}
-        shown = self._redactor.redact(shown | {"args": task.step.args})
+        fields = {"inputs": inputs, "output": task.outcome.get("output"), "error": error}
+        fields = self._redactor.redact(fields | {"args": task.step.args})
         return RunStep(
             number=task.number,
             action=task.step.action,
-            args=tuple(shown["args"]),
+            args=tuple(fields["args"]),
             status=task.status,
             attempts=task.attempts,
-            inputs={name: plain_input(value) for name, value in shown["inputs"].items()},
-            output=shown["output"],
-            error=shown["error"],
+            inputs={name: plain_input(value) for name, value in fields["inputs"].items()},
+            output=fields["output"],
+            error=fields["error"],
             undone=task.undo == "done",
         )

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, Literal
 
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
 from goap.execution import steering
+from goap.execution.answers import Request
+from goap.execution.decisions import decide
 from goap.execution.driver import Driver
 from goap.execution.errors import BusyError
 from goap.execution.event_types import Answered, Event, FromAPerson, Resumed, Started
-from goap.execution.events import extended, stamped
+from goap.execution.events import stamped, with_secrets
 from goap.execution.executor import StepExecutor
+from goap.execution.fallbacks import next_plan
 from goap.execution.history import History
 from goap.execution.listing import list_runs
 from goap.execution.loading import subject_of_run
@@ -38,6 +43,7 @@ class Runner:
         *,
         model: Model | str | None = None,
         on_event: Callable[[dict[str, Any]], object] | None = None,
+        before_step: Callable[..., object] | None = None,
     ) -> None:
         """
         Args:
@@ -47,8 +53,10 @@ class Runner:
                 `goap-runs.db`.
             model: For open steps. By default `GOAP_MODEL`, or else the one that the run began with.
             on_event: Called with each event of a run that this runner advances, once it is stored.
+            before_step: Called with a `RunStep` before each step and each call of a tool. It vetoes
+                that by returning false, or a reason as text.
         """
-        self._registry = HandlerRegistry(handlers, model)
+        self._registry = HandlerRegistry(handlers, model, before_step)
         self._store = Store(store)
         self._on_event = on_event
 
@@ -65,6 +73,11 @@ class Runner:
         concurrency: int = 1,
         planning_seconds: float = 10,
         dry_run: bool = False,
+        inputs: Mapping[str, Any] | None = None,
+        state: Mapping[Any, Any] | None = None,
+        on_no_plan: Literal["fail", "ask", "bridge"] = "fail",
+        tools: Iterable[str] = (),
+        approve_bridges: bool = True,
     ) -> Run:
         """Plan and execute until the run is over or waits for a person.
 
@@ -74,9 +87,15 @@ class Runner:
             allow: The only actions that may be planned or run, and tools that may be called.
             approve_plan: Each new plan waits for approval.
             confirm_goal: A goal that a model has read waits for a person to confirm it.
-            concurrency: How many independent steps of a timed plan may run at once.
+            concurrency: How many independent steps may run at once.
             planning_seconds: The time limit of each search.
             dry_run: Call no handler or sensor, store nothing, and take every approval as given.
+            inputs: Data for the handlers, which take each value by its name.
+            state: Values in place of those of `init`, in the same forms. They count as known.
+            on_no_plan: Whether a run with no plan fails, waits for a person, or has a model
+                propose a step.
+            tools: The functions, among the handlers, with which such a step may be done.
+            approve_bridges: Such a step waits for approval.
         """
         run = new_id(id)
         subject, started = opening(
@@ -88,27 +107,38 @@ class Runner:
             confirm_goal=confirm_goal,
             concurrency=concurrency,
             planning_seconds=planning_seconds,
+            inputs=inputs,
+            state=state,
+            on_no_plan=on_no_plan,
+            tools=tools,
+            approve_bridges=approve_bridges,
         )
         started["model"] = self._registry.model_address()
         if dry_run:
+            started["on_no_plan"] = "ask" if on_no_plan == "bridge" else on_no_plan
             return self._simulate(self._registry.stand_in(run, subject, started), started)
         executor = self._registry.executor(run, subject, started)
+        started["stored"] = subject.stored()
         with self._store.connect(create=True) as log, log.holding(run):
             if log.history(run).events:
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
             return self._advance(executor, log, History(), started)
 
     def resume(self, id: str, problem: Problem | Shop | None = None) -> Run:
-        """Carry on after a crash or an answer. A problem that came from files is read again.
+        """Carry on after a crash or an answer. The run has stored its problem.
 
-        If those files are gone and `problem` came from others, they take their place.
+        A problem that came from files is read again while they are there, so that an edit is
+        noticed. If they are gone and `problem` came from others, those take their place.
         """
         with self._store.connect() as log, log.holding(checked_id(id)), log.blaming_damage(id):
-            history = _history(log, id)
-            if history.ended or (history.question and not _is_outdated(history, problem)):
+            history = _current_history(log, id)
+            is_waiting = history.question and not history.asks_aside
+            if history.ended or (is_waiting and not _is_outdated(history, problem)):
                 return Run(id, history)
-            subject = subject_of_run(history, problem)
+            subject = subject_of_run(history, problem, self._registry.functions)
             executor = self._registry.executor(id, subject, history.settings)
+            if history.asks_aside and decide(history, executor.rules) == Request("stop"):
+                return Run(id, history)
             return self._advance(executor, log, history, subject.resumption(history))
 
     def get(self, id: str) -> Run:
@@ -129,16 +159,19 @@ class Runner:
         output: Any = None,
         rename: Mapping[str, str] | None = None,
         drop: Iterable[str] | None = None,
+        inputs: Mapping[str, Any] | None = None,
     ) -> Run:
         """Say yes to what the run asks.
 
         Args:
             question: Only if it still asks the one with this number.
-            output: For a step that is said to have happened, what later steps get from it.
+            output: The value that a step asks for; or for one that is said to have happened, what
+                later steps get from it.
             rename: For an edited domain, the new name of each one that the run has records under.
             drop: Likewise, the names whose records are to be forgotten.
+            inputs: For a step or a tool, values in place of some of those that were shown.
         """
-        return self._tell(id, steering.approval(output, rename, drop), by, why, question)
+        return self._tell(id, steering.approval(output, rename, drop, inputs), by, why, question)
 
     def reject(
         self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
@@ -164,9 +197,23 @@ class Runner:
         """The run replans before its next step. `problem` is as for `resume`."""
 
         def check(history: History) -> None:
-            subject_of_run(history, problem).check_goal(goal)
+            subject_of_run(history, problem).check_goal(goal, history)
 
         return self._tell(id, steering.new_goal(goal), by, why, check=check)
+
+    def change_state(
+        self,
+        id: str,
+        state: Mapping[Any, Any],
+        *,
+        problem: Problem | None = None,
+        by: str | None = None,
+        why: str = "",
+    ) -> Run:
+        """Give values to entries, in the forms of `init`. The run replans before its next step."""
+        history = self.get(id)._history
+        values = subject_of_run(history, problem).read_state(state, history)
+        return self._tell(id, steering.new_state(values), by, why)
 
     def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
         """The run plans around this action from its next step on."""
@@ -189,9 +236,11 @@ class Runner:
         with self._store.connect() as log:
             history = _history(log, id)
         with log.blaming_damage(id):
-            subject = subject_of_run(history, problem)
+            subject = subject_of_run(history, problem, self._registry.functions)
             rules = subject.rules(self._registry.bind(subject, history.settings))
-            return first_divergence(history.events, rules, lambda past: subject.plan(past, rules))
+            return first_divergence(
+                history.events, rules, lambda past: next_plan(subject, past, rules)
+            )
 
     def _advance(
         self,
@@ -201,7 +250,7 @@ class Runner:
         first: Started | Resumed | Answered,
     ) -> Run:
         driver = Driver(executor, log, history, self._on_event)
-        driver.record(extended(first, executor.rules.secrets()))
+        driver.record(with_secrets(first, executor.rules.secrets()))
         driver.advance()
         return Run(executor.run, driver.history)
 
@@ -225,6 +274,8 @@ class Runner:
         with self._store.connect() as log, log.blaming_damage(id):
             while True:
                 history = _history(log, id)
+                if event["type"] == "answered" and steering.expired(history, datetime.now(UTC)):
+                    raise InputError(f"the question of run {id!r} has expired; resume the run")
                 question = steering.admit(id, history, event, question)
                 steering.refuse_to_lose_records(history, event)
                 if check:
@@ -243,13 +294,23 @@ def _history(log: Connection, run: str) -> History:
     return history
 
 
+def _current_history(log: Connection, run: str) -> History:
+    """With the default answer to a question that has expired."""
+    while True:
+        history = _history(log, run)
+        with suppress(StaleError):
+            if default := steering.expired(history, datetime.now(UTC)):
+                _append(log, run, history, default)
+            return history
+
+
 def _is_outdated(history: History, problem: Problem | Shop | None) -> bool:
-    """Whether the run asks about an edit of its domain that has since been undone or altered."""
+    """Whether the run asks about a version of its domain that has since been edited."""
     question = history.question
     can_look = problem is not None or history.settings["origin"] is not None
-    if question is None or question["about"] != "domain" or not can_look:
+    if question is None or question["about"] not in ("domain", "no plan") or not can_look:
         return False
-    return bool(subject_of_run(history, problem).digest != question["digest"])
+    return bool(subject_of_run(history, problem).digest != question.get("digest", history.digest))
 
 
 def _append(log: Connection, run: str, history: History, event: Event) -> None:

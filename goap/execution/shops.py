@@ -18,13 +18,15 @@ from goap.core.plan import Plan, Step
 from goap.core.schedule import Schedule
 from goap.execution.answers import ask
 from goap.execution.edits import Edit
-from goap.execution.event_types import Event
+from goap.execution.event_types import Entries, Event
 from goap.execution.events import encode_entries
-from goap.execution.history import History, StepState
+from goap.execution.history import History
 from goap.execution.migration import RunRecord, progress
 from goap.execution.planning import make_plan, take_plan
-from goap.execution.rules import Policy, Rules
+from goap.execution.policies import Policy
+from goap.execution.rules import Rules
 from goap.execution.shop_dependencies import cycle_of, run_order
+from goap.execution.step_state import StepState
 from goap.execution.subjects import Subject
 from goap.planning.formats.builder import Builder
 from goap.planning.model.problem import Problem
@@ -48,8 +50,11 @@ class ShopSubject(Subject):
     def _rules(self, policies: Mapping[str, Policy], sensed: frozenset[str]) -> Rules:
         return ShopRules(self, policies, sensed)
 
-    def check_goal(self, goal: str) -> None:
+    def check_goal(self, goal: str, history: History) -> None:
         raise InputError("a shop has no goal to change; reschedule it")
+
+    def read_state(self, values: object, history: History) -> Entries:
+        raise InputError("a shop has no state to set; edit its tables")
 
     def encode_plan(self, plan: Iterable[Any]) -> list[Any]:
         return [step.to_dict() for step in report(_checked(self.shop, plan))]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import getpass
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from datetime import datetime
+from typing import Any, cast
 
 from goap.core.budgets import check_limits
 from goap.core.errors import InputError, unknown
@@ -15,20 +16,25 @@ from goap.execution.event_types import (
     ActionDisabled,
     Answered,
     BudgetRaised,
+    CallResult,
     CancelRequested,
+    Entries,
     Event,
+    Fields,
     FromAPerson,
     GoalChanged,
     Signed,
+    StateChanged,
 )
-from goap.execution.events import extended
+from goap.execution.events import due_at, extended
 from goap.execution.history import History
+from goap.execution.learning import check_answer
 from goap.execution.migration import Migration
-from goap.execution.outputs import encode_output
-from goap.execution.redaction import Redactor
+from goap.execution.outputs import encode_inputs, encode_output
+from goap.execution.redaction import HIDDEN, Redactor
 from goap.execution.run import Run
 
-_TAKING_OUTPUT = ("outcome", "refusal", "manual", "output", "tool outcome", "tool refusal")
+_TAKING_OUTPUT = ("outcome", "refusal", "manual", "input", "output", "tool outcome", "tool refusal")
 
 
 def answer(is_yes: bool, output: Any = None) -> Answered:
@@ -37,7 +43,10 @@ def answer(is_yes: bool, output: Any = None) -> Answered:
 
 
 def approval(
-    output: Any, rename: Mapping[str, str] | None, drop: Iterable[str] | str | None
+    output: Any,
+    rename: Mapping[str, str] | None,
+    drop: Iterable[str] | str | None,
+    inputs: Mapping[str, Any] | None = None,
 ) -> Answered:
     dropped = [drop] if isinstance(drop, str) else list(drop or ())
     renamed = dict(rename) if isinstance(rename, Mapping) else {}
@@ -45,6 +54,11 @@ def approval(
     if (rename and not renamed) or not all(isinstance(name, str) and name for name in names):
         raise InputError('expected names, as in rename={"balance": "funds"} and drop=["paid"]')
     answered = answer(True, output)
+    if inputs:
+        plain, types, secret = encode_inputs(inputs)
+        # A form that sends all its fields back has only seen the mark of a secret.
+        answered["inputs"] = {name: value for name, value in plain.items() if value != HIDDEN}
+        answered["input_types"], answered["secret"] = types, [*answered.get("secret", ()), *secret]
     return answered | {"rename": renamed, "drop": dropped} if names else answered
 
 
@@ -54,6 +68,21 @@ def new_budget(limits: dict[str, float | None]) -> BudgetRaised:
 
 def new_goal(goal: str) -> GoalChanged:
     return {"type": "goal_changed", "goal": goal}
+
+
+def new_state(values: Entries) -> StateChanged:
+    if not values:
+        raise InputError("give a value to at least one entry")
+    return {"type": "state_changed", "values": values}
+
+
+def expired(history: History, now: datetime) -> FromAPerson | None:
+    """The default answer to the run's question, once its time has come."""
+    due = due_at(history.question)
+    if history.question is None or due is None or now < due:
+        return None
+    default = history.question["default"]
+    return signed(answer(default["yes"], default.get("output")), "the default", "nobody answered")
 
 
 def disabling(action: str) -> ActionDisabled:
@@ -91,6 +120,11 @@ def admit(run: str, history: History, event: Event, question: int | None) -> int
         raise InputError(f"run {run!r} now asks question {asked['number']}: {asked['text']}")
     if "output" in event and asked["about"] not in _TAKING_OUTPUT:
         raise InputError(f"this question takes no output: {asked['text']}")
+    if asked["about"] == "input" and event["yes"]:
+        assert history.question is not None
+        check_answer(history.question["fields"], cast(CallResult, event))
+    if "inputs" in event:
+        _check_edit(event["inputs"], asked)
     if "rename" in event:
         _check_migration(history, event)
     return int(asked["number"])
@@ -103,6 +137,14 @@ def refuse_to_lose_records(history: History, answer: Event) -> None:
     if left := Migration(history, history.question, answer).unsettled:
         reason = f"going on would lose {listed(left)}. {how_to_keep(left)}"
         raise InputError(Redactor(history.events).redact(reason))
+
+
+def _check_edit(inputs: Fields, asked: Fields) -> None:
+    if asked["about"] not in ("step", "tool"):
+        raise InputError(f"only the approval of a step or a tool takes inputs: {asked['text']}")
+    # A tool may also have parameters that the model left at their defaults.
+    for name in inputs.keys() - asked["inputs"].keys() if asked["about"] == "step" else ():
+        raise InputError(unknown("input", name, asked["inputs"]))
 
 
 def _check_migration(history: History, answer: Answered) -> None:

@@ -12,11 +12,16 @@ from goap.core.errors import Place
 from goap.core.plan import Step
 from goap.execution.binding import Binding
 from goap.execution.edits import action_names
-from goap.execution.event_types import Description, Event, Fields, Resumed
+from goap.execution.event_types import Description, Entries, Event, Fields, Resumed
+from goap.execution.events import encode_entries
+from goap.execution.growth import grown
 from goap.execution.history import History
 from goap.execution.planning import make_plan
-from goap.execution.rules import Policy, Rules
+from goap.execution.policies import Policy
+from goap.execution.rules import Rules
+from goap.execution.stored_problems import store
 from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.formats.domain.initial import read_entries
 from goap.planning.model.problem import Problem
 from goap.planning.validate.replay import as_steps, resolve
 from goap.scheduling.model.shop import Shop
@@ -50,7 +55,15 @@ class Subject(ABC):
     def resumption(self, history: History) -> Resumed:
         origin = history.settings["origin"]
         has_moved = origin and self._source.origin and not all(map(find_file, origin["files"]))
-        return {"type": "resumed", "origin": self._origin()} if has_moved else {"type": "resumed"}
+        resumed: Resumed = {"type": "resumed"}
+        if has_moved:
+            resumed["origin"] = self._origin()
+        if self.digest not in history.stored:
+            resumed["stored"] = self.stored()
+        return resumed
+
+    def stored(self) -> Fields:
+        return store(self._source, self.digest)
 
     def _origin(self) -> Fields | None:
         origin = self._source.origin
@@ -61,14 +74,21 @@ class Subject(ABC):
 
     def rules(self, binding: Binding) -> Rules:
         policies = {name: bound.policy for name, bound in binding.handlers.items()}
-        return self._rules(policies, frozenset(binding.sensors))
+        rules = self._rules(policies, frozenset(binding.sensors))
+        rules.tools = {name: offer for name, (_, offer) in binding.tools.items()}
+        rules.has_hook = binding.hook is not None
+        return rules
 
     @abstractmethod
     def _rules(self, policies: Mapping[str, Policy], sensed: frozenset[str]) -> Rules: ...
 
     @abstractmethod
-    def check_goal(self, goal: str) -> None:
+    def check_goal(self, goal: str, history: History) -> None:
         """Raises `InputError` unless the run may be given this goal."""
+
+    @abstractmethod
+    def read_state(self, values: object, history: History) -> Entries:
+        """What a dict in the form of `init` sets. Raises `InputError`."""
 
     @abstractmethod
     def encode_plan(self, plan: Iterable[Any]) -> list[Any]:
@@ -89,8 +109,11 @@ class DomainSubject(Subject):
     def _rules(self, policies: Mapping[str, Policy], sensed: frozenset[str]) -> Rules:
         return Rules(self.problem, self.digest, policies, sensed)
 
-    def check_goal(self, goal: str) -> None:
-        parse_condition(self.problem, goal, Place(path="goal"))
+    def check_goal(self, goal: str, history: History) -> None:
+        parse_condition(grown(self.problem, history), goal, Place(path="goal"))
+
+    def read_state(self, values: object, history: History) -> Entries:
+        return encode_entries(read_entries(grown(self.problem, history), values))
 
     def encode_plan(self, plan: Iterable[Any]) -> list[Any]:
         steps = (resolve(self.problem, step) for step in as_steps(plan))

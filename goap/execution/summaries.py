@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from goap.execution.audit import particulars
-from goap.execution.events import FROM_PEOPLE
+from goap.execution.events import FROM_PEOPLE, due_at
 from goap.execution.history import History, RunStatus
 from goap.execution.redaction import Redactor
 
-_SHOWN_OF_A_QUESTION = "about", "text", "step", "tool", "inputs", "grounds", "lost"
+_SHOWN_OF_A_QUESTION: tuple[str, ...] = "about", "text", "step", "tool", "inputs", "grounds", "lost"
+_SHOWN_OF_A_QUESTION += "fields", "proposals", "default"
 _STATUSES = get_args(RunStatus)
 _UNDER_WAY = "it is under way, or its process has ended"
 
@@ -65,4 +66,5 @@ def _text(event: Mapping[str, Any]) -> Any:
 
 def _shown(question: Mapping[str, Any], number: int, redactor: Redactor) -> dict[str, Any]:
     shown = {key: question[key] for key in _SHOWN_OF_A_QUESTION if key in question}
-    return {"number": number, **redactor.redact(shown)}
+    due = {"expires": at.isoformat(timespec="milliseconds")} if (at := due_at(question)) else {}
+    return {"number": number, **redactor.redact(shown), **due}

@@ -10,11 +10,11 @@ from typing import Any, get_args, get_type_hints
 
 from pydantic import PydanticUserError
 
-from goap.core.errors import InputError, unknown
+from goap.core.errors import InputError, Place, unknown
 from goap.execution.binding import Bound, Function, bind_one, place_of, python_name
 from goap.execution.handlers import Declaration
 from goap.execution.open_steps import needs_approval
-from goap.execution.rules import Offer, Policy
+from goap.execution.policies import Offer, Policy
 from goap.llm.schemas import record, schema_of
 from goap.llm.steps import Tool
 from goap.planning.model.problem import ActionSchema, Problem
@@ -25,6 +25,7 @@ def bind_open(
     action: ActionSchema,
     functions: Mapping[str, Function],
     allowed: Collection[str] | None,
+    run_inputs: Collection[str],
 ) -> Bound:
     step = action.model
     assert step is not None
@@ -44,17 +45,16 @@ def bind_open(
     checks = {name: find("check", name) for name in step.checks}
     given = {
         python_name(name): name
-        for name in (*dict(action.parameters), *step.inputs, *step.outputs_of)
+        for name in (*run_inputs, *dict(action.parameters), *step.inputs, *step.outputs_of)
     }
     tools, offers = {}, {}
     for name, approval in step.tools.items():
-        if name in map(python_name, problem.actions):
-            reason = f"{name!r} is an action, and as a tool it would escape its precondition"
-            raise InputError(reason, action.place)
+        _refuse_an_action(problem, name, action.place)
         if allowed is None or name in allowed:
             tools[name], offers[name] = _bind_tool(name, find("tool", name), approval, given)
-    bound = bind_one(problem, action, lambda: None, list(checks.values()))
+    bound = bind_one(problem, action, lambda: None, list(checks.values()), run_inputs)
     pinned = [name for tool in tools.values() for name in tool.policy.parameters]
+    of_the_run = set(run_inputs) - {*dict(action.parameters), *step.inputs, *step.outputs_of}
     policy = replace(
         bound.policy,
         is_open=True,
@@ -63,9 +63,25 @@ def bind_open(
             *bound.policy.secret,
             *(name for tool in tools.values() for name in tool.policy.secret),
         ),
+        run_inputs=(*bound.policy.run_inputs, *(n for n in pinned if n in of_the_run)),
         tools=offers,
     )
     return replace(bound, policy=policy, tools=tools, checks=checks)
+
+
+def bind_for_bridges(
+    problem: Problem, functions: Mapping[str, Function], name: str, run_inputs: Collection[str]
+) -> tuple[Bound, Offer]:
+    if name not in functions:
+        raise InputError(unknown("tool", name, functions))
+    _refuse_an_action(problem, name, place_of(functions[name]))
+    return _bind_tool(name, functions[name], None, {python_name(n): n for n in run_inputs})
+
+
+def _refuse_an_action(problem: Problem, name: str, place: Place) -> None:
+    if name in (*problem.actions, *map(python_name, problem.actions)):
+        reason = f"{name!r} is an action, and as a tool it would escape its precondition"
+        raise InputError(reason, place)
 
 
 def _bind_tool(

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from goap.api.solving import solve
-from goap.core.amendments import PLACE, Amendment, Proposal
+from goap.core.amendments import PLACE, Amendment, Proposal, as_domain_file
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, shorten
 from goap.core.frozen import FrozenDict
@@ -17,6 +18,7 @@ from goap.llm.briefings import describe_problem
 from goap.llm.client import ATTEMPTS, BudgetedClient, total
 from goap.llm.models import Model, resolve_model
 from goap.llm.schemas import ReplyError, as_json, one_of, parse, prompt_for, record, room_after
+from goap.planning.compilations.knowledge import with_any_answer
 from goap.planning.explain.needs import assignment_of, trace
 from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.formats.requests import RULED_OUT, with_proposals
@@ -24,8 +26,8 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
 from goap.planning.model.rendering import render
 
-_MOST_GAPS, _MOST_STEPS, _GREATEST_COST = 30, 30, 10**6
-_BRIEF = """A planner cannot reach its goal, since no action provides some things that are needed. \
+_MOST_GAPS, MOST_STEPS, _GREATEST_COST = 30, 30, 10**6
+BRIEF = """A planner cannot reach its goal, since no action provides some things that are needed. \
 Propose steps that a person could really take to provide them: as few as will do, and none if \
 there is no honest way. Reply in JSON, as {"steps": [...]}. A step has a `name`, a \
 `description` of one sentence, what it `achieves` (one of the missing conditions), a list \
@@ -49,21 +51,14 @@ class Bridge:
 
     def to_yaml(self) -> str:
         """The proposed steps as a domain file, to include or to paste from."""
-        import yaml
-
-        proposals = self.problem.amendment.proposals if self.problem.amendment else ()
-        actions = {
-            name: {"description": description, "pre": list(pre), "effect": effect, "cost": cost}
-            for name, description, pre, effect, cost in proposals
-        }
-        return yaml.safe_dump({"actions": actions}, sort_keys=False, allow_unicode=True)
+        return as_domain_file(self.problem.amendment.proposals if self.problem.amendment else ())
 
     def to_dict(self) -> dict[str, Any]:
         said = {"status": self.status, "explanation": self.explanation}
         return said | {"gap": list(self.gap), "usage": self.usage}
 
 
-class _DeclinedError(Exception):
+class DeclinedError(Exception):
     """No step is proposed, for the reason that is given."""
 
 
@@ -87,7 +82,7 @@ def bridge(
     earlier = problem.amendment or Amendment()
     if earlier.proposals:
         raise InputError("this problem has been bridged already; bridge the original")
-    finder = _GapFinder(problem, time_limit)
+    finder = GapFinder(problem, time_limit)
     client, gap = BudgetedClient(resolve_model(model), budget, earlier.calls), dict[str, str]()
     status: Any = "not needed"
     explanation = "the domain's own actions reach the goal"
@@ -98,7 +93,7 @@ def bridge(
             amendment = replace(earlier, proposals=proposals, calls=tuple(client.calls))
             problem = replace(with_proposals(problem, proposals), amendment=amendment)
             status, explanation = "proposed", _describe(gap)
-    except _DeclinedError as reason:
+    except DeclinedError as reason:
         status, explanation = "declined", str(reason)
     usage = total(client.calls[len(earlier.calls) :])
     return Bridge(
@@ -106,7 +101,7 @@ def bridge(
     )
 
 
-class _GapFinder:
+class GapFinder:
     """Finds the conditions that the goal needs and no action provides, within a time limit."""
 
     def __init__(self, problem: Problem, seconds: float) -> None:
@@ -118,7 +113,7 @@ class _GapFinder:
         if result.stats.stopped_by == "interrupt":
             raise KeyboardInterrupt
         if result.status == "unknown":
-            raise _DeclinedError(f"{result.explanation}, which does not show a gap")
+            raise DeclinedError(f"{result.explanation}, which does not show a gap")
         return result
 
     def gap(self, failed: Result) -> dict[str, str]:
@@ -128,11 +123,12 @@ class _GapFinder:
             derived[RULED_OUT] = replace(derived[RULED_OUT], body=ex.FALSE)
         unruly = replace(problem, constraints=FrozenDict(), derived=FrozenDict(derived))
         if (problem.constraints or RULED_OUT in derived) and self.solve(unruly):
-            raise _DeclinedError(f"a rule is in the way, and that is no gap: {failed.explanation}")
+            raise DeclinedError(f"a rule is in the way, and that is no gap: {failed.explanation}")
         try:
-            needs = trace(unruly, Meter(max(self._seconds, 0)))[1]
+            needs = trace(with_any_answer(unruly), Meter(max(self._seconds, 0)))[1]
         except LimitError:
-            raise _DeclinedError("the time ran out while a gap was looked for") from None
+            raise DeclinedError("the time ran out while a gap was looked for") from None
+        needs = [need for need in needs if self._may_be_assigned(need.condition)]
         missing = [need.condition for need in needs if not need.is_provided]
         missing = missing if any(assignment_of(problem, it) for it in missing) else []
         # Steps that each wait for another provide nothing either.
@@ -141,11 +137,17 @@ class _GapFinder:
         stand_ins = [Proposal(f"gap {n}", "", (), it, 1) for n, it in enumerate(gap.values())]
         at_best = self.solve(with_proposals(problem, stand_ins)) if gap else failed
         if at_best.plan is None:
-            raise _DeclinedError(f"no missing step would mend this: {at_best.explanation}")
+            raise DeclinedError(f"no missing step would mend this: {at_best.explanation}")
         taken = {step.action for step in at_best.plan}
         used = {stand_in.effect for stand_in in stand_ins if stand_in.name in taken}
         likeliest = sorted(gap, key=lambda condition: gap[condition] not in used)
         return {condition: gap[condition] for condition in likeliest[:_MOST_GAPS]}
+
+    def _may_be_assigned(self, condition: ex.Expression) -> bool:
+        """No step may claim to know what is unknown, nor make it so by saying it."""
+        unknown = {name for name, _ in self.problem.unknown}
+        own = (self.problem.state.keys() | self.problem.derived.keys()) - unknown
+        return all(read.name in own for read in ex.reads(condition))
 
 
 def _is_in_a_circle(need: Any) -> bool:
@@ -159,16 +161,24 @@ def _is_in_a_circle(need: Any) -> bool:
     return False
 
 
+def fields_of_a_step(gap: Iterable[str]) -> dict[str, Any]:
+    fields = {"name": str, "description": str, "achieves": one_of(gap)}
+    return fields | {"needs": list[str], "cost": int}
+
+
+def opening_turns(problem: Problem, gap: Collection[str]) -> list[str]:
+    named = {word for condition in gap for word in re.findall(r"[\w-]+", condition)}
+    wanted = f"Goal: {shorten(render(problem.goal), 600)}\nMissing: {as_json(list(gap))}"
+    return [f"{BRIEF}\n\n{describe_problem(problem, named)}", wanted]
+
+
 def _propose(
-    finder: _GapFinder, gap: dict[str, str], client: BudgetedClient
+    finder: GapFinder, gap: dict[str, str], client: BudgetedClient
 ) -> tuple[Proposal, ...]:
     problem = finder.problem
-    fields = {"name": str, "description": str, "achieves": one_of(gap), "needs": list[str]}
-    step: Any = record(fields | {"cost": int}, "step")
+    step: Any = record(fields_of_a_step(gap), "step")
     shape = record({"steps": list[step]})
-    named = {word for condition in gap for word in re.findall(r"[\w-]+", condition)}
-    turns = [f"{_BRIEF}\n\n{describe_problem(problem, named)}"]
-    turns.append(f"Goal: {shorten(render(problem.goal), 600)}\nMissing: {as_json(list(gap))}")
+    turns = opening_turns(problem, gap)
     room = 300 + 60 * len(gap)
     for _ in range(ATTEMPTS):
         reply = client.call(prompt_for("bridge", turns, shape, room))
@@ -176,10 +186,10 @@ def _propose(
         try:
             steps = parse(reply, shape)["steps"]
             if not steps:
-                raise _DeclinedError(f"{_describe(gap)}, and the model sees no way to")
-            if len(steps) > _MOST_STEPS:
-                raise ReplyError(f"it has more than {_MOST_STEPS} steps")
-            proposals = tuple(_proposal(problem, gap, step) for step in steps)
+                raise DeclinedError(f"{_describe(gap)}, and the model sees no way to")
+            if len(steps) > MOST_STEPS:
+                raise ReplyError(f"it has more than {MOST_STEPS} steps")
+            proposals = tuple(read_proposal(problem, gap, step) for step in steps)
             result = finder.solve(with_proposals(problem, proposals))
             if result.plan is not None:
                 return proposals
@@ -187,10 +197,10 @@ def _propose(
         except (ReplyError, InputError) as error:
             fault = str(error)
         turns += [shorten(reply.text, 2000), f"No: {fault}. Answer again."]
-    raise _DeclinedError(f"{_describe(gap)}, and no proposal would do: {fault}")
+    raise DeclinedError(f"{_describe(gap)}, and no proposal would do: {fault}")
 
 
-def _proposal(problem: Problem, gap: dict[str, str], step: dict[str, Any]) -> Proposal:
+def read_proposal(problem: Problem, gap: dict[str, str], step: dict[str, Any]) -> Proposal:
     name = "_".join(re.findall(r"[^\W_]+", step["name"].lower()))[:60]
     description = shorten(" ".join(step["description"].split()), 300)
     if not name or not description or not 0 <= step["cost"] <= _GREATEST_COST:

@@ -84,7 +84,7 @@ Move: TypeAlias = Ask | Use | Check | Refer | End
 Outcome: TypeAlias = Mapping[str, Any]
 """`move`, the name of the kind that it answers. Then for `Ask` the fields of a `Reply`; for `Use`,
 `output`, or `message` and `bars`; for `Check`, `fault` and `breaks`; for `Refer`, `yes` and
-`output`."""
+`output`; for `End`, `fault`."""
 _Moves: TypeAlias = Generator[Move, Outcome, End]
 
 
@@ -129,6 +129,13 @@ class Conversation:
         return move
 
     def _moves(self) -> _Moves:
+        """An output that a later step refuses comes back as the outcome of `End`."""
+        while (end := (yield from self._reviewed())).output is not None:
+            fault = (yield end)["fault"]
+            self._turns += [self._said(end.output), f"No: {fault}. Answer again."]
+        return end
+
+    def _reviewed(self) -> _Moves:
         review = self._step.review
         for number in range(1, (review.rounds if review else 1) + 1):
             end = yield from self._draft()
@@ -216,9 +223,11 @@ class Conversation:
 
     def _observation(self, use: Use, result: Outcome) -> str:
         if "message" not in result:
-            return (
-                f"{use.tool} returned: {shorten(as_json(result['output']), _LONGEST_OBSERVATION)}"
+            output = shorten(as_json(result["output"]), _LONGEST_OBSERVATION)
+            edited = (
+                f", given {as_json(result['edited'])} by a person," if "edited" in result else ""
             )
+            return f"{use.tool}{edited} returned: {output}"
         self._barred |= {use.tool} if result["bars"] else set()
         return f"{use.tool} was not done: {result['message']}"
 

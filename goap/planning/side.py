@@ -58,17 +58,19 @@ def amend(problem: Problem, amendment: Amendment) -> Problem:
 
 
 def explain_failure(problem: Problem, answer: Explanation, deadline: Deadline) -> Explanation:
+    from goap.planning.compilations.knowledge import with_any_answer
     from goap.planning.explain.probing import Prober
     from goap.planning.explain.reasons import why_no_plan
 
-    return why_no_plan(problem, answer, Prober.until(deadline))
+    return why_no_plan(with_any_answer(problem), answer, Prober.until(deadline))
 
 
 def explain_plan(
     problem: Problem, plan: Iterable[Any], answer: Explanation, deadline: Deadline
 ) -> Explanation:
     from goap.planning.explain.reasons import why_these_steps
+    from goap.planning.validate.plans import as_assumed
     from goap.planning.validate.replay import as_steps
 
     steps = plan if isinstance(plan, Plan) else Plan(as_steps(plan))
-    return why_these_steps(problem, replace(answer, plan=steps), deadline)
+    return why_these_steps(as_assumed(problem, steps), replace(answer, plan=steps), deadline)

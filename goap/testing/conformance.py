@@ -22,9 +22,10 @@ from goap.execution.binding import Binding, bind, functions_of, load_module, pyt
 from goap.execution.calls import arguments_for, call, describe
 from goap.execution.executor import outcome_of_bound, sensed_value
 from goap.execution.handlers import Context
-from goap.execution.history import StepState
+from goap.execution.inputs import gather
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Rules
+from goap.execution.step_state import StepState
 from goap.planning.compilations.variants import seeking, starting_from
 from goap.planning.explain.probing import Prober
 from goap.planning.explain.state_space import Explorer
@@ -157,8 +158,7 @@ class _Rehearsal:
         after: State,
     ) -> str | None:
         step, bound, key = task.step, binding.handlers[task.step.action], uuid4().hex
-        types = self._rules.input_types(done, step)
-        inputs = with_types(self._rules.inputs(done, step, before), types)
+        inputs = with_types(*gather(self._rules.policies[step.action], step, before, done))
         for attempt in count(1):
             context = Context("test", task.number, attempt, key)
             task.outcome = outcome_of_bound(bound, inputs, context)

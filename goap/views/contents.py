@@ -20,6 +20,7 @@ from goap.planning.model.expressions import TRUE, Arithmetic, Number, conjuncts
 from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Problem, StateTable
 from goap.planning.model.rendering import render
 from goap.planning.validate.course import Course
+from goap.planning.validate.plans import as_assumed
 from goap.scheduling.model.shop import Shift, Shop
 from goap.scheduling.questions.answers import Answer
 from goap.scheduling.solving.checking import check_shop
@@ -131,7 +132,7 @@ def _answer(answer: Answer) -> Iterator[Block]:
 def plan_blocks(problem: Problem | Shop | None, plan: Plan) -> Iterator[Block]:
     if isinstance(problem, Problem):
         yield from _steps(problem, explain(problem, plan, time_limit=_EXPLAINING_SECONDS))
-        yield from charts.numbers(problem, Course(problem, plan))
+        yield from charts.numbers(problem, Course(as_assumed(problem, plan), plan))
         yield from timelines.of_a_plan(plan) if isinstance(plan, Schedule) else ()
     elif isinstance(plan, Schedule):
         if problem is not None and (checked := check_shop(problem, plan)[1]):
@@ -173,7 +174,7 @@ def _reasons(explanation: Explanation) -> Iterator[Block]:
 
 def _steps(problem: Problem, explanation: Explanation) -> Iterator[Block]:
     plan = explanation.plan or Plan(())
-    course = Course(problem, plan)
+    course = Course(as_assumed(problem, plan), plan)
     columns = zip(plan, course.costs, course.changes, explanation._purposes(), strict=True)
     yield from table_of(
         {

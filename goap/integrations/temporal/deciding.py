@@ -13,7 +13,7 @@ from goap.execution.executor import StepExecutor, is_a_call
 from goap.execution.history import History
 from goap.integrations.temporal.messages import page_of
 
-_REPEATABLE = ("observe", "check", "quote", "vet")
+_REPEATABLE = ("observe", "check", "quote", "vet", "screen", "amend")
 """The needs that a resumed local run also meets again."""
 
 

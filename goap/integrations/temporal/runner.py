@@ -150,7 +150,8 @@ class Runner:
         why: str = "",
     ) -> Run:
         """The run replans before its next step. Pass `problem` unless its files are here."""
-        subject_of_run(await self._history(id), problem).check_goal(goal)
+        history = await self._history(id)
+        subject_of_run(history, problem).check_goal(goal, history)
         return await self._tell(id, steering.new_goal(goal), by, why)
 
     async def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:

@@ -15,6 +15,7 @@ from goap.core.rendering import render_value
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import (
+    ANY_OBJECT,
     BOOL,
     INT,
     UNIT_COST,
@@ -42,7 +43,25 @@ def starting_from(problem: Problem, values: Mapping[tuple[str, tuple[str, ...]],
             changed[name] = dict(problem.state[name].entries)
         changed[name][args] = value
     tables = {n: replace(problem.state[n], entries=FrozenDict(new)) for n, new in changed.items()}
-    return replace(problem, state=FrozenDict(problem.state | tables))
+    unknown = FrozenDict({e: it for e, it in problem.unknown.items() if e not in values})
+    return replace(problem, state=FrozenDict(problem.state | tables), unknown=unknown)
+
+
+def with_objects(problem: Problem, added: Mapping[str, Iterable[str]]) -> Problem:
+    """Each type gains these, and so do the types that it extends."""
+    types, pending = dict(problem.types), [*added.items()]
+    for name, objects in pending:
+        old = types[name]
+        types[name] = replace(old, objects=tuple(dict.fromkeys([*old.objects, *objects])))
+        pending += [(parent, objects) for parent in old.parents]
+        pending += [(ANY_OBJECT, objects)] if name != ANY_OBJECT else []
+    unknown = dict(problem.unknown)
+    for name, assumed in problem.unknown_tables.items():
+        subscripts = problem.state[name].subscripts
+        for args in product(*(types[kind].objects for kind in subscripts)):
+            if any(arg not in problem.members[t] for arg, t in zip(args, subscripts, strict=True)):
+                unknown[name, args] = assumed
+    return replace(problem, types=FrozenDict(types), unknown=FrozenDict(unknown))
 
 
 def counting_steps(problem: Problem) -> Problem:

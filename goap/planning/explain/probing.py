@@ -7,7 +7,7 @@ from goap.core.errors import InputError
 from goap.core.options import Options, UndefinedGoal
 from goap.core.result import HeuristicName, Result, SolveMode
 from goap.planning.model.problem import Problem
-from goap.planning.solving.solver import DomainSolver
+from goap.planning.solving.solver import search_domain
 
 _QUESTION_SHARE = 0.25
 """Of the time left, so that a question with no answer leaves room for the others."""
@@ -29,7 +29,7 @@ class Prober(Deadline):
         """The plan comes without times."""
         limits = self.left * share, None, expansions
         options = Options(mode, *limits, None, heuristic, None, 0, "goap", explains, undefined_goal)
-        result = DomainSolver(problem, options).run()
+        result = search_domain(problem, options)
         if result.stats.stopped_by == "interrupt":
             raise KeyboardInterrupt
         return result

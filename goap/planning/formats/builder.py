@@ -21,6 +21,10 @@ Conditions: TypeAlias = "str | bool | Mapping[Any, Any] | Callable[..., Any] | I
 Effects: TypeAlias = "str | Mapping[Any, Any] | Iterable[Effects]"
 Holdings: TypeAlias = str | Iterable[str] | Mapping[str, int]
 Cost: TypeAlias = SupportsFloat | str | Callable[..., SupportsFloat]
+Targets: TypeAlias = str | Iterable[str] | Mapping[str, str]
+
+_OPTIONAL = "approval", "model", "sets", "adds", "ask", "expires"
+"""Keys of an action that are left out where they are `None`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +45,13 @@ class Action:
     approval: Conditions | None = None
     model: Mapping[str, Any] | None = None
     description: str = ""
+    sets: Targets | None = None
+    adds: Targets | None = None
+    ask: str | Mapping[str, Any] | None = None
+    expires: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
-        for field in "pre", "effect", "resources", "approval", "model":
+        for field in "pre", "effect", "resources", *_OPTIONAL:
             object.__setattr__(self, field, _frozen(getattr(self, field)))
 
 
@@ -51,12 +59,17 @@ def define(
     *,
     state: Mapping[Any, Any],
     goal: Conditions,
-    actions: Iterable[Action],
+    actions: Iterable[Action | Callable[..., Any]],
     constraints: Mapping[str, Conditions] | None = None,
     resources: Mapping[str, int] | None = None,
     name: str = "problem",
+    unknown: str | Iterable[str] = (),
 ) -> Problem:
-    """A flat problem: `state` maps names to booleans, numbers or text, and types are inferred."""
+    """A flat problem: `state` maps names to booleans, numbers or text, and types are inferred.
+
+    An action may be a function under `goap.action`. For a name in `unknown`, `state` has only what
+    is assumed.
+    """
     document = _document(
         name=to_node(name, Place(path="name")),
         init=_by_name(state, "state"),
@@ -64,6 +77,7 @@ def define(
         constraints=None if constraints is None else _by_name(constraints, "constraints"),
         resources=None if resources is None else _by_name(resources, "resources"),
         goal=to_node(goal, Place(path="goal")),
+        unknown=to_node(unknown, Place(path="unknown")) if unknown else None,
     )
     return _compile(document)
 
@@ -127,13 +141,25 @@ class Builder:
         approval: Conditions | None = None,
         model: Mapping[str, Any] | None = None,
         description: str = "",
+        sets: Targets | None = None,
+        adds: Targets | None = None,
+        ask: str | Mapping[str, Any] | None = None,
+        expires: Mapping[str, Any] | None = None,
     ) -> Self:
         """Add an action. Callables get the state, and those of `params` that they name."""
         fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
         fields |= {"duration": duration, "resources": resources, "approval": approval}
-        fields["model"] = model
+        fields |= {"model": model, "sets": sets, "adds": adds, "ask": ask, "expires": expires}
         given = {key: value for key, value in fields.items() if value is not None or key == "cost"}
         return self._declare("actions", name, **given, description=description)
+
+    def actions(self, *actions: Action | Callable[..., Any]) -> Self:
+        """Add each `Action`, or function under `goap.action`."""
+        return self._add(actions=_flat_actions(actions))
+
+    def unknown(self, *entries: str) -> Self:
+        """Name entries, or whole tables, that have no value until a run finds them out."""
+        return self._add(unknown=to_node(entries, Place(path="unknown")))
 
     def resource(self, name: str, capacity: int = 1) -> Self:
         """Declare something that actions with a duration hold while they run."""
@@ -241,12 +267,13 @@ def _by_name(values: Mapping[Any, Any], path: str) -> Pairs:
     return mapping
 
 
-def _flat_actions(actions: Iterable[Action]) -> Pairs:
+def _flat_actions(actions: Iterable[Action | Callable[..., Any]]) -> Pairs:
     mapping = Pairs(Place(path="actions"))
     if isinstance(actions, str | Mapping) or not isinstance(actions, Iterable):
         reason = f"expected a list of goap.Action, not {type(actions).__name__}"
         raise InputError(reason, mapping.place)
-    for action in actions:
+    for item in actions:
+        action, params = getattr(item, "goap_action", (item, None))
         if not isinstance(action, Action):
             raise InputError(f"expected a goap.Action, not {type(action).__name__}", mapping.place)
         place = Place("", 0, 0, f"actions.{action.name}")
@@ -258,10 +285,9 @@ def _flat_actions(actions: Iterable[Action]) -> Pairs:
             fields["cost"] = action.cost
         if action.duration is not None or action.resources:
             fields |= {"duration": action.duration, "resources": action.resources}
-        if action.approval is not None:
-            fields["approval"] = action.approval
-        if action.model is not None:
-            fields["model"] = action.model
+        fields |= {name: it for name in _OPTIONAL if (it := getattr(action, name)) is not None}
+        if params:
+            fields["params"] = params
         if action.description:
             fields["description"] = action.description
         mapping.add(key, _by_name(fields, place.path))

@@ -33,6 +33,8 @@ def parts(problem: Problem) -> Iterator[tuple[str, str, object]]:
         yield "init", name, table[2:]
     for section, kind in _KINDS.items():
         yield from ((kind, name, part) for name, part in whole.get(section, {}).items())
+    if "unknown" in whole:
+        yield "what is unknown", "", whole["unknown"]
     yield "the goal", "", whole["goal"]
 
 
@@ -44,6 +46,10 @@ def canonical(problem: Problem) -> dict[str, object]:
     soft_goals = {
         n: [_tree(goal.condition), str(goal.worth)] for n, goal in problem.soft_goals.items()
     }
+    unknown = [
+        sorted((key, str(value)) for key, value in assumed.items())
+        for assumed in (problem.unknown, problem.unknown_tables)
+    ]
     return {
         "types": {name: sorted(type_.objects) for name, type_ in problem.types.items()},
         "state": {name: _table(table) for name, table in problem.state.items()},
@@ -53,6 +59,7 @@ def canonical(problem: Problem) -> dict[str, object]:
         "goal": _tree(problem.goal),
         **({"resources": problem.resources} if problem.resources else {}),
         **({"soft_goals": soft_goals} if soft_goals else {}),
+        **({"unknown": unknown} if any(unknown) else {}),
     }
 
 
@@ -75,6 +82,15 @@ def _action(action: ActionSchema) -> list[object]:
         parts.append({"approval": _tree(action.approval)})
     if action.model is not None:
         parts.append({"model": _open_step(action.model)})
+    if action.sets:
+        parts.append({"sets": {name: _tree(read) for name, read in action.sets.items()}})
+    if action.adds:
+        parts.append({"adds": action.adds})
+    if action.question:
+        parts.append({"ask": action.question})
+    if action.expiry:
+        seconds, approves, output = action.expiry
+        parts.append({"expires": [str(seconds), approves, {n: str(v) for n, v in output.items()}]})
     return parts
 
 
@@ -82,7 +98,7 @@ def _open_step(step: OpenStep) -> list[object]:
     inputs = {name: _tree(it) for name, it in step.inputs.items()}
     sets = {name: _tree(it) for name, it in step.sets.items()}
     limits = [step.tools, step.checks, step.max_turns, step.review]
-    return [step.task, inputs, sets, step.outputs_of, step.output, *limits]
+    return [step.task, inputs, sets, step.outputs_of, step.output, *limits, *step.run_inputs]
 
 
 def _tree(expression: ex.Expression) -> list[object]:

@@ -53,3 +53,5 @@ class OpenStep:
     checks: tuple[str, ...]
     max_turns: int
     review: Review | None
+    run_inputs: tuple[str, ...] = ()
+    """Those of the run's `inputs` that it is given."""

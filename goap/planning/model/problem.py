@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from goap.core.amendments import Amendment
 from goap.core.display import Displayed
@@ -15,7 +15,7 @@ from goap.core.numbers import Exact, Value
 from goap.core.origin import Origin
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import TRUE, Expression, Parameter, Read
-from goap.planning.model.open_steps import OpenStep
+from goap.planning.model.open_steps import Field, OpenStep
 from goap.planning.model.strata import Stratum, check_nesting, stratify
 
 BOOL = "bool"
@@ -23,6 +23,9 @@ INT = "int"
 NUMBER = "number"
 ANY_OBJECT = "object"
 """The type that every problem has, and that holds all its objects."""
+
+Entry: TypeAlias = tuple[str, tuple[str, ...]]
+"""A name in the state, with an object for each subscript."""
 
 
 def is_object_type(value_type: str) -> bool:
@@ -38,6 +41,8 @@ class Type:
     """Every member, those of subtypes included."""
     parents: tuple[str, ...] = ()
     """Direct supertypes, leaving out `object`."""
+    grows: bool = False
+    """A step of a run may add objects to it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +106,21 @@ class Effect:
 UNIT_COST = ex.Number(1)
 
 
+class Question(NamedTuple):
+    """What a step asks a person, and the fields of the answer."""
+
+    text: str
+    output: FrozenDict[str, Field]
+
+
+class Expiry(NamedTuple):
+    """How a step's question is answered if nobody does so in time."""
+
+    seconds: Exact
+    approves: bool
+    output: FrozenDict[str, Value] = FrozenDict()
+
+
 @dataclass(frozen=True, slots=True)
 class ActionSchema:
     """An action with parameters. Binding them to objects gives a step."""
@@ -119,7 +139,18 @@ class ActionSchema:
     """Where this holds before a step, a run asks a person."""
     model: OpenStep | None = None
     answers: str | None = None
-    """In tests, the open step that this is another outcome of."""
+    """The action that this is another outcome of."""
+    sets: FrozenDict[str, Read] = field(default_factory=FrozenDict)
+    """The entry that each field of its handler's output goes into. An open step has its own."""
+    adds: FrozenDict[str, str] = field(default_factory=FrozenDict)
+    """The type that gains the objects which each field of its output lists."""
+    question: Question | None = None
+    expiry: Expiry | None = None
+
+    @property
+    def learns(self) -> FrozenDict[str, Read]:
+        """The entries that its output sets, whoever does the step."""
+        return self.model.sets if self.model else self.sets
 
     def expressions(self) -> Iterator[Expression]:
         yield self.precondition
@@ -179,6 +210,10 @@ class Problem(Displayed):
     """Its properties, scenarios and ranges as they were written. Only tests compile them."""
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over, or had to be assumed, when it was read."""
+    unknown: FrozenDict[Entry, Value | None] = field(default_factory=FrozenDict)
+    """The entries that have no value yet, each with what the user assumes of it, if anything."""
+    unknown_tables: FrozenDict[str, Value | None] = field(default_factory=FrozenDict)
+    """Likewise for the entries of objects that a run adds."""
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 
@@ -204,6 +239,12 @@ class Problem(Displayed):
         return frozenset(e.target.name for action in self.actions.values() for e in action.effects)
 
     @cached_property
+    def learned(self) -> frozenset[str]:
+        """The names in the state that some step's output sets."""
+        actions = self.actions.values()
+        return frozenset(read.name for action in actions for read in action.learns.values())
+
+    @cached_property
     def recursive(self) -> FrozenDict[str, int]:
         """Each recursive derived fact, with the number of its stratum."""
         cycles = ((n, stratum) for n, stratum in enumerate(self.strata) if stratum.recursive)
@@ -218,6 +259,12 @@ class Problem(Displayed):
             written = {effect.target.name for effect in action.effects}
             exposed[name] = tuple(other for other, read in reads.items() if read & written)
         return FrozenDict(exposed)
+
+    def initial(self, name: str, args: tuple[str, ...]) -> Value | None:
+        """`None` if it is unset or unknown."""
+        if self.unknown and (name, args) in self.unknown:
+            return None
+        return self.state[name].initial(args)
 
     def expressions(self) -> Iterator[Expression]:
         """Every outermost expression."""

@@ -6,7 +6,7 @@ as it takes for the constraints to hold in every state that the rest could leave
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 from math import lcm
@@ -33,12 +33,7 @@ _ROUNDS = 30
 
 def in_parallel(problem: Problem, steps: Sequence[Step]) -> Schedule:
     """The steps are a valid plan."""
-    try:
-        accesses = ReadWriteSets(problem, steps)
-    except UndefinedError as error:
-        raise InputError(error.reason, error.place) from None
-    before = _partial_order(accesses)
-    direct = [_members(earlier & ~_union(before, earlier)) for earlier in before]
+    accesses, direct = deorder(problem, steps)
     scale = lcm(*(access.duration.denominator for access in accesses.of))
     starts = _starts(problem, accesses.of, direct, scale) if steps else []
     spans = [
@@ -71,7 +66,21 @@ def in_parallel(problem: Problem, steps: Sequence[Step]) -> Schedule:
     return Schedule(tuple(timed), measures=FrozenDict({"makespan": makespan}), tables=FrozenDict())
 
 
-def _partial_order(accesses: ReadWriteSets) -> list[int]:
+def deorder(
+    problem: Problem, steps: Sequence[Step], follows: Callable[[int], Iterable[int]] | None = None
+) -> tuple[ReadWriteSets, list[list[int]]]:
+    """For each step, those that it must directly follow. `follows` gives further such steps."""
+    try:
+        accesses = ReadWriteSets(problem, steps)
+    except UndefinedError as error:
+        raise InputError(error.reason, error.place) from None
+    before = _partial_order(accesses, follows)
+    return accesses, [_members(earlier & ~_union(before, earlier)) for earlier in before]
+
+
+def _partial_order(
+    accesses: ReadWriteSets, follows: Callable[[int], Iterable[int]] | None
+) -> list[int]:
     """For each step, all that must come before it, as bits."""
     invariants: list[list[Invariant]] = [[] for _ in accesses.of]
     for invariant in accesses.invariants():
@@ -83,6 +92,8 @@ def _partial_order(accesses: ReadWriteSets) -> list[int]:
     for number, own in enumerate(accesses.of):
         entries = {*own.reads, *own.assigns, *own.increases}
         earlier = 0
+        for other in follows(number) if follows else ():
+            earlier |= before[other] | 1 << other
         sharing = {other for entry in entries for other in touching.get(entry, ())}
         for other in sorted(sharing, reverse=True):
             if not earlier >> other & 1 and own.clashes_with(accesses.of[other]):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from goap.core.amendments import Amendment
 from goap.core.errors import InputError
 from goap.core.numbers import to_plain
 from goap.core.options import STOPS, Options, limit_that_stops
@@ -175,26 +174,29 @@ class DomainSolver:
 def solve_domain(problem: Problem, options: Options) -> Result:
     if options.engine != "goap":
         raise InputError(f"the engine `{options.engine}` solves only shops")
-    return completed(problem, DomainSolver(problem, options).run())
+    return completed(problem, search_domain(problem, options))
+
+
+def search_domain(problem: Problem, options: Options) -> Result:
+    """The plan comes without times."""
+    if not problem.unknown:
+        return DomainSolver(problem, options).run()
+    from goap.planning.solving.assumptions import solve_on_assumptions
+
+    return solve_on_assumptions(problem, options, search_domain)
 
 
 def completed(problem: Problem, result: Result) -> Result:
     """With the assumptions that its plan rests on, and its steps' times."""
     if problem.amendment and problem.amendment.proposals:
-        result = _on_assumptions(result, problem.amendment)
+        from goap.planning.solving.assumptions import resting_on
+
+        taken = (step.action for step in result.plan or ())
+        result = resting_on(result, problem.amendment.assumptions(taken))
     if result.plan is None or not problem.has_durations:
         return result
     from goap.planning.solving.deordering import in_parallel
+    from goap.planning.validate.plans import as_assumed
 
-    return replace(result, plan=in_parallel(problem, result.plan))
-
-
-def _on_assumptions(result: Result, amendment: Amendment) -> Result:
-    """What was proven holds only if the model's steps are real, and the only ones."""
-    assumptions = amendment.assumptions(step.action for step in result.plan or ())
-    if not assumptions:
-        return result
-    why = f"this plan rests on assumptions: {'; '.join(assumptions)}"
-    return replace(
-        result, status="feasible", lower_bound=0, explanation=why, assumptions=assumptions
-    )
+    timed = in_parallel(as_assumed(problem, result.plan), result.plan)
+    return replace(result, plan=replace(timed, _guesses=result.plan._guesses))

@@ -7,20 +7,53 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from goap.core.numbers import Value
 from goap.core.plan import Plan, Step, Timestamp, timestamps_of
 from goap.core.result import Verdict
-from goap.planning.model.problem import Problem
+from goap.planning.model.problem import Entry, Problem
 from goap.planning.validate.replay import as_steps, resolve, verify_steps
 
 
 def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Verdict:
     """`has_changed` says that the plan was saved for another version of the problem."""
     steps = as_steps(given)
-    verdict = _verify_steps_and_times(problem, given, steps, has_changed)
+    verify = _verify_on_assumptions if problem.unknown else _verify_steps_and_times
+    verdict = verify(problem, given, steps, has_changed)
     if not (problem.amendment and verdict.valid):
         return verdict
     taken = (resolve(problem, step)[0].name for step in steps)
-    return replace(verdict, assumptions=problem.amendment.assumptions(taken))
+    proposed = problem.amendment.assumptions(taken)
+    return replace(verdict, assumptions=(*verdict.assumptions, *proposed))
+
+
+def as_assumed(problem: Problem, plan: Iterable[Any]) -> Problem:
+    """A problem with no unknowns, in which a valid plan goes as it assumes."""
+    if not problem.unknown:
+        return problem
+    from goap.planning.compilations.knowledge import with_knowledge
+
+    return with_knowledge(problem, _guess(problem, plan, as_steps(plan))[1])
+
+
+def _guess(
+    problem: Problem, given: object, steps: tuple[Step, ...]
+) -> tuple[Verdict, dict[Entry, Value]]:
+    from goap.planning.validate.guessing import verify_hopefully
+
+    return verify_hopefully(problem, steps, given._guesses if isinstance(given, Plan) else {})
+
+
+def _verify_on_assumptions(
+    problem: Problem, given: Any, steps: tuple[Step, ...], has_changed: bool
+) -> Verdict:
+    verdict, guesses = _guess(problem, given, steps)
+    has_times = any(map(_has_start, steps)) or (isinstance(given, Plan) and given._timestamps)
+    if not (verdict.valid and has_times):
+        return verdict
+    from goap.planning.compilations.knowledge import with_knowledge
+
+    timed = _verify_steps_and_times(with_knowledge(problem, guesses), given, steps, has_changed)
+    return verdict if timed.valid else timed
 
 
 def _verify_steps_and_times(

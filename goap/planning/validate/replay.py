@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -11,15 +12,17 @@ from goap.core.errors import InputError, Place, shorten, unknown
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import Exact, Value, simplest
 from goap.core.plan import Step, WrittenStep, parse_step, timestamps_of
-from goap.core.rendering import render_value
+from goap.core.rendering import render_entry, render_value
 from goap.core.result import Failure, FailureKind, Verdict
 from goap.planning.compilations.aliasing import alias_guard
 from goap.planning.model.expressions import Expression, Not
-from goap.planning.model.problem import ActionSchema, Problem, SoftGoal
+from goap.planning.model.problem import ActionSchema, Entry, Problem, SoftGoal
 from goap.planning.model.rendering import render
+from goap.planning.model.unknowns import Clause, clauses_at_risk
 from goap.planning.validate.evidence import false_part, values_seen
-from goap.planning.validate.state import Bindings, State, UndefinedError
-from goap.planning.validate.transition import step_cost, successor
+from goap.planning.validate.state import Bindings, State, UndefinedError, UnknownError
+from goap.planning.validate.transition import changes_of, step_cost, successor
+from goap.planning.validate.unknowns import revealed_by, unjudged
 
 StepLike: TypeAlias = Step | str | Mapping[str, Any]
 
@@ -35,7 +38,9 @@ def verdict_of(replay: Replay, steps: Iterable[Step]) -> Verdict:
         failure = replay.run(steps)
     except UndefinedError as error:
         return undefined_verdict(error, replay.count)
-    return Verdict(exact_cost=None if failure else replay.cost, failure=failure)
+    if failure:
+        return Verdict(exact_cost=None, failure=failure)
+    return Verdict(exact_cost=replay.cost, failure=None, assumptions=replay.assumptions)
 
 
 def undefined_verdict(error: UndefinedError, step: int = 0) -> Verdict:
@@ -46,8 +51,18 @@ def undefined_verdict(error: UndefinedError, step: int = 0) -> Verdict:
 class Replay:
     """A walk through a problem's states. Each method returns the failure that it met, if any."""
 
-    def __init__(self, problem: Problem, watchdog: Callable[[], None] | None = None) -> None:
-        self.problem = problem
+    def __init__(
+        self,
+        problem: Problem,
+        watchdog: Callable[[], None] | None = None,
+        guesses: Mapping[Entry, Value] | None = None,
+    ) -> None:
+        """`guesses` are what to assume of unknown entries, in place of what the problem does."""
+        self.problem, self._guesses = problem, guesses or {}
+        self.assumed: dict[Entry, Value] = {}
+        """Of the entries that steps have found out."""
+        self._finders: dict[Entry, Step] = {}
+        self._unjudged: dict[str, Entry] = {}
         self.state = State(problem, watchdog=watchdog)
         self.count = 0
         self.step_costs: list[Exact] = []
@@ -74,6 +89,18 @@ class Replay:
     def cost(self) -> Exact:
         return simplest(sum(self.step_costs) + sum(goal.worth for goal in self.missed))
 
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        found = (
+            f"{self._finders[entry]} finds that {render_entry(*entry)} is {render_value(value)}"
+            for entry, value in self.assumed.items()
+        )
+        unseen = (
+            f"constraint {name!r} holds, which depends on {render_entry(*entry)} and on no step"
+            for name, entry in self._unjudged.items()
+        )
+        return (*found, *unseen)
+
     def run(self, steps: Iterable[Step], goal: Expression | None = None) -> Failure | None:
         """Check a whole plan. Raises `UndefinedError` where the problem itself is at fault."""
         try:
@@ -98,6 +125,8 @@ class Replay:
             return Failure(kind="step", step=self.count, message=f"{self.moment}: {error}")
         if failure := self.check(action.precondition, bindings, "precondition"):
             return failure
+        if self.problem.unknown and (failure := self.check_knowledge(action, bindings)):
+            return failure
         cost = step_cost(self.state, action, bindings)
         try:
             after = successor(self.state, action, bindings)
@@ -107,11 +136,57 @@ class Replay:
             message = f"{self.moment}, the step is not allowed, since {error.reason}"
             return Failure(kind="precondition", step=self.count, message=message, place=error.place)
         self.step_costs.append(cost)
-        was_legal, self.state = self._checked is self.state, after
+        revealed = self.revealed(action, bindings) if self.problem.unknown else {}
+        if revealed:
+            self.assumed |= revealed
+            self._finders |= dict.fromkeys(revealed, step)
+            after = after.changed(revealed)
+        was_legal, self.state = self._checked is self.state and not revealed, after
         self._moment = "after", step
         if not checks_constraints:
             return None
         return self.check_constraints(self.problem.exposed_to[action.name] if was_legal else None)
+
+    def revealed(self, action: ActionSchema, bindings: Bindings) -> dict[Entry, Value]:
+        changes = changes_of(self.state, action, bindings) if action.learns else {}
+        return revealed_by(self.state, action, bindings, changes, self._guesses)
+
+    def check_knowledge(self, action: ActionSchema, bindings: Bindings) -> Failure | None:
+        """Neither what a step does nor whether it is safe may depend on an unknown entry."""
+        kind: FailureKind = "precondition"
+        state, name, subject = self.state, None, "the step"
+        try:
+            for expression in filter(None, (action.cost, action.duration)):
+                state.evaluate(expression, bindings)
+            changes, revealed = changes_of(state, action, bindings), self.revealed(action, bindings)
+            # What the step itself finds out comes too late to make it safe.
+            written = {entry: value for entry, value in changes.items() if entry not in revealed}
+            if (doubt := unjudged(state.changed(written), self._clauses, written)) is None:
+                return None
+            name, cause = doubt
+            kind, subject = "constraint", f"whether the step keeps constraint {name!r}"
+        except UnknownError as error:
+            cause = error
+        except UndefinedError:
+            return None  # Taking the step says what is wrong.
+        return self._relying_on(cause, subject, kind, name)
+
+    @cached_property
+    def _clauses(self) -> list[Clause]:
+        return clauses_at_risk(self.problem)
+
+    def _relying_on(
+        self, error: UnknownError, subject: str, kind: FailureKind, name: str | None = None
+    ) -> Failure:
+        entry = render_entry(*error.entry)
+        return Failure(
+            kind=kind,
+            step=self.count,
+            message=f"{self.moment}, {subject} depends on {entry}, which is not known yet",
+            constraint=name,
+            values=FrozenDict({entry: None}),
+            place=error.place,
+        )
 
     def check_constraints(self, names: Iterable[str] | None = None) -> Failure | None:
         """As in an `and`, a broken constraint outranks an undefined one."""
@@ -131,7 +206,14 @@ class Replay:
     def check(
         self, condition: Expression, bindings: Bindings, kind: FailureKind, name: str | None = None
     ) -> Failure | None:
-        if self.state.evaluate(condition, bindings):
+        try:
+            if self.state.evaluate(condition, bindings):
+                self._unjudged.pop(name or "", None)
+                return None
+        except UnknownError as error:
+            if name is None:
+                return self._relying_on(error, f"the {kind}", kind)
+            self._unjudged[name] = error.entry
             return None
         part, case = false_part(self.state, condition, bindings)
         text, values = render(part, case), values_seen(self.state, part, case)

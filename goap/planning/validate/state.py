@@ -9,16 +9,16 @@ from functools import reduce
 from itertools import product
 from typing import Any, TypeAlias
 
-from goap.core.errors import InputError
+from goap.core.errors import InputError, Place
 from goap.core.numbers import Exact, Value, simplest
 from goap.core.rendering import render_entry
 from goap.planning.model import expressions as ex
 from goap.planning.model.callbacks import StateView, invoke
 from goap.planning.model.expressions import Expression, Parameter
+from goap.planning.model.problem import Entry as Entry
 from goap.planning.model.problem import Problem
 from goap.planning.model.rendering import render
 
-Entry: TypeAlias = tuple[str, tuple[str, ...]]
 Bindings: TypeAlias = Mapping[str, str]
 Loops: TypeAlias = dict[tuple[object, ...], tuple[Expression, list[Bindings] | None]]
 """The cases of each loop whose `if` no action can change. Every state of a problem has the same."""
@@ -45,6 +45,14 @@ class UndefinedError(InputError):
     """The problem gives no meaning to an expression or a step in this state."""
 
 
+class UnknownError(UndefinedError):
+    """An expression depends on an entry that is not known yet. That is no fault of the problem."""
+
+    def __init__(self, entry: Entry, place: Place) -> None:
+        super().__init__(f"{render_entry(*entry)} is not known yet", place)
+        self.entry = entry
+
+
 class State:
     """The initial state with some entries changed."""
 
@@ -65,7 +73,13 @@ class State:
 
     def stored(self, name: str, args: tuple[str, ...]) -> Value | None:
         value = self.changes.get((name, args))
-        return self.problem.state[name].initial(args) if value is None else value
+        return self.problem.initial(name, args) if value is None else value
+
+    def changed(self, changes: Mapping[Entry, Value]) -> State:
+        return State(self.problem, {**self.changes, **changes}, self.watchdog, self.loops)
+
+    def is_unknown(self, entry: Entry) -> bool:
+        return entry in self.problem.unknown and self.stored(*entry) is None
 
     def extend(self, bindings: Bindings, parameters: tuple[Parameter, ...]) -> Iterator[Bindings]:
         """`bindings` with each choice of objects for the parameters."""
@@ -146,6 +160,8 @@ class State:
                 raise outcome
             return outcome
         value = self.stored(*entry)
+        if value is None and entry in self.problem.unknown:
+            raise UnknownError(entry, source.place)
         if value is None:
             raise UndefinedError(f"{render_entry(*entry)} is read but was never set", source.place)
         return value
@@ -158,7 +174,9 @@ class State:
                 if self.evaluate(part, bindings) == wanted:
                     return True
             except UndefinedError as error:
-                undefined = undefined or error
+                # Once it is known, an unknown part may guard an undefined one.
+                if undefined is None or type(error) is UnknownError is not type(undefined):
+                    undefined = error
         if undefined:
             raise undefined
         return False
@@ -203,8 +221,7 @@ class State:
         return self.extend(bindings, loop.parameters) if kept is None else kept
 
     def _is_fixed(self, condition: Expression) -> bool:
-        changing = {e.target.name for a in self.problem.actions.values() for e in a.effects}
-        fixed = self.problem.state.keys() - changing
+        fixed = self.problem.state.keys() - self.problem.changing - self.problem.learned
         return not any(
             isinstance(part, ex.Callback) or (isinstance(part, ex.Read) and part.name not in fixed)
             for part in ex.walk(condition)
@@ -213,11 +230,23 @@ class State:
     def _call(self, callback: ex.Callback, bindings: Bindings) -> Value:
         if self.watchdog:
             self.watchdog()
+        missed: list[Entry] = []
+
+        def look_up(name: str, args: tuple[str, ...]) -> Value | None:
+            missed.extend(filter(self.is_unknown, [(name, args)]))
+            return self.stored(name, args)
+
+        view = StateView(self.problem, look_up if self.problem.unknown else self.stored)
         try:
-            return invoke(callback, StateView(self.problem, self.stored), bindings)
+            value = invoke(callback, view, bindings)
         except Exception as error:
-            reason = f"{render(callback, bindings)} failed with {type(error).__name__}: {error}"
-            raise UndefinedError(reason, callback.place) from error
+            if not missed:
+                reason = f"{render(callback, bindings)} failed with {type(error).__name__}: {error}"
+                raise UndefinedError(reason, callback.place) from error
+        # Even if the function made do without the entry.
+        if missed:
+            raise UnknownError(missed[0], callback.place)
+        return value
 
     def _derive(self, entry: Entry) -> Value | UndefinedError:
         if entry in self._derived:
@@ -272,7 +301,7 @@ class _Fixpoint:
             entry = self._current = self._pending.popitem()[0]
             before, after = self._values[entry], evaluate(entry)
             self._values[entry] = after
-            still_undefined = type(before) is type(after) is UndefinedError
+            still_undefined = all(isinstance(it, UndefinedError) for it in (before, after))
             if after != before and not still_undefined:
                 self._pending.update(self._readers[entry])
         return self._values

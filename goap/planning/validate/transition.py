@@ -42,8 +42,7 @@ def changes_of(state: State, action: ActionSchema, bindings: Bindings) -> dict[E
 
 def successor(state: State, action: ActionSchema, bindings: Bindings) -> State:
     """The state after the action's effects. Its precondition is the caller's business."""
-    changes = {**state.changes, **changes_of(state, action, bindings)}
-    return State(state.problem, changes, state.watchdog, state.loops)
+    return state.changed(changes_of(state, action, bindings))
 
 
 def _combine(state: State, entry: Entry, writes: list[tuple[Effect, Value]]) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from goap.core.errors import InputError, NoGoalError, Place, closest, unknown
 from goap.core.frozen import FrozenDict
@@ -26,11 +27,14 @@ from goap.planning.formats.domain.derived import compile_derived
 from goap.planning.formats.domain.documents import Document
 from goap.planning.formats.domain.effects import compile_effects
 from goap.planning.formats.domain.inference import infer_state
-from goap.planning.formats.domain.initial import read_initial
+from goap.planning.formats.domain.initial import InitialValues, read_initial
 from goap.planning.formats.domain.objects import collect_types
 from goap.planning.formats.domain.open_steps import compile_open_step
 from goap.planning.formats.domain.outline import Outline, StateOutline, merge
+from goap.planning.formats.domain.outputs import compile_adds, compile_sets
+from goap.planning.formats.domain.people import compile_expiry, compile_question
 from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.unknowns import check_assumptions, read_unknown, with_growing
 from goap.planning.formats.domain.unsupported import lacking_feature
 from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
 from goap.planning.model.expressions import Expression, Number, Object
@@ -54,7 +58,7 @@ _OTHER_TYPE_NAMES |= {"integer": INT, "boolean": BOOL}
 def compile_problem(documents: Sequence[Document], default_name: str, place: Place) -> Problem:
     """Later documents add to earlier ones, and override their `init` and `goal`."""
     outline = merge(documents)
-    vocabulary = Vocabulary(collect_types(documents))
+    vocabulary = Vocabulary(with_growing(collect_types(documents), outline))
     if outline.state:
         for name, declaration in outline.state.items():
             vocabulary.signatures[name] = _signature(name, declaration, vocabulary)
@@ -63,9 +67,12 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         vocabulary, places = infer_state(outline, vocabulary)
     scope = Scope(vocabulary)
     derived = compile_derived(outline.derived, scope)
-    state = _tables(outline, places, vocabulary)
+    initial = read_initial(outline.inits, vocabulary)
+    state = _tables(outline, initial, places, vocabulary)
+    entries, tables = read_unknown(outline.unknown, initial, vocabulary)
     capacities = {name: count_of(n, MAX_CAPACITY) for name, (_, n) in outline.resources.items()}
     actions = {name: _action(name, outline, scope, capacities) for name in outline.actions}
+    check_assumptions(actions.values(), {*tables, *(name for name, _ in entries)})
     constraints = {
         name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
         for name, rule in outline.constraints.items()
@@ -89,6 +96,8 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         words=FrozenDict(_words(outline, vocabulary)),
         soft_goals=FrozenDict(soft_goals),
         claims=outline.claims,
+        unknown=FrozenDict(entries),
+        unknown_tables=FrozenDict(tables),
     )
 
 
@@ -112,10 +121,13 @@ def _signature(name: str, declaration: StateOutline, vocabulary: Vocabulary) -> 
 
 
 def _tables(
-    outline: Outline, places: dict[str, Place], vocabulary: Vocabulary
+    outline: Outline,
+    values: Mapping[str, InitialValues],
+    places: dict[str, Place],
+    vocabulary: Vocabulary,
 ) -> dict[str, StateTable]:
     tables = {}
-    for name, initial in read_initial(outline.inits, vocabulary).items():
+    for name, initial in values.items():
         subscripts, value_type, _ = vocabulary.signatures[name]
         entries = FrozenDict(initial.entries)
         description = outline.state[name].description if outline.state else ""
@@ -142,7 +154,7 @@ def _action(
 ) -> ActionSchema:
     section, pre, effect, approval, place = outline.actions[name]
     scope, parameters = outer.extended(section.params)
-    return ActionSchema(
+    action = ActionSchema(
         name,
         parameters,
         compile_condition(pre, scope),
@@ -153,7 +165,18 @@ def _action(
         _duration(section.duration, scope),
         tuple(_holdings(section.resources, scope, capacities)),
         None if approval is None else compile_condition(approval, scope),
-        compile_open_step(section.model, scope, outline.actions),
+        compile_open_step(section, scope, outline.actions),
+    )
+    if section.given.isdisjoint(["ask", "sets", "adds", "expires"]):
+        return action
+    question = compile_question(section, scope)
+    output = action.model.output if action.model else question.output if question else None
+    return replace(
+        action,
+        sets=compile_sets(None if action.model else section.sets, scope, output),
+        adds=compile_adds(section.adds, scope, output),
+        question=question,
+        expiry=compile_expiry(section, question, scope),
     )
 
 

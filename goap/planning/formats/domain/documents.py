@@ -34,6 +34,8 @@ _OTHER_WORDS = {
     "initial": "init",
     "initial_state": "init",
     "start": "init",
+    **dict.fromkeys(["unknowns", "uncertain"], "unknown"),
+    **dict.fromkeys(["observe", "observes", "sense", "senses", "learns"], "sets"),
 }
 
 
@@ -147,6 +149,7 @@ class Document(DomainSection):
     init: Pairs | None = _key(
         "tables", "The initial state. A bare name sets every entry; a subscripted one overrides it."
     )
+    unknown: Node | None = _key("names", "Entries, or whole names, that have no value yet.")
     goal: Node | None = _key("conditions", "What must hold at the end.")
     soft_goals: Pairs | None = _key("soft_goals", "Named wishes for the end, each with its worth.")
     properties: Pairs | None = _key("properties", "Named claims, which `goap test` checks.")
@@ -186,6 +189,26 @@ class ActionSection(DomainSection):
     duration: Node | None = _key("expression", "How long it runs. Plans then get times.")
     resources: Node | None = _key("holdings", "The resources or objects that it holds meanwhile.")
     model: Node | None = _key("model", "Has a language model do this step in a run.")
+    ask: Node | None = _key("question", "Has a person give this step's output in a run.")
+    sets: Node | None = _key("targets", "Fields of its output, and the entries that they set.")
+    adds: Node | None = _key(
+        "targets", "Fields of its output, and the types that gain their items."
+    )
+    expires: Node | None = _key("expiry", "How its approval or question ends if nobody answers.")
+
+
+class QuestionSection(Section):
+    """What a person is asked, and must give back."""
+
+    question: Scalar = _key("text", "The question, in words.", required=True)
+    output: Pairs | None = _key("fields", "Each field's type. By default, those of `sets`.")
+
+
+class ExpirySection(Section):
+    """The answer that counts if no other comes in time."""
+
+    seconds: Scalar = _key("amount", "How long a person has.", required=True)
+    default: Node = _key("table", "`approve`, `reject`, or a question's output.", required=True)
 
 
 class ModelSection(Section):

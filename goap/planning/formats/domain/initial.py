@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import TypeAlias
 
 from goap.core.errors import InputError, Place, unknown
@@ -30,7 +31,6 @@ from goap.planning.formats.domain.documents import CsvTableSection
 from goap.planning.formats.domain.keys import split_key
 from goap.planning.formats.domain.scope import no_value
 from goap.planning.formats.domain.translation import wrong_arity
-from goap.planning.formats.domain.unsupported import lacking_feature
 from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
 from goap.planning.model.problem import BOOL, INT, NUMBER, Problem, is_object_type
 from goap.planning.validate.state import Entry
@@ -45,6 +45,11 @@ class InitialValues:
 
     default: Value | None = None
     entries: dict[tuple[str, ...], Value] = field(default_factory=dict)
+    has_own_default: bool = False
+    """It was written, and is not just a boolean's false."""
+
+    def written(self, args: tuple[str, ...]) -> Value | None:
+        return self.entries.get(args, self.default if self.has_own_default else None)
 
 
 def with_initial(problem: Problem, init: Pairs) -> Problem:
@@ -55,6 +60,20 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
         for name, new in read_initial([init], Vocabulary.of(problem), old).items()
     }
     return replace(problem, state=FrozenDict(state))
+
+
+def read_entries(problem: Problem, values: object) -> dict[Entry, Value]:
+    """Each entry that a dict sets, in any of the forms of `init`."""
+    node = to_node(values, Place(path="state"))
+    if not isinstance(node, Pairs):
+        raise InputError(f"expected a dict, not {type(values).__name__}", node.place)
+    entries = {}
+    for name, table in read_initial([node], Vocabulary.of(problem)).items():
+        types = (problem.types[kind].objects for kind in problem.state[name].subscripts)
+        for args in product(*types) if table.has_own_default else table.entries:
+            if (value := table.written(args)) is not None:
+                entries[name, args] = value
+    return entries
 
 
 def read_entry(problem: Problem, key: object) -> Entry:
@@ -104,7 +123,7 @@ def value_for(name: str, scalar: Scalar, vocabulary: Vocabulary) -> Value:
 def _not_a(name: str, wanted: str, scalar: Scalar) -> InputError:
     reason = f"{name!r} must be {wanted}, not {describe(scalar)}"
     if scalar.text.casefold() in ("unknown", "?"):
-        reason += f": {lacking_feature('unknown')}"
+        reason += "; list an entry that has no value yet under `unknown`"
     return InputError(reason, scalar.place)
 
 
@@ -212,6 +231,7 @@ class _TableReader:
                 self._apply(*setting)
 
     def override(self, table: InitialValues) -> None:
+        table.has_own_default |= () in self._values
         table.default = self._values.pop((), table.default)
         if self._is_whole_table:
             table.entries = self._values

@@ -8,7 +8,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from goap.core.errors import InputError, Place
-from goap.io.documents.nodes import Node, Pair, Pairs, Scalar, is_empty, name_of, pairs_of, repeated
+from goap.io.documents.nodes import (
+    Node,
+    Pair,
+    Pairs,
+    Scalar,
+    is_empty,
+    items_of,
+    name_of,
+    pairs_of,
+    repeated,
+)
 from goap.planning.formats.domain import documents as doc
 from goap.planning.formats.domain.conditions import Clause, clauses_of, refuse_callables
 from goap.planning.formats.domain.effects import Change, changes_of
@@ -92,6 +102,7 @@ class Outline:
     inits: list[Pairs] = field(default_factory=list)
     """Each overrides those before it."""
     goal: list[Clause] | None = None
+    unknown: list[Scalar] = field(default_factory=list)
 
 
 def merge(documents: Sequence[doc.Document]) -> Outline:
@@ -115,6 +126,7 @@ def merge(documents: Sequence[doc.Document]) -> Outline:
             claims |= {key.text: (key, node) for key, node in pairs_of(getattr(document, section))}
         outline.resources |= document.resources.by_key if document.resources else {}
         outline.words |= document.words.by_key if document.words else {}
+        outline.unknown += (scalar_of(item, "an entry") for item in items_of(document.unknown))
         if document.init:
             outline.inits.append(document.init)
         if document.goal:
@@ -123,6 +135,21 @@ def merge(documents: Sequence[doc.Document]) -> Outline:
         if name in outline.state:
             raise repeated(f"the name {name!r}", derived.place, outline.state[name].place)
     return outline
+
+
+def scalar_of(node: Node, what: str) -> Scalar:
+    name_of(node, what)
+    assert isinstance(node, Scalar)
+    return node
+
+
+def targets_of(node: Node | None) -> list[tuple[Scalar, Scalar]]:
+    """Of `sets` or `adds`, each field with its target. In a list, a field has its target's name."""
+    if isinstance(node, Pairs):
+        return [(key, scalar_of(value, "a name")) for key, value in pairs_of(node)]
+    targets = [scalar_of(item, "a name") for item in items_of(node)]
+    names = (target.text.partition("[")[0].strip() for target in targets)
+    return [(Scalar(n, n, it.place), it) for n, it in zip(names, targets, strict=True)]
 
 
 def _add(parts: dict[str, Part], kind: str, name: str, part: Part) -> None:
@@ -178,8 +205,10 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     if action.approval is None and "approval" in action.given:
         raise InputError(f"the approval of {key.text!r} is empty; write true, or when", key.place)
     approval = None if action.approval is None else clauses_of(action.approval)
-    if action.model is None and "model" in action.given:
-        raise InputError(f"the `model` of {key.text!r} is empty; are its keys indented?", key.place)
+    for name in sorted(action.given & {"model", "ask", "sets", "adds", "expires"}):
+        if getattr(action, name) is None:
+            reason = f"the `{name}` of {key.text!r} is empty; are its keys indented?"
+            raise InputError(reason, key.place)
     return ActionOutline(action, pre, effect, approval, key.place)
 
 

@@ -198,7 +198,8 @@ def _check_comparable(
         raise _mismatch(other, f"{_describe(subject.type)} like `{_text(subject)}`", hint)
     elif is_object_type(subject.type):
         ours, theirs = vocabulary.members[subject.type], vocabulary.members[other.type]
-        if ours and theirs and ours.isdisjoint(theirs):
+        may_grow = vocabulary.types[subject.type].grows or vocabulary.types[other.type].grows
+        if ours and theirs and ours.isdisjoint(theirs) and not may_grow:
             reason = (
                 f"`{_text(subject)}` and `{_text(other)}` can never be equal: "
                 f"types {subject.type} and {other.type} share no object"

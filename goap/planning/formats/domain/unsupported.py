@@ -42,10 +42,9 @@ _KEYS = _table(
         "give actions a `cost`, and wishes for the end a worth under `soft_goals`",
     ),
     (
-        "unknown unknowns uncertain belief beliefs observe observes observation observations "
-        "sense senses sensing",
-        "unknown values and sensing actions are",
-        "plan from a known start; a run reads its sensors and replans",
+        "belief beliefs observation observations sensing",
+        "belief states are",
+        "list entries under `unknown`, and give `sets` to the actions that find them out",
     ),
     (
         "probability probabilities probabilistic prob chance outcomes oneof one_of stochastic "

@@ -13,7 +13,7 @@ from goap.core.errors import InputError, Place
 from goap.io.documents.nodes import Node, Pairs, Scalar, pairs_of
 from goap.planning.formats.domain.conditions import Clause
 from goap.planning.formats.domain.effects import Change, EffectBlock
-from goap.planning.formats.domain.outline import Outline
+from goap.planning.formats.domain.outline import Outline, targets_of
 from goap.planning.formats.domain.syntax import TRUTHS, Syntax, parse, subscripts_of
 from goap.planning.formats.domain.translation import Variables
 from goap.planning.model.problem import BOOL, NUMBER
@@ -54,8 +54,10 @@ def survey(outline: Outline) -> Usage:
         variables = _bind({}, action.section.params)
         surveyor.conditions(action.pre, variables)
         surveyor.effects(action.effect, variables)
+        surveyor.entries([entry for _, entry in targets_of(action.section.sets)], variables)
         if isinstance(action.section.cost, Scalar):
             surveyor.conditions([action.section.cost], variables)
+    surveyor.entries(outline.unknown, {})
     for constraint in outline.constraints.values():
         surveyor.conditions(constraint.always, {})
     surveyor.conditions(outline.goal or [], {})
@@ -119,6 +121,11 @@ class _Surveyor:
             else:
                 key, node = change
                 self._assign(self._key(key, variables), self._value(node, variables), key.place)
+
+    def entries(self, entries: list[Scalar], variables: Variables) -> None:
+        """These get their values from outside, so they say nothing of their types."""
+        for entry in entries:
+            self._assign(self._key(entry, variables), [], entry.place)
 
     def _assign(self, name: str, sources: list[ValueHint], place: Place) -> None:
         if name:

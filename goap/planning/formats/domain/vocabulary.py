@@ -78,7 +78,7 @@ class Vocabulary:
         """Whether it is declared so, or else has objects that all belong to `outer` too."""
         if inner == outer or outer == ANY_OBJECT:
             return True
-        if self.members[inner]:
+        if self.members[inner] and not self.types[inner].grows:
             return self.members[inner] <= self.members[outer]
         ancestors = [inner]
         for name in ancestors:

@@ -41,6 +41,8 @@ def to_pddl(problem: Problem, *, inline_constraints: bool = False) -> tuple[str,
         raise InputError(
             "PDDL cannot mark a model's proposed steps; adopt them in the domain first"
         )
+    if problem.unknown:
+        raise InputError("PDDL cannot say that an entry is unknown")
     if problem.soft_goals:
         raise InputError(
             "soft goals cannot be written in PDDL, whose preferences goap does not use"
