@@ -34,6 +34,11 @@ Question = Annotated[
     int | None, typer.Option(metavar="N", help="Answer only if the run still asks this one.")
 ]
 
+Inputs = Annotated[
+    list[str] | None,
+    typer.Option("--input", metavar="NAME=VALUE", help="As JSON, or else text; may be repeated."),
+]
+
 _EXITS = {"done": Exit.OK, "waiting": Exit.WAITING}
 _NO_RUN: Fields = {"id": None, "question": None, "steps": (), "plans": ()}
 
@@ -44,6 +49,15 @@ class TrailFormat(StrEnum):
     TEXT = "text"
     JSONL = "jsonl"
     MERMAID = "mermaid"
+    ACTIONS = "actions"
+
+
+class OnNoPlan(StrEnum):
+    """The choices of `--on-no-plan`."""
+
+    FAIL = "fail"
+    ASK = "ask"
+    BRIDGE = "bridge"
 
 
 def run(
@@ -73,6 +87,15 @@ def run(
     api_base: arguments.ApiBase = None,
     cache: arguments.Cache = None,
     bridge: arguments.Bridging = False,
+    inputs: Inputs = None,
+    state: Annotated[
+        list[str] | None, typer.Option(metavar="ENTRY=VALUE", help="Over `init`; may be repeated.")
+    ] = None,
+    on_no_plan: Annotated[OnNoPlan, typer.Option(help="What a stuck run does.")] = OnNoPlan.FAIL,
+    tool: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="For a bridge; may be repeated.")
+    ] = None,
+    approve_bridges: Annotated[bool, typer.Option(help="Ask before a bridge is taken.")] = True,
 ) -> None:
     """Plan and execute. Exits with 0 when done, 1 if it failed, 4 if it waits for a person."""
     with reporting_errors(as_json, _NO_RUN):
@@ -97,6 +120,11 @@ def run(
             concurrency=concurrency,
             planning_seconds=time_limit,
             dry_run=dry_run,
+            inputs=_assignments(inputs),
+            state=_assignments(state),
+            on_no_plan=on_no_plan.value,
+            tools=tool or (),
+            approve_bridges=approve_bridges,
         )
     _finish(result, as_json, has_advanced=True)
 
@@ -173,8 +201,9 @@ def approve(
     why: Why = "",
     question: Question = None,
     output: Annotated[
-        str, typer.Option(metavar="JSON", help="Of a step that did happen.", show_default=False)
+        str, typer.Option(metavar="JSON", help="Asked for, or of a step that happened.", show_default=False)
     ] = "null",
+    inputs: Inputs = None,
     rename: Annotated[
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Keep records under a new name; may be repeated."),
@@ -195,7 +224,7 @@ def approve(
         except ValueError as error:
             raise InputError(f"--output is not JSON: {error}") from None
         return runner.approve(
-            id, by=by, why=why, question=question, output=value, rename=_renames(rename), drop=drop
+            id, by=by, why=why, question=question, output=value, rename=_renames(rename), drop=drop, inputs=_assignments(inputs)
         )
 
     _steer(tell, handlers, store, as_json)
@@ -262,6 +291,25 @@ def goal(
 ) -> None:
     """Give a run another goal."""
     _steer(lambda r: r.change_goal(id, expression, by=by, why=why), handlers, store, as_json)
+
+
+@runs.command("state")
+def change_state(
+    id: Id,
+    values: Annotated[list[str], typer.Argument(metavar="ENTRY=VALUE...", show_default=False)],
+    by: By = None,
+    why: Why = "",
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give values to entries of a run's state."""
+    _steer(
+        lambda r: r.change_state(id, _assignments(values) or {}, by=by, why=why),
+        handlers,
+        store,
+        as_json,
+    )
 
 
 @runs.command()
@@ -353,6 +401,21 @@ def _renames(texts: list[str] | None) -> dict[str, str]:
         if renames.setdefault(old, new) != new:
             raise InputError(f"{old!r} is renamed twice")
     return renames
+
+
+def _assignments(texts: list[str] | None) -> dict[str, Any] | None:
+    values: dict[str, Any] = {}
+    for text in texts or ():
+        name, sign, value = map(str.strip, text.partition("="))
+        if not name or not sign:
+            raise InputError(f"expected NAME=VALUE, such as amount=40, not {text!r}")
+        if name in values:
+            raise InputError(f"{name!r} is given twice")
+        try:
+            values[name] = json.loads(value)
+        except ValueError:
+            values[name] = value
+    return values or None
 
 
 def _limits(texts: list[str]) -> dict[str, Any]:

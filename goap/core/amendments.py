@@ -25,16 +25,6 @@ class Proposal(NamedTuple):
         return f"({self.name}) would achieve `{self.effect}`: {self.description}"
 
 
-def as_domain_file(proposals: Iterable[Proposal]) -> str:
-    import yaml
-
-    actions = {
-        name: {"description": description, "pre": list(pre), "effect": effect, "cost": cost}
-        for name, description, pre, effect, cost in proposals
-    }
-    return yaml.safe_dump({"actions": actions}, sort_keys=False, allow_unicode=True)
-
-
 @dataclass(frozen=True, slots=True)
 class Amendment:
     """The statements of a request and the steps that a model proposed, as a plan stores them."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 
-from goap.core.amendments import Proposal, as_domain_file
+from goap.core.amendments import Proposal
+from goap.planning.formats.proposals import as_domain_file
 from goap.core.errors import printable
 from goap.core.plan import Step, parse_step
 from goap.core.rendering import render_entry, render_value

@@ -98,7 +98,7 @@ def approval_of_bridge(history: History, rules: Rules) -> Asked | None:
     if all(taken[row["name"]] <= history.proposals_allowed[row["name"]] for row in rows):
         return None
     # A step may not stand in, unseen, for one that a person would have had to approve.
-    replaced = (getattr(barred, "action", barred) for barred in history.failed)
+    replaced = (barred if isinstance(barred, str) else barred.action for barred in history.failed)
     actions = filter(None, map(rules.problem.actions.get, replaced))
     if not history.settings["approve_bridges"] and not any(it.approval for it in actions):
         return None

@@ -69,12 +69,13 @@ def _amid_steps(history: History, rules: Rules) -> Event | Request | None:
     waiting = history.question["step"] if history.question else None
     tasks = [task for task in history.active.values() if task.number != waiting]
     calling = sum(task.phase == "calling" for task in tasks)
-    question: Any = None
+    question: Asked | None = None
     for task in tasks:
         decision = None if task.phase == "calling" else follow_up(history, rules, task)
-        if decision and not _is_question(decision):
+        if isinstance(decision, dict) and decision["type"] == "asked":
+            question = question or decision
+        elif decision:
             return decision
-        question = question or decision
     # Any other question is asked only once all calls are over, so that it meets no moving run.
     if question and not history.question and (not calling or _is_aside(history, question)):
         return question
@@ -208,10 +209,6 @@ def _cover_plan(history: History) -> Event | None:
     if history.plans[-1]["cause"] == "budget" or exhausted(history, replans=1):
         return question
     return _replanning("budget", f"the budget of {question['budget']} cannot cover the plan")
-
-
-def _is_question(decision: Event | Request) -> bool:
-    return isinstance(decision, dict) and decision["type"] == "asked"
 
 
 def _replanning(cause: str, reason: str) -> Event:

@@ -126,8 +126,7 @@ class StepExecutor:
                 raise ValueError(f"it gave {verdict!r:.60}, not None, true, false or a reason")
         except Exception as error:
             return trouble(f"the hook before {task.step}", error) | {"about": "hook"}
-        is_veto = verdict is False or isinstance(verdict, str)
-        veto = shorten(verdict or "no reason was given", 1000) if is_veto else None
+        veto = None if verdict in (None, True) else shorten(str(verdict or "no reason"), 1000)
         screened: Screened = {"type": "screened", "step": task.number, "veto": veto}
         return screened | {"tool": tool} if tool else screened
 

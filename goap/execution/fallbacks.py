@@ -20,7 +20,7 @@ from goap.llm.schemas import ReplyError
 from goap.planning.model.problem import Problem
 
 ON_NO_PLAN = "fail", "ask", "bridge"
-_OTHER_WAYS = 'with on_no_plan="ask" a run waits for a person instead, and with "bridge" a model proposes a step'
+_OTHER_WAYS = 'a run may instead wait for a person (on_no_plan="ask") or ask a model ("bridge")'
 
 
 def next_plan(subject: Subject, history: History, rules: Rules) -> Event:

@@ -1,4 +1,4 @@
-"""A run's problem with what the run has added to it: objects, and the steps that a model proposed."""
+"""A run's problem with what the run has added: objects, and the steps that a model proposed."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MOST_TURNS = 8
 
 
 def grown(problem: Problem, history: History, tools: Iterable[str] = ()) -> Problem:
-    """An edit of the domain may have left no place for some. The run then asks about its records."""
+    """An edit of the domain may leave no place for some. The run then asks about its records."""
     added = {name: objects for name, objects in history.objects.items() if name in problem.types}
     problem = with_objects(problem, added) if added else problem
     for row in history.proposals.values():

@@ -76,8 +76,9 @@ class ModelExecutor(StepExecutor):
         given = {name: inputs_of(task).get(name) for name in bound.policy.parameters}
         due = cast(ToolStarted, task.open_step.call)
         outcome = outcome_of_bound(bound, due["inputs"] | given, context)
-        ended: ToolEnded = {"type": "tool_ended", "step": task.number, "tool": use.tool, **outcome}
-        return ended if due["inputs"] == use.arguments else ended | {"edited": due["inputs"]}
+        ended = {"type": "tool_ended", "step": task.number, "tool": use.tool, **outcome}
+        edited = {} if due["inputs"] == use.arguments else {"edited": due["inputs"]}
+        return cast(ToolEnded, ended | edited)
 
     def _vet(self, history: History, task: StepState, output: dict[str, Any]) -> Event:
         context, fault = self._context(history, task), None

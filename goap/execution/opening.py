@@ -65,7 +65,7 @@ def opening(
         if name not in subject.names():
             raise InputError(unknown("action", name, subject.names()))
     is_from_a_model = problem.amendment is not None and problem.amendment.read_by is not None
-    started: Started = {
+    started: Started = {  # type: ignore[typeddict-item]
         "type": "started",
         **subject.describe(),
         "key": uuid.uuid4().hex,

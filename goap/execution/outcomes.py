@@ -46,7 +46,7 @@ def _retry_or_give_up(history: History, rules: Rules, task: StepState) -> Event 
     """For a call that raised, or whose outcome is unknown: retry it, fail it, or ask a person.
 
     A retry is the event `retrying`. A step that surely did not happen then goes back to the head of
-    the queue, and `decisions` waits out the backoff. One that may have happened stays active, in the
+    the queue, where it waits out the backoff. One that may have happened stays active, in the
     phase `again`, and goes to `_repeat`.
     """
     kind, message = task.outcome["kind"], task.outcome["message"]

@@ -1,8 +1,8 @@
 """A problem or a shop as a run's log keeps it: JSON, compressed.
 
 This is a stored format. It names the model's classes and their fields, and leaves out a field that
-is at its default. So a field may be added, but a class or a field that is renamed needs its old name
-here. A callable is kept by its name, and no module is imported for a name in the log.
+is at its default. So a field may be added, but a class or a field that is renamed needs its old
+name here. A callable is kept by its name, and no module is imported for a name in the log.
 """
 
 from __future__ import annotations

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from goap.api.solving import solve
-from goap.core.amendments import PLACE, Amendment, Proposal, as_domain_file
+from goap.core.amendments import PLACE, Amendment, Proposal
+from goap.planning.formats.proposals import as_domain_file
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, shorten
 from goap.core.frozen import FrozenDict

@@ -20,3 +20,9 @@ def store(request, tmp_path):
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"CREATE SCHEMA {schema}")
     return f"{url}{'&' if '?' in url else '?'}options=-csearch_path%3D{schema}"
+
+
+@pytest.fixture
+def db(tmp_path):
+    """A SQLite store, for tests that do not depend on its kind."""
+    return tmp_path / "runs.db"

@@ -1,9 +1,9 @@
 """Compiles unknown entries away, so that any search can plan on assumptions.
 
 Each such entry gets a flag that says that it is known, and conditions become three-valued. A step
-that finds an entry out raises its flag and gives it the assumed value. Where nothing is assumed, the
-action has a variant for each value, and so the search itself picks a hopeful one. This is planning
-by determinisation, as in FF-Replan (Yoon, Fern and Givan, 2007), with a run to do the replanning.
+that finds an entry out raises its flag and gives it the assumed value. Where nothing is assumed,
+the action has a variant for each value, and so the search itself picks a hopeful one. This is
+planning by determinisation, with a run to do the replanning.
 """
 
 from __future__ import annotations
