@@ -84,6 +84,9 @@ nav:
           - guides/questions.md
       - Running:
           - guides/running.md
+          - guides/learning.md
+          - guides/people.md
+          - guides/serving.md
       - Language models:
           - guides/requests.md
           - guides/model-steps.md

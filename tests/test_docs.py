@@ -157,6 +157,7 @@ AROUND = {
 @pytest.mark.parametrize("text", each("yaml"))
 def test_yaml(text):
     around = next((rest for start, rest in AROUND.items() if text.startswith(start)), "")
+    around = "" if "\ngoal:" in text and "\nactions:" in text else around
     text = indent(text, "    ") if text.startswith(("pre:", "effect:")) else text
     text += "    effect: new[r]\n" if text.startswith("resources:") else ""
     Path("orders.csv").write_text("id\nA-1\n")
@@ -169,7 +170,8 @@ def test_yaml(text):
         failed = [outcome.name for outcome in report.outcomes if outcome.status == "failed"]
         assert failed == re.findall(r"^ *(.*?):.*# fails", text, re.M)
     else:
-        assert goap.solve(goap.load(file)).status == "optimal"
+        result = goap.solve(goap.load(file))
+        assert result.status == ("feasible" if "\nunknown:" in text else "optimal")
 
 
 @pytest.mark.parametrize("text", each("csv"))

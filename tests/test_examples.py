@@ -16,7 +16,12 @@ OPTIMA = {
     "delivery/domain.yaml delivery/monday.yaml": 46.12,
 }
 EXAMPLES = sorted(path.name for path in (ROOT / "domains").iterdir())
-TESTED_FILES = {"delivery": "monday.yaml", "refunds": "domain.yaml", "support-desk": "domain.yaml"}
+TESTED_FILES = {
+    "delivery": "monday.yaml",
+    "refunds": "domain.yaml",
+    "support-desk": "domain.yaml",
+    "incident": "drill.yaml",
+}
 
 
 @pytest.mark.parametrize(("files", "cost"), OPTIMA.items())

@@ -130,7 +130,15 @@ def run(
 
 
 @runs.command("list")
-def list_runs(store: Store = None, handlers: Handlers = None, as_json: AsJson = False) -> None:
+def list_runs(
+    store: Store = None,
+    handlers: Handlers = None,
+    as_json: AsJson = False,
+    status: Annotated[
+        list[str] | None,
+        typer.Option("--status", metavar="STATUS", help="Only these; may be repeated."),
+    ] = None,
+) -> None:
     """Every run, oldest first. Exits with 2 if one of them cannot be read."""
     # Not through `Runner`, which takes longer to import than this takes to run.
     from goap.execution import listing
@@ -138,7 +146,7 @@ def list_runs(store: Store = None, handlers: Handlers = None, as_json: AsJson = 
     from goap.execution.events import without_collecting
 
     with reporting_errors(as_json, _NO_RUN), without_collecting():
-        found = listing.list_runs(stores.Store(store))
+        found = listing.list_runs(stores.Store(store), status or None)
         if as_json:
             rows = [{"id": r.id, "status": r.status, "explanation": r.explanation} for r in found]
             display.print_json({"runs": rows})
@@ -195,13 +203,42 @@ def resume(
 
 
 @runs.command()
+def serve(
+    handlers: Annotated[str, _HANDLERS],
+    store: Store = None,
+    interval: Annotated[float, typer.Option(metavar="S", help="Between looks at the store.")] = 1,
+    capacity: Annotated[int, typer.Option(metavar="N", min=1, help="Runs at once.")] = 32,
+    model: arguments.ModelName = None,
+    api_base: arguments.ApiBase = None,
+) -> None:
+    """Resume runs that are answered, due or orphaned, until Ctrl-C or SIGTERM."""
+    import signal
+    import threading
+
+    def report(event: dict[str, Any]) -> None:
+        if event["type"] in ("resumed", "asked", "ended"):
+            said = event.get("text") or event.get("status") or "resumed"
+            display.print_progress(f"run {event['run']}: {said}")
+
+    with reporting_errors():
+        stop = threading.Event()
+        signal.signal(signal.SIGTERM, lambda *_: stop.set())
+        llm = requests.model_of(model, api_base)
+        runner = goap.Runner(handlers, store, model=llm, on_event=report)
+        runner.serve(interval=interval, capacity=capacity, stop=stop)
+
+
+@runs.command()
 def approve(
     id: Id,
     by: By = None,
     why: Why = "",
     question: Question = None,
     output: Annotated[
-        str, typer.Option(metavar="JSON", help="Asked for, or of a step that happened.", show_default=False)
+        str,
+        typer.Option(
+            metavar="JSON", help="Asked for, or of a step that happened.", show_default=False
+        ),
     ] = "null",
     inputs: Inputs = None,
     rename: Annotated[
@@ -224,7 +261,14 @@ def approve(
         except ValueError as error:
             raise InputError(f"--output is not JSON: {error}") from None
         return runner.approve(
-            id, by=by, why=why, question=question, output=value, rename=_renames(rename), drop=drop, inputs=_assignments(inputs)
+            id,
+            by=by,
+            why=why,
+            question=question,
+            output=value,
+            rename=_renames(rename),
+            drop=drop,
+            inputs=_assignments(inputs),
         )
 
     _steer(tell, handlers, store, as_json)

@@ -6,12 +6,12 @@ import json
 from collections.abc import Callable, Iterator
 
 from goap.core.amendments import Proposal
-from goap.planning.formats.proposals import as_domain_file
 from goap.core.errors import printable
 from goap.core.plan import Step, parse_step
 from goap.core.rendering import render_entry, render_value
 from goap.execution.event_types import Fields
 from goap.execution.events import decode, decode_entries, is_a_fraction
+from goap.planning.formats.proposals import as_domain_file
 
 
 class Narrator:

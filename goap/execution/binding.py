@@ -76,7 +76,13 @@ def load_module(path: str | os.PathLike[str]) -> ModuleType:
 
 
 def functions_of(source: object) -> dict[str, Function]:
-    """From a dict, a list, a module or any other object."""
+    functions = {name: it for name, it in named_in(source).items() if not isinstance(it, type)}
+    marks = ((getattr(it, "goap_action", None), it) for it in functions.values())
+    return {mark[0].name: it for mark, it in marks if isinstance(mark, tuple)} | functions
+
+
+def named_in(source: object) -> dict[str, Function]:
+    """The functions and classes of a dict, a list, a module or any other object."""
     if isinstance(source, Mapping):
         found = dict(source)
     elif isinstance(source, list | tuple):
@@ -84,9 +90,7 @@ def functions_of(source: object) -> dict[str, Function]:
     else:
         names = (name for name in dir(source) if not name.startswith("__"))
         found = {name: getattr(source, name, None) for name in names}
-    functions = {n: it for n, it in found.items() if callable(it) and not isinstance(it, type)}
-    marks = ((getattr(it, "goap_action", None), it) for it in functions.values())
-    return {mark[0].name: it for mark, it in marks if isinstance(mark, tuple)} | functions
+    return {name: member for name, member in found.items() if callable(member)}
 
 
 def bind(

@@ -97,10 +97,11 @@ def approval_of_bridge(history: History, rules: Rules) -> Asked | None:
     rows = [row for name, row in history.proposals.items() if name in taken]
     if all(taken[row["name"]] <= history.proposals_allowed[row["name"]] for row in rows):
         return None
-    # A step may not stand in, unseen, for one that a person would have had to approve.
-    replaced = (barred if isinstance(barred, str) else barred.action for barred in history.failed)
-    actions = filter(None, map(rules.problem.actions.get, replaced))
-    if not history.settings["approve_bridges"] and not any(it.approval for it in actions):
+    # A step may not stand in, unseen, for one that needs approval or that a constraint names.
+    replaced = {barred if isinstance(barred, str) else barred.action for barred in history.failed}
+    guarded = {name for name, action in rules.declared.actions.items() if action.approval}
+    guarded |= {it.action for rule in rules.declared.trajectory.values() for it in rule.patterns()}
+    if not history.settings["approve_bridges"] and replaced.isdisjoint(guarded):
         return None
     text = "; ".join(f"{proposal_in(row)} {_how(row)}" for row in rows)
     return ask("bridge", f"the model proposes that {text}. Approve?", proposals=rows)

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import logging
 import os
 import sys
 import threading
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import is_dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, cast, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
 from goap.core.errors import InputError, shorten
+from goap.core.loops import OutOfTimeError, awaited
 from goap.execution import handlers
 from goap.execution.binding import Bound, Function, python_name
 from goap.execution.event_types import CallResult, Stamp
@@ -38,7 +38,6 @@ _KINDS = {
     handlers.ManualError: "manual",
 }
 _LONGEST_MESSAGE = 2000
-_LOOP_LOCK = threading.Lock()
 
 
 def outcome_of(
@@ -55,7 +54,7 @@ def outcome_of(
         return {"kind": "bad_arguments", "message": shorten(describe(error), _LONGEST_MESSAGE)}
     try:
         value = call(lambda: function(**arguments), timeout)
-    except _OutOfTimeError:
+    except OutOfTimeError:
         note = "" if inspect.iscoroutinefunction(function) else ", and may still be running"
         outcome: CallResult = {
             "kind": "timeout",
@@ -131,9 +130,9 @@ def call(function: Callable[[], Any], timeout: float | None = None) -> Any:
     else:
         future = in_thread(lambda: _ending_forks(function))
         if not wait([future], timeout).done:
-            raise _OutOfTimeError
+            raise OutOfTimeError
         value = future.result()
-    return _awaited(value, timeout) if inspect.isawaitable(value) else value
+    return awaited(value, timeout) if inspect.isawaitable(value) else value
 
 
 def _ending_forks(function: Callable[[], Any]) -> Any:
@@ -167,42 +166,6 @@ def in_thread(function: Callable[[], Any]) -> Future[Any]:
 
     threading.Thread(target=copy_context().run, args=(run,), daemon=True, name="goap-step").start()
     return future
-
-
-class _OutOfTimeError(Exception):
-    """A call outlasted its timeout. A `TimeoutError` of the handler's own is something else."""
-
-
-def _awaited(value: Awaitable[Any], timeout: float | None) -> Any:
-    async def in_time() -> Any:
-        try:
-            async with asyncio.timeout(timeout) as limit:
-                return await value
-        except TimeoutError:
-            if limit.expired():
-                raise _OutOfTimeError from None
-            raise
-        except (asyncio.CancelledError, SystemExit) as error:
-            raise RuntimeError(f"it ended with {error!r}") from None
-
-    return asyncio.run_coroutine_threadsafe(in_time(), _event_loop()).result()
-
-
-def _event_loop() -> asyncio.AbstractEventLoop:
-    with _LOOP_LOCK:
-        return _start_loop()
-
-
-@cache
-def _start_loop() -> asyncio.AbstractEventLoop:
-    """One for all async handlers, so that they can share clients and sessions."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True, name="goap-async").start()
-    return loop
-
-
-# A forked child has the loop, but not the thread that runs it.
-os.register_at_fork(after_in_child=_start_loop.cache_clear)
 
 
 _Signature = tuple[frozenset[str], bool, dict[str, TypeAdapter[Any]]]

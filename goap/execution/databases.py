@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 import sqlite3
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -39,30 +40,35 @@ class DuplicateError(Exception):
 
 
 class Session(ABC):
-    """One connection. Outside `transaction`, each statement commits by itself."""
+    """One connection, which threads may share. Outside `transaction`, each statement commits."""
 
     def __init__(self, name: str, raw: Any, driver: Any) -> None:
         self.name, self._raw, self._driver = name, raw, driver
+        self._turn = threading.RLock()
+        self.has_failed = False
+        self.usable: set[str] = set()
+        """The tables that are known to be there, and writable."""
 
     def rows(self, statement: str, *values: object) -> list[Any]:
-        with self._explained():
+        with self._turn, self._explained():
             cursor = self._raw.execute(self._spelled(statement), values)
             return list(cursor.fetchall()) if cursor.description else []
 
     def write(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._explained():
+        with self._turn, self._explained():
             self._raw.cursor().executemany(self._spelled(statement), rows)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self.rows("BEGIN")
-        try:
-            yield
-            self.rows("COMMIT")
-        except BaseException:
-            with suppress(StoreError):
-                self.rows("ROLLBACK")
-            raise
+        with self._turn:
+            self.rows("BEGIN")
+            try:
+                yield
+                self.rows("COMMIT")
+            except BaseException:
+                with suppress(StoreError):
+                    self.rows("ROLLBACK")
+                raise
 
     @abstractmethod
     def has(self, table: str) -> bool:
@@ -90,6 +96,7 @@ class Session(ABC):
         except self._driver.IntegrityError:
             raise DuplicateError from None
         except (self._driver.Error, UnicodeError) as error:
+            self.has_failed = True
             raise failure(self.name, error) from None
 
 
@@ -98,6 +105,8 @@ class Database(ABC):
 
     name: str
     """For messages, so it has no password."""
+    identity: object
+    """Equal for two that lead to the same tables, as the same user."""
 
     @abstractmethod
     def open(self, create: bool) -> AbstractContextManager[Session]: ...
@@ -135,7 +144,7 @@ class _SQLite(Database):
     """A SQLite file."""
 
     def __init__(self, file: Path) -> None:
-        self.name, self._file = str(file), file
+        self.name, self._file, self.identity = str(file), file, file
 
     @contextmanager
     def open(self, create: bool) -> Iterator[Session]:
@@ -146,7 +155,9 @@ class _SQLite(Database):
         is_frozen = not os.access(file.parent, os.W_OK) and not os.access(f"{file}-wal", os.F_OK)
         uri = file.as_uri() + ("?immutable=1" if is_frozen else "")
         try:
-            raw = sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, uri=True)
+            raw = sqlite3.connect(
+                uri, BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False
+            )
         except sqlite3.Error as error:
             raise failure(self.name, error) from None
         # Otherwise one bad byte fails a whole query, with a message that quotes the row.

@@ -7,7 +7,6 @@ driver that records `step_started` or `undo_started` then makes that call.
 from __future__ import annotations
 
 from itertools import islice
-from typing import Any
 
 from goap.core.numbers import to_plain
 from goap.execution.answers import (

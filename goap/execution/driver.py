@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
+from goap.core.loops import Cancelled, stop_if_cancelled
 from goap.execution.answers import Request
 from goap.execution.calls import in_thread
 from goap.execution.decisions import decide
@@ -20,6 +21,8 @@ from goap.execution.summaries import summarise
 from goap.execution.telemetry import span
 
 _LOG = logging.getLogger("goap")
+_SECONDS_BETWEEN_LOOKS = 0.2
+"""For an answer, while other steps run."""
 
 
 class Driver:
@@ -50,17 +53,26 @@ class Driver:
     def advance(self) -> None:
         """Until the run is over or waits for a person."""
         with span("goap.run", {"goap.run": self._run}) as outer:
-            while True:
-                decision = decide(self.history, self._executor.rules)
-                if not isinstance(decision, Request):
-                    self._record_and_act(decision)
-                elif not self._commit():
-                    continue
-                elif decision.need == "stop" and not self._calls:
-                    break
-                else:
-                    self._supply(decision)
+            try:
+                while self._take_a_decision():
+                    stop_if_cancelled()
+            except Cancelled:
+                # What has happened is recorded. A call that was cut off is left in doubt.
+                self._record_outcomes(wait(self._calls).done)
+                self._commit()
+                raise
             outer.set_attribute("goap.status", self.history.status)
+
+    def _take_a_decision(self) -> bool:
+        """False if there is none left to take."""
+        decision = decide(self.history, self._executor.rules)
+        if not isinstance(decision, Request):
+            self._record_and_act(decision)
+        elif self._commit():
+            if decision.need == "stop" and not self._calls:
+                return False
+            self._supply(decision)
+        return True
 
     def _record_and_act(self, event: Event) -> None:
         self.record(event)
@@ -75,10 +87,23 @@ class Driver:
     def _supply(self, request: Request) -> None:
         if request.need not in ("await", "stop"):
             self.record(self._executor.supply(self.history, request))
-        else:
-            over, self._calls = wait(self._calls, return_when=FIRST_COMPLETED)
-            for outcome in sorted((call.result() for call in over), key=lambda call: call["step"]):
-                self.record(outcome)
+            return
+        patience = _SECONDS_BETWEEN_LOOKS if self.history.question else None
+        over, self._calls = wait(self._calls, patience, FIRST_COMPLETED)
+        self._record_outcomes(over)
+        if any(call.exception() for call in over):
+            raise Cancelled
+        if not over and self._log and self._log.has_grown(self._run):
+            self._reload(self._log)
+
+    def _record_outcomes(self, calls: set[Future[CallOutcome]]) -> None:
+        outcomes = (call.result() for call in calls if type(call.exception()) is not Cancelled)
+        for outcome in sorted(outcomes, key=lambda outcome: outcome["step"]):
+            self.record(outcome)
+
+    def _reload(self, log: Connection) -> None:
+        self.history = log.history(self._run)
+        self._redactor, self._saved = Redactor(self.history.events), len(self.history.events)
 
     def _commit(self) -> bool:
         """False if a person got in first. What was only decided is then dropped."""
@@ -92,9 +117,8 @@ class Driver:
                     self._log.append(self._run, self._saved, unsaved, summary)
             except StaleError:
                 assert self._log is not None
-                self.history, is_current = self._log.history(self._run), False
-                self._redactor = Redactor(self.history.events)
-                self._saved = len(self.history.events)
+                is_current = False
+                self._reload(self._log)
                 for event in unsaved:
                     if event["type"] in OUTCOMES or event["type"] == "resumed":
                         self.history.apply(event)

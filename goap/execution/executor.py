@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any, TypeGuard
 
 from goap.core.errors import shorten, unknown
+from goap.core.loops import sleep
 from goap.core.numbers import Value, to_exact
 from goap.core.rendering import render_entry
 from goap.execution.amending import amended
@@ -87,7 +88,7 @@ class StepExecutor:
             bound = self._bound(history, request.subject)
             return amended(history, self.rules.given(history), request.subject, bound)
         if request.need == "pause":
-            time.sleep(request.subject.delay)
+            sleep(request.subject.delay)
             return {"type": "paused", "step": request.subject.number}
         with span(f"goap.{request.need}", {"goap.run": self.run}):
             if request.need == "plan":
@@ -220,7 +221,7 @@ class StepExecutor:
                 raise _SensorError(entry, error) from error
             if value == awaited or (left := deadline - time.monotonic()) <= 0:
                 return value
-            time.sleep(min(polling.interval, left))
+            sleep(min(polling.interval, left))
 
     def _context(self, history: History, task: StepState, suffix: str = "") -> Context:
         key = f"{history.settings['key']}-{task.key}{suffix}"

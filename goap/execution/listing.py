@@ -4,26 +4,36 @@ from __future__ import annotations
 
 import json
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from typing import get_args
 
+from goap.core.errors import InputError, unknown
 from goap.execution.errors import UnreadableError
 from goap.execution.events import without_collecting
-from goap.execution.history import History
+from goap.execution.history import History, RunStatus
 from goap.execution.run import Run
 from goap.execution.store import MALFORMED, Connection, Store
 from goap.execution.summaries import Summary, checked, summarise, summarise_by_its_ends
 
 _LOG = logging.getLogger("goap")
 _READ_TOGETHER = 20
+_STATUSES = *get_args(RunStatus), "unreadable"
 
 
-def list_runs(store: Store) -> list[Run]:
+def list_runs(store: Store, status: str | Iterable[str] | None = None) -> list[Run]:
     """Oldest first, and then those that cannot be read."""
+    wanted = [status] if isinstance(status, str) else list(status or ())
+    for name in wanted:
+        if name not in _STATUSES:
+            raise InputError(unknown("status", str(name), _STATUSES))
+    # No head says that its run cannot be read.
+    sought = [] if "unreadable" in wanted else wanted
     with store.connect() as log, without_collecting():
-        heads = log.heads()
+        heads = log.heads(statuses=sought)
         try:
-            lengths = log.lengths()
+            lengths = log.lengths(sought)
             found = {} if lengths.keys() <= heads.keys() else _by_their_ends(log, lengths)
         except UnreadableError as error:
             if not heads:
@@ -47,6 +57,7 @@ def list_runs(store: Store) -> list[Run]:
         log.keep(found, lengths)
         summaries |= found
         order = sorted(lengths, key=lambda run: (not summaries[run].began, summaries[run].began))
+        order = [run for run in order if status is None or summaries[run].status in wanted]
         logs = _Logs(store, [(run, lengths[run]) for run in order])
         return [Run(run, partial(logs.history, n), summaries[run]) for n, run in enumerate(order)]
 

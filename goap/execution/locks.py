@@ -14,6 +14,7 @@ from goap.execution.errors import StoreError
 
 _SWEEP_SECONDS = 0.1
 """Another process may hold a file for a moment, only to remove it."""
+_FEW = 4
 _NO_FORK = threading.RLock()
 _PRIVATE: set[int] = set()
 
@@ -63,8 +64,9 @@ def file_lock(path: Path) -> Iterator[bool]:
     else:
         yield False
         return
+    # With many runs in one process, each would otherwise try the locks of all the others.
     with suppress(OSError):
-        for other in path.parent.glob("[0-9a-f]" * len(path.name)):
+        for other in path.parent.glob("[0-9a-f]" * len(path.name)) if len(_PRIVATE) < _FEW else ():
             with suppress(StoreError), _holding(other):
                 pass
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from math import inf
 from typing import Any, cast
@@ -28,9 +29,15 @@ from goap.planning.validate.state import UndefinedError
 class ModelExecutor(StepExecutor):
     """An executor that also has a language model, for open steps."""
 
-    def __init__(self, run: str, subject: Subject, binding: Binding, model: Model) -> None:
+    def __init__(
+        self, run: str, subject: Subject, binding: Binding, models: Mapping[str | None, Model]
+    ) -> None:
         super().__init__(run, subject, binding)
-        self._model = model
+        self._models = models
+
+    def _model_of(self, task: StepState) -> Model:
+        action = self.rules.declared.actions.get(task.step.action) if task.number else None
+        return self._models[action.model.model if action and action.model else None]
 
     def _serve(self, history: History, request: Request) -> Event:
         task, subject = request.subject
@@ -43,13 +50,13 @@ class ModelExecutor(StepExecutor):
         replies = (event for event in history.events if event["type"] == "model_replied")
         cut_off_at = max((reply.get("cut_off_at") or 0 for reply in replies), default=0)
         left = _left(history, "tokens"), _left(history, "money")
-        prompt = self._model._with_room(prompt, *left, cut_off_at)
-        tokens, money = self._model._estimate(prompt)
+        prompt = self._model_of(task)._with_room(prompt, *left, cut_off_at)
+        tokens, money = self._model_of(task)._estimate(prompt)
         spent = {"tokens": tokens, "money": money or 0}
         return exhausted(history, **spent) or {
             "type": "model_called",
             "step": task.number,
-            "model": self._model.name,
+            "model": self._model_of(task).name,
             "purpose": prompt.purpose,
             "room_to_think": prompt.room_to_think,
             "spent": spent,
@@ -62,7 +69,9 @@ class ModelExecutor(StepExecutor):
         redact, counted = Redactor(history.events).redact, task.open_step.call["spent"]
         messages = [said | {"content": redact(said["content"])} for said in prompt.messages]
         room = task.open_step.call.get("room_to_think", 0)
-        reply = self._model._complete(prompt._replace(messages=messages, room_to_think=room))
+        reply = self._model_of(task)._complete(
+            prompt._replace(messages=messages, room_to_think=room)
+        )
         actual = {"tokens": reply.tokens, "money": reply.money or 0}
         correction = {name: amount - counted[name] for name, amount in actual.items()}
         replied = {"type": "model_replied", "step": task.number, "spent": correction}

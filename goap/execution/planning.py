@@ -11,6 +11,7 @@ from goap.api.solving import solve
 from goap.core.amendments import Amendment
 from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
+from goap.core.loops import stop_if_cancelled
 from goap.core.plan import Plan, Step
 from goap.core.result import Result
 from goap.core.schedule import ScheduledStep
@@ -122,7 +123,7 @@ def _fits_better(problem: Problem, plan: Plan, kept: list[StepState]) -> bool:
 
 def search(history: History, problem: Problem) -> Result:
     seconds = history.settings["planning_seconds"]
-    result = solve(problem, time_limit=seconds)
+    result = solve(problem, time_limit=seconds, progress=stop_if_cancelled)
     limits = [(history.budget[name], history.spent[name]) for name in ("steps", "tool_calls")]
     room = min((limit - spent for limit, spent in limits if limit is not None), default=None)
     is_for_budget = history.replan is not None and history.replan["cause"] == "budget"

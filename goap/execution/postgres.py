@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from typing import Any, Self
 from urllib.parse import parse_qs, quote, unquote
 
@@ -41,7 +42,7 @@ class Postgres(Database):
     """A PostgreSQL database, by its connection parameters."""
 
     def __init__(self, parameters: dict[str, Any]) -> None:
-        self._parameters = parameters
+        self._parameters, self.identity = parameters, frozenset(parameters.items())
         user, host, port, database = (
             parameters.get(name, "") for name in ("user", "host", "port", "dbname")
         )
@@ -86,6 +87,10 @@ class Postgres(Database):
 class _Session(Session):
     """A psycopg connection."""
 
+    def __init__(self, name: str, raw: Any, driver: Any) -> None:
+        super().__init__(name, raw, driver)
+        self._held: set[int] = set()
+
     def has(self, table: str) -> bool:
         return self._may(table, "SELECT") or (table == EVENTS and self._exists(table))
 
@@ -102,16 +107,28 @@ class _Session(Session):
     @contextmanager
     def lock(self, digest: bytes) -> Iterator[bool]:
         # Advisory locks span the database, and another schema may have a run of this name.
-        table = self._value("SELECT to_regclass(?)::oid", EVENTS)
-        key, process = int.from_bytes(digest[:8], signed=True) ^ table, os.getpid()
-        tries = attempts(_GRACE_SECONDS)
-        is_held = any(self._value("SELECT pg_try_advisory_lock(?)", key) for _ in tries)
+        key, process = int.from_bytes(digest[:8], signed=True) ^ self._table, os.getpid()
+        is_held = any(self._try_lock(key) for _ in attempts(_GRACE_SECONDS))
         try:
             yield is_held
         finally:
             if is_held and os.getpid() == process:
-                with suppress(StoreError):
+                with self._turn, suppress(StoreError):
+                    self._held.remove(key)
                     self.rows("SELECT pg_advisory_unlock(?)", key)
+
+    def _try_lock(self, key: int) -> bool:
+        """The server would give one session the same lock twice."""
+        with self._turn:
+            if key in self._held or not self._value("SELECT pg_try_advisory_lock(?)", key):
+                return False
+            self._held.add(key)
+            return True
+
+    @cached_property
+    def _table(self) -> int:
+        oid: int = self._value("SELECT to_regclass(?)::oid", EVENTS)
+        return oid
 
     def stop_waiting(self) -> None:
         self.rows("SET lock_timeout = 100")

@@ -21,6 +21,8 @@ from goap.execution.history import History
 from goap.execution.inputs import Inputs, gather
 from goap.execution.policies import Offer, Policy
 from goap.execution.step_state import StepState
+from goap.planning.compilations.monitors import with_monitors
+from goap.planning.compilations.variants import seeking
 from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.model import expressions as ex
 from goap.planning.model.digest import open_step_digest
@@ -74,7 +76,9 @@ class Rules:
     def __init__(
         self, problem: Problem, digest: str, policies: Mapping[str, Policy], sensed: frozenset[str]
     ) -> None:
-        self.problem, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
+        self.declared, self.digest, self.policies, self.sensed = problem, digest, policies, sensed
+        self.problem = with_monitors(problem)
+        """The run's state has these flags too, so every plan knows what came before it."""
         self.tools: Mapping[str, Offer] = {}
         """Those for the steps that a model proposes."""
         self.has_hook = False
@@ -84,7 +88,7 @@ class Rules:
         """The last edit after which all records were found to fit. Later ones are made to."""
         self._loops: Loops = {}
         self._goals: dict[str, Expression] = {}
-        self._declared = self
+        self._first = self
         self._grown: tuple[object, Rules] = ({}, {}), self
 
     def loops(self, history: History) -> Any:
@@ -94,22 +98,21 @@ class Rules:
 
     def given(self, history: History) -> Rules:
         """With the objects that the run has added, and the steps that a model has proposed."""
-        declared, additions = self._declared, (history.objects, history.proposals)
-        key, rules = declared._grown
+        first, additions = self._first, (history.objects, history.proposals)
+        key, rules = first._grown
         if key != additions:
-            rules = copy(declared)
-            rules.problem, rules._goals = grown(declared.problem, history, self.tools), {}
-            rules.policies = {
-                **declared.policies,
-                **policies_of(history, rules.problem, self.tools),
-            }
-            declared._grown = additions, rules
+            rules = copy(first)
+            rules.problem = with_monitors(grown(self.declared, history, self.tools))
+            rules.policies = {**first.policies, **policies_of(history, rules.problem, self.tools)}
+            rules._goals, first._grown = {}, (additions, rules)
         return rules
 
     def goal(self, history: History) -> Expression:
         text = history.goal
         if text is not None and text not in self._goals:
-            self._goals[text] = parse_condition(self.problem, text, Place(path="goal"))
+            owed = with_monitors(seeking(self.declared, ex.TRUE)).goal
+            goal = parse_condition(self.problem, text, Place(path="goal"))
+            self._goals[text] = ex.conjunction([owed, goal], goal.place)
         return self.problem.goal if text is None else self._goals[text]
 
     def edit(self, history: History) -> Edit:
@@ -118,7 +121,7 @@ class Rules:
             policy.outputs or policy.all_outputs for policy in self.policies.values()
         )
         lost = edits.misfits(history, self.problem, uses_outputs, self.sensed)
-        return Edit("value", outline(self._declared.problem), lost)
+        return Edit("value", outline(self.declared), lost)
 
     def secrets(self) -> Secrets:
         """Fields for an event, from which `Redactor` learns what to hide."""

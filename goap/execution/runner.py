@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Literal
 
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, unknown
+from goap.core.loops import CALLER
 from goap.execution import steering
 from goap.execution.answers import Request
 from goap.execution.decisions import decide
@@ -22,13 +25,13 @@ from goap.execution.history import History
 from goap.execution.listing import list_runs
 from goap.execution.loading import subject_of_run
 from goap.execution.opening import GivenPlan, checked_id, new_id, opening
-from goap.execution.registry import HandlerRegistry
+from goap.execution.registry import HandlerRegistry, Models
 from goap.execution.replay import Divergence, first_divergence
 from goap.execution.run import Run
+from goap.execution.serving import Server, check_serving, in_the_background
 from goap.execution.store import Connection, StaleError, Store
 from goap.execution.summaries import summarise
 from goap.io.text import PathLike
-from goap.llm.models import Model
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 
@@ -41,7 +44,7 @@ class Runner:
         handlers: object = None,
         store: PathLike | None = None,
         *,
-        model: Model | str | None = None,
+        model: Models | None = None,
         on_event: Callable[[dict[str, Any]], object] | None = None,
         before_step: Callable[..., object] | None = None,
     ) -> None:
@@ -51,7 +54,8 @@ class Runner:
                 runs and answering their questions needs none.
             store: A SQLite file or a `postgresql://` URL. By default `GOAP_STORE`, or else
                 `goap-runs.db`.
-            model: For open steps. By default `GOAP_MODEL`, or else the one that the run began with.
+            model: For open steps and bridges: a `Model`, its name, a function, or a dict of those.
+                By default `GOAP_MODEL`, or else the one that the run began with.
             on_event: Called with each event of a run that this runner advances, once it is stored.
             before_step: Called with a `RunStep` before each step and each call of a tool. It vetoes
                 that by returning false, or a reason as text.
@@ -119,7 +123,7 @@ class Runner:
             return self._simulate(self._registry.stand_in(run, subject, started), started)
         executor = self._registry.executor(run, subject, started)
         started["stored"] = subject.stored()
-        with self._store.connect(create=True) as log, log.holding(run):
+        with self._connect(create=True) as log, log.holding(run):
             if log.history(run).events:
                 raise InputError(f"there is already a run {run!r}; resume it, or choose another id")
             return self._advance(executor, log, History(), started)
@@ -130,24 +134,56 @@ class Runner:
         A problem that came from files is read again while they are there, so that an edit is
         noticed. If they are gone and `problem` came from others, those take their place.
         """
-        with self._store.connect() as log, log.holding(checked_id(id)), log.blaming_damage(id):
+        with self._connect() as log, log.holding(checked_id(id)), log.blaming_damage(id):
             history = _current_history(log, id)
             is_waiting = history.question and not history.asks_aside
             if history.ended or (is_waiting and not _is_outdated(history, problem)):
                 return Run(id, history)
-            subject = subject_of_run(history, problem, self._registry.functions)
+            subject = subject_of_run(history, problem, self._registry.named)
             executor = self._registry.executor(id, subject, history.settings)
             if history.asks_aside and decide(history, executor.rules) == Request("stop"):
                 return Run(id, history)
             return self._advance(executor, log, history, subject.resumption(history))
 
+    async def start_async(self, problem: Problem | Shop, **options: Any) -> Run:
+        """As `start`, with async handlers and sensors on the caller's loop.
+
+        Cancelling it leaves a run that can be resumed. An async step is cancelled with it, and is
+        then in doubt, as after a crash. A sync step is waited for.
+        """
+        return await in_the_background(partial(self.start, problem, **options))
+
+    async def resume_async(self, id: str, problem: Problem | Shop | None = None) -> Run:
+        """As `resume`, in the way of `start_async`."""
+        return await in_the_background(partial(self.resume, id, problem))
+
+    def serve(
+        self, *, interval: float = 1, capacity: int = 32, stop: threading.Event | None = None
+    ) -> None:
+        """Resume each run that is answered, has expired, or has lost its process, until stopped.
+
+        Args:
+            interval: Seconds between looks at the store.
+            capacity: The most runs to advance at once.
+            stop: Once it is set, the steps that are running finish, and this returns.
+        """
+        check_serving(interval, capacity)
+        if self._registry.named is None:
+            raise InputError("serving runs needs their handlers")
+        find = partial(self.runs, ["planning", "executing", "waiting"])
+        Server(find, self.resume, capacity).serve(interval, stop or threading.Event())
+
     def get(self, id: str) -> Run:
         with self._store.connect() as log:
             return Run(id, _history(log, id))
 
-    def runs(self) -> list[Run]:
-        """Oldest first. One whose log is found to be damaged has the status `unreadable`."""
-        return list_runs(self._store)
+    def runs(self, status: str | Iterable[str] | None = None) -> list[Run]:
+        """Oldest first. One whose log is found to be damaged has the status `unreadable`.
+
+        Args:
+            status: Only the runs that have this one, or one of these.
+        """
+        return list_runs(self._store, status)
 
     def approve(
         self,
@@ -236,11 +272,14 @@ class Runner:
         with self._store.connect() as log:
             history = _history(log, id)
         with log.blaming_damage(id):
-            subject = subject_of_run(history, problem, self._registry.functions)
+            subject = subject_of_run(history, problem, self._registry.named)
             rules = subject.rules(self._registry.bind(subject, history.settings))
             return first_divergence(
                 history.events, rules, lambda past: next_plan(subject, past, rules)
             )
+
+    def _connect(self, create: bool = False) -> AbstractContextManager[Connection]:
+        return self._store.connect(create=create, is_shared=CALLER.get() is not None)
 
     def _advance(
         self,

@@ -13,8 +13,10 @@ from goap.api.sides import outline
 from goap.api.solving import solve
 from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
+from goap.core.loops import stop_if_cancelled
 from goap.core.numbers import Exact, Value, simplest
 from goap.core.plan import Plan, Step
+from goap.core.result import Result
 from goap.core.schedule import Schedule
 from goap.execution.answers import ask
 from goap.execution.edits import Edit
@@ -67,7 +69,7 @@ class ShopSubject(Subject):
             return make_plan(history, rules, [task.step for task in history.queue])
         given: Iterable[Any] | None = history.settings["plan"]
         if given is None:
-            result = solve(self.shop, time_limit=history.settings["planning_seconds"])
+            result = _schedule(self.shop, history)
             if (given := result.plan) is None:
                 return {"type": "failing", "reason": result.explanation}
         return make_plan(history, rules, _as_plan(self.shop, given))
@@ -79,9 +81,7 @@ class ShopSubject(Subject):
         for key in (key for key, operation in rest.operations.items() if not operation.modes):
             return ask("planning", f"{key} has been ruled out on all its machines; try again?")
         if rest.operations:
-            result = solve(rest, time_limit=history.settings["planning_seconds"])
-            if result.stats.stopped_by == "interrupt":
-                raise KeyboardInterrupt
+            result = _schedule(rest, history)
             if not isinstance(result.plan, Schedule):
                 return ask("planning", f"with the edited shop, {result.explanation}; try again?")
             plan = _as_plan(rest, result.plan)
@@ -148,6 +148,14 @@ class ShopRules(Rules):
             if is_in_doubt:
                 lost.append(record._replace(blames_order=key.job not in shop.jobs))
         return Edit("finished", outline(shop), lost)
+
+
+def _schedule(shop: Shop, history: History) -> Result:
+    seconds = history.settings["planning_seconds"]
+    result = solve(shop, time_limit=seconds, progress=stop_if_cancelled)
+    if result.stats.stopped_by == "interrupt":
+        raise KeyboardInterrupt
+    return result
 
 
 def _key(record: RunRecord) -> OperationId:

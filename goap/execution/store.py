@@ -23,6 +23,7 @@ from goap.execution.event_types import Event
 from goap.execution.events import VERSION, without_collecting
 from goap.execution.history import History
 from goap.execution.run import Run
+from goap.execution.sharing import shared_session
 from goap.execution.summaries import Summary, checked, summarise
 
 DEFAULT_STORE = "goap-runs.db"
@@ -36,7 +37,7 @@ _LENGTHS = f"""
         SELECT min(run) FROM {EVENTS}
         UNION SELECT (SELECT min(run) FROM {EVENTS} e WHERE e.run > runs.run) FROM runs
     )
-    SELECT run, (SELECT max(number) FROM {EVENTS} e WHERE e.run = runs.run)
+    SELECT run, (SELECT max(number) FROM {EVENTS} e WHERE e.run = runs.run) AS length
     FROM runs WHERE run IS NOT NULL ORDER BY run
 """
 _PUT_HEAD = f"""
@@ -67,12 +68,14 @@ class Store:
         self._database = database_at(text)
 
     @contextmanager
-    def connect(self, *, create: bool = False) -> Iterator[Connection]:
-        with self._database.open(create) as session:
-            if not session.has(EVENTS):
+    def connect(self, *, create: bool = False, is_shared: bool = False) -> Iterator[Connection]:
+        database = self._database
+        with shared_session(database, create) if is_shared else database.open(create) as session:
+            if EVENTS not in session.usable and not session.has(EVENTS):
                 if not create:
                     raise InputError(f"there are no runs in {session.name}")
                 session.make(EVENTS)
+            session.usable.add(EVENTS)
             yield Connection(session)
 
 
@@ -84,18 +87,28 @@ class Connection:
         self._seen: dict[str, Head] = {}
         """Each log as it was last read or written."""
 
-    def lengths(self) -> dict[str, int]:
-        """Of every run, in the order of their ids."""
-        return {str(run): length for run, length in self._session.rows(_LENGTHS)}
+    def lengths(self, statuses: Sequence[str] = ()) -> dict[str, int]:
+        """Of every run that may have one of the statuses, in the order of their ids."""
+        query, patterns = _LENGTHS, []
+        if statuses and self._has_heads:
+            test, patterns = _having(statuses)
+            query = f"""
+                SELECT l.run, l.length FROM ({_LENGTHS}) AS l LEFT JOIN {HEADS} h ON h.run = l.run
+                WHERE h.run IS NULL OR h.length <> l.length OR {test} ORDER BY l.run
+            """
+        return {str(run): length for run, length in self._session.rows(query, *patterns)}
 
-    def heads(self, run: str | None = None) -> dict[str, Head]:
+    def has_grown(self, run: str) -> bool:
+        query = f"SELECT 1 FROM {EVENTS} WHERE run = ? AND number = ?"
+        return bool(self._session.rows(query, run, self._seen[run].length + 1))
+
+    def heads(self, run: str | None = None, statuses: Sequence[str] = ()) -> dict[str, Head]:
         """One that is itself damaged is left out, since the log is whole without it."""
-        query = f"SELECT run, length, head, checksum FROM {HEADS}"
         if not self._has_heads:
             return {}
-        rows = (
-            self._session.rows(f"{query} WHERE run = ?", run) if run else self._session.rows(query)
-        )
+        test, values = ("run = ?", [run]) if run else _having(statuses)
+        query = f"SELECT run, length, head, checksum FROM {HEADS} WHERE {test}"
+        rows = self._session.rows(query, *values)
         rows = [row for row in rows if _checksum_of_a_head(*row[:3]) == row[3]]
         parsed = json.loads(f"[{','.join(row[2] for row in rows)}]")
         return {
@@ -226,13 +239,20 @@ class Connection:
 
     @cached_property
     def _has_heads(self) -> bool:
-        return self._session.has(HEADS)
+        return HEADS in self._session.usable or self._session.has(HEADS)
 
     @cached_property
     def _keeps_heads(self) -> bool:
-        is_writable = self._session.make(HEADS)
+        is_writable = HEADS in self._session.usable or self._session.make(HEADS)
+        self._session.usable.update([HEADS] if is_writable else [])
         self._has_heads |= is_writable
         return is_writable
+
+
+def _having(statuses: Sequence[str]) -> tuple[str, list[str]]:
+    """A test of a head's text, which few heads of another status pass."""
+    tests = " OR ".join(["head LIKE ?"] * len(statuses))
+    return f"({tests or '1 = 1'})", [f'%", "{status}", "%' for status in statuses]
 
 
 def _try_out(run: str, history: History) -> None:

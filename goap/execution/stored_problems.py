@@ -24,7 +24,7 @@ from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
 from goap.execution.errors import UnreadableError
 from goap.execution.event_types import Fields
-from goap.planning.model import expressions, open_steps, problem
+from goap.planning.model import expressions, open_steps, problem, trajectories
 from goap.scheduling.model import details, shop
 
 VERSION = 1
@@ -32,7 +32,7 @@ _LEFT_OUT = frozenset(["place", "origin", "claims", "notes", "tables", "calls"])
 """A run has no use for these."""
 _CLASSES = {
     name: kind
-    for module in (amendments, clock, expressions, open_steps, problem, details, shop)
+    for module in (amendments, clock, expressions, open_steps, problem, trajectories, details, shop)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and kind.__module__ == module.__name__
 }

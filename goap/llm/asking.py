@@ -20,7 +20,7 @@ from goap.core.errors import InputError
 from goap.io.text import PathLike, as_path, write_text
 from goap.llm.client import BudgetedClient, total
 from goap.llm.grammar import RequestGrammar, Statement
-from goap.llm.models import HOW_TO_SET_UP, Model, resolve_model
+from goap.llm.models import HOW_TO_SET_UP, Model, ModelLike, resolve_model
 from goap.llm.reader import DoubtError, InexpressibleError, RequestReader
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
@@ -62,7 +62,7 @@ class Reading:
 def ask(
     problem: Problem | Shop,
     request: str,
-    model: Model | str | None = None,
+    model: ModelLike | None = None,
     *,
     words: Mapping[str, str | Iterable[str]] | None = None,
     now: datetime | None = None,
@@ -87,6 +87,7 @@ def ask(
         raise InputError(f"a request is text of 1 to {LONGEST_REQUEST:,} characters")
     grammar = _grammar_of(problem, words or {}, now)
     client = BudgetedClient(resolve_model(model), budget)
+    asides: list[str] = []
     try:
         statements = _as_statements(grammar, request, client.model)
         read_by = client.model.name if client.model and statements is None else None
@@ -95,10 +96,12 @@ def ask(
             address = client.model._address()
             key = [digest(problem), grammar.words, str(now), request, read_by, address]
             file = _cache_file(cache, key) if cache is not None else None
-            statements = (file and _cached(file, grammar)) or _read(grammar, request, client)
+            read = (file and _cached(file, grammar)) or _read(grammar, request, client)
+            statements, asides = read
             if file and client.calls:
                 texts = [statement.text for statement in statements]
-                write_text(file, json.dumps({"version": _CACHE_VERSION, "statements": texts}))
+                entry = {"version": _CACHE_VERSION, "statements": texts, "asides": asides}
+                write_text(file, json.dumps(entry))
         if clash := grammar.clash_in(statements):
             raise DoubtError(clash)
         closing = grammar.closing(statements)
@@ -110,6 +113,7 @@ def ask(
             status=doubt.status, explanation=doubt.text, statements=guess, usage=total(client.calls)
         )
     readback = (*(statement.readback for statement in statements), *closing)
+    readback += tuple(f"{text!r} asks for nothing" for text in asides)
     stated = tuple(statement.text for statement in statements)
     amendment = Amendment(request, stated, readback, read_by=read_by, calls=tuple(client.calls))
     return Reading(
@@ -150,7 +154,10 @@ def _as_statements(
         raise InputError(f"{cause}To read a request in words, {HOW_TO_SET_UP}") from None
 
 
-def _read(grammar: RequestGrammar, request: str, client: BudgetedClient) -> list[Statement]:
+def _read(
+    grammar: RequestGrammar, request: str, client: BudgetedClient
+) -> tuple[list[Statement], list[str]]:
+    """With the words that ask for nothing."""
     # Full-width letters, digits and punctuation become the usual ones.
     text = unicodedata.normalize("NFKC", request).strip()
     reader, statements = RequestReader(grammar, text, client), dict[str, Statement]()
@@ -165,7 +172,7 @@ def _read(grammar: RequestGrammar, request: str, client: BudgetedClient) -> list
             is_whole = doubt.guess and number == len(clauses)
             doubt.guess = [*statements.values(), *doubt.guess] if is_whole else []
             raise
-    return list(statements.values())
+    return list(statements.values()), reader.asides
 
 
 def _cache_file(folder: PathLike, key: object) -> Path:
@@ -177,10 +184,11 @@ def _cache_file(folder: PathLike, key: object) -> Path:
     return as_path(folder) / f"{name}.json"
 
 
-def _cached(file: Path, grammar: RequestGrammar) -> list[Statement] | None:
+def _cached(file: Path, grammar: RequestGrammar) -> tuple[list[Statement], list[str]] | None:
     """Whatever is wrong with an entry, it is only a miss."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         stored = json.loads(file.read_bytes())
         if stored["version"] == _CACHE_VERSION:
-            return [grammar.read(text) for text in stored["statements"]]
+            statements = [grammar.read(text) for text in stored["statements"]]
+            return (statements, stored.get("asides", [])) if statements else None
     return None

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from goap.api.solving import solve
 from goap.core.amendments import PLACE, Amendment, Proposal
-from goap.planning.formats.proposals import as_domain_file
 from goap.core.budgets import Budget
 from goap.core.errors import InputError, shorten
 from goap.core.frozen import FrozenDict
@@ -17,11 +16,13 @@ from goap.core.result import Result
 from goap.core.runtime.meter import LimitError, Meter
 from goap.llm.briefings import describe_problem
 from goap.llm.client import ATTEMPTS, BudgetedClient, total
-from goap.llm.models import Model, resolve_model
+from goap.llm.models import ModelLike, resolve_model
 from goap.llm.schemas import ReplyError, as_json, one_of, parse, prompt_for, record, room_after
 from goap.planning.compilations.knowledge import with_any_answer
+from goap.planning.compilations.variants import without_constraints
 from goap.planning.explain.needs import assignment_of, trace
 from goap.planning.formats.domain.conditions import parse_condition
+from goap.planning.formats.proposals import as_domain_file
 from goap.planning.formats.requests import RULED_OUT, with_proposals
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
@@ -65,7 +66,7 @@ class DeclinedError(Exception):
 
 def bridge(
     problem: Problem,
-    model: Model | str | None = None,
+    model: ModelLike | None = None,
     *,
     time_limit: float = 60,
     budget: Budget | None = None,
@@ -122,8 +123,9 @@ class GapFinder:
         problem, derived = self.problem, dict(self.problem.derived)
         if RULED_OUT in derived:
             derived[RULED_OUT] = replace(derived[RULED_OUT], body=ex.FALSE)
-        unruly = replace(problem, constraints=FrozenDict(), derived=FrozenDict(derived))
-        if (problem.constraints or RULED_OUT in derived) and self.solve(unruly):
+        rules = [*problem.constraints, *problem.trajectory]
+        unruly = replace(without_constraints(problem, rules), derived=FrozenDict(derived))
+        if (rules or RULED_OUT in derived) and self.solve(unruly):
             raise DeclinedError(f"a rule is in the way, and that is no gap: {failed.explanation}")
         try:
             needs = trace(with_any_answer(unruly), Meter(max(self._seconds, 0)))[1]
@@ -147,7 +149,8 @@ class GapFinder:
     def _may_be_assigned(self, condition: ex.Expression) -> bool:
         """No step may claim to know what is unknown, nor make it so by saying it."""
         unknown = {name for name, _ in self.problem.unknown}
-        own = (self.problem.state.keys() | self.problem.derived.keys()) - unknown
+        world = {name for name, table in self.problem.state.items() if not table.is_monitor}
+        own = (world | self.problem.derived.keys()) - unknown
         return all(read.name in own for read in ex.reads(condition))
 
 

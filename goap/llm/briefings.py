@@ -46,6 +46,7 @@ def describe_problem(problem: Problem, named: Collection[str]) -> str:
         sets = shorten("; ".join(effects), 160)
         actions[name] = line(name, f"({name}{takes}) sets {sets}", action.description)
     rules = {n: f"{n}: {shorten(render(c.condition), 160)}" for n, c in problem.constraints.items()}
+    rules |= {n: f"{n}: {shorten(rule.words(), 160)}" for n, rule in problem.trajectory.items()}
     parts = [f"Domain {problem.name}. {shorten(problem.description, 600)}".strip()]
     parts += [*listed("Types", types), *listed("State", state), *listed("Actions", actions)]
     return "\n".join([*parts, *listed("Rules, which nothing can lift", rules)])

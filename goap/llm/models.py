@@ -6,7 +6,7 @@ import json
 import os
 import threading
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.util import find_spec
 from math import isfinite
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
@@ -40,6 +40,7 @@ class Prompt(NamedTuple):
     """For the answer."""
     room_to_think: int = 0
     """Further tokens, for what a thinking model writes first."""
+    temperature: float | None = None
 
     @property
     def tokens(self) -> int:
@@ -107,6 +108,15 @@ class Model:
             return None
         return {"name": self.name, "api_base": api_base, "timeout": timeout, "price": price}
 
+    def _sibling(self, name: str) -> Model:
+        """The model that a step names. A bare name is another on the same server."""
+        api_base, api_key, timeout, _, _ = self._settings
+        if name == self.name:
+            return self
+        if "/" in name:
+            return Model(name, timeout=timeout)
+        return Model(name, api_base=api_base, api_key=api_key, timeout=timeout)
+
     def _prepare(self) -> None:
         """Raises `InputError` now, if it is going to."""
         self._connect()
@@ -137,7 +147,29 @@ class Model:
             return self._provider
 
 
-class ScriptedModel(Model):
+ModelLike: TypeAlias = Model | str | Callable[..., Any]
+
+
+class LocalModel(Model):
+    """One that is reached without litellm. It also stands in for any model that a step names."""
+
+    def _address(self) -> None:
+        return None
+
+    def _sibling(self, name: str) -> Model:
+        return self
+
+    def _prepare(self) -> None:
+        pass
+
+    def _with_room(self, prompt: Prompt, tokens: float, money: float, cut_off_at: int) -> Prompt:
+        return prompt
+
+    def _estimate(self, prompt: Prompt) -> tuple[int, float | None]:
+        return prompt.tokens + prompt.max_tokens, 0
+
+
+class ScriptedModel(LocalModel):
     """Gives these replies in turn, which are checked like any model's. It needs no extra.
 
     A clause of a request takes a statement, a list of them, `{"question": ...}` or
@@ -150,18 +182,6 @@ class ScriptedModel(Model):
         super().__init__("scripted")
         self._replies = deque(replies)
         self.prompts: list[str] = []
-
-    def _address(self) -> None:
-        return None
-
-    def _prepare(self) -> None:
-        pass
-
-    def _with_room(self, prompt: Prompt, tokens: float, money: float, cut_off_at: int) -> Prompt:
-        return prompt
-
-    def _estimate(self, prompt: Prompt) -> tuple[int, float | None]:
-        return prompt.tokens + prompt.max_tokens, 0
 
     def _complete(self, prompt: Prompt) -> Reply:
         fields = prompt.schema["properties"]
@@ -196,9 +216,13 @@ def _on_the_wire(reply: Any, prompt: Prompt) -> Any:
     return reply
 
 
-def resolve_model(model: Model | str | None) -> Model | None:
+def resolve_model(model: ModelLike | None) -> Model | None:
     if isinstance(model, Model):
         return model
+    if callable(model):
+        from goap.llm.functions import FunctionModel
+
+        return FunctionModel(model)
     name = os.environ.get("GOAP_MODEL") if model is None else model
     return Model(name, api_base=os.environ.get("GOAP_API_BASE")) if name else None
 

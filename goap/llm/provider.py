@@ -136,6 +136,7 @@ class Provider:
             "temperature": 0,
             "response_format": {"type": "json_schema", "json_schema": schema},
             **self._options,
+            **({} if prompt.temperature is None else {"temperature": prompt.temperature}),
             **({"api_key": "none"} if self._is_keyless else {}),
         }
         for name in (*adaptations.left_out, *LIMIT_NAMES, "logger_fn"):

@@ -19,6 +19,7 @@ from typing import Literal
 
 from goap.core.amendments import LooseningError
 from goap.core.errors import InputError, closest, shorten
+from goap.llm.asides import is_aside, last_reason
 from goap.llm.clauses import RequestClause, split
 from goap.llm.client import ATTEMPTS, BudgetedClient
 from goap.llm.english import UNMISTAKABLE, cues_of, tokens_of
@@ -86,6 +87,8 @@ class RequestReader:
         self._in_request = {term for mention in mentions for term in mention.terms}
         self._mentioned: list[Mention] = []
         self._understood: list[Example] = []
+        self.asides: list[str] = []
+        """The words that were found to ask for nothing."""
         self._translations: dict[str, str] = {}
         words = {token.word for token in tokens_of(blanked(request, mentions))}
         self._is_ascii = all(word.isascii() for word in words)
@@ -99,7 +102,12 @@ class RequestReader:
         """Raises `DoubtError`."""
         with suppress(InputError):
             return self._accept(text, [self._grammar.read(text)], self._grammar.mentions_in(text))
+        wish, reason = last_reason(text)
+        if reason and self._asks_nothing(reason, reason):
+            return self.read(wish)
         clause = self._analyse(text)
+        if self._asks_nothing(text, clause.english):
+            return []
         if question := self._grammar.question_about(clause):
             raise DoubtError(question)
         menu = self._menu(clause)
@@ -124,6 +132,13 @@ class RequestReader:
         if not is_sure and self._choose("confirm", clause, [*rivals, written]) != written:
             raise DoubtError(_is_it_meant(clause, written), written)
         return self._accept(clause.english, written, clause.own)
+
+    def _asks_nothing(self, text: str, english: str) -> bool:
+        mentions = (it for said in (text, english) for it in self._grammar.mentions_in(said))
+        if not is_aside(english) or any(mention.is_certain for mention in mentions):
+            return False
+        self.asides.append(text)
+        return True
 
     def _accept(
         self, text: str, statements: list[Statement], named: list[Mention]

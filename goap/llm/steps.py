@@ -100,7 +100,9 @@ class Conversation:
             for name, field in step.output.items()
             if field.choices or field.item_type not in _PLAIN_TYPES
         }
-        self._output = record({name: self._annotation(name) for name in step.output}, "output")
+        self._output: type[BaseModel] = step.shape or record(
+            {name: self._annotation(name) for name in step.output}, "output"
+        )
         self._calls = {
             name: record({"tool": one_of([name]), "arguments": tool.arguments}, f"call_{number}")
             for number, (name, tool) in enumerate(tools.items())
@@ -164,7 +166,8 @@ class Conversation:
         for turns_left in reversed(range(self._step.max_turns)):
             # On its last chance, the model is offered no tools.
             shape = self._shape if turns_left and faults < ATTEMPTS - 1 else self._last_shape
-            reply = _reply((yield Ask(prompt_for("step", self._turns, shape, room))))
+            prompt = prompt_for("step", self._turns, shape, room)
+            reply = _reply((yield Ask(prompt._replace(temperature=self._step.temperature))))
             try:
                 act = self._act_in(reply)
                 if isinstance(act, Use) and not turns_left:
@@ -233,6 +236,10 @@ class Conversation:
 
     def _typed(self, value: Any) -> dict[str, Any]:
         output = checked(value, self._output)
+        if self._step.shape:
+            # With its defaults, and whatever its validators make of it.
+            instance = self._output.model_validate_json(as_json(output))
+            output = instance.model_dump(mode="json", by_alias=True)
         for name, field in self._step.output.items():
             for item in output[name] if field.is_list else [output[name]]:
                 if name in self._choices and item not in self._choices[name]:
@@ -248,7 +255,7 @@ class Conversation:
         if choices := self._choices.get(name):
             item: Any = one_of(choices) if len(choices) <= MOST_CHOICES else str
         else:
-            item = _PLAIN_TYPES[field.item_type]
+            item = _PLAIN_TYPES.get(field.item_type, str)
         return list[item] if field.is_list else item
 
     def _described(self, name: str) -> str:
@@ -263,6 +270,9 @@ class Conversation:
     def _brief(self) -> str:
         fields = map(self._described, self._step.output)
         lines = [self._step.task, _DATA, f"The output has these fields. {'; '.join(fields)}"]
+        if self._step.schema:
+            lines[2:] = [f"The output has this JSON Schema. {self._step.schema}"]
+            lines += map(self._described, self._choices)
         if not self._tools:
             return "\n".join([*lines, 'Reply in JSON, as {"output": {...}}.'])
         for name, tool in self._tools.items():

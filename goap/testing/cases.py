@@ -13,6 +13,7 @@ from goap.planning.formats.domain.claims import Property, Scenario, claims_of
 from goap.planning.formats.domain.ranges import Range
 from goap.planning.model.problem import Problem
 from goap.testing import properties, property_checks, scenarios
+from goap.testing.answers import every_answer, has_answers
 from goap.testing.outcomes import Outcome
 
 
@@ -52,6 +53,9 @@ def cases_of(problem: Problem, seed: int, taken: set[str]) -> list[Case]:
     for scenario in claims.scenarios:
         play = partial(scenarios.play, scenario, taken=taken)
         cases.append(Case("scenario", scenario.name, scenario.place, play))
+    if problem.has_goal and has_answers(problem):
+        name, place = "every answer leaves a plan", problem.goal.place
+        cases.append(Case("property", name, place, partial(every_answer, problem)))
     for claim in claims.properties:
         hold = partial(_hold, problem, claim, claims.ranges, seed)
         cases.append(Case("property", claim.name, claim.place, hold))
@@ -64,6 +68,8 @@ def _hold(
     check: property_checks.PropertyCheck = property_checks.no_dead_ends
     if claim.order:
         check = partial(property_checks.in_order, claim.order)
+    elif claim.rule:
+        check = partial(property_checks.over_time, claim.rule)
     elif claim.kind == "always":
         check = partial(property_checks.always, claim.condition)
     elif claim.kind != "no_dead_ends":

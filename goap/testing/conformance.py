@@ -18,14 +18,23 @@ from goap.core.frozen import FrozenDict
 from goap.core.numbers import Value
 from goap.core.rendering import render_entry, render_value
 from goap.core.runtime.meter import LimitError
-from goap.execution.binding import Binding, bind, functions_of, load_module, python_name
+from goap.execution.binding import (
+    Binding,
+    bind,
+    context_for,
+    functions_of,
+    load_module,
+    python_name,
+)
 from goap.execution.calls import arguments_for, call, describe
 from goap.execution.executor import outcome_of_bound, sensed_value
 from goap.execution.handlers import Context
 from goap.execution.inputs import gather
+from goap.execution.learning import lesson_of
 from goap.execution.outputs import own_output, with_types
 from goap.execution.rules import Rules
 from goap.execution.step_state import StepState
+from goap.planning.compilations.knowledge import as_tested, assumed_values, with_knowledge
 from goap.planning.compilations.variants import seeking, starting_from
 from goap.planning.explain.probing import Prober
 from goap.planning.explain.state_space import Explorer
@@ -33,7 +42,7 @@ from goap.planning.formats.domain.ranges import differences
 from goap.planning.model.expressions import TRUE
 from goap.planning.model.problem import Problem
 from goap.planning.validate.course import Course
-from goap.planning.validate.replay import Replay, verify_steps
+from goap.planning.validate.replay import Replay, resolve, verify_steps
 from goap.planning.validate.state import Entry, State
 from goap.testing.outcomes import Outcome
 from goap.testing.property_checks import Steps
@@ -67,11 +76,12 @@ class _Rehearsal:
         self._source = handlers if callable(handlers) else Path(handlers).absolute()
         self._prober, self._traces, self._done = prober, 0, set[str]()
         with self._fresh_world() as functions:
-            # Only a model could do these, and what follows them needs its output.
+            # Only a model or a person could do these, and what follows them needs its output.
             self._left_out = [
                 name
                 for name, action in problem.actions.items()
-                if action.model and not {name, python_name(name)} & functions.keys()
+                if (action.model or action.question)
+                and not {name, python_name(name)} & functions.keys()
             ]
             kept = {n: action for n, action in problem.actions.items() if n not in self._left_out}
             self._whole, self._wanted = problem, list(kept)
@@ -85,7 +95,8 @@ class _Rehearsal:
             raise InputError("the handlers have no sensor and no check, so nothing can be compared")
         self._rules = Rules(problem, "", policies, frozenset())
         start = seeking(starting_from(problem, self._start), TRUE)
-        self._problem = replace(start, actions=FrozenDict(kept))
+        start = replace(start, actions=FrozenDict(kept))
+        self._problem = with_knowledge(start, assumed_values(start))
 
     def run(self, seed: int) -> Outcome:
         if failure := Replay(self._problem).check_constraints():
@@ -110,7 +121,7 @@ class _Rehearsal:
             return bool(faults[steps])
 
         steps = shortened(found[0], still_fails, self._prober)
-        return Outcome("failed", faults[steps], Trace(self._whole, steps, self._start))
+        return Outcome("failed", faults[steps], Trace(as_tested(self._whole), steps, self._start))
 
     def _shortest_to_each_step(self, explorer: Explorer) -> Iterator[Steps]:
         unseen = set(explorer.steps)
@@ -171,6 +182,18 @@ class _Rehearsal:
                 return None
         if kind:
             return f"{step} failed with {message}"
+        action, bindings = resolve(self._problem, step)
+        entries = {field: before.entry(read, bindings) for field, read in action.sets.items()}
+        task.started = {"learns": entries, "adds": action.adds}
+        try:
+            lesson = lesson_of(self._whole, task)
+        except InputError as error:
+            return f"{step} returned, but {error}"
+        if lesson.objects or any(after.stored(*e) != it for e, it in lesson.values.items()):
+            # The rest of the trace is about another world than this one.
+            self._done.add(step.action)
+            task.outcome = {"kind": "surprise"}
+            return None
         if fault := self._disagreement(binding, after):
             return f"after {step}, {fault}"
         if check := bound.declaration.check:
@@ -201,7 +224,8 @@ class _Rehearsal:
             subscripts = problem.state[name].subscripts
             for args in product(*(problem.types[kind].objects for kind in subscripts)):
                 try:
-                    values[name, args] = sensed_value(call(partial(sensor, *args)), name, problem)
+                    read = partial(sensor, *args, **context_for(sensor, Context("test", 0, 0, "")))
+                    values[name, args] = sensed_value(call(read), name, problem)
                 except Exception as error:
                     which = f"the sensor of {render_entry(name, args)}"
                     raise _FailedSensorError(f"{which} failed with {describe(error)}") from None

@@ -46,3 +46,8 @@ def _mutants(problem: Problem) -> Iterator[tuple[Mutant, Problem]]:
     for name, constraint in problem.constraints.items():
         mutant = Mutant("constraint", name, render(constraint.condition), constraint.place)
         yield mutant, without_constraints(problem, [name])
+    for name, rule in problem.trajectory.items():
+        yield (
+            Mutant("constraint", name, rule.words(), rule.place),
+            without_constraints(problem, [name]),
+        )

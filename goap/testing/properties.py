@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from goap.core.runtime.meter import LimitError
-from goap.planning.compilations.variants import has_every_answer, starting_from, with_every_answer
+from goap.planning.compilations.knowledge import as_tested
+from goap.planning.compilations.variants import has_every_answer, starting_from, values_of
 from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.ranges import Range, Varied, every_start
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import Problem
+from goap.planning.model.unknowns import values_to_assume
 from goap.planning.validate.replay import Replay
 from goap.testing import varying
 from goap.testing.edges import Edges
@@ -41,8 +43,25 @@ def hold(
         return Outcome("failed", f"no state is reachable: {failure.message}")
     if is_about_plans and prober.solve(problem, "fast", 1 / 4).status == "unsolvable":
         return Outcome("failed", "there is no plan at all", Trace(problem))
-    trial = _Trial(with_every_answer(problem), claim, prober, seed, is_about_plans)
-    return trial.run(ranges, conditions)
+    trial = _Trial(as_tested(problem), claim, prober, seed, is_about_plans, _left_out(problem))
+    varied = {span.entry for span in ranges}
+    truths = [
+        Range(entry, values_to_assume(problem, entry[0]), False)
+        for entry in problem.unknown
+        if entry not in varied
+    ]
+    return trial.run([*ranges, *truths], conditions)
+
+
+def _left_out(problem: Problem) -> list[str]:
+    remarks = {
+        "not every answer of a model was tried": not has_every_answer(problem),
+        "not every value of an unknown number was tried": any(
+            not values_of(problem, name) for name, _ in problem.unknown
+        ),
+        "no object that a run adds was tried": any(kind.grows for kind in problem.types.values()),
+    }
+    return [remark for remark, applies in remarks.items() if applies]
 
 
 @dataclass
@@ -54,6 +73,8 @@ class _Trial:
     prober: Prober
     seed: int
     is_about_plans: bool
+    left_out: list[str]
+    """Why no search can be a proof."""
     found: dict[frozenset[object], Found | None] = field(default_factory=dict)
     """By start. `None` where the claim does not apply."""
 
@@ -87,9 +108,8 @@ class _Trial:
         if skipped:
             why = "break a constraint" + (" or have no plan" if self.is_about_plans else "")
             remarks.append(f"{skipped} starts within the ranges were passed over, as they {why}")
-        if not (is_every_answer := has_every_answer(self.problem)):
-            remarks.append("not every answer of a model was tried")
-        if is_whole and is_every_answer and all(found.is_proven for found in tried):
+        remarks += self.left_out
+        if is_whole and not self.left_out and all(found.is_proven for found in tried):
             starts = f", from {'' if skipped else 'all '}{others + 1} starts" if others else ""
             return Outcome("proved", "; ".join(filter(None, [f"by search{starts}", *remarks])))
         text = "proved for its own start" if own.is_proven else f"it holds in {own.tried}"

@@ -16,6 +16,7 @@ from goap.core.frozen import FrozenDict
 from goap.core.plan import Step
 from goap.core.result import Result
 from goap.core.runtime.meter import LimitError
+from goap.planning.compilations.monitors import monitored
 from goap.planning.compilations.variants import (
     ANY,
     counting_steps,
@@ -31,9 +32,12 @@ from goap.planning.explain.state_space import Explorer
 from goap.planning.formats.domain.claims import StepOrder
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import ActionSchema, Effect, Problem
+from goap.planning.model.trajectories import TrajectoryConstraint
 from goap.planning.solving.portfolio import UndefinedGoalError
+from goap.planning.validate.course import Course
 from goap.planning.validate.replay import Replay, describe_false, verify_steps
 from goap.planning.validate.state import State, UndefinedError
+from goap.planning.validate.trajectories import first_breach
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
 
@@ -174,6 +178,20 @@ def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
     objects = {v: o for v, o in zip(order.then.args, found.steps[-1].args, strict=True) if v in own}
     first = Step(order.first.action, tuple(objects.get(arg, arg) for arg in order.first.args))
     return found._replace(fault=f"{found.steps[-1]} comes with no {first} before it")
+
+
+def over_time(rule: TrajectoryConstraint, problem: Problem, effort: Effort) -> Found:
+    """`eventually` is claimed of every plan, and the others of every sequence of steps."""
+    watched, invariant, owed = monitored(problem, rule)
+    found = at_end(owed, watched, effort) if owed != ex.TRUE else always(invariant, watched, effort)
+    if found.steps is None:
+        return found
+    steps = [Step(problem.actions[it.action].answers or it.action, it.args) for it in found.steps]
+    states = Course(replace(problem, trajectory=FrozenDict({rule.name: rule})), found.steps).states
+    with suppress(UndefinedError):
+        if failure := first_breach(states, steps):
+            return found._replace(fault=f"it is not so that {failure.condition}")
+    return found
 
 
 def no_dead_ends(problem: Problem, effort: Effort) -> Found:

@@ -8,10 +8,12 @@ from dataclasses import replace
 from goap.core.numbers import Exact, format_number
 from goap.core.plan import Step
 from goap.core.result import Result
-from goap.planning.compilations.variants import seeking, with_every_answer
+from goap.planning.compilations.knowledge import as_tested, with_knowledge
+from goap.planning.compilations.variants import seeking
 from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.claims import Scenario
 from goap.planning.model.expressions import TRUE
+from goap.planning.validate.plans import verify_plan
 from goap.planning.validate.replay import verify_steps
 from goap.testing.outcomes import Outcome
 from goap.testing.trace import Trace
@@ -53,10 +55,11 @@ def judge_solvable(result: Result, is_expected: bool) -> Outcome:
 
 def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterator[Outcome]:
     problem = scenario.problem
-    free = seeking(with_every_answer(problem), TRUE)
+    free = seeking(as_tested(problem), TRUE)
 
     def note(steps: tuple[Step, ...]) -> None:
-        taken.update(free.actions[step.action].answers or step.action for step in steps)
+        actions = free.actions | problem.actions
+        taken.update(actions[step.action].answers or step.action for step in steps)
 
     if scenario.allowed:
         note(scenario.allowed)
@@ -74,13 +77,15 @@ def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterat
     cost = scenario.cost
     if scenario.steps is not None:
         note(scenario.steps)
-        verdict = verify_steps(problem, scenario.steps)
+        verdict = verify_plan(problem, scenario.steps, False)
         if verdict.exact_cost is None:
             yield Outcome("failed", f"its steps are no plan: {verdict.explanation}")
         elif cost is not None and cost != verdict.exact_cost:
             yield Outcome("failed", f"its steps cost {verdict.cost}, and not {format_number(cost)}")
         cost = verdict.exact_cost
     if scenario.solvable is not None:
+        # On the scenario's own assumptions, a best plan has a proof.
+        problem = with_knowledge(problem)
         result = prober.solve(
             problem, "fast" if cost is None else "auto", explains=scenario.solvable
         )

@@ -14,7 +14,8 @@ from goap.core.errors import InputError
 from goap.core.numbers import Value
 from goap.core.plan import Step
 from goap.core.runtime.meter import Meter
-from goap.planning.compilations.variants import seeking, with_every_answer
+from goap.planning.compilations.knowledge import as_tested
+from goap.planning.compilations.variants import seeking
 from goap.planning.explain.state_space import Explorer
 from goap.planning.model import expressions as ex
 from goap.planning.model.callbacks import StateView
@@ -108,7 +109,7 @@ def _explorer(problem: Problem, caller: str, with_answers: bool = True) -> Explo
     require_domain(problem, caller)
     if failure := Replay(problem).check_constraints():
         raise InputError(failure.message, failure.place)
-    return Explorer(with_every_answer(problem) if with_answers else problem, Meter(math.inf))
+    return Explorer(as_tested(problem) if with_answers else problem, Meter(math.inf))
 
 
 def _equality(entry: Entry, value: Value) -> ex.Expression:

@@ -15,7 +15,8 @@ from goap.core.numbers import Value, to_plain
 from goap.core.plan import Step
 from goap.core.rendering import render_entry, render_value
 from goap.core.result import Verdict
-from goap.planning.compilations.variants import seeking, starting_from, with_every_answer
+from goap.planning.compilations.knowledge import as_tested
+from goap.planning.compilations.variants import seeking, starting_from
 from goap.planning.model.callbacks import StateView
 from goap.planning.model.expressions import TRUE
 from goap.planning.model.problem import Problem
@@ -61,7 +62,7 @@ class Trace(Displayed, Listing[Step]):
         varied = {
             entry: value for entry, value in self._varied.items() if entry[0] in problem.state
         }
-        start = starting_from(with_every_answer(problem), varied)
+        start = starting_from(as_tested(problem), varied)
         return verify_steps(seeking(start, TRUE), self.steps)
 
     def to_scenario(self) -> str:

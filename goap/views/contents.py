@@ -52,6 +52,7 @@ def _problem(problem: Problem) -> Iterator[Block]:
         yield Text(f"`{render(derived.body)}`", f"{entry} is")
     for name, constraint in problem.constraints.items():
         yield Text(f"`{render(constraint.condition)}`", f"always ({name}):")
+    yield from (Text(rule.words(), f"{name}:") for name, rule in problem.trajectory.items())
     for name, wish in problem.soft_goals.items():
         yield Text(f"`{render(wish.condition)}`", f"worth {format_number(wish.worth)} ({name}):")
     yield Text(f"`{shorten(render(problem.goal), 1000)}`", "goal:")
@@ -157,7 +158,7 @@ def schedule_tables(schedule: Schedule, most_orders: int | None) -> Iterator[Blo
 def search_blocks(result: Result) -> Iterator[Block]:
     source = result._source
     if isinstance(source.problem, Problem) and source.heuristic and result.status == "optimal":
-        yield from graphs.search(source.problem, source.heuristic)
+        yield from graphs.search(as_assumed(source.problem, result.plan or ()), source.heuristic)
     yield from charts.cost_and_bound(source.trail)
 
 

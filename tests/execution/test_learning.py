@@ -38,7 +38,9 @@ def load(folder, text):
 
 
 def desk(calls, found, is_urgent=lambda t: False):
-    handlers = {name: lambda t, name=name: calls.append(f"{name} {t}") for name in ("page", "close")}
+    handlers = {
+        name: lambda t, name=name: calls.append(f"{name} {t}") for name in ("page", "close")
+    }
     return handlers | {"search": lambda: found, "triage": lambda t: is_urgent(t)}
 
 

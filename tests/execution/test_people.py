@@ -18,7 +18,9 @@ def asking(**more):
 
 def test_a_step_asks_for_a_typed_value(store):
     paid = []
-    runner = goap.Runner({"pay": lambda amount, ask_amount: paid.append((amount, ask_amount))}, store)
+    runner = goap.Runner(
+        {"pay": lambda amount, ask_amount: paid.append((amount, ask_amount))}, store
+    )
     question = runner.start(asking(), id="r").question
     assert (question["about"], question["text"]) == ("input", "How much?")
     assert question["fields"] == {"amount": {"type": "number"}}
@@ -45,7 +47,9 @@ def test_a_question_expires_to_its_default(db, default, paid):
 def transfers(**more):
     builder = goap.Builder("transfer").type("account", ["main", "spare", "locked"])
     pre, effect = "source != locked", ["sent", "funds -= amount"]
-    builder.action("send", params={"source": "account"}, pre=pre, effect=effect, approval=True, **more)
+    builder.action(
+        "send", params={"source": "account"}, pre=pre, effect=effect, approval=True, **more
+    )
     builder.constraint("no debt", "funds >= 0").init({"funds": 100, "amount": 80})
     return builder.goal("sent").build()
 

@@ -395,3 +395,50 @@ async def test_outputs_come_back_equal_or_are_refused():
         assert "it returned an output that cannot be kept" in run.explanation
         assert await site.answer(run, output={b"\xfe"})
     assert sorted(received, key=len) == [{b"\xfe"}, value]
+
+
+@in_a_loop
+async def test_a_run_learns_bridges_and_lets_a_question_expire():
+    calls = []
+
+    def ship():
+        raise goap.UnavailableError("on strike")
+
+    def book(firm: str, order):
+        calls.append((firm, order))
+
+    ask = {"ask": "The fee?", "sets": "fee", "expires": {"seconds": 1, "default": 4}}
+    actions = [
+        Action("weigh", sets="heavy"),
+        Action("quote", pre="heavy or not heavy", **ask),
+        Action("pay", pre="fee > 0", effect="paid", approval=True),
+        Action("ship", pre="paid", effect="shipped"),
+        Action("tidy", effect="tidied"),
+    ]
+    goal, unknown = "shipped and paid and tidied", ["heavy", "fee"]
+    task = goap.define(state={"fee": 1}, unknown=unknown, goal=goal, actions=actions)
+    step = {
+        "name": "courier",
+        "description": "Book.",
+        "achieves": "shipped",
+        "needs": [],
+        "cost": 1,
+    }
+    model = goap.ScriptedModel([step | {"tool": "book", "arguments": {"firm": "Z"}}])
+    handlers = {"weigh": lambda: True, "pay": lambda fee: calls.append(fee), "tidy": lambda: None}
+    site = await Site.open()
+    options = {
+        "inputs": {"order": "A"},
+        "on_no_plan": "bridge",
+        "tools": ["book"],
+        "concurrency": 2,
+    }
+    async with site.worker(handlers | {"ship": ship, "book": book}, task, model=model):
+        run = await site.run(task, **options)
+        while run.question["about"] == "input":
+            await asyncio.sleep(0.1)
+            run = await site.runner.wait(run.id)
+        assert run.question["inputs"] == {"fee": 4}
+        run = await site.answer(run, inputs={"fee": 3})
+        assert run.question["about"] == "bridge"
+        assert ((await site.answer(run)).status, calls) == ("done", [3, ("Z", "A")])

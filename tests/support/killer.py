@@ -120,13 +120,13 @@ class Trial:
         assert calls == run.spent["tool_calls"] >= len(effects), "a step ran unrecorded"
 
 
-def main(store, folder, stride):
+def main(store, folder, stride, kind=Trial):
     # Imports everything once, for all the children.
-    Trial(store, folder, "first", True).live()
+    kind(store, folder, "first", True).live()
     kills = 0
     for has_sensors in False, True:
         for point in itertools.count(1, int(stride)):
-            trial = Trial(store, folder, f"{has_sensors}-{point}", has_sensors)
+            trial = kind(store, folder, f"{has_sensors}-{point}", has_sensors)
             if not trial.in_a_process(point):
                 break
             # Every third recovery is itself killed.

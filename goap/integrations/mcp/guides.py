@@ -86,7 +86,10 @@ names that are not identifiers, as in `at == 'Bad Ems'`. Effects (=, +=, -=) hap
 read the state before the action. A conditional one is \
 `{for: {p: parcel}, if: "aboard[p]", do: "delivered[p] = true"}`. Inside YAML's [] or {}, put an \
 expression that has brackets or commas in double quotes. Also: `derived: {name: expression}`, \
-`soft_goals: {name: {goal: expression, worth: 20}}`, `include: file`, and in `init` \
+`soft_goals: {name: {goal: expression, worth: 20}}`, `unknown: [entry]` with `sets: entry` on \
+the action that finds it out, constraints on order such as \
+`{for: {p: parcel}, only: (deliver p), after: (load p)}` (also never, at_most_once, eventually; \
+of steps or conditions), `include: file`, and in `init` \
 `km: {csv: file}`."""
 
 SHOP = """\

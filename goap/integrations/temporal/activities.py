@@ -20,7 +20,7 @@ from temporalio.service import RPCError
 from goap.core.errors import GoapError, InputError, shorten
 from goap.execution.calls import describe, in_thread
 from goap.execution.event_types import Event, Fields, Resumed
-from goap.execution.events import extended
+from goap.execution.events import extended, with_secrets
 from goap.execution.executor import StepExecutor
 from goap.execution.history import History
 from goap.execution.loading import subject_of, subject_of_run
@@ -95,7 +95,9 @@ class Activities:
             report = decide_ahead(executor, history, first, may_plan)
             if owed == "started":
                 model = self._registry.model_address()
-                report["introduction"] = {"model": model, **executor.rules.secrets()}
+                started = with_secrets(history.settings, executor.rules.secrets())
+                secrets = {"secret": started["secret"], "hidden": started["hidden"]}
+                report["introduction"] = {"model": model, **secrets}
             return messages.pack(report)
 
         owed = job["owed"]

@@ -48,7 +48,7 @@ def prepare_call(
         return partial(_timed, partial(executor.supply, history, request))
     if last["type"] == "step_started":
         action = history.tasks[last["step"] - 1].step.action
-        if action not in executor.rules.policies:
+        if action not in executor.rules.given(history).policies:
             raise InputError(f"this worker's domain has no action {action!r}")
         is_late = seconds_waited(history) > patience.total_seconds()
         if is_late and _has_the_world_moved(executor, History(history.events[:-1])):

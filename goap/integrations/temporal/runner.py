@@ -6,7 +6,7 @@ import asyncio
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from temporalio.client import (
     Client,
@@ -69,6 +69,11 @@ class Runner:
         confirm_goal: bool = True,
         concurrency: int = 1,
         planning_seconds: float = 10,
+        inputs: Mapping[str, Any] | None = None,
+        state: Mapping[Any, Any] | None = None,
+        on_no_plan: Literal["fail", "ask", "bridge"] = "fail",
+        tools: Iterable[str] = (),
+        approve_bridges: bool = True,
     ) -> Run:
         """Returns as soon as Temporal has the run. The arguments are `goap.Runner.start`'s."""
         run = new_id(id)
@@ -81,8 +86,13 @@ class Runner:
             confirm_goal=confirm_goal,
             concurrency=concurrency,
             planning_seconds=planning_seconds,
+            inputs=inputs,
+            state=state,
+            on_no_plan=on_no_plan,
+            tools=tools,
+            approve_bridges=approve_bridges,
         )
-        started = stamped(started | {"secret": [], "hidden": []})
+        started = stamped(started | {"secret": started.get("secret", []), "hidden": []})
         with _explained():
             try:
                 await self._client.start_workflow(
@@ -124,9 +134,11 @@ class Runner:
         output: Any = None,
         rename: Mapping[str, str] | None = None,
         drop: Iterable[str] | None = None,
+        inputs: Mapping[str, Any] | None = None,
     ) -> Run:
         """Say yes to what the run asks; with `question`, only if it is still that one."""
-        return await self._tell(id, steering.approval(output, rename, drop), by, why, question)
+        approval = steering.approval(output, rename, drop, inputs)
+        return await self._tell(id, approval, by, why, question)
 
     async def reject(
         self, id: str, *, by: str | None = None, why: str = "", question: int | None = None
@@ -153,6 +165,20 @@ class Runner:
         history = await self._history(id)
         subject_of_run(history, problem).check_goal(goal, history)
         return await self._tell(id, steering.new_goal(goal), by, why)
+
+    async def change_state(
+        self,
+        id: str,
+        state: Mapping[Any, Any],
+        *,
+        problem: Problem | None = None,
+        by: str | None = None,
+        why: str = "",
+    ) -> Run:
+        """Give values to entries. Pass `problem` unless its files are here."""
+        history = await self._history(id)
+        values = subject_of_run(history, problem).read_state(state, history)
+        return await self._tell(id, steering.new_state(values), by, why)
 
     async def disable(self, id: str, action: str, *, by: str | None = None, why: str = "") -> Run:
         """The run plans around this action from its next step on."""

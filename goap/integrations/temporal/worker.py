@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Self
 
@@ -9,11 +10,10 @@ import temporalio.worker
 from temporalio.client import Client
 
 from goap.core.errors import InputError
-from goap.execution.registry import HandlerRegistry
+from goap.execution.registry import HandlerRegistry, Models
 from goap.integrations.temporal.activities import Activities, Source
 from goap.integrations.temporal.messages import TASK_QUEUE, checked_client
 from goap.integrations.temporal.workflow import RunWorkflow
-from goap.llm.models import Model
 
 
 class Worker:
@@ -26,8 +26,9 @@ class Worker:
         *,
         problems: Source = (),
         task_queue: str = TASK_QUEUE,
-        model: Model | str | None = None,
+        model: Models | None = None,
         capacity: int = 32,
+        before_step: Callable[..., object] | None = None,
     ) -> None:
         """
         Args:
@@ -36,12 +37,13 @@ class Worker:
                 Any other is read from the files that it came from.
             model: For open steps. By default `GOAP_MODEL`.
             capacity: How many steps and searches it takes on at once, each in a thread.
+            before_step: As for `goap.Runner`.
         """
         if handlers is None:
             raise InputError("a worker needs handlers")
         if type(capacity) is not int or capacity < 1:
             raise InputError("capacity is at least 1")
-        activities = Activities(HandlerRegistry(handlers, model), problems)
+        activities = Activities(HandlerRegistry(handlers, model, before_step), problems)
         self._worker = temporalio.worker.Worker(
             checked_client(client),
             task_queue=task_queue,

@@ -20,7 +20,7 @@ from goap.core.errors import InputError
 from goap.execution import steering
 from goap.execution.answers import ask
 from goap.execution.event_types import CallOutcome, CallWithdrawn, Event, ModelReplied, ToolEnded
-from goap.execution.events import FROM_PEOPLE, stamped
+from goap.execution.events import FROM_PEOPLE, due_at, stamped
 from goap.execution.history import History
 from goap.integrations.temporal import messages
 from goap.integrations.temporal.calling import withdrawal
@@ -111,8 +111,9 @@ class RunWorkflow:
 
     async def _advance(self) -> None:
         history = self._history
+        idle_at = 0
         while not history.ended:
-            if history.question:
+            if history.question and (not history.asks_aside or idle_at == len(history.events)):
                 await self._wait_for_a_person()
                 continue
             if not history.ending and _is_too_long():
@@ -120,12 +121,19 @@ class RunWorkflow:
             report = await self._decide(messages.DECIDE)
             if report.get("need") == "plan":
                 report = await self._decide(messages.PLAN)
+            idle_at = len(history.events) if report.get("need") == "stop" else 0
             await self._follow(report)
 
     async def _wait_for_a_person(self) -> None:
         history = self._history
         await self._settle()
-        await workflow.wait_condition(lambda: history.question is None)
+        due = due_at(history.question)
+        try:
+            patience = due and max(due - workflow.now(), timedelta(milliseconds=1))
+            await workflow.wait_condition(lambda: history.question is None, timeout=patience)
+        except TimeoutError:
+            if due and (default := steering.expired(history, due)):
+                self._note(default)
         is_cancelled = history.ending and history.ending["status"] == "cancelled"
         if is_cancelled and (ended := steering.end_at_once(history)):
             self._note(ended)

@@ -17,8 +17,14 @@ from goap.core.bookkeeping import hidden
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import Value
 from goap.core.rendering import render_value
+from goap.planning.compilations.monitors import with_monitors
 from goap.planning.compilations.three_valued import ThreeValued
-from goap.planning.compilations.variants import starting_from, values_of, with_state
+from goap.planning.compilations.variants import (
+    starting_from,
+    values_of,
+    with_every_answer,
+    with_state,
+)
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import ActionSchema, Effect, Entry, Problem
@@ -33,12 +39,32 @@ def known_flag(name: str) -> str:
 
 def with_knowledge(problem: Problem, guesses: Mapping[Entry, Value] | None = None) -> Problem:
     """On the user's assumptions. With `guesses` it is on those, and no action has variants."""
-    return _Compilation(problem, guesses, is_free=False).result()
+    problem = with_monitors(problem)
+    return _Compilation(problem, guesses, is_free=False).result() if problem.unknown else problem
 
 
 def with_any_answer(problem: Problem) -> Problem:
     """Each step may find out any value, whatever the user assumes."""
+    problem = with_monitors(problem)
     return _Compilation(problem, None, is_free=True).result() if problem.unknown else problem
+
+
+def as_tested(problem: Problem) -> Problem:
+    """With each answer about a known entry as an action, and a true value in each unknown one.
+
+    Steps still cannot see that value until they find it out. It is the one that is assumed, unless
+    a test starts from another.
+    """
+    return with_knowledge(with_every_answer(problem), assumed_values(problem))
+
+
+def assumed_values(problem: Problem) -> dict[Entry, Value]:
+    """The user's assumptions, and for the other unknown entries the first value there is."""
+    values = {
+        entry: next(iter(values_to_assume(problem, entry[0])), None) if value is None else value
+        for entry, value in problem.unknown.items()
+    }
+    return {entry: value for entry, value in values.items() if value is not None}
 
 
 def covers_every_answer(problem: Problem) -> bool:
@@ -166,7 +192,11 @@ class _Compilation:
             said = (f":{f}={render_value(v)}" for f, v in zip(unassumed, answer, strict=True))
             variant = replace(action, effects=(*action.effects, *guessed))
             name = action.name + "".join(said)
-            yield replace(variant, name=name, answers=action.name) if number else variant
+            yield (
+                replace(variant, name=name, answers=action.answers or action.name)
+                if number
+                else variant
+            )
 
     def _lacks_an_assumption(self, name: str) -> bool:
         entries = (entry for entry in self._source.unknown if entry[0] == name)

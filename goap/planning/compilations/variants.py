@@ -73,7 +73,8 @@ def counting_steps(problem: Problem) -> Problem:
 def without_constraints(problem: Problem, names: Iterable[str]) -> Problem:
     gone = set(names)
     kept = {name: rule for name, rule in problem.constraints.items() if name not in gone}
-    return replace(problem, constraints=FrozenDict(kept))
+    ordering = {name: rule for name, rule in problem.trajectory.items() if name not in gone}
+    return replace(problem, constraints=FrozenDict(kept), trajectory=FrozenDict(ordering))
 
 
 def seeking(problem: Problem, goal: Expression) -> Problem:
@@ -81,14 +82,14 @@ def seeking(problem: Problem, goal: Expression) -> Problem:
 
 
 def with_every_answer(problem: Problem) -> Problem:
-    """One more action for each answer that a language model could put into the state.
+    """One more action for each answer that a step could put into a known entry.
 
     A number has too many, so it keeps the value that the effects assume.
     """
     actions = {}
     for name, action in problem.actions.items():
         actions[name] = action
-        sets = action.model.sets if action.model else {}
+        sets = _known_among(problem, action)
         choices = {field: values_of(problem, read.name) for field, read in sets.items()}
         choices = {field: values for field, values in choices.items() if values}
         targets = [sets[field] for field in choices]
@@ -105,9 +106,14 @@ def with_every_answer(problem: Problem) -> Problem:
 
 def has_every_answer(problem: Problem) -> bool:
     """Whether `with_every_answer` leaves none out."""
-    models = (action.model for action in problem.actions.values() if action.model)
-    counts = (prod(len(values_of(problem, r.name)) for r in step.sets.values()) for step in models)
+    outputs = (_known_among(problem, action).values() for action in problem.actions.values())
+    counts = (prod(len(values_of(problem, read.name)) for read in reads) for reads in outputs)
     return all(0 < count <= _MOST_ANSWERS for count in counts)
+
+
+def _known_among(problem: Problem, action: ActionSchema) -> dict[str, ex.Read]:
+    unknown = {name for name, _ in problem.unknown} if action.learns else ()
+    return {field: read for field, read in action.learns.items() if read.name not in unknown}
 
 
 def values_of(problem: Problem, name: str) -> tuple[Value, ...]:

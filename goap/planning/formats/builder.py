@@ -165,9 +165,21 @@ class Builder:
         """Declare something that actions with a duration hold while they run."""
         return self._add(resources=_by_name({name: capacity}, "resources"))
 
-    def constraint(self, name: str, condition: Conditions, *, description: str = "") -> Self:
-        """Require a condition in every state of a plan, the first and the last included."""
-        return self._declare("constraints", name, always=condition, description=description)
+    def constraint(
+        self,
+        name: str,
+        condition: Conditions | None = None,
+        *,
+        description: str = "",
+        for_each: Mapping[str, str] | None = None,
+        **over_time: Conditions,
+    ) -> Self:
+        """Require a condition in every state of a plan, the first and the last included.
+
+        Or else give `never`, `only`, `at_most_once` or `eventually`, and perhaps `after`.
+        """
+        fields = {"always": condition, "description": description, "for": for_each}
+        return self._claim("constraints", name, fields, **over_time)
 
     def soft_goal(
         self, name: str, condition: Conditions, worth: SupportsFloat, *, description: str = ""
@@ -186,11 +198,12 @@ class Builder:
         then: str | None = None,
         for_each: Mapping[str, str] | None = None,
         no_dead_ends: bool | None = None,
+        **over_time: Conditions,
     ) -> Self:
         """Claim something about the domain, for `goap.testing.run` to check."""
         fields = {"always": always, "at_end": at_end, "first": first, "then": then}
         more = {"for": for_each, "no_dead_ends": no_dead_ends}
-        return self._claim("properties", name, fields, **more)
+        return self._claim("properties", name, fields, **more, **over_time)
 
     def scenario(
         self,

@@ -114,8 +114,8 @@ def ground(
     sees_constraints: bool = True,
 ) -> Grounded:
     """Fractions with `cost_denominator` are summed exactly even if no cost is seen to need it."""
-    if problem.unknown:
-        raise InputError("this needs a state that is fully known, and the domain has `unknown`")
+    if problem.unknown or problem.trajectory:
+        raise InputError("this cannot be done with `unknown` entries or constraints over time")
     try:
         instance = instantiate(problem, meter, skips_undefined)
         return assemble(instance, meter, cost_denominator, sees_constraints)

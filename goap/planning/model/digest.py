@@ -9,11 +9,13 @@ from goap.core.fingerprints import fingerprint
 from goap.planning.model import expressions as ex
 from goap.planning.model.open_steps import OpenStep
 from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Problem, StateTable
+from goap.planning.model.trajectories import Occurrence, StepPattern
 
 _KINDS = {
     "derived": "derived value",
     "actions": "action",
     "constraints": "constraint",
+    "trajectory": "constraint",
     "resources": "resource",
     "soft_goals": "soft goal",
 }
@@ -46,6 +48,10 @@ def canonical(problem: Problem) -> dict[str, object]:
     soft_goals = {
         n: [_tree(goal.condition), str(goal.worth)] for n, goal in problem.soft_goals.items()
     }
+    trajectory = {
+        name: [rule.kind, rule.parameters, _occurrence(rule.subject), _occurrence(rule.after)]
+        for name, rule in problem.trajectory.items()
+    }
     unknown = [
         sorted((key, str(value)) for key, value in assumed.items())
         for assumed in (problem.unknown, problem.unknown_tables)
@@ -59,6 +65,7 @@ def canonical(problem: Problem) -> dict[str, object]:
         "goal": _tree(problem.goal),
         **({"resources": problem.resources} if problem.resources else {}),
         **({"soft_goals": soft_goals} if soft_goals else {}),
+        **({"trajectory": trajectory} if trajectory else {}),
         **({"unknown": unknown} if any(unknown) else {}),
     }
 
@@ -98,7 +105,15 @@ def _open_step(step: OpenStep) -> list[object]:
     inputs = {name: _tree(it) for name, it in step.inputs.items()}
     sets = {name: _tree(it) for name, it in step.sets.items()}
     limits = [step.tools, step.checks, step.max_turns, step.review]
-    return [step.task, inputs, sets, step.outputs_of, step.output, *limits, *step.run_inputs]
+    newer = {name: getattr(step, name) for name in ("run_inputs", "model", "temperature", "schema")}
+    given = {name: value for name, value in newer.items() if value not in (None, ())}
+    return [step.task, inputs, sets, step.outputs_of, step.output, *limits, *[given] * bool(given)]
+
+
+def _occurrence(it: Occurrence | None) -> object:
+    if isinstance(it, StepPattern):
+        return ["step", it.action, [arg and _tree(arg) for arg in it.args]]
+    return it and _tree(it)
 
 
 def _tree(expression: ex.Expression) -> list[object]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from goap.core.frozen import FrozenDict
 from goap.planning.model.expressions import Expression, Read
@@ -55,3 +55,10 @@ class OpenStep:
     review: Review | None
     run_inputs: tuple[str, ...] = ()
     """Those of the run's `inputs` that it is given."""
+    model: str | None = None
+    """Its own, in place of the run's."""
+    temperature: float | None = None
+    schema: str | None = None
+    """The JSON Schema of `shape`. `output` then has only the fields that can go into the state."""
+    shape: Any = field(default=None, compare=False)
+    """The pydantic class of its output, if it has one."""

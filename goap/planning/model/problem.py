@@ -17,6 +17,7 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import TRUE, Expression, Parameter, Read
 from goap.planning.model.open_steps import Field, OpenStep
 from goap.planning.model.strata import Stratum, check_nesting, stratify
+from goap.planning.model.trajectories import TrajectoryConstraint
 
 BOOL = "bool"
 INT = "int"
@@ -59,6 +60,8 @@ class StateTable:
     entries: FrozenDict[tuple[str, ...], Value]
     description: str = field(default="", compare=False)
     place: Place = field(default=NOWHERE, compare=False, repr=False)
+    is_monitor: bool = False
+    """It is no part of the world, and only remembers the trace for a trajectory constraint."""
 
     def initial(self, args: tuple[str, ...]) -> Value | None:
         return self.entries.get(args, self.default)
@@ -210,6 +213,7 @@ class Problem(Displayed):
     """Its properties, scenarios and ranges as they were written. Only tests compile them."""
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over, or had to be assumed, when it was read."""
+    trajectory: FrozenDict[str, TrajectoryConstraint] = field(default_factory=FrozenDict)
     unknown: FrozenDict[Entry, Value | None] = field(default_factory=FrozenDict)
     """The entries that have no value yet, each with what the user assumes of it, if anything."""
     unknown_tables: FrozenDict[str, Value | None] = field(default_factory=FrozenDict)
@@ -277,6 +281,8 @@ class Problem(Displayed):
             yield derived.body
         for soft_goal in self.soft_goals.values():
             yield soft_goal.condition
+        for rule in self.trajectory.values():
+            yield from rule.conditions()
 
     def names_read(self, roots: Iterable[Expression]) -> set[str]:
         """Through derived values too. A callable may read any state."""

@@ -1,4 +1,8 @@
-"""Solves a problem with unknown entries: on the user's assumptions, or else on hopeful ones."""
+"""Solves a problem whose unknown entries or trajectory constraints must be compiled away.
+
+It is solved on the user's assumptions, or else on hopeful ones. The plan is then verified against
+the problem as it was written.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +28,7 @@ from goap.planning.validate.replay import Replay, verdict_of
 def solve_on_assumptions(
     problem: Problem, options: Options, solve: Callable[[Problem, Options], Result]
 ) -> Result:
-    """`solve` is for problems with no unknowns."""
+    """`solve` is for problems with no unknowns and no trajectory constraints."""
     is_complete = covers_every_answer(problem)
     stated, free = with_knowledge(problem), with_any_answer(problem)
     for compiled in [stated, free] if stated != free else [free]:

@@ -179,7 +179,7 @@ def solve_domain(problem: Problem, options: Options) -> Result:
 
 def search_domain(problem: Problem, options: Options) -> Result:
     """The plan comes without times."""
-    if not problem.unknown:
+    if not (problem.unknown or problem.trajectory):
         return DomainSolver(problem, options).run()
     from goap.planning.solving.assumptions import solve_on_assumptions
 

@@ -50,7 +50,7 @@ class Course:
             changes = []
             for entry, ((effect, _), *_) in writes_of(before, action, bindings).items():
                 old, new = before.stored(*entry), after.changes[entry]
-                if old != new:
+                if old != new and not problem.state[entry[0]].is_monitor:
                     changes.append(StateChange(entry, old, new, effect.operation == "+="))
             self.changes.append(changes)
             self.costs.append(step_cost(before, action, bindings))

@@ -17,7 +17,7 @@ from goap.planning.validate.replay import as_steps, resolve, verify_steps
 def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Verdict:
     """`has_changed` says that the plan was saved for another version of the problem."""
     steps = as_steps(given)
-    verify = _verify_on_assumptions if problem.unknown else _verify_steps_and_times
+    verify = _verify_steps_and_times if _is_plain(problem) else _verify_on_assumptions
     verdict = verify(problem, given, steps, has_changed)
     if not (problem.amendment and verdict.valid):
         return verdict
@@ -27,12 +27,16 @@ def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Ve
 
 
 def as_assumed(problem: Problem, plan: Iterable[Any]) -> Problem:
-    """A problem with no unknowns, in which a valid plan goes as it assumes."""
-    if not problem.unknown:
+    """A problem of plain steps and constraints, in which a valid plan goes as it assumes."""
+    if _is_plain(problem):
         return problem
     from goap.planning.compilations.knowledge import with_knowledge
 
     return with_knowledge(problem, _guess(problem, plan, as_steps(plan))[1])
+
+
+def _is_plain(problem: Problem) -> bool:
+    return not (problem.unknown or problem.trajectory)
 
 
 def _guess(

@@ -21,6 +21,7 @@ from goap.planning.model.rendering import render
 from goap.planning.model.unknowns import Clause, clauses_at_risk
 from goap.planning.validate.evidence import false_part, values_seen
 from goap.planning.validate.state import Bindings, State, UndefinedError, UnknownError
+from goap.planning.validate.trajectories import first_breach
 from goap.planning.validate.transition import changes_of, step_cost, successor
 from goap.planning.validate.unknowns import revealed_by, unjudged
 
@@ -61,6 +62,8 @@ class Replay:
         self.problem, self._guesses = problem, guesses or {}
         self.assumed: dict[Entry, Value] = {}
         """Of the entries that steps have found out."""
+        self._earlier: list[State] = []
+        self._taken: list[Step] = []
         self._finders: dict[Entry, Step] = {}
         self._unjudged: dict[str, Entry] = {}
         self.state = State(problem, watchdog=watchdog)
@@ -107,6 +110,8 @@ class Replay:
             failure = self.check_constraints() or self.take_all(tuple(steps))
             if self.count:
                 self.moment = "at the end of the plan"
+            if self.problem.trajectory and not failure:
+                failure = first_breach([*self._earlier, self.state], self._taken)
             self.missed = [] if failure else missed_in(self.state)
             return failure or self.check(goal or self.problem.goal, {}, "goal")
         except UndefinedError as error:
@@ -136,6 +141,9 @@ class Replay:
             message = f"{self.moment}, the step is not allowed, since {error.reason}"
             return Failure(kind="precondition", step=self.count, message=message, place=error.place)
         self.step_costs.append(cost)
+        if self.problem.trajectory:
+            self._earlier.append(self.state)
+            self._taken.append(Step(action.name, tuple(bindings.values())))
         revealed = self.revealed(action, bindings) if self.problem.unknown else {}
         if revealed:
             self.assumed |= revealed

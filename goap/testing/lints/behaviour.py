@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from goap.core.errors import InputError
 from goap.core.plan import Step
 from goap.core.runtime.meter import LimitError
+from goap.planning.compilations.knowledge import with_any_answer
 from goap.planning.compilations.variants import (
     noting,
     seeking,
@@ -25,6 +26,7 @@ from goap.planning.formats.domain.ranges import every_start, extreme_starts
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
 from goap.planning.validate.replay import Replay
+from goap.testing.answers import every_answer, has_answers
 from goap.testing.lints.findings import Finding
 
 _EXPANSIONS = 20_000
@@ -41,7 +43,7 @@ class Searcher:
         varied = every or islice(extreme_starts(problem, claims.ranges), _MOST_STARTS)
         starts = [s.problem for s in claims.scenarios if s.problem.state is not problem.state]
         starts += [starting_from(problem, values) for values in varied if values]
-        self._starts = [with_every_answer(start) for start in (problem, *starts)]
+        self._starts = [with_any_answer(with_every_answer(start)) for start in (problem, *starts)]
         self._has_every_start = every is not None
         self.undecided: list[str] = []
 
@@ -51,8 +53,11 @@ class Searcher:
         if not broken:
             taken: set[str] = set()
             yield from self._unsolvable(taken)
-            yield from self._never_fires(taken)
-            yield from self._always_true()
+            if any(kind.grows for kind in self._problem.types.values()):
+                self.undecided.append("all that depends on the objects that a run adds")
+            else:
+                yield from self._never_fires(taken)
+                yield from self._always_true()
             with suppress(LimitError):
                 yield from self._free_cycles()
 
@@ -68,6 +73,14 @@ class Searcher:
             yield Finding("unsolvable", "goal", result.explanation, self._problem.goal.place)
         elif not result:
             self.undecided.append("whether there is a plan")
+        elif has_answers(self._problem):
+            outcome = every_answer(self._problem, self._prober.part(1 / 2))
+            if outcome.status == "failed":
+                yield Finding(
+                    "no-plan-after-answer", "goal", outcome.explanation, self._problem.goal.place
+                )
+            elif outcome.status != "proved":
+                self.undecided.append(f"whether every answer leaves a plan: {outcome.explanation}")
 
     def _never_fires(self, taken: set[str]) -> Iterator[Finding]:
         for name, action in self._problem.actions.items():
@@ -81,7 +94,10 @@ class Searcher:
 
     def _always_true(self) -> Iterator[Finding]:
         for name, constraint in self._problem.constraints.items():
-            if any(isinstance(part, ex.Callback) for part in ex.walk(constraint.condition)):
+            read = self._problem.names_read([constraint.condition])
+            if any(isinstance(part, ex.Callback) for part in ex.walk(constraint.condition)) or any(
+                name in read for name, _ in self._problem.unknown
+            ):
                 continue
             variants = [
                 seeking(without_constraints(start, start.constraints), ex.Not(constraint.condition))

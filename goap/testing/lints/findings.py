@@ -18,6 +18,7 @@ Rule: TypeAlias = Literal[
     "free-cycle",
     "stale-read",
     "unsolvable",
+    "no-plan-after-answer",
     "unused-resource",
     "shop-note",
     "domain-note",

@@ -18,7 +18,10 @@ def unused_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
     roots += [constraint.condition for constraint in problem.constraints.values()]
     roots += [soft_goal.condition for soft_goal in problem.soft_goals.values()]
     roots += [it for action in problem.actions.values() for it in _inputs(action)]
-    read = problem.names_read(roots)
+    rules = [*problem.trajectory.values(), *filter(None, (it.rule for it in claims.properties))]
+    roots += [condition for rule in rules for condition in rule.conditions()]
+    # What a step finds out may be for a handler alone.
+    read = problem.names_read(roots) | {name for name, _ in problem.unknown}
     for name, table in (problem.state | problem.derived).items():
         if name not in read:
             yield Finding("never-read", name, f"nothing reads `{name}`", table.place)
@@ -28,7 +31,9 @@ def unwritten_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
     written = {it.entry[0] for it in claims.ranges}
     for action in problem.actions.values():
         written |= {effect.target.name for effect in action.effects}
-        written |= {read.name for read in action.model.sets.values()} if action.model else set()
+    written |= {*problem.learned, *problem.unknown_tables, *(name for name, _ in problem.unknown)}
+    growing = {name for name, kind in problem.types.items() if kind.grows}
+    written |= {name for name, table in problem.state.items() if growing & {*table.subscripts}}
     for start in problem, *(scenario.problem for scenario in claims.scenarios):
         for name, table in start.state.items():
             values = table.default, *table.entries.values()
@@ -98,4 +103,4 @@ def _inputs(action: ActionSchema) -> Iterator[ex.Expression]:
         yield from (effect.value, effect.condition, *effect.target.args)
     if action.model:
         yield from action.model.inputs.values()
-        yield from (arg for read in action.model.sets.values() for arg in read.args)
+    yield from (arg for read in action.learns.values() for arg in read.args)

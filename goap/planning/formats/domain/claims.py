@@ -20,16 +20,19 @@ from goap.io.documents.nodes import (
     name_of,
     truth_of,
 )
-from goap.planning.compilations.variants import with_every_answer
+from goap.planning.compilations.knowledge import as_tested
 from goap.planning.formats.domain.conditions import clauses_of, compile_condition, refuse_callables
 from goap.planning.formats.domain.documents import PropertySection, ScenarioSection
 from goap.planning.formats.domain.initial import with_initial
+from goap.planning.formats.domain.outline import KINDS, is_over_time
 from goap.planning.formats.domain.patterns import read_pattern
 from goap.planning.formats.domain.ranges import Range, read_ranges
 from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.trajectories import read_over_time
 from goap.planning.formats.domain.vocabulary import Vocabulary
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
+from goap.planning.model.trajectories import TrajectoryConstraint
 from goap.planning.validate.replay import resolve
 
 
@@ -37,14 +40,16 @@ class Property(NamedTuple):
     """A named claim about all states or all plans."""
 
     name: str
-    kind: Literal["always", "at_end", "order", "no_dead_ends"]
+    kind: Literal["always", "at_end", "order", "no_dead_ends", "over_time"]
     place: Place
     condition: ex.Expression = ex.TRUE
     order: StepOrder | None = None
+    rule: TrajectoryConstraint | None = None
 
     @property
     def is_about_plans(self) -> bool:
-        return self.kind in ("at_end", "no_dead_ends")
+        is_owed = self.rule is not None and self.rule.kind == "eventually"
+        return is_owed or self.kind in ("at_end", "no_dead_ends")
 
 
 class StepOrder(NamedTuple):
@@ -106,13 +111,16 @@ def property_section(key: Scalar, node: Node) -> PropertySection:
     """With the short form written out, and just one claim in it."""
     if is_empty(node):
         raise InputError(f"property {key.text!r} is empty; are its keys indented?", key.place)
-    if not isinstance(node, Pairs) or not node.by_key.keys() & PropertySection.keys:
+    own_keys = PropertySection.keys.keys() - {*KINDS, "after"}
+    if not isinstance(node, Pairs) or not (node.by_key.keys() & own_keys or is_over_time(node)):
         return PropertySection.of({"always": node})
     section = PropertySection.read(node, f"property {key.text!r}")
-    is_order = section.first or section.then or section.loop
-    claims = section.always, section.at_end, is_order, section.no_dead_ends
+    over_time = section.given & {*KINDS, "after"}
+    is_order = section.first or section.then or (section.loop and not over_time)
+    claims = section.always, section.at_end, is_order, section.no_dead_ends, over_time
     if sum(map(bool, claims)) != 1 or (is_order and not (section.first and section.then)):
         reason = "a property has one of `always`, `at_end`, `no_dead_ends`, or `first` with `then`"
+        reason += "; or of `never`, `only`, `at_most_once` and `eventually`"
         raise InputError(reason, key.place)
     if section.no_dead_ends and not truth_of(section.no_dead_ends):
         raise InputError("`no_dead_ends: false` would claim nothing", section.no_dead_ends.place)
@@ -132,6 +140,9 @@ def _property(problem: Problem, scope: Scope, key: Scalar, node: Node) -> Proper
     if section.first and section.then:
         order = read_order(problem, section.first, section.then, section.loop)
         return Property(key.text, "order", key.place, order=order)
+    if not section.given.isdisjoint([*KINDS, "after"]):
+        rule = read_over_time(problem, key.text, section, key.place)
+        return Property(key.text, "over_time", key.place, ex.TRUE, rule=rule)
     if section.no_dead_ends:
         return Property(key.text, "no_dead_ends", key.place)
     condition = condition_of(section.always or section.at_end, scope)
@@ -150,7 +161,7 @@ def _scenario(problem: Problem, scope: Scope, key: Scalar, node: Node) -> Scenar
     solvable = truth_of(section.solvable) if section.solvable else None
     cost = amount_of(section.cost, MAX_MAGNITUDE) if section.cost else None
     steps = _steps(problem, section.steps)
-    answered = with_every_answer(problem)
+    answered = as_tested(problem)
     allowed, forbidden = _steps(answered, section.allowed), _steps(answered, section.forbidden)
     if () in (allowed, forbidden):
         raise InputError("`allowed` and `forbidden` need at least one step", key.place)

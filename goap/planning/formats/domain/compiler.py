@@ -34,6 +34,7 @@ from goap.planning.formats.domain.outline import Outline, StateOutline, merge
 from goap.planning.formats.domain.outputs import compile_adds, compile_sets
 from goap.planning.formats.domain.people import compile_expiry, compile_question
 from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.trajectories import read_over_time, refuse_unknowns
 from goap.planning.formats.domain.unknowns import check_assumptions, read_unknown, with_growing
 from goap.planning.formats.domain.unsupported import lacking_feature
 from goap.planning.formats.domain.vocabulary import Signature, Vocabulary
@@ -76,6 +77,7 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
     constraints = {
         name: Constraint(name, compile_condition(rule.always, scope), rule.description, rule.place)
         for name, rule in outline.constraints.items()
+        if rule.over_time is None
     }
     soft_goals = {
         name: SoftGoal(name, compile_condition(goal, scope), amount_of(worth), description, at)
@@ -83,7 +85,7 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
     }
     if outline.goal is None and not soft_goals:
         raise NoGoalError("there is no goal; give one, or add a problem file that has one", place)
-    return Problem(
+    problem = Problem(
         name=outline.name or default_name,
         types=FrozenDict(vocabulary.types),
         state=FrozenDict(state),
@@ -99,6 +101,17 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         unknown=FrozenDict(entries),
         unknown_tables=FrozenDict(tables),
     )
+    return _with_trajectory(problem, outline)
+
+
+def _with_trajectory(problem: Problem, outline: Outline) -> Problem:
+    """These come last, since they name actions."""
+    rules = {}
+    for name, (_, _, place, section) in outline.constraints.items():
+        if section is not None:
+            rules[name] = read_over_time(problem, name, section, place)
+            refuse_unknowns(problem, rules[name])
+    return replace(problem, trajectory=FrozenDict(rules)) if rules else problem
 
 
 def _signature(name: str, declaration: StateOutline, vocabulary: Vocabulary) -> Signature:

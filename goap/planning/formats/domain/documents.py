@@ -34,6 +34,7 @@ _OTHER_WORDS = {
     "initial": "init",
     "initial_state": "init",
     "start": "init",
+    "sometime": "eventually",
     **dict.fromkeys(["unknowns", "uncertain"], "unknown"),
     **dict.fromkeys(["observe", "observes", "sense", "senses", "learns"], "sets"),
 }
@@ -216,11 +217,13 @@ class ModelSection(Section):
 
     task: Scalar = _key("text", "What to do, in words.", required=True)
     inputs: Node | None = _key("inputs", "Expressions by name, and actions whose output it gets.")
-    output: Pairs = _key("fields", "Each field's type, `text`, or list of choices.", required=True)
+    output: Node = _key("fields", "Each field's type, `text`, or list of choices.", required=True)
     sets: Pairs | None = _key("parameters", "Fields of the output, and the entries that they set.")
     tools: Node | None = _key("tools", "The functions that it may call.")
     checks: Node | None = _key("names", "The functions that decide whether the output will do.")
     max_turns: Scalar | None = _key("count", "The most replies for one draft. By default 8.")
+    name: Scalar | None = _key("text", "The model for this step, in place of the run's.")
+    temperature: Scalar | None = _key("amount", "From 0 to 2. By default 0.")
     review: Node | None = _key("review", "Has the model score and revise its output.")
 
 
@@ -247,10 +250,23 @@ class BlockSection(Section):
     do: Node = _key("effects", "The effects.", required=True)
 
 
-class ConstraintSection(DomainSection):
-    """A constraint, in full."""
+class OverTimeSection(DomainSection):
+    """The keys of a claim about the order of things. Each takes a condition, or a step."""
 
-    always: Node = _key("conditions", "What must hold in every state.", required=True)
+    never: Node | None = _key("conditions", "What does not occur; or not after `after`.")
+    only: Node | None = _key("conditions", "What occurs only after `after`.")
+    at_most_once: Node | None = _key("conditions", "What occurs once at most.")
+    eventually: Node | None = _key("conditions", "What occurs; or does so after each `after`.")
+    after: Node | None = _key("conditions", "What `never`, `only` or `eventually` counts from.")
+    loop: Pairs | None = _key(
+        "parameters", "Variables, for each of whose objects it holds.", alias="for"
+    )
+
+
+class ConstraintSection(OverTimeSection):
+    """A constraint, in full. It has one of always, never, only, at_most_once and eventually."""
+
+    always: Node | None = _key("conditions", "What must hold in every state.")
 
 
 class SoftGoalSection(DomainSection):
@@ -260,12 +276,11 @@ class SoftGoalSection(DomainSection):
     worth: Scalar = _key("amount", "What it adds to the cost if it does not.", required=True)
 
 
-class PropertySection(DomainSection):
-    """A claim about the domain. It has one of always, at_end, no_dead_ends, or first with then."""
+class PropertySection(OverTimeSection):
+    """A claim about the domain: as a constraint, or at_end, no_dead_ends, or first with then."""
 
     always: Node | None = _key("conditions", "What holds in every state that steps can reach.")
     at_end: Node | None = _key("conditions", "What holds at the end of every plan.")
-    loop: Pairs | None = _key("parameters", "Variables for `first` and `then`.", alias="for")
     first: Scalar | None = _key("text", "A step that always comes before `then`; * is any object.")
     then: Scalar | None = _key("text", "A step that is never taken before `first`.")
     no_dead_ends: Scalar | None = _key("truth", "The goal can be reached from every state.")

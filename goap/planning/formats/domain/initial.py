@@ -59,7 +59,10 @@ def with_initial(problem: Problem, init: Pairs) -> Problem:
         name: replace(problem.state[name], default=new.default, entries=FrozenDict(new.entries))
         for name, new in read_initial([init], Vocabulary.of(problem), old).items()
     }
-    return replace(problem, state=FrozenDict(state))
+    given = read_initial([init], Vocabulary.of(problem)) if problem.unknown else {}
+    assumed = {entry: given[entry[0]].written(entry[1]) for entry in problem.unknown}
+    unseen = problem.unknown | {entry: it for entry, it in assumed.items() if it is not None}
+    return replace(problem, state=FrozenDict(state), unknown=FrozenDict(unseen))
 
 
 def read_entries(problem: Problem, values: object) -> dict[Entry, Value]:

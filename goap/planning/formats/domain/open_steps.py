@@ -10,6 +10,7 @@ from goap.io.documents.nodes import (
     Node,
     Pairs,
     Scalar,
+    amount_of,
     count_of,
     expected,
     items_of,
@@ -38,7 +39,13 @@ def compile_open_step(
     section = ModelSection.read(action.model, "an action's `model`")
     if section.sets and action.sets:
         raise repeated("`sets`", section.sets.place, action.sets.place)
-    output = compile_output(section.output, scope)
+    targets, shape, schema = section.sets or action.sets, None, None
+    if isinstance(section.output, Pairs):
+        output = compile_output(section.output, scope)
+    else:
+        from goap.planning.formats.domain.output_classes import read_class
+
+        shape, schema, output = read_class(section.output, compile_sets(targets, scope), scope)
     inputs: dict[str, Expression] = {}
     outputs_of, run_inputs = [], []
     for name, value in _named(section.inputs):
@@ -55,12 +62,16 @@ def compile_open_step(
         inputs=FrozenDict(inputs),
         outputs_of=tuple(outputs_of),
         output=output,
-        sets=compile_sets(section.sets or action.sets, scope, output),
+        sets=compile_sets(targets, scope, output),
         tools=FrozenDict({name: _approval(name, tool) for name, tool in _named(section.tools)}),
         checks=tuple(name_of(item, "the name of a function") for item in items_of(section.checks)),
         max_turns=count_of(section.max_turns, 100) if section.max_turns else 8,
         review=_review(section.review),
         run_inputs=tuple(run_inputs),
+        model=section.name.text if section.name else None,
+        temperature=float(amount_of(section.temperature, 2)) if section.temperature else None,
+        schema=schema,
+        shape=shape,
     )
 
 

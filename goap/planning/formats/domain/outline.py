@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, get_args
 
 from goap.core.errors import InputError, Place
 from goap.io.documents.nodes import (
@@ -23,7 +23,9 @@ from goap.planning.formats.domain import documents as doc
 from goap.planning.formats.domain.conditions import Clause, clauses_of, refuse_callables
 from goap.planning.formats.domain.effects import Change, changes_of
 from goap.planning.formats.domain.keys import split_key
+from goap.planning.model.trajectories import Kind
 
+KINDS: tuple[Kind, ...] = get_args(Kind)
 _TYPED_SUBSCRIPT = re.compile(r"(\S+?)(?:\s*:\s*|\s+in\s+)(.+)")
 
 
@@ -61,6 +63,7 @@ class ConstraintOutline(NamedTuple):
     always: list[Clause]
     description: str
     place: Place
+    over_time: doc.OverTimeSection | None = None
 
 
 class SoftGoalOutline(NamedTuple):
@@ -218,7 +221,19 @@ def _soft_goal(key: Scalar, node: Node) -> SoftGoalOutline:
 
 
 def _constraint(key: Scalar, node: Node) -> ConstraintOutline:
-    if isinstance(node, Pairs) and node.by_key.keys() & {"always", "description"}:
-        section = doc.ConstraintSection.read(node, f"constraint {key.text!r}")
-        return ConstraintOutline(clauses_of(section.always), section.prose, key.place)
-    return ConstraintOutline(clauses_of(node), "", key.place)
+    if not isinstance(node, Pairs) or not (
+        node.by_key.keys() & {"always", "description"} or is_over_time(node)
+    ):
+        return ConstraintOutline(clauses_of(node), "", key.place)
+    section = doc.ConstraintSection.read(node, f"constraint {key.text!r}")
+    if section.always is None:
+        return ConstraintOutline([], section.prose, key.place, section)
+    for other in section.given - {"always", "description"}:
+        raise InputError(f"a constraint with `always` has no `{other}`", key.place)
+    return ConstraintOutline(clauses_of(section.always), section.prose, key.place)
+
+
+def is_over_time(node: Pairs) -> bool:
+    """`{only: true}` is a condition about a name in the state, as it has always been."""
+    values = (node.by_key[kind][1] for kind in KINDS if kind in node.by_key)
+    return any(not isinstance(it, Scalar) or isinstance(it.value, str) for it in values)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any, TypeAlias
 
 from goap.planning.formats.domain import documents as doc
+from goap.planning.formats.domain.outline import KINDS
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -94,7 +95,9 @@ def _shapes() -> dict[str, Schema]:
         "states": _map(_either(_ref("value_type"), _ref("state"))),
         "definitions": _map(_long_form("derived", ["value", "params", "description"], conditions)),
         "actions": _map("action"),
-        "constraints": _map(_long_form("constraint", ["always", "description"], conditions)),
+        "constraints": _map(
+            _long_form("constraint", ["always", "description", *KINDS], conditions)
+        ),
         "tables": _map("table"),
         "truth": {"type": "boolean"},
         "amount": {"type": "number", "minimum": 0},

@@ -59,8 +59,8 @@ _KEYS = _table(
     ),
     (
         "sometime eventually until next at_most_once sometime_before sometime_after",
-        "constraints on the order of states are",
-        "have an effect raise a flag, and read it in a constraint or the goal",
+        "constraints on the order of states in this form are",
+        "give a constraint `never`, `only`, `at_most_once` or `eventually`, and perhaps `after`",
     ),
     (
         "min max minimum maximum bounds lower upper",

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 
 from goap.core.errors import InputError, Place
 from goap.io.documents.nodes import Node, Pairs, Scalar, pairs_of
-from goap.planning.formats.domain.conditions import Clause
+from goap.planning.formats.domain.conditions import Clause, clauses_of
 from goap.planning.formats.domain.effects import Change, EffectBlock
-from goap.planning.formats.domain.outline import Outline, targets_of
+from goap.planning.formats.domain.outline import KINDS, Outline, targets_of
 from goap.planning.formats.domain.syntax import TRUTHS, Syntax, parse, subscripts_of
 from goap.planning.formats.domain.translation import Variables
 from goap.planning.model.problem import BOOL, NUMBER
@@ -60,6 +60,9 @@ def survey(outline: Outline) -> Usage:
     surveyor.entries(outline.unknown, {})
     for constraint in outline.constraints.values():
         surveyor.conditions(constraint.always, {})
+        if section := constraint.over_time:
+            for node in filter(None, (getattr(section, key) for key in (*KINDS, "after"))):
+                surveyor.conditions(clauses_of(node), _bind({}, section.loop))
     surveyor.conditions(outline.goal or [], {})
     for soft_goal in outline.soft_goals.values():
         surveyor.conditions(soft_goal.goal, {})

@@ -35,7 +35,10 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "/": Fraction,
 }
 _MISPLACED = {
-    "always": "belongs at the top of a :constraints section",
+    **dict.fromkeys(
+        ("always", "sometime", "sometime-after", "sometime-before", "at-most-once"),
+        "belongs at the top of a :constraints section",
+    ),
     **dict.fromkeys(("when", *UPDATES), "is an effect, and cannot be used here"),
     **dict.fromkeys((*CONNECTIVES, *_COMPARATORS), "cannot be used here"),
 }

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from goap.core.errors import unknown
 from goap.core.frozen import FrozenDict
 from goap.io.text import PathLike
 from goap.planning.formats.pddl.actions import read_action
+from goap.planning.formats.pddl.constraints import read_constraints
 from goap.planning.formats.pddl.definitions import Definition, read_definitions
 from goap.planning.formats.pddl.formulas import PddlScope, read_condition
 from goap.planning.formats.pddl.initial import Entries, read_initial_state
 from goap.planning.formats.pddl.metric import read_metric, with_cost
-from goap.planning.formats.pddl.syntax import Group, SExpression, flatten, items
-from goap.planning.formats.pddl.unsupported import refuse_constraint, unsupported
+from goap.planning.formats.pddl.syntax import Group, items
+from goap.planning.formats.pddl.unsupported import unsupported
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST, PddlVocabulary, unused
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
@@ -23,7 +24,6 @@ from goap.planning.model.problem import (
     BOOL,
     NUMBER,
     ActionSchema,
-    Constraint,
     Derived,
     Problem,
     StateTable,
@@ -40,10 +40,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     initial = read_initial_state(problem.contents(":init"), scope)
     goal = _read_goal(problem, scope)
     rules = [*domain.contents(":constraints"), *problem.contents(":constraints")]
-    constraints = [
-        Constraint(f"always-{number}", condition, place=condition.place)
-        for number, condition in enumerate(_read_invariants(rules, scope), 1)
-    ]
+    constraints, trajectory, goal = read_constraints(rules, goal, scope)
 
     total_cost = vocabulary.functions[TOTAL_COST]
     if not total_cost.types:
@@ -56,6 +53,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
         tallies.update(fluent.name for fluent in metric.weights if isinstance(fluent, ex.Read))
     # A running total in the state would make every path to a state look like a new state.
     conditions = [goal, *(c.condition for c in constraints), *(d.body for d in derived)]
+    conditions += (it for rule in trajectory for it in rule.conditions())
     tallies -= _names_read(conditions, actions)
     actions = [
         replace(action, effects=tuple(e for e in action.effects if e.target.name not in tallies))
@@ -70,6 +68,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
         derived=FrozenDict({definition.name: definition for definition in derived}),
         actions=FrozenDict({action.name: action for action in actions}),
         constraints=FrozenDict({constraint.name: constraint for constraint in constraints}),
+        trajectory=FrozenDict({rule.name: rule for rule in trajectory}),
         goal=goal,
         ignore_case=True,
         skips_undefined=True,
@@ -98,23 +97,6 @@ def _read_goal(problem: Definition, scope: PddlScope) -> Expression:
             raise section.rest[1].error(":goal takes one condition; join several with (and ...)")
         return read_condition(section.rest[0], scope) if section.rest else ex.TRUE
     raise problem.node.error("the problem has no :goal")
-
-
-def _read_invariants(nodes: Sequence[SExpression], scope: PddlScope) -> Iterator[Expression]:
-    """The condition of each `always`, with any `forall` around it moved inside."""
-    for node in flatten(nodes, "and"):
-        group = node.as_group("(always CONDITION)")
-        if group.head == "always":
-            condition = read_condition(group.operands(1, "(always CONDITION)")[0], scope)
-            yield replace(condition, place=condition.place if condition.place.line else group.place)
-        elif group.head == "forall":
-            inner, parameters, body = scope.quantify(group)
-            for part in _read_invariants([body], inner):
-                for_all = ex.Aggregate("all", parameters, part, place=group.place)
-                yield for_all if parameters else part
-        elif group.items:
-            refuse_constraint(group)
-            raise group.unexpected("(always CONDITION)")
 
 
 def _read_derived(sections: Sequence[Group], scope: PddlScope) -> list[Derived]:

@@ -43,7 +43,7 @@ _HIERARCHY = "hierarchical tasks of HDDL"
 _SENSING = "sensing actions and partial observability"
 _PROBABILITY = "probabilistic outcomes"
 _REWARDS = "rewards of probabilistic planning"
-_TRAJECTORIES = "trajectory constraints other than 'always'"
+_TRAJECTORIES = "trajectory constraints with clock times"
 # These flags announce another language, in which the rest of the file may mean something else.
 _DIALECTS = {
     **dict.fromkeys((":multi-agent", ":factored-privacy", ":unfactored-privacy"), _MULTI_AGENT),
@@ -81,16 +81,7 @@ _KEYWORDS = {
     ":timeless": "timeless facts",
     ":length": "plan length hints",
 }
-_TRAJECTORY = (
-    "sometime",
-    "within",
-    "at-most-once",
-    "sometime-after",
-    "sometime-before",
-    "always-within",
-    "hold-during",
-    "hold-after",
-)
+_TRAJECTORY = "within", "always-within", "hold-during", "hold-after"
 _OPERATORS = {
     **dict.fromkeys(_TRAJECTORY, _TRAJECTORIES),
     "preference": "preferences",
@@ -139,13 +130,6 @@ def refuse_private(declarations: Group) -> None:
     for node in declarations.rest:
         if isinstance(node, Group) and node.head == ":private":
             raise unsupported(node, _MULTI_AGENT, node.head)
-
-
-def refuse_constraint(group: Group) -> None:
-    words = [node.text for node in group.items if isinstance(node, Word)]
-    if words == ["at", "end"]:
-        raise unsupported(group, _TRAJECTORIES, "at end")
-    refuse_operator(group)
 
 
 def refuse_function(name: Word, has_operands: bool) -> None:

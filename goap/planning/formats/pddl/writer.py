@@ -10,6 +10,7 @@ from math import prod
 from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
 from goap.core.limits import MAX_FILE_BYTES
+from goap.planning.compilations.monitors import with_monitors
 from goap.planning.formats.pddl.export.algebra import all_of
 from goap.planning.formats.pddl.export.compilation import Compiled, compile_problem
 from goap.planning.formats.pddl.export.layout import Comment, Form, filled, lay_out, remarks
@@ -47,6 +48,7 @@ def to_pddl(problem: Problem, *, inline_constraints: bool = False) -> tuple[str,
         raise InputError(
             "soft goals cannot be written in PDDL, whose preferences goap does not use"
         )
+    problem = with_monitors(problem)
     if inline_constraints:
         problem = _with_constraints_inlined(problem)
     domain_text, problem_text = _Files(compile_problem(problem)).texts()

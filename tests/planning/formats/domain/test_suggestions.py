@@ -58,7 +58,7 @@ def test_an_unread_name_that_only_rhymes_with_another_is_state():
         ("timeline: []", "effect: done", "events"),
         ("objective: n", "effect: done", "objectives"),
         ("Maximize: n", "effect: done", "objectives"),
-        ("unknown: [n]", "effect: done", "unknown values"),
+        ("beliefs: [n]", "effect: done", "belief states"),
         ("sets: {}", "effect: done", "sets"),
         ("preferences: []", "effect: done", "preferences"),
         ("constraints: {c: {sometime: done}}", "effect: done", "order of states"),
@@ -103,7 +103,9 @@ def test_a_lacking_function_or_operator_is_refused_by_its_name(goal, said):
 
 
 def test_an_unknown_start_is_refused_by_its_name():
-    with pytest.raises(goap.InputError, match=r"unknown values .* not supported"):
+    with pytest.raises(
+        goap.InputError, match="list an entry that has no value yet under `unknown`"
+    ):
         goap.Builder("door").state("open", "bool").init({"open": "unknown"}).goal("open").build()
 
 

@@ -1,0 +1,53 @@
+"""`goap check` and `goap test` go through what a run could find out."""
+
+import goap
+import goap.testing
+
+
+def returns(*, can_scrap=True, can_unpack=True):
+    builder = goap.Builder("returns").unknown("is_damaged")
+    builder.action("label", pre="not inspected", effect="labelled")
+    builder.action("inspect", effect="inspected", sets="is_damaged")
+    builder.action("restock", pre="labelled and not is_damaged", effect="settled")
+    if can_scrap:
+        pre = "is_damaged" if can_unpack else "is_damaged and not labelled"
+        builder.action("scrap", pre=pre, effect="settled", cost=9)
+    return builder.goal("settled")
+
+
+def test_a_domain_with_a_plan_for_each_answer_is_clean():
+    findings = goap.check(returns().build())
+    assert (list(findings), findings.undecided) == ([], ())
+    assert [it.status for it in goap.testing.run(returns().build()).outcomes] == ["proved"]
+
+
+def test_an_answer_that_leaves_no_plan_is_reported_also_if_earlier_steps_are_to_blame():
+    for builder in returns(can_scrap=False), returns(can_unpack=False):
+        (finding,) = goap.check(builder.build())
+        assert finding.rule == "no-plan-after-answer"
+        assert "if (inspect) finds that is_damaged is true, there is no plan" in finding.message
+        assert goap.testing.run(builder.build()).outcomes[0].status == "failed"
+
+
+def test_a_property_is_about_the_true_value_even_if_no_step_sees_it():
+    builder = (
+        returns().action("donate", effect="given").property("safe", "not (given and is_damaged)")
+    )
+    builder.property("sound", only="(restock)", after="(inspect)")
+    builder.scenario("damaged", init={"is_damaged": True}, cost=10, forbidden=["(scrap)"])
+    scenario, _, safe, sound = goap.testing.run(builder.build()).outcomes
+    assert (scenario.status, safe.status, sound.status) == ("passed", "failed", "proved")
+    assert (safe.trace.init, [step.action for step in safe.trace]) == (
+        {"is_damaged": True},
+        ["donate"],
+    )
+
+
+def test_a_handlers_output_must_fit_what_it_sets():
+    def handlers(answer):
+        plain = dict.fromkeys(["label", "restock", "scrap"], lambda: None)
+        return lambda: plain | {"inspect": goap.handler(check=lambda: True)(lambda: answer)}
+
+    for answer, status in (True, "sampled"), (False, "sampled"), ("yes", "failed"):
+        report = goap.testing.run(returns().build(), handlers=handlers(answer), time_limit=2)
+        assert report.outcomes[-1].status == status
