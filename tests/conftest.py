@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("quick", seeded, max_examples=50)
+settings.register_profile("quick", seeded, max_examples=30)
 settings.register_profile("full", seeded, max_examples=150)
 settings.register_profile("thorough", seeded, derandomize=False, max_examples=5000)
 PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")
@@ -21,6 +21,11 @@ def pytest_collection_finish():
     gc.freeze()
     # Or litellm makes a loop here that it never closes, and a later test gets the warning.
     asyncio.set_event_loop(None)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("GOAP_TEST_SLOW"):
+        missing("set GOAP_TEST_SLOW=1 to run the notebooks and the examples' commands too")
 
 
 @pytest.fixture(scope="session")

@@ -74,6 +74,7 @@ def run_shell(text):
     return process.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", each("sh", but=["agents.md", "install.md"]))
 def test_shell(text, monkeypatch):
     with ModelServer() as server:
@@ -179,6 +180,7 @@ def test_csv(text):
     assert goap.verify(goap.load("snippet.yaml", goal="km['Bad Ems', Bonn] == 82"), [])
 
 
+@pytest.mark.slow
 def test_the_site_is_offline_and_its_api_page_has_just_what_is_public(tmp_path):
     """One test, since each process that took a part of it would build the site again."""
     command = [sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path / "site"]

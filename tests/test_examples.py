@@ -28,6 +28,7 @@ def test_an_example_domain_is_solved_to_its_optimum(files, cost):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.slow
 def test_an_example_passes_check_and_its_own_properties_and_scenarios(name):
     path = ROOT / "domains" / name / TESTED_FILES.get(name, "")
     assert run("check", path).returncode == 0

@@ -211,6 +211,6 @@ def _plain(value: Exact | None) -> int | float | None:
 def describe_bound(cost: float | None, lower_bound: float | None) -> str:
     """With the gap, as a share of the cost. That is rounded up, so only a closed gap shows as 0."""
     text = f"lower bound {lower_bound}"
-    if cost is None or lower_bound is None or cost <= 0:
+    if cost is None or lower_bound is None or cost <= 0 or lower_bound < 0:
         return text
     return f"{text}, gap {math.ceil(1000 * (cost - lower_bound) / cost) / 10:.1f}%"

@@ -1,6 +1,6 @@
 """Each decoder and each method of local search alone, against the checker and brute force."""
 
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 from random import Random
 
 import pytest
@@ -13,7 +13,7 @@ from tests.support.exhaustive_schedules import better_schedule
 from tests.support.plant_claims import levels_of
 from tests.support.searches import Bench, random_plant
 
-HEATS = 0.2, 0.01
+COOLING = 0.2, 0.01
 SEEDS = st.integers(0, 2**32)
 
 
@@ -33,7 +33,7 @@ def test_annealing_gives_valid_schedules_and_mostly_the_optimum(neighbourhood, f
     for seed in range(60):
         bench = Bench(random_plant(seed, 4))
         if bench.is_searchable:
-            found = bench.levels(bench.run(Stage(neighbourhood, 1, HEATS, fills_gaps)).solution)
+            found = bench.levels(bench.run(Stage(neighbourhood, 1, COOLING, fills_gaps)).solution)
             optimum = levels_of(bench.shop, goap.solve(bench.shop, threads=1))
             assert found is None or found >= optimum
             reached += [found == optimum] if optimum else []
@@ -131,3 +131,18 @@ def test_more_threads_do_better_on_the_same_work_each_and_always_the_same():
 
     assert sum(many := costs(16)) < sum(costs(1))
     assert many == costs(16)
+
+
+@given(st.lists(st.tuples(st.integers(1, 9), st.integers(0, 25)), min_size=1, max_size=7))
+def test_the_first_schedule_on_one_machine_has_the_fewest_late_orders(jobs):
+    builder = goap.ShopBuilder(objective="late_orders")
+    for name, (minutes, due) in enumerate(jobs):
+        builder.order(name, [("mill", minutes)], due=due)
+    by_date = sorted(jobs, key=lambda job: job[1])
+    on_time = max(
+        count
+        for count in range(len(jobs) + 1)
+        for kept in combinations(by_date, count)
+        if all(sum(m for m, _ in kept[: n + 1]) <= due for n, (_, due) in enumerate(kept))
+    )
+    assert goap.solve(builder.build(), "fast").cost == len(jobs) - on_time

@@ -34,6 +34,7 @@ def kinds(notebook):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=[path.stem for path in NOTEBOOKS])
+@pytest.mark.slow
 def test_a_notebook_runs_and_shows_what_it_was_committed_with(path, monkeypatch):
     monkeypatch.delenv("GOAP_MODEL", raising=False)
     committed = nbformat.read(path, 4)

@@ -42,8 +42,8 @@ cdef class Decoder:
     # The first `position` of the list are placed, and `rewind` keeps the first `fixed`.
     cdef int fixed, position
     # By length, what that prefix adds to the first level of the objective, but for the makespan.
-    cdef vector[double] sunk
-    # `sunk` also has each job's weighted tardiness times its minutes late times this.
+    cdef vector[double] prefix_costs
+    # `prefix_costs` also has each job's weighted tardiness times its minutes late times this.
     cdef double convexity
     # By length, a hash of what the prefix leaves behind besides its operations' modes and times.
     cdef vector[uint64_t] fingerprints

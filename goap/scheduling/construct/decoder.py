@@ -21,7 +21,7 @@ class Decoder:
         self.solution, self.data, self.meter = Solution(data), data, meter
         self.order = vector[cython.int](data.size)
         self.choices = vector[Choice](data.size, free_choice())
-        self.sunk, self.convexity = vector[cython.double](data.size + 1, 0), 0
+        self.prefix_costs, self.convexity = vector[cython.double](data.size + 1, 0), 0
         self.fingerprints = vector[uint64_t](data.size + 1, 0)
         self.fixed = self.position = 0
         self.looks_ahead = self.fills_gaps = False

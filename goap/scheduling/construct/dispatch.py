@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from goap.scheduling.construct.late_orders import fewest_late
 from goap.scheduling.construct.list_order import ListOrder
 from goap.scheduling.encoding.network import TemporalNetwork
 from goap.scheduling.encoding.task import NEVER, NONE, ShopTask
+from goap.scheduling.model.shop import MEASURES
+
+_LATE_ORDERS = MEASURES.index("late_orders")
 
 
 class DispatchRules:
@@ -102,12 +106,24 @@ class DispatchRules:
             yield self._ordered(
                 [time - left for time, left in zip(due, self.work_left, strict=True)]
             )
+        if has_dates and any(level[_LATE_ORDERS] for level in task.levels):
+            # Under calendars, only some of the time up to a due date is for work.
+            is_open = task.features.isdisjoint(["shifts", "dated shifts", "downtime"])
+            for share in (1,) if is_open else (1, 0.7, 0.5, 0.35, 0.25):
+                yield self.by_job(fewest_late(task, self._lengths(), share))
         if any(any(level[1:]) for level in task.levels):
             # Weighted shortest processing time.
             work = [0] * len(jobs)
             for row, span in zip(task.operations, self._spans, strict=True):
                 work[row.job] += span
             yield self.by_job([w / max(n, 0.5) for w, n in zip(work, task.weights, strict=True)])
+
+    def _lengths(self) -> list[int]:
+        """Of each job, from its first start to its end."""
+        lengths = [0] * len(self._task.jobs)
+        for row, left in zip(self._task.operations, self.work_left, strict=True):
+            lengths[row.job] = max(lengths[row.job], left)
+        return lengths
 
     def by_start(
         self, modes: list[int], starts: list[int]

@@ -179,8 +179,8 @@ class SemiActiveDecoder(Decoder):
     def _place_all(self, first: cython.int, end: cython.int) -> cython.void:
         order, state, summaries = self._list, self._units.state, self._summaries.data()
         all_placed, floors = self.solution.placed.data(), self._floors.data()
-        not_before, sunk = self._lags.not_before.data(), self.sunk.data()
-        cost: cython.double = sunk[first]
+        not_before, prefix_costs = self._lags.not_before.data(), self.prefix_costs.data()
+        cost: cython.double = prefix_costs[first]
         self._units.fingerprint = self.fingerprints[first]
         for position in range(first, end):
             operation = order[position]
@@ -199,7 +199,10 @@ class SemiActiveDecoder(Decoder):
                 cost += self.data.job_cost(job, finish)
                 cost += self.surcharge(job, finish) if self.convexity else 0
                 self._units.work += 2
-            sunk[position + 1], self.fingerprints[position + 1] = cost, self._units.fingerprint
+            prefix_costs[position + 1], self.fingerprints[position + 1] = (
+                cost,
+                self._units.fingerprint,
+            )
         self._units.work += end - first
 
     def _place(self, position: cython.int) -> int64_t:

@@ -114,7 +114,9 @@ class SerialSGS(Decoder):
             self._find(operation, self.choices.data() + operation, placement)
             self._commit(operation, placement)
             self._positions[operation] = position
-            self.sunk[position + 1] = self.sunk[position] + self._cost(operation, placement)
+            self.prefix_costs[position + 1] = self.prefix_costs[position] + self._cost(
+                operation, placement
+            )
             self.fingerprints[position + 1] = self._fingerprint
             position += 1
             if self.data.groups.empty() or self._patience < 0:
@@ -150,7 +152,7 @@ class SerialSGS(Decoder):
         return self.meter.spend(50 + 5 * self.data.size + 5 * self._sequences.size())
 
     def _cost(self, operation: cython.int, placement: cython.pointer[Placement]) -> cython.double:
-        """What a commit has added to `sunk`."""
+        """What a commit has added to `prefix_costs`."""
         row, placed = self.data.operations.data() + operation, self.solution.placed[operation]
         mode, weights = self.data.modes.data() + placed.mode, self.data.levels.data()
         cost: cython.double = 0

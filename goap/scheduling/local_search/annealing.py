@@ -2,7 +2,8 @@
 """Simulated annealing on an activity list and its choices, with either decoder.
 
 A cursor goes along the list again and again, and a few moves are tried at each place. The search
-cools by lowering its *heat*, the share of worse moves that it accepts. It has three neighbourhoods:
+cools by lowering its *acceptance rate*, the share of worse moves that it accepts. It has three
+neighbourhoods:
 
 - `orders` moves whole jobs in a list that keeps each job together;
 - `passing` also lets one job pass another partway;
@@ -17,9 +18,14 @@ from cython.cimports.goap.scheduling.encoding.engine import Engine, Solution
 from cython.cimports.goap.scheduling.encoding.problem_data import FIRST_LEVEL, SCORE_SIZE, VIOLATION
 from cython.cimports.goap.scheduling.local_search.budgeted import BudgetedSearch
 from cython.cimports.goap.scheduling.local_search.critical_chains import CriticalChains
+from cython.cimports.goap.scheduling.local_search.early_rejection import (
+    DECODED,
+    DROPPED,
+    UNCHANGED,
+    EarlyRejection,
+)
 from cython.cimports.goap.scheduling.local_search.list_editor import ListEditor
 from cython.cimports.goap.scheduling.local_search.moves import Moves
-from cython.cimports.goap.scheduling.local_search.racing import DECODED, DROPPED, UNCHANGED, Race
 from cython.cimports.goap.scheduling.local_search.thermostat import Thermostat
 from cython.cimports.libc.math import log, pow
 from cython.cimports.libc.stdint import int64_t, uint64_t
@@ -49,7 +55,7 @@ class SimulatedAnnealing(BudgetedSearch):
         Engine.__init__(self, Solution(decoder.data), decoder.meter, seed)
         self.meter.hold(300 * self.data.size)
         self._decoder, self.current = decoder, Solution(self.data)
-        self._editor, self._race = ListEditor(decoder), Race(decoder, self.current)
+        self._editor, self._rejection = ListEditor(decoder), EarlyRejection(decoder, self.current)
         self._moves = Moves(decoder, self._editor, self.current, ~self._random)
         self._thermostat, self._chains = Thermostat(self.meter), CriticalChains(self.data)
 
@@ -59,17 +65,17 @@ class SimulatedAnnealing(BudgetedSearch):
         choices: list[tuple[int, ...]],
         neighbourhood: str,
         work: int64_t,
-        heats: tuple[float, float],
+        cooling: tuple[float, float],
         is_convex: bool,
     ) -> None:
-        """It cools from the first heat to the second.
+        """It cools from the first acceptance rate to the second.
 
         If `is_convex`, tardiness at first costs as its square. While a schedule is still poor, it
         would pay to put an order off for days, and such an order seldom comes back.
         """
         self.allow(work)
         self._moves_steps, self._may_split = neighbourhood == "steps", neighbourhood == "passing"
-        self._first_heat, self._last_heat = heats
+        self._first_rate, self._last_rate = cooling
         self._first_step, self._is_hurried = self.meter.expanded, False
         self._thermostat.reset()
         minutes = sum([self.data.modes[row.first_mode].duration for row in self.data.operations])
@@ -125,8 +131,8 @@ class SimulatedAnnealing(BudgetedSearch):
         self.is_finished, self._tries_left = age >= 1, TRIES
         count: cython.int = self.data.size if self._moves_steps else self.data.jobs.size()
         moves: cython.double = (self.meter.expanded - self._first_step) / (age * count)
-        heat = self._first_heat * pow(self._last_heat / self._first_heat, age)
-        self._thermostat.heat = heat * min(1, moves / MOVES_TO_RECOVER)
+        rate = self._first_rate * pow(self._last_rate / self._first_rate, age)
+        self._thermostat.acceptance_rate = rate * min(1, moves / MOVES_TO_RECOVER)
         self._is_hurried = self._moves_steps and moves < MOVES_TO_RECOVER
         if self._is_hurried:
             self._cursor, self._tries_left = self._next_critical(), 1
@@ -158,7 +164,7 @@ class SimulatedAnnealing(BudgetedSearch):
             self._editor.regroup(self.current)
         if self._editor.first < self._editor.end:
             self._decoder.run()
-            if self._accepts(self._luck()):
+            if self._accepts(self._tolerance()):
                 self._editor.keep()
                 return self._take(0)
             self._editor.undo()
@@ -169,18 +175,18 @@ class SimulatedAnnealing(BudgetedSearch):
     def _try(self) -> cython.int:
         if self._editor.first < self._decoder.fixed:
             self._decoder.fix(0)
-        luck = self._luck()
-        outcome = self._race.run(
-            self._editor.end, luck * self._thermostat.temperatures[FIRST_LEVEL]
+        tolerance = self._tolerance()
+        outcome = self._rejection.run(
+            self._editor.end, tolerance * self._thermostat.temperatures[FIRST_LEVEL]
         )
         # Such moves would only break up the runs.
         if outcome == UNCHANGED and not self._may_split:
             self._editor.keep()
-            return self._race.keep_prefixes(self._decoder.fixed, self._decoder.position)
+            return self._rejection.keep_prefixes(self._decoder.fixed, self._decoder.position)
         if outcome == DROPPED:
-            self._thermostat.note(FIRST_LEVEL, self._race.rise)
-        elif outcome == DECODED and self._accepts(luck):
-            self._race.note_accepted()
+            self._thermostat.note(FIRST_LEVEL, self._rejection.rise)
+        elif outcome == DECODED and self._accepts(tolerance):
+            self._rejection.note_accepted()
             self._editor.keep()
             return self._take(self._decoder.fixed)
         self._editor.undo()
@@ -189,7 +195,7 @@ class SimulatedAnnealing(BudgetedSearch):
     def _take(self, first: cython.int) -> cython.int:
         """The decoder's schedule becomes the current one. Its list is new from this position on."""
         self.current.copy_from(self._decoder.solution)
-        self._race.follow(first)
+        self._rejection.follow(first)
         if self._is_hurried or not first:
             self._chains.trace(self._decoder.order.data(), self.current)
             self.meter.spend(5 * self.data.size)
@@ -198,7 +204,7 @@ class SimulatedAnnealing(BudgetedSearch):
             self._best_order, self._best_choices = self._decoder.order, self._decoder.choices
         return self.meter.spend(10 + self.data.size // 2)
 
-    def _accepts(self, luck: cython.double) -> cython.bint:
+    def _accepts(self, tolerance: cython.double) -> cython.bint:
         """The Metropolis rule, on the first level that differs. A valid schedule stays valid."""
         new, old = self._decoder.solution.score, self.current.score
         for level in range(SCORE_SIZE):
@@ -211,7 +217,7 @@ class SimulatedAnnealing(BudgetedSearch):
                 return False
             if rise > 0:
                 self._thermostat.note(level, rise)
-                return rise <= luck * self._thermostat.temperatures[level]
+                return rise <= tolerance * self._thermostat.temperatures[level]
         return True
 
     def _surcharge(self, solution: Solution) -> cython.double:
@@ -220,6 +226,6 @@ class SimulatedAnnealing(BudgetedSearch):
             total += self._decoder.surcharge(job, solution.finishes[job])
         return total
 
-    def _luck(self) -> cython.double:
-        """By how many temperatures a move may be worse. It is drawn first, for the race to know."""
+    def _tolerance(self) -> cython.double:
+        """By how many temperatures a move may be worse. It is drawn first, for early rejection."""
         return -log((1 + self.random_below(1 << 30)) / 1073741824.0)

@@ -5,7 +5,7 @@ from libcpp.vector cimport vector
 
 from goap.scheduling.construct.semi_active cimport SemiActiveDecoder
 from goap.scheduling.local_search.budgeted cimport BudgetedSearch
-from goap.scheduling.local_search.prices cimport Prices
+from goap.scheduling.local_search.shadow_prices cimport ShadowPrices
 
 
 # A node of the layer before, and one more job. From its `passes_at`th operation on, that job goes
@@ -35,7 +35,7 @@ cdef struct Layer:
 @cython.final
 cdef class BeamSearch(BudgetedSearch):
     cdef SemiActiveDecoder _decoder
-    cdef Prices _prices
+    cdef ShadowPrices _prices
     cdef vector[int] _jobs, _state
     cdef Layer _before, _layer, _next
     # For each layer so far, how its nodes came to be.

@@ -2,8 +2,8 @@
 """Beam search over the sequence of whole jobs, for shops in which all work flows one way.
 
 Each layer adds one job to the best partial schedules of the last (Libralesso et al., 2022). Those
-are compared by their cost and by what `Prices` says that the rest will cost. A job may also pass
-the one before it partway (Benavides and Ritt, 2016), which is tried for the best extensions only.
+are compared by their cost and by what `ShadowPrices` says that the rest will cost. A job may also
+pass the one before it partway (Benavides and Ritt, 2016), which is tried for the best extensions.
 The beam is as wide as the budget allows.
 """
 
@@ -13,7 +13,7 @@ from cython.cimports.goap.scheduling.construct.semi_active import SemiActiveDeco
 from cython.cimports.goap.scheduling.encoding.engine import Engine, Solution
 from cython.cimports.goap.scheduling.local_search.beam import BeamNode, Extension, Layer
 from cython.cimports.goap.scheduling.local_search.budgeted import BudgetedSearch
-from cython.cimports.goap.scheduling.local_search.prices import Prices
+from cython.cimports.goap.scheduling.local_search.shadow_prices import ShadowPrices
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libc.string import memcpy
@@ -38,7 +38,7 @@ class BeamSearch(BudgetedSearch):
         data = decoder.data
         require(data.features, "beam search")
         Engine.__init__(self, Solution(data), decoder.meter, 0)
-        self._decoder, self._prices = decoder, Prices(decoder)
+        self._decoder, self._prices = decoder, ShadowPrices(decoder)
         self._jobs = vector[cython.int]()
         for job in range(data.jobs.size()):
             if data.operations_of[job].size():
@@ -58,7 +58,7 @@ class BeamSearch(BudgetedSearch):
         self._rate = 8 + steps
 
     def begin(self, reference: Solution, work: int64_t, blur: float, power: float) -> None:
-        """Prices are read off the reference. `Prices.read` explains the last two."""
+        """ShadowPrices are read off the reference. `ShadowPrices.read` explains the last two."""
         self.allow(work)
         self._prices.read(reference, blur, power)
         self._decoder.choices.assign(self.data.size, free_choice())

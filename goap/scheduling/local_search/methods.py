@@ -24,11 +24,12 @@ class Stage(NamedTuple):
 
     search: Search
     share: float = 1
-    heats: tuple[float, float] = (0, 0)
+    cooling: tuple[float, float] = (0, 0)
+    """The first and last acceptance rate; or for sweeps, temperature in mean durations."""
     fills_gaps: bool = False
     """Whether annealing decodes by the serial SGS, or else by the semi-active decoder."""
-    by_due_date: bool = False
-    """Whether annealing starts afresh from that rule, and at first puts no order off for long."""
+    is_convex: bool = False
+    """Whether annealing starts afresh by due date, and at first puts no order off for long."""
 
 
 Method: TypeAlias = tuple[Stage, ...]
@@ -63,7 +64,7 @@ def methods_for(task: ShopTask) -> list[Method]:
     has_orders = len(task.jobs) < len(task.operations) and not task.levels[0][-1]
     if is_fast:
         is_dated = any(job.due < NEVER for job in task.jobs) and "rescheduling" not in features
-        methods += [(Stage("steps", 1, _HOT, by_due_date=True),)] * is_dated
+        methods += [(Stage("steps", 1, _HOT, is_convex=True),)] * is_dated
         # The fast decoder is slow to close the gaps of a poor list, so another goes before it.
         opening = (
             Stage("orders", 0.1, _WARM)
@@ -110,9 +111,16 @@ def _flows_one_way(task: ShopTask) -> bool:
 def polished(method: Method) -> Method:
     """Its last stage alone and cold, for a schedule that it has already made good."""
     last = method[-1]
-    return (last._replace(share=1, heats=_COLD, by_due_date=False),)
+    return (last._replace(share=1, cooling=_COLD, is_convex=False),)
 
 
-def head_start(method: Method) -> float:
-    """A share of its cost. These two do not cool, and gain more from a long run than the others."""
+def expected_gain(method: Method, recent_gain: float) -> float:
+    """The share of its cost that a long run should save it, beyond what that saves the others.
+
+    `recent_gain` is the share by which the last trials have bettered the best schedule.
+    """
+    if method[0].is_convex:
+        # It gives up cost early in a run, which pays only if there is much left to gain.
+        return min(recent_gain, 0.5)
+    # These two do not cool.
     return 0.015 if method[0].search in ("tabu", "genetic") else 0

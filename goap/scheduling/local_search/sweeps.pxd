@@ -10,11 +10,11 @@ from goap.scheduling.local_search.soft_graph cimport SoftGraph
 cdef class SweepAnnealing(BudgetedSearch):
     cdef SoftGraph _graph
     # Quantiles of the exponential distribution.
-    cdef vector[float] _luck
+    cdef vector[float] _tolerance
     cdef float _temperature, _mean_duration, _softness
     cdef int _least
     cdef bint _has_choices
-    cdef double _first_heat, _last_heat
+    cdef double _first_temperature, _last_temperature
 
     cdef int _sweep(self) except -1 nogil
     cdef bint _try_swap(self, int operation) noexcept nogil

@@ -35,20 +35,20 @@ class SweepAnnealing(BudgetedSearch):
         meter.hold(100 * data.size)
         self._graph = SoftGraph(data)
         self._has_choices = not data.features.isdisjoint(["alternatives", "pools"])
-        self._luck = vector[cython.float](QUANTILES)
+        self._tolerance = vector[cython.float](QUANTILES)
         for quantile in range(QUANTILES):
-            self._luck[quantile] = -log((quantile + 0.5) / QUANTILES)
+            self._tolerance[quantile] = -log((quantile + 0.5) / QUANTILES)
 
-    def begin(self, start: Solution, work: int64_t, heats: tuple[float, float]) -> None:
-        """The heats are its first and last temperature, in mean durations."""
+    def begin(self, start: Solution, work: int64_t, cooling: tuple[float, float]) -> None:
+        """The cooling are its first and last temperature, in mean durations."""
         self.allow(work)
-        self._first_heat, self._last_heat = heats
+        self._first_temperature, self._last_temperature = cooling
         self.best.copy_from(start)
         total: cython.double = 1
         for placed in start.placed:
             total += placed.end - placed.start
         self._mean_duration = total / self.data.size
-        self._softness = (LEAST_SOFTNESS + self._first_heat) * self._mean_duration
+        self._softness = (LEAST_SOFTNESS + self._first_temperature) * self._mean_duration
         self._graph.soften(self._softness)
         self._graph.load(start)
         self._least = self._graph.makespan
@@ -56,9 +56,11 @@ class SweepAnnealing(BudgetedSearch):
     def advance(self) -> cython.int:
         age = self.age()
         self.is_finished = age >= 1
-        heat = self._first_heat * pow(self._last_heat / self._first_heat, age)
-        self._temperature = heat * self._mean_duration
-        softness: cython.float = (LEAST_SOFTNESS + heat) * self._mean_duration
+        temperature = self._first_temperature * pow(
+            self._last_temperature / self._first_temperature, age
+        )
+        self._temperature = temperature * self._mean_duration
+        softness: cython.float = (LEAST_SOFTNESS + temperature) * self._mean_duration
         if softness < 0.98 * self._softness:
             self._softness = softness
             self._graph.soften(softness)
@@ -149,5 +151,5 @@ class SweepAnnealing(BudgetedSearch):
             self._graph.assign(operation, mode_id, unit, rival)
 
     def _accepts(self, old: cython.float, new: cython.float) -> cython.bint:
-        luck = self._luck[draw(cython.address(self._random), QUANTILES)]
-        return new - old <= luck * self._temperature
+        tolerance = self._tolerance[draw(cython.address(self._random), QUANTILES)]
+        return new - old <= tolerance * self._temperature

@@ -8,7 +8,7 @@ from goap.core.runtime.meter cimport Meter
 @cython.final
 cdef class Thermostat:
     # The share of worse moves to accept, and by level of the score the temperature that does so.
-    cdef double heat
+    cdef double acceptance_rate
     cdef readonly vector[double] temperatures
     cdef Meter _meter
     # By level: how many recent rises there were of each size, and how many were seen in all.

@@ -19,7 +19,7 @@ class Thermostat:
     """Keeps a histogram of how much worse recent moves were, and solves it for the temperature."""
 
     def __init__(self, meter: Meter) -> None:
-        self._meter, self.heat = meter, 0
+        self._meter, self.acceptance_rate = meter, 0
         self.temperatures, self._seen = vector[cython.double](), vector[int64_t]()
         self._histograms = vector[vector[cython.double]](SCORE_SIZE)
         self.reset()
@@ -51,7 +51,9 @@ class Thermostat:
             for place in range(BINS):
                 if counts[place] > 0.01:
                     ratio = exp2(cython.cast(cython.double, place) / BINS_PER_DOUBLING - middle)
-                    surplus += counts[place] * ((exp(-ratio) if ratio < 30 else 0) - self.heat)
+                    surplus += counts[place] * (
+                        (exp(-ratio) if ratio < 30 else 0) - self.acceptance_rate
+                    )
                     self._meter.work += 4
             if surplus > 0:
                 high = middle

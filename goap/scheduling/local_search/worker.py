@@ -126,7 +126,7 @@ class Worker:
             return self._kept("genetic", lambda: GeneticSearch(solution, meter, seed, urgency))
         if stage.search == "sweeps":
             search = self._kept("sweeps", lambda: SweepAnnealing(data, meter, seed))
-            search.begin(solution, work, stage.heats)
+            search.begin(solution, work, stage.cooling)
         elif stage.search == "beam":
             search = self._kept("beam", lambda: BeamSearch(SemiActiveDecoder(data, meter)))
             # No one estimate is best on every shop, so each run has its own.
@@ -138,11 +138,11 @@ class Worker:
                 lambda: SimulatedAnnealing(decoder(data, meter), seed),
                 stage.fills_gaps,
             )
-            search.begin(*self._list_for(stage), stage.search, work, stage.heats, stage.by_due_date)
+            search.begin(*self._list_for(stage), stage.search, work, stage.cooling, stage.is_convex)
         return search
 
     def _list_for(self, stage: Stage) -> tuple[list[int], list[tuple[int, ...]]]:
-        if stage.by_due_date:
+        if stage.is_convex:
             return self._rules.by_due_date, []
         start = self.result
         is_by_job = stage.search != "steps"

@@ -24,8 +24,8 @@ from goap.scheduling.encoding.resource_constraints import find_resource_constrai
 from goap.scheduling.encoding.task import NONE
 from goap.scheduling.exact.branch_and_bound import BranchAndBound
 from goap.scheduling.features.support import exact_algorithm, supports
-from goap.scheduling.local_search.contest import Contest
 from goap.scheduling.local_search.methods import Method, methods_for
+from goap.scheduling.local_search.successive_halving import SuccessiveHalving
 from goap.scheduling.local_search.worker import Start, Worker
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class ShopSearch:
         self._exact: BranchAndBound | ClauseLearning | None = None
         self._clock = new_meter()
         self._workers: list[Worker] = []
-        self._contest: Contest | None = None
+        self._halving: SuccessiveHalving | None = None
         self._all_work = work or seconds * WORK_PER_SECOND
         self.steps = self.work = 0
         """The steps of all threads, and the work that each has been given."""
@@ -176,7 +176,7 @@ class ShopSearch:
         sgs = SerialSGS(self._data, self._new_meter())
         gains = [self._offer(sgs, order, choices) for choices in tries]
         if any(gains):
-            self._contest = None
+            self._halving = None
 
     def run_round(self, most_steps: int, pool: Executor | None = None) -> None:
         """`pool` needs a worker for each thread but this one."""
@@ -238,8 +238,8 @@ class ShopSearch:
             return [self._exact]
         provers = self._provers()
         workers = self._workers[len(provers) :]
-        self._contest = self._contest or self._new_contest()
-        self._contest.before_round(workers, self._round_work)
+        self._halving = self._halving or self._new_halving()
+        self._halving.before_round(workers, self._round_work)
         return [*provers, *workers]
 
     def _provers(self) -> list[Engine]:
@@ -269,12 +269,12 @@ class ShopSearch:
             return 0
         return 0.1 if self._exact.meter.work < _HOPEFUL_WORK / 20 else 0.02
 
-    def _new_contest(self) -> Contest:
+    def _new_halving(self) -> SuccessiveHalving:
         clock, began = self._clock, self._clock.elapsed
         seconds = max(self._seconds - began, 1e-3)
         first = min(_FIRST_TRIAL_PER_OPERATION * len(self._task.operations), _MOST_FIRST_TRIAL)
         all_work = self._all_work * (seconds / self._seconds if seconds < self._seconds else 1)
-        return Contest(
+        return SuccessiveHalving(
             self._methods,
             self._workers,
             self._start,

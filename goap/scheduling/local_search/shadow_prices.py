@@ -19,7 +19,7 @@ LEAST_SLOPE = cython.declare(cython.double, 0.01)
 """So that of two nodes that cost nothing, the one that has lost less time is the better."""
 
 
-class Prices:
+class ShadowPrices:
     """The value of each job and of a state of the decoder, at one place in the sequence."""
 
     def __init__(self, decoder: SemiActiveDecoder) -> None:

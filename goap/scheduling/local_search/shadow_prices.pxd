@@ -7,7 +7,7 @@ from goap.scheduling.encoding.problem_data cimport ProblemData
 
 
 @cython.final
-cdef class Prices:
+cdef class ShadowPrices:
     # By job, the least that it would cost from the present place in the sequence on.
     cdef vector[double] values
     cdef ProblemData _data

@@ -15,7 +15,7 @@ cdef enum Outcome:
 
 
 @cython.final
-cdef class Race:
+cdef class EarlyRejection:
     # The last estimate of what a move adds to the first level.
     cdef double rise
     cdef ProblemData _data
@@ -23,7 +23,7 @@ cdef class Race:
     cdef Solution _current
     # By length of a prefix of the current list: as the decoder has them, and what a minute's delay
     # of all the rest would cost.
-    cdef vector[double] _sunk
+    cdef vector[double] _prefix_costs
     cdef vector[uint64_t] _fingerprints
     cdef vector[double] _slopes
     # How many operations the delay is measured on.
@@ -37,4 +37,4 @@ cdef class Race:
     cdef int run(self, int end, double allowance) except -1 nogil
     cdef void note_accepted(self) noexcept nogil
     cdef bint _is_unchanged(self, int end) noexcept nogil
-    cdef double _doubt(self, int end, double allowance) noexcept nogil
+    cdef double _deviations(self, int end, double allowance) noexcept nogil

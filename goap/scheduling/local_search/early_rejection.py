@@ -1,10 +1,10 @@
 # distutils: language = c++
-"""Racing: most moves are plainly bad long before their list is decoded to its end.
+"""Early rejection: most moves are plainly bad long before their list is decoded to its end.
 
 Past the change, the new list and the old have placed the same operations. The rise in cost is then
 estimated as that of the prefix, plus what the rest would cost if it were as much delayed as the
 last few operations are. A wrong estimate can only lose a move, since one that is accepted is
-decoded in full. Some moves always are, and those set how much doubt the others get.
+decoded in full. Some moves always are, and those set how cautious the others' estimates are.
 """
 
 import cython
@@ -16,7 +16,12 @@ from cython.cimports.goap.scheduling.encoding.problem_data import (
     TARDINESS,
     VIOLATION,
 )
-from cython.cimports.goap.scheduling.local_search.racing import BROKEN, DECODED, DROPPED, UNCHANGED
+from cython.cimports.goap.scheduling.local_search.early_rejection import (
+    BROKEN,
+    DECODED,
+    DROPPED,
+    UNCHANGED,
+)
 from cython.cimports.libc.math import INFINITY, sqrt
 from cython.cimports.libc.stdint import uint64_t
 from cython.cimports.libcpp.vector import vector
@@ -28,13 +33,13 @@ ADAPTATION = cython.declare(cython.double, 0.05)
 MOST_CAUTION = cython.declare(cython.double, 20)
 
 
-class Race:
+class EarlyRejection:
     """Decodes a changed list in parts, and drops it once it looks too costly to be accepted."""
 
     def __init__(self, decoder: Decoder, current: Solution) -> None:
         data = self._data = decoder.data
         self._decoder, self._current = decoder, current
-        self._sunk = vector[cython.double](data.size + 1, 0)
+        self._prefix_costs = vector[cython.double](data.size + 1, 0)
         self._fingerprints = vector[uint64_t](data.size + 1, 0)
         self._slopes = vector[cython.double](data.size + 1, 0)
         self._width = max(8, data.resources.size(), data.size // max(data.jobs.size(), 1))
@@ -58,7 +63,7 @@ class Race:
 
     def keep_prefixes(self, first: cython.int, last: cython.int) -> cython.int:
         for length in range(first, last + 1):
-            self._sunk[length] = self._decoder.sunk[length]
+            self._prefix_costs[length] = self._decoder.prefix_costs[length]
             self._fingerprints[length] = self._decoder.fingerprints[length]
         return 0
 
@@ -78,7 +83,9 @@ class Race:
             while self._decoder.position + stride < self._data.size:
                 self._decoder.extend(self._decoder.position + stride)
                 stride += stride // 2
-                self._needed = max(self._needed, self._doubt(self._decoder.position, allowance))
+                self._needed = max(
+                    self._needed, self._deviations(self._decoder.position, allowance)
+                )
                 if self._needed > self._caution and self._count % ONE_IN_FULL_IN:
                     return DROPPED
         self._decoder.extend(self._data.size)
@@ -101,7 +108,7 @@ class Race:
                 return False
         return self._fingerprints[end] == self._decoder.fingerprints[end]
 
-    def _doubt(self, end: cython.int, allowance: cython.double) -> cython.double:
+    def _deviations(self, end: cython.int, allowance: cython.double) -> cython.double:
         """By how many deviations the rest must be less delayed than the last few, to pass."""
         new, old = self._decoder.solution.placed.data(), self._current.placed.data()
         total: cython.double = 0
@@ -114,5 +121,5 @@ class Race:
         self._decoder.meter.work += 10 + self._width // 2
         mean, slope = total / self._width, self._slopes[end]
         deviation = sqrt(max(squares / self._width - mean * mean, 0))
-        self.rise = self._decoder.sunk[end] - self._sunk[end] + slope * mean
+        self.rise = self._decoder.prefix_costs[end] - self._prefix_costs[end] + slope * mean
         return (self.rise - allowance) / (slope * deviation + 1e-9)
