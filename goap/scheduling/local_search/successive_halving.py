@@ -105,7 +105,7 @@ class SuccessiveHalving:
         return turns * self._work / max(self._work_left, 1)
 
     def _standing(self, method: Method, recent_gain: float) -> tuple[float, ...]:
-        """Of those that have found nothing, the last goes first: only it keeps their start's list."""
+        """Of those that have found nothing, the last goes first: it alone keeps the first list."""
         best = self._bests[method]
         violation, first, *others = best.solution.ranking
         is_adrift = best is self._start and method != next(reversed(self._bests))
