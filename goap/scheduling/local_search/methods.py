@@ -117,10 +117,10 @@ def polished(method: Method) -> Method:
 def expected_gain(method: Method, recent_gain: float) -> float:
     """The share of its cost that a long run should save it, beyond what that saves the others.
 
-    `recent_gain` is the share by which the last trials have bettered the best schedule.
+    `recent_gain` is the share that its last trial saved it.
     """
     if method[0].is_convex:
         # It gives up cost early in a run, which pays only if there is much left to gain.
-        return min(recent_gain, 0.5)
+        return min(1.5 * recent_gain, 0.35)
     # These two do not cool.
     return 0.015 if method[0].search in ("tabu", "genetic") else 0

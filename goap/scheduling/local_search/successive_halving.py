@@ -41,8 +41,7 @@ class SuccessiveHalving:
         self._workers, self._work, self._work_left = workers, first_work, all_work
         self._time_spent = time_spent
         self._leading, self._start = list(methods), start
-        self._cost: float = start.solution.ranking[1]
-        self._bests = dict.fromkeys(methods, start)
+        self._bests, self._before = dict.fromkeys(methods, start), dict.fromkeys(methods, start)
         self._reported: set[Method] = set()
         self._running: dict[Worker, Method] = {}
         self._rung_began, self._meetings = 0.0, 0
@@ -85,9 +84,8 @@ class SuccessiveHalving:
             self._work = int(min(max(rate * (1 - spent) / 2, _LEAST_FINAL_WORK), self._work))
             self._is_polishing = spent > _TOO_LATE_TO_START
             return
-        cost = min(best.solution.ranking[:2] for best in self._bests.values())[1]
-        gain, self._cost = max(0, 1 - cost / self._cost) if self._cost > 0 else 0, cost
-        self._leading.sort(key=lambda method: self._standing(method, gain))
+        self._leading.sort(key=self._standing)
+        self._before = dict(self._bests)
         self._work = min(self._work * _GROWTH, _MOST_WORK)
         if not (self._is_first and self._next_share() < _SMALLEST_TRIAL):
             least = 2 if self._work < _DECISIVE_WORK else 1
@@ -104,10 +102,12 @@ class SuccessiveHalving:
         turns = -(-len(self._leading) // len(self._workers))
         return turns * self._work / max(self._work_left, 1)
 
-    def _standing(self, method: Method, recent_gain: float) -> tuple[float, ...]:
+    def _standing(self, method: Method) -> tuple[float, ...]:
         """Of those that have found nothing, the last goes first: it alone keeps the first list."""
         best = self._bests[method]
         violation, first, *others = best.solution.ranking
+        before = self._before[method].solution.ranking[1]
+        recent_gain = max(0, 1 - first / before) if before > 0 else 0
         is_adrift = best is self._start and method != next(reversed(self._bests))
         return violation, first * (1 - expected_gain(method, recent_gain)), *others, is_adrift
 
