@@ -122,5 +122,8 @@ def expected_gain(method: Method, recent_gain: float) -> float:
     if method[0].is_convex:
         # It gives up cost early in a run, which pays only if there is much left to gain.
         return min(1.5 * recent_gain, 0.35)
-    # These two do not cool.
-    return 0.015 if method[0].search in ("tabu", "genetic") else 0
+    return 0 if cools(method) else 0.015
+
+
+def cools(method: Method) -> bool:
+    return method[0].search not in ("tabu", "genetic")

@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import cycle
+from math import isinf
 
-from goap.scheduling.local_search.methods import Method, expected_gain, polished
+from goap.scheduling.local_search.methods import Method, cools, expected_gain, polished
 from goap.scheduling.local_search.worker import Start, Worker
 
 _GROWTH = 4
@@ -90,9 +91,11 @@ class SuccessiveHalving:
         if not (self._is_first and self._next_share() < _SMALLEST_TRIAL):
             least = 2 if self._work < _DECISIVE_WORK else 1
             del self._leading[max(least, 2 * len(self._leading) // 3) :]
+        # One that does not cool keeps what it learns, so it loses by each trial of another.
+        is_clear = not (self._is_first or cools(self._leading[0]) or isinf(self._work_left))
         self._is_first = False
         is_slow = spent + _GROWTH * (spent - began) > _LATEST_TRIAL
-        if is_slow or self._next_share() > _LARGEST_TRIAL:
+        if is_clear or is_slow or self._next_share() > _LARGEST_TRIAL:
             del self._leading[1:]
             self._is_final = True
             self._work = max(int(_FINAL_SHARE * self._work_left), _LEAST_FINAL_WORK)

@@ -118,7 +118,8 @@ class Worker:
         data, meter, seed, solution = self._data, self.meter, self._seed, self.result.solution
         if stage.search == "tabu":
             known = self._searches.get(("tabu", False))
-            if known and solution.beats(known.best):
+            # Alone, it goes on with its own elite, so that the threads search different regions.
+            if known and solution.beats(known.best) and self._number:
                 del self._searches["tabu", False]
             return self._kept("tabu", lambda: TabuSearch(solution, meter, seed))
         if stage.search == "genetic":
