@@ -65,9 +65,9 @@ def opening(
         if name not in subject.names():
             raise InputError(unknown("action", name, subject.names()))
     is_from_a_model = problem.amendment is not None and problem.amendment.read_by is not None
-    started: Started = {  # type: ignore[typeddict-item]
+    started: Started = {
         "type": "started",
-        **subject.describe(),
+        **subject.describe(),  # type: ignore[typeddict-item]
         "key": uuid.uuid4().hex,
         "plan": None if plan is None else subject.encode_plan(as_plan(plan)),
         "budget": asdict(budget or Budget()),

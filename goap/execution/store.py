@@ -89,7 +89,7 @@ class Connection:
 
     def lengths(self, statuses: Sequence[str] = ()) -> dict[str, int]:
         """Of every run that may have one of the statuses, in the order of their ids."""
-        query, patterns = _LENGTHS, []
+        query, patterns = _LENGTHS, list[str]()
         if statuses and self._has_heads:
             test, patterns = _having(statuses)
             query = f"""

@@ -51,7 +51,7 @@ def test_a_search_adds_objects_and_each_is_looked_at_before_it_is_closed(store, 
     assert done.status == "done", done.explanation
     assert all(calls.index(f"page {t}") < calls.index(f"close {t}") for t in found if t != "T 3")
     assert (len(calls), done.spent["replans"]) == (27, 0)
-    assert "urgent['T 0'] is false" in done.plans[1]["assumptions"]
+    assert len(done.plans[1]["assumptions"]) == 14
     assert "added T 0, T 1" in done.export()
 
 

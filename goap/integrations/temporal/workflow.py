@@ -129,7 +129,7 @@ class RunWorkflow:
         await self._settle()
         due = due_at(history.question)
         try:
-            patience = due and max(due - workflow.now(), timedelta(milliseconds=1))
+            patience = max(due - workflow.now(), timedelta(milliseconds=1)) if due else None
             await workflow.wait_condition(lambda: history.question is None, timeout=patience)
         except TimeoutError:
             if due and (default := steering.expired(history, due)):

@@ -186,6 +186,7 @@ class _Compilation:
                 effects.append(Effect(_flag(_fresh_flag, read), "=", ex.TRUE, is_news))
         effects += map(self._going_stale, self._fresh)
         action = replace(action, precondition=self._precondition(action), effects=tuple(effects))
+        action = replace(action, cost=self._logic.without_flags(action.cost))
         choices = [values_to_assume(self._source, read.name) for read in unassumed.values()]
         for number, answer in enumerate(islice(product(*choices), _MOST_VARIANTS)):
             guessed = map(_guessing, unassumed.values(), answer)

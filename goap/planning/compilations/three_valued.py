@@ -61,6 +61,12 @@ class ThreeValued:
             parts.append(self._twin(it, "is known", self.determined))
         return ex.conjunction(parts)
 
+    def without_flags(self, cost: Expression) -> Expression:
+        """For where it is determined. A callable must not see the flags among the state."""
+        if not isinstance(cost, ex.Callback):
+            return cost
+        return replace(self._asking(cost, lambda _, value: value), returns=cost.returns)
+
     def _truth(self, it: Expression, is_sure: bool) -> Expression:
         def same(part: Expression) -> Expression:
             return self._truth(part, is_sure)
@@ -69,7 +75,7 @@ class ThreeValued:
             return it
         match it:
             case ex.Callback():
-                return self._asking(it, lambda is_known, call: call() if is_known else not is_sure)
+                return self._asking(it, lambda is_known, value: value if is_known else not is_sure)
             case ex.Not():
                 return replace(it, operand=self._truth(it.operand, not is_sure))
             case ex.And():
@@ -112,11 +118,11 @@ class ThreeValued:
             self.derived[name] = replace(twin, type=BOOL, body=translate(twin.body))
         return replace(read, name=name)
 
-    def _asking(self, callback: ex.Callback, answer: Callable[[bool, Any], Any]) -> Expression:
+    def _asking(self, callback: ex.Callback, answer: Callable[[bool, Any], Any]) -> ex.Callback:
         """Only a call shows what a callable reads. `answer` is told if all of that is known."""
 
         def function(state: StateView, **arguments: str) -> Any:
-            missed = []
+            missed, value = [], None
 
             def look_up(name: str, args: tuple[str, ...]) -> Value | None:
                 flags = self._flags.get(name, {}).items()
@@ -130,7 +136,7 @@ class ThreeValued:
             except Exception:
                 if not missed:
                     raise
-            return answer(not missed, lambda: value)
+            return answer(not missed, value)
 
         function.__name__ = getattr(callback.function, "__name__", "callable")
         return replace(callback, function=function, returns="bool")

@@ -47,7 +47,7 @@ class StateView(Mapping[str | tuple[str, ...], Any]):
 
     def __iter__(self) -> Iterator[str | tuple[str, ...]]:
         for name, table in self._problem.state.items():
-            if is_hidden(name):
+            if is_hidden(name) or table.is_monitor:
                 continue
             for args in product(*(self._problem.types[t].objects for t in table.subscripts)):
                 if self._lookup(name, args) is not None:

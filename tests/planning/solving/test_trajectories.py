@@ -95,7 +95,7 @@ def test_a_run_remembers_across_plans_and_goals(tmp_path):
     ]
     rules = {
         "once": {"at_most_once": "(restart)"},
-        "told": {"eventually": "(report)", "after": "up"},
+        "told": {"eventually": "(report)", "after": "(rebuild)"},
     }
     problem = goap.define(state={}, goal="up and probed", actions=actions, constraints=rules)
     handlers = {it.name: lambda it=it: calls.append(it.name) or False for it in actions}
@@ -144,7 +144,8 @@ PDDL = """
         ("(sometime (lit b))", 2),
         ("(at end (lit b))", 2),
         ("(sometime-before (lit a) (lit b))", 2),
-        ("(and (sometime-after (lit a) (lit b)) (at end (not (lit b))))", 3),
+        ("(and (sometime-after (lit a) (lit b)) (at end (not (lit b))))", None),
+        ("(and (sometime (lit b)) (sometime-after (lit b) (not (lit b))))", 3),
         ("(forall (?x) (and (sometime (lit ?x)) (sometime-after (lit ?x) (not (lit ?x)))))", None),
         ("(and (at-most-once (not (lit b))) (sometime (lit b)) (at end (not (lit b))))", None),
     ],

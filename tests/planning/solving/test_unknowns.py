@@ -119,7 +119,7 @@ def test_a_timed_plan_keeps_the_answer_before_its_use():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("unknown: [n0]", "did you mean 'n'"),
+        ("unknown: [litt]", "did you mean 'lit'"),
         ("unknown: ['lit[z]']", "unknown room 'z'"),
         ("unknown: [dark]", "'dark' is derived"),
         ("  b: {sets: dark}", "derived, so it cannot be set"),
