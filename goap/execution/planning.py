@@ -32,6 +32,8 @@ from goap.planning.validate.replay import Replay
 _MOST_DROPPED = 20
 """Leading steps that the world may have made needless."""
 _MOST_DOUBLINGS = 3
+_SHARE_FOR_ASSUMPTIONS = 0.05
+"""Of the time limit. Any answer may overturn such a plan, so a cheaper one is worth little."""
 
 
 def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = None) -> Event:
@@ -123,7 +125,10 @@ def _fits_better(problem: Problem, plan: Plan, kept: list[StepState]) -> bool:
 
 def search(history: History, problem: Problem) -> Result:
     seconds = history.settings["planning_seconds"]
-    result = solve(problem, time_limit=seconds, progress=stop_if_cancelled)
+    for share in (_SHARE_FOR_ASSUMPTIONS, 1) if problem.unknown else (1,):
+        result = solve(problem, time_limit=seconds * share, progress=stop_if_cancelled)
+        if result.plan is not None or result.stats.stopped_by != "time":
+            break
     limits = [(history.budget[name], history.spent[name]) for name in ("steps", "tool_calls")]
     room = min((limit - spent for limit, spent in limits if limit is not None), default=None)
     is_for_budget = history.replan is not None and history.replan["cause"] == "budget"

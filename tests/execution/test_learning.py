@@ -47,7 +47,7 @@ def desk(calls, found, is_urgent=lambda t: False):
 def test_a_search_adds_objects_and_each_is_looked_at_before_it_is_closed(store, tmp_path):
     calls, found = [], [f"T {n}" for n in range(14)]
     runner = goap.Runner(desk(calls, found, lambda t: t != "T 3"), store)
-    done = runner.start(load(tmp_path, TICKETS), id="r", planning_seconds=0.05)
+    done = runner.start(load(tmp_path, TICKETS), id="r", planning_seconds=0.5)
     assert done.status == "done", done.explanation
     assert all(calls.index(f"page {t}") < calls.index(f"close {t}") for t in found if t != "T 3")
     assert (len(calls), done.spent["replans"]) == (27, 0)

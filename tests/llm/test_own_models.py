@@ -8,6 +8,7 @@ from pydantic import BaseModel, field_validator
 
 import goap
 from goap import Action, ScriptedModel
+from tests.support.model_server import says
 
 
 class Line(BaseModel):
@@ -76,8 +77,7 @@ HANDLERS = dict.fromkeys(["post", "fly"], lambda: None)
 
 
 def test_a_step_has_its_own_model_and_temperature(tmp_path, server):
-    server.replies = [{"output": FAST}]
-    model = goap.Model("large", api_base=server.url, api_key="none")
+    model = server.model(says({"output": FAST}), name="large")
     runner = goap.Runner(HANDLERS, tmp_path / "db", model=model)
     assert runner.start(ordering(name="small", temperature=0.5)).state["sum"] == 7
     assert [(it["model"], it["temperature"]) for it in server.requests] == [("small", 0.5)]
