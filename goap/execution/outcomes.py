@@ -95,7 +95,10 @@ def _ask_for_input(rules: Rules, task: StepState, text: str) -> Event:
 
 
 def _chooser(history: History, rules: Rules, task: StepState) -> StepState | None:
-    """The latest step in which a model or a person chose what this one was called with."""
+    """A step in which a model or a person chose what this one was called with.
+
+    Nothing says which argument was bad, so such steps take turns, the latest first.
+    """
     if history.ending or not rules.is_allowed(history, task.step):
         return None
     policy, bindings = rules.policies[task.step.action], resolve(rules.problem, task.step)[1]
@@ -107,15 +110,18 @@ def _chooser(history: History, rules: Rules, task: StepState) -> StepState | Non
     chosen = {render_entry(*entry) for entry in state.reads}
     seen = task.started["allowed_by"]["values"].items()
     chosen |= {entry for entry, value in seen if value in task.step.args}
+    choosers = []
     for other in reversed(history.tasks):
         if other.status != "done" or not (other.open_step or "asks" in other.started):
             continue
         sets = other.started.get("learns") or other.started.get("open", {}).get("sets", {})
-        has_set = any(render_entry(name, args) in chosen for name, args in sets.values())
-        if has_set or any(other is source for source in sources):
-            may_choose = other.sent_back < _MOST_SENT_BACK and rules.is_allowed(history, other.step)
-            return other if may_choose else None
-    return None
+        entries = {render_entry(name, args) for name, args in sets.values()}
+        is_source = not chosen.isdisjoint(entries) or any(other is source for source in sources)
+        # What an earlier step put in these entries is gone.
+        chosen -= entries
+        if is_source and other.sent_back < _MOST_SENT_BACK and rules.is_allowed(history, other.step):
+            choosers.append(other)
+    return min(choosers, key=lambda chooser: chooser.sent_back, default=None)
 
 
 def _repeat(history: History, rules: Rules, task: StepState) -> Event | Request:

@@ -74,6 +74,7 @@ class Trial(killer.Trial):
         except goap.InputError:
             run = runner.resume(self.name)
         while run.question:
+            assert len(run.events) < 300, run.question
             self.answer(runner, run)
             run = runner.resume(self.name)
 
