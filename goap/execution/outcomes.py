@@ -119,7 +119,11 @@ def _chooser(history: History, rules: Rules, task: StepState) -> StepState | Non
         is_source = not chosen.isdisjoint(entries) or any(other is source for source in sources)
         # What an earlier step put in these entries is gone.
         chosen -= entries
-        if is_source and other.sent_back < _MOST_SENT_BACK and rules.is_allowed(history, other.step):
+        if (
+            is_source
+            and other.sent_back < _MOST_SENT_BACK
+            and rules.is_allowed(history, other.step)
+        ):
             choosers.append(other)
     return min(choosers, key=lambda chooser: chooser.sent_back, default=None)
 

@@ -80,3 +80,18 @@ def test_a_log_that_cannot_be_trusted_is_refused(tmp_path, statement, words):
         database.execute(statement)
     with pytest.raises(goap.StoreError, match=words):
         runner.get("r")
+
+
+@pytest.mark.parametrize(("run", "output"), [("domain", 9), ("shop", None)])
+def test_a_stored_problem_of_version_1_is_all_that_a_run_needs(tmp_path, run, output):
+    sample = DATA / "formats" / "version-1" / "runs-with-problems.sql"
+    with closing(sqlite3.connect(tmp_path / "runs.db")) as database:
+        database.executescript(sample.read_text())
+    handlers = {"find": lambda: ["a", "b"], "weigh": lambda b: b == "b"}
+    handlers |= {"pack": lambda b: None, "crate": lambda b: None, "pay": lambda: None}
+    runner = goap.Runner(
+        handlers if run == "domain" else {"process": lambda: None}, tmp_path / "runs.db"
+    )
+    runner.approve(run, output=output)
+    assert runner.resume(run).status == "done"
+    assert runner.replay(run) is None

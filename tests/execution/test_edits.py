@@ -259,6 +259,7 @@ def test_the_command_maps_drops_and_finds_files_that_have_moved(tmp_path):
     file.write_text(PAYMENTS.replace("balance", "funds").replace("used", "last"))
     handlers.write_text("def pay(): pass\ndef top_up(): pass\n")
     options = "--store", tmp_path / "runs.db", "--handlers", handlers
+    goap.Runner(store=tmp_path / "runs.db").approve("r")
     assert "balance = 20.5" in command("runs", "resume", "r", file, *options).stdout
     done = command("runs", "approve", "r", "--rename", "balance=funds", "--drop", "used", *options)
     assert (done.returncode, "approve (top_up)?" in done.stdout) == (4, True)
