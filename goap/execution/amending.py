@@ -33,7 +33,10 @@ def amended(history: History, rules: Rules, task: StepState, bound: Bound) -> Ev
     except ValueError as error:
         fault = str(error) if isinstance(error, InputError) else describe(error)
         text = question.get("reason", question["text"])
-        again: Asked = question | {"text": f"the edit will not do: {fault}; {text}", "reason": text}
+        again: Asked = question | {
+            "text": f"the edit will not do ({fault}); {text}",
+            "reason": text,
+        }
         return again
 
 

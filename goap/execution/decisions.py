@@ -38,6 +38,9 @@ def decide(history: History, rules: Rules) -> Event | Request:
         return wind_up(history)
     if question := changed_domain(history, rules):
         return question
+    is_seen = history.observed is not None or not rules.sensed
+    if is_seen and (flags := rules.flags_raised(history, None)) != history.flags_on_leaving:
+        return {"type": "monitored", "flags": flags}
     request = history.settings["request"]
     if request and history.settings["confirm_goal"] and not history.is_goal_confirmed:
         return ask("goal", f"is this what you asked for: {'; '.join(request['readback'])}?")

@@ -26,6 +26,8 @@ class Edit(NamedTuple):
     """The kind of record that holds the run's progress."""
     outline: Outline
     lost: list[RunRecord]
+    over_time: Sequence[str] = ()
+    """The names of its constraints over time."""
 
 
 def describe(history: History, edit: Edit, has_secrets: bool) -> str:
@@ -35,6 +37,8 @@ def describe(history: History, edit: Edit, has_secrets: bool) -> str:
         # An object is known to be secret only once a plan has it.
         changes = [text for text in changes if not text.startswith(_OF_OBJECTS)]
     text = "the domain has changed" + (f" ({_some(changes, _MOST_CHANGES)})" if changes else "")
+    if any(name in change for change in changes for name in edit.over_time):
+        text += ", and a new constraint over time will not count the steps that are done"
     if edit.lost:
         text += f", and has no sure place for what the run has recorded: {listed(edit.lost)}"
         return f"{text}. {how_to_keep(edit.lost)}"

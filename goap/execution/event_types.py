@@ -187,6 +187,13 @@ class PlanHolds(Stamp):
     type: Literal["plan_holds"]
 
 
+class Monitored(Stamp):
+    """The flags of constraints over time that are raised if the state changes by no step."""
+
+    type: Literal["monitored"]
+    flags: Entries
+
+
 class Replanning(Stamp, Cause):
     """The plan is given up."""
 
@@ -305,6 +312,8 @@ class StepFailed(AboutAStep, Cause):
 
     type: Literal["step_failed"]
     bars: str | None
+    flags: NotRequired[Entries]
+    """Those of constraints over time that it raises, if it may have happened all the same."""
 
 
 class ModelCalled(AboutAStep):
@@ -458,6 +467,7 @@ Event: TypeAlias = (
     | Started
     | Resumed
     | PlanHolds
+    | Monitored
     | Replanning
     | Planned
     | GapFound

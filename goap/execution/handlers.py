@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from math import isfinite
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Never, TypeVar
 
 from goap.core.errors import InputError, unknown
 
@@ -127,14 +127,22 @@ def handler(
     )
 
     def mark(function: Function) -> Function:
-        function.goap_handler = declaration  # type: ignore[attr-defined]
+        whole = declaration
+        if hasattr(function, "goap_action") and hasattr(function, "goap_handler"):
+            given = {f.name: getattr(declaration, f.name) for f in fields(Declaration)}
+            changes = {key: it for key, it in given.items() if it != getattr(Declaration(), key)}
+            whole = replace(function.goap_handler, **changes)
+        function.goap_handler = whole  # type: ignore[attr-defined]
         return function
 
     return mark
 
 
 def action(
-    *, name: str | None = None, params: Mapping[str, str] | None = None, **options: Any
+    *unnamed: Never,
+    name: str | None = None,
+    params: Mapping[str, str] | None = None,
+    **options: Any,
 ) -> Callable[[Function], Function]:
     """Make one function both an action and its handler.
 
@@ -149,6 +157,8 @@ def action(
     """
     from goap.planning.formats.builder import Action
 
+    if unnamed:
+        raise InputError('say what the action does, as in @goap.action(effect="paid")')
     of_handlers = {member.name for member in fields(Declaration)}
     of_actions = {member.name for member in fields(Action)} - {"model", "ask"}
     for key in options.keys() - of_handlers - of_actions:
@@ -183,6 +193,8 @@ def sensor(state: str, *, settle: float = 0, every: float = 1) -> Callable[[Func
     if not isinstance(state, str):
         raise InputError('name the state that the sensor reads, as in @goap.sensor("stock")')
     _check_amounts(settle=settle, every=every)
+    if every != 1 and not settle:
+        raise InputError("`every` needs `settle`, the seconds for which a sensor is read again")
 
     def mark(function: Function) -> Function:
         function.goap_sensor = state  # type: ignore[attr-defined]

@@ -56,6 +56,8 @@ class History:
         """What differs, or may differ, from the problem's initial state."""
         self.has_given_values = False
         """Some of it was given by a person."""
+        self.flags_on_leaving: ev.Entries = []
+        """What constraints over time must remember of this state, even if no step ends it."""
         self.observed: object = None
         """What the sensors were last read for, if nothing has happened since."""
         self.is_surprised = False
@@ -136,6 +138,9 @@ class History:
                 self.state.update(decode_entries(event["values"]))
                 self.observed = event["for"]
                 self.is_surprised |= event["is_news"]
+                self._leave_the_state(event["is_news"])
+            case "monitored":
+                self.flags_on_leaving = event["flags"]
             case "started":
                 self.settings, self.budget = event, dict(event["budget"])
                 self.digest, self.outline = event["digest"], event.get("outline")
@@ -329,7 +334,13 @@ class History:
         self.state.update(decode_entries(values))
         self.has_given_values |= bool(values)
 
+    def _leave_the_state(self, has_changed: bool = True) -> None:
+        if has_changed:
+            self.state.update(decode_entries(self.flags_on_leaving))
+            self.flags_on_leaving = []
+
     def _on_state_changed(self, event: ev.StateChanged) -> None:
+        self._leave_the_state()
         self._give(event["values"])
         self.needs_a_search, self.observed = True, None
         self._replan_for_a_person("state", f"{event['by']} changed the state")
@@ -348,6 +359,7 @@ class History:
     def _on_step_started(self, event: ev.StepStarted) -> None:
         task = self.tasks[event["step"] - 1]
         task.is_repeated, task.replaces = task.number in self.active, None
+        self.flags_on_leaving = []
         if not task.is_repeated:
             del self.queue[next(n for n, other in enumerate(self.queue) if other is task)]
             self.proposals_allowed[task.step.action] -= not task.attempts
@@ -433,6 +445,7 @@ class History:
         task = self.active[event["step"]]
         self.conclude(task, "failed")
         task.failure, self.replan = event["reason"], event
+        self.state.update(decode_entries(event.get("flags", ())))
         if task.phase == "returned":
             self.unconfirmed[task.step] = task
             self.undoable += [task] if task.started["has_undo"] else []

@@ -49,7 +49,7 @@ def opening(
     inputs: Mapping[str, Any] | None = None,
     state: Mapping[Any, Any] | None = None,
     on_no_plan: str = "fail",
-    tools: Iterable[str] = (),
+    tools: Iterable[object] = (),
     approve_bridges: bool = True,
 ) -> tuple[Subject, Started]:
     """With the `started` event, which still lacks the model and the handlers' secrets."""
@@ -85,9 +85,7 @@ def opening(
         started["values"] = subject.read_state(state, History())
     if inputs is not None:
         _add_inputs(started, inputs, subject.problem)
-    _add_bridging(
-        started, problem, [tools] if isinstance(tools, str) else list(tools), approve_bridges
-    )
+    _add_bridging(started, problem, _names_of(tools), approve_bridges)
     return subject, started
 
 
@@ -116,3 +114,8 @@ def _add_bridging(
         raise InputError("tools are the names of functions among the handlers")
     started["tools"], started["approve_bridges"] = tools, is_gated is not False
     started["actions"] = list(dict.fromkeys([*started["actions"], *tools]))
+
+
+def _names_of(tools: Any) -> list[str]:
+    listed = [tools] if isinstance(tools, str) or callable(tools) else tools
+    return [getattr(tool, "__name__", tool) for tool in listed]

@@ -164,7 +164,9 @@ def _verify(history: History, rules: Rules, task: StepState) -> Event | Request:
     if flaws:
         reason, is_safe = f"after {task.step}, {' and '.join(flaws)}", task.started["idempotent"]
         if is_safe or task.has_passed_check is False or history.ending:
-            return step_failed(task, "check", reason, None if is_safe else "step")
+            failed = step_failed(task, "check", reason, None if is_safe else "step")
+            flags = [] if history.ending else rules.flags_raised(history, task.step)
+            return failed | {"flags": flags} if flags else failed
         # The sensor may only be slow, and another way to the same end would then pay twice.
         text = f"{reason}. Look again? If not, it is taken not to have happened."
         return ask("check", text, step=task.number, reason=reason)
@@ -175,7 +177,10 @@ def _verify(history: History, rules: Rules, task: StepState) -> Event | Request:
     except ValueError as error:
         if history.ending:
             return step_failed(task, "check", f"{task.step} returned, but {error}", None)
-        text = f"{task.step} returned, but {error}. Approve it with an output, or call it again"
+        text = (
+            f"{task.step} returned, but {error}. Approve it with an output, or reject to call it "
+            "again, which does its work once more"
+        )
         return ask("outcome", text, step=task.number)
     assumed = []
     for (name, args), value in expected.items():

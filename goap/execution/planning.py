@@ -23,7 +23,13 @@ from goap.execution.history import History
 from goap.execution.policies import Policy
 from goap.execution.rules import Rules
 from goap.execution.step_state import StepState
-from goap.planning.compilations.variants import counting_steps, starting_from, takes
+from goap.planning.compilations.variants import (
+    counting_steps,
+    noting,
+    seeking,
+    starting_from,
+    takes,
+)
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import ActionSchema, Problem
 from goap.planning.validate.guessing import verify_hopefully
@@ -53,6 +59,8 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
         result = search(history, problem)
         if result.plan is not None:
             return planned(history, rules, problem, result.plan, [])
+        if not result.stats.stopped_by and (steps := _looking_for_objects(history, problem)):
+            return planned(history, rules, problem, steps, [])
     except InputError as error:
         return {"type": "failing", "reason": f"planning failed: {error}"}
     if result.stats.stopped_by == "interrupt":
@@ -63,6 +71,17 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
     unhandled = sorted(rules.problem.actions.keys() - rules.actions(history))
     hint = f" (not available: {', '.join(unhandled)})" if unhandled else ""
     return {"type": "failing", "reason": f"{context}{result.explanation}{hint}"}
+
+
+def _looking_for_objects(history: History, problem: Problem) -> Plan | None:
+    """A plan for one more step that adds objects, since the goal may need one of those."""
+    for name in (name for name, action in problem.actions.items() if action.adds):
+        taken = [task.step.args for task in history.done_by_action.get(name, ())]
+        actions = problem.actions | {name: _without(problem.actions[name], taken)}
+        anew, flag = noting(replace(problem, actions=FrozenDict(actions)), Step(name))
+        if plan := search(history, seeking(anew, flag)).plan:
+            return plan
+    return None
 
 
 def take_plan(history: History, rules: Rules, steps: Sequence[Step]) -> Event:
@@ -195,11 +214,11 @@ def _precautions(history: History, rules: Rules, steps: Sequence[Step], rounds: 
     if not (rounds and steps and cause in ("assumption", "check", "output")):
         return {}
     # Where a model's answer sends the plan back, the domain means its handlers to run again.
-    unsafe = {
-        task.step
-        for task in history.tasks
-        if cause != "output" and task.status == "done" and not task.started["idempotent"]
-    }
+    done = [task for task in history.tasks if task.status == "done"]
+    is_meant = cause == "output" and not any(
+        "learns" in task.started and "asks" not in task.started for task in done[-1:]
+    )
+    unsafe = {task.step for task in done if not (is_meant or task.started["idempotent"])}
     for event in (event for event in history.events if event["type"] == "tool_started"):
         step = history.tasks[event["step"] - 1].step
         offer = rules.policies.get(step.action, Policy()).tools.get(event["tool"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from goap.api.sides import outline
@@ -14,20 +15,20 @@ from goap.core.plan import Step
 from goap.core.rendering import render_entry
 from goap.execution import edits
 from goap.execution.edits import Edit
-from goap.execution.event_types import Fields, Forecasted, Secrets
+from goap.execution.event_types import Entries, Fields, Forecasted, Secrets
 from goap.execution.events import encode, encode_entries
 from goap.execution.growth import grown, policies_of
 from goap.execution.history import History
 from goap.execution.inputs import Inputs, gather
 from goap.execution.policies import Offer, Policy
 from goap.execution.step_state import StepState
-from goap.planning.compilations.monitors import with_monitors
+from goap.planning.compilations.monitors import restricting_effects, with_monitors
 from goap.planning.compilations.variants import seeking
 from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.model import expressions as ex
 from goap.planning.model.digest import open_step_digest
 from goap.planning.model.expressions import Expression
-from goap.planning.model.problem import ActionSchema, Problem
+from goap.planning.model.problem import ActionSchema, Effect, Problem
 from goap.planning.model.rendering import render
 from goap.planning.validate.replay import Replay, resolve
 from goap.planning.validate.state import Bindings, Entry, Loops, State, UndefinedError, UnknownError
@@ -115,13 +116,37 @@ class Rules:
             self._goals[text] = ex.conjunction([owed, goal], goal.place)
         return self.problem.goal if text is None else self._goals[text]
 
+    def flags_raised(self, history: History, step: Step | None) -> Entries:
+        """For a step that may have happened, or with `None` for a state that the world ends.
+
+        They are only those that forbid something, so a doubt never permits a step.
+        """
+        if not self.declared.trajectory:
+            return []
+        effects = self._restricting.get(step.action if step else None, ())
+        state, bindings = (
+            Belief(self, history, None),
+            resolve(self.problem, step)[1] if step else {},
+        )
+        raised = (
+            state.entry(effect.target, case)
+            for effect in effects
+            for case in state.extend(bindings, effect.parameters)
+            if state.surely(effect.condition, case)
+        )
+        return encode_entries(dict.fromkeys(raised, True))
+
+    @cached_property
+    def _restricting(self) -> dict[str | None, tuple[Effect, ...]]:
+        return restricting_effects(self.declared)
+
     def edit(self, history: History) -> Edit:
         """How the problem differs from what the run has recorded."""
         uses_outputs = any(
             policy.outputs or policy.all_outputs for policy in self.policies.values()
         )
         lost = edits.misfits(history, self.problem, uses_outputs, self.sensed)
-        return Edit("value", outline(self.declared), lost)
+        return Edit("value", outline(self.declared), lost, list(self.declared.trajectory))
 
     def secrets(self) -> Secrets:
         """Fields for an event, from which `Redactor` learns what to hide."""

@@ -80,7 +80,7 @@ class Runner:
         inputs: Mapping[str, Any] | None = None,
         state: Mapping[Any, Any] | None = None,
         on_no_plan: Literal["fail", "ask", "bridge"] = "fail",
-        tools: Iterable[str] = (),
+        tools: Iterable[str | Callable[..., Any]] = (),
         approve_bridges: bool = True,
     ) -> Run:
         """Plan and execute until the run is over or waits for a person.
@@ -170,7 +170,7 @@ class Runner:
         check_serving(interval, capacity)
         if self._registry.named is None:
             raise InputError("serving runs needs their handlers")
-        find = partial(self.runs, ["planning", "executing", "waiting"])
+        find = partial(list_runs, self._store, ["planning", "executing", "waiting"])
         Server(find, self.resume, capacity).serve(interval, stop or threading.Event())
 
     def get(self, id: str) -> Run:
@@ -183,6 +183,10 @@ class Runner:
         Args:
             status: Only the runs that have this one, or one of these.
         """
+        if status is not None and self._registry.named is not None:
+            # A service may be asked before its first run has made the store.
+            with self._store.connect(create=True):
+                pass
         return list_runs(self._store, status)
 
     def approve(

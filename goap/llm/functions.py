@@ -9,7 +9,7 @@ from typing import Any
 
 from goap.core.errors import InputError, shorten
 from goap.core.loops import awaited
-from goap.llm.models import CUT_OFF, LocalModel, Prompt, Reply
+from goap.llm.models import CUT_OFF, LocalModel, Prompt, Reply, on_the_wire
 
 _BYTES_PER_TOKEN = 3
 _LONGEST_TOKEN = 8
@@ -37,7 +37,10 @@ class FunctionModel(LocalModel):
             answer = self._function(prompt.messages, **{n: settings[n] for n in self._takes})
             answer = awaited(answer) if inspect.isawaitable(answer) else answer
             if hasattr(answer, "model_dump_json"):
-                answer = answer.model_dump_json(by_alias=True)
+                answer = answer.model_dump(mode="json", by_alias=True)
+            if prompt.purpose == "step" and isinstance(answer, dict):
+                is_whole = answer.keys() == prompt.schema["properties"].keys()
+                answer = answer if is_whole else on_the_wire(answer, prompt)
             text = answer if isinstance(answer, str) else json.dumps(answer)
         except Exception as error:
             return Reply(error=shorten(f"{self.name} failed with {type(error).__name__}: {error}"))

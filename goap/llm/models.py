@@ -199,11 +199,12 @@ class ScriptedModel(LocalModel):
         reply = self._replies.popleft()
         if isinstance(reply, BaseException):
             return Reply(error=f"{type(reply).__name__}: {reply}")
-        text = json.dumps(_on_the_wire(reply, prompt), default=str)
+        text = json.dumps(on_the_wire(reply, prompt), default=str)
         return Reply(text, prompt.tokens + len(text) // 3)
 
 
-def _on_the_wire(reply: Any, prompt: Prompt) -> Any:
+def on_the_wire(reply: Any, prompt: Prompt) -> Any:
+    """A bare answer, in the form that the prompt asks for."""
     if prompt.purpose == "state":
         statements = [reply] if isinstance(reply, str) else reply
         return {"answer": reply if isinstance(reply, dict) else {"statements": statements}}

@@ -209,7 +209,7 @@ class Conversation:
         act = value.get("act") if self._tools and isinstance(value, dict) else value
         if not isinstance(act, dict) or "tool" not in act:
             if not isinstance(act, dict) or act.keys() != {"output"}:
-                raise ReplyError("it does not have the form that was asked for")
+                raise ReplyError('it does not have the form that was asked for, with "output"')
             return Check(self._typed(act["output"]))
         name = str(act["tool"])
         if name not in self._calls:

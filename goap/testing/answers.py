@@ -53,6 +53,8 @@ def every_answer(problem: Problem, prober: Prober) -> Outcome:
         pending += islice(branches, _MOST_PLANS)
     if not plans:
         return Outcome("undecided", "the time limit came before any plan")
+    if plans == 1 and not is_whole:
+        return Outcome("undecided", "no answer but the assumed one was tried")
     if pending or not is_whole:
         return Outcome("sampled", f"there is a plan after each of {plans - 1} answers tried")
     return Outcome("proved", f"there is a plan after each of the {plans - 1} other answers")

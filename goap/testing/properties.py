@@ -55,7 +55,9 @@ def hold(
 
 def _left_out(problem: Problem) -> list[str]:
     remarks = {
-        "not every answer of a model was tried": not has_every_answer(problem),
+        "not every answer of a model was tried"
+        if any(action.model for action in problem.actions.values())
+        else "not every output was tried": not has_every_answer(problem),
         "not every value of an unknown number was tried": any(
             not values_of(problem, name) for name, _ in problem.unknown
         ),

@@ -9,7 +9,7 @@ from goap.core.numbers import Exact, format_number
 from goap.core.plan import Step
 from goap.core.result import Result
 from goap.planning.compilations.knowledge import as_tested, with_knowledge
-from goap.planning.compilations.variants import seeking
+from goap.planning.compilations.variants import seeking, without_additions
 from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.claims import Scenario
 from goap.planning.model.expressions import TRUE
@@ -85,7 +85,7 @@ def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterat
         cost = verdict.exact_cost
     if scenario.solvable is not None:
         # On the scenario's own assumptions, a best plan has a proof.
-        problem = with_knowledge(problem)
+        problem = without_additions(with_knowledge(problem))
         result = prober.solve(
             problem, "fast" if cost is None else "auto", explains=scenario.solvable
         )

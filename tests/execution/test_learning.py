@@ -214,3 +214,79 @@ def test_the_command_takes_inputs_and_state(tmp_path, db):
     assert run(*start, "--state", "amount=2", "--on-no-plan", "ask").returncode == 4
     assert run("runs", "state", "r", "amount=9", *options).returncode == 0
     assert goap.Runner(store=db).get("r").steps[0].output == [9, "no. 7"]
+
+
+def test_an_output_that_sends_the_plan_back_repeats_no_step_unasked(tmp_path):
+    calls = []
+
+    @goap.action(sets="paid", effect="paid")
+    def pay():
+        calls.append("pay")
+        return False
+
+    problem = goap.define(state={}, goal="paid", actions=[pay])
+    run = goap.Runner([pay], tmp_path / "db").start(problem)
+    assert (calls, run.question["about"]) == (["pay"], "plan")
+
+
+def test_a_step_that_may_have_happened_counts_for_constraints_over_time(tmp_path):
+    text = """
+    types: {gateway: [a, b]}
+    actions: {charge: {params: {g: gateway}, effect: paid}}
+    constraints: {once: {at_most_once: (charge *)}}
+    goal: paid
+    """
+    calls = []
+    charge = goap.handler(check=lambda: False)(lambda g: calls.append(g))
+    runner = goap.Runner({"charge": charge}, tmp_path / "db")
+    run = runner.start(load(tmp_path, text), id="r")
+    assert (run.status, len(calls)) == ("failed", 1)
+    assert "constraint 'once' (at most once (charge *))" in run.explanation
+    assert runner.replay("r") is None
+
+
+@pytest.mark.parametrize("by", ["sensor", "person"])
+@pytest.mark.parametrize("rule", ["never", "only"])
+def test_a_state_that_no_step_ends_forbids_and_never_permits(tmp_path, by, rule):
+    text = f"""
+    state: {{alarm: bool, live: bool, ready: bool}}
+    actions:
+      prepare: {{effect: ready, approval: true}}
+      deploy: {{pre: ready, effect: live}}
+    constraints: {{calm: {{{rule}: (deploy), after: alarm}}}}
+    goal: live
+    """
+    made, alarm = [], [False]
+    handlers = {"prepare": lambda: None, "deploy": lambda: made.append("deploy")}
+    handlers |= {"s": goap.sensor("alarm")(lambda: alarm[0])} if by == "sensor" else {}
+    runner = goap.Runner(handlers, tmp_path / "db")
+    runner.start(load(tmp_path, text), id="r", on_no_plan="ask")
+    for alarm[0] in True, False:
+        runner.approve("r") if by == "sensor" else runner.change_state("r", {"alarm": alarm[0]})
+        run = runner.resume("r")
+    assert (made, run.question["about"]) == ([], "no plan")
+    assert runner.replay("r") is None
+
+
+@pytest.mark.parametrize(("found", "status"), [(["a"], "done"), ([], "failed")])
+def test_a_goal_that_needs_new_objects_is_not_unsolvable(tmp_path, found, status):
+    problem = load(tmp_path, TICKETS.replace("searched and all(closed", "any(closed"))
+    assert goap.solve(problem).status == "unknown"
+    run = goap.Runner(desk([], found), tmp_path / "db").start(problem)
+    assert (run.status, run.steps[0].action) == (status, "search")
+
+
+def test_a_plan_says_that_it_assumes_that_nothing_is_found(tmp_path):
+    problem = load(tmp_path, TICKETS)
+    result = goap.solve(problem)
+    assert (result.status, result.assumptions) == ("feasible", ("(search) adds no ticket",))
+    assert goap.verify(problem, result).assumptions == result.assumptions
+
+
+def test_decorators_that_are_stacked_keep_each_others_options(tmp_path):
+    @goap.handler(timeout=30)
+    @goap.action(effect="done", check=lambda: False)
+    def work(): ...
+
+    problem = goap.define(state={}, goal="done", actions=[work])
+    assert "its check is false" in goap.Runner([work], tmp_path / "db").start(problem).explanation

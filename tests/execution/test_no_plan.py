@@ -224,3 +224,25 @@ def test_no_reply_breaks_a_constraint_calls_another_tool_or_passes_a_budget(
     assert over.state.get("delivered", False) == ("deliver" in depot.calls) == bool(over)
     assert all(over.spent[name] <= over.budget[name] for name in ("tokens", "cost", "tool_calls"))
     assert over.status in ("done", "waiting"), json.dumps(replies)
+
+
+@pytest.mark.parametrize("doubt", ["leave `funds` unchanged", "may have happened"])
+def test_a_bridge_that_could_pay_twice_or_lose_an_effect_always_asks(tmp_path, doubt):
+    def by_card():
+        if "funds" in doubt:
+            raise goap.UnavailableError("down")
+
+    problem = goap.define(
+        state={"funds": 100},
+        goal="paid",
+        actions=[goap.Action("by_card", effect=["paid", "funds -= 80"])],
+        constraints={"no debt": "funds >= 0"} if "funds" in doubt else None,
+    )
+    step = {"name": "by_card", "description": "Wire it.", "achieves": "paid", "cost": 1}
+    model = goap.ScriptedModel([step | {"tool": "wire", "arguments": {}}])
+    handlers = {"by_card": goap.handler(check=lambda: False)(by_card), "wire": lambda: None}
+    run = goap.Runner(handlers, tmp_path / "db", model=model).start(
+        problem, on_no_plan="bridge", tools=["wire"], approve_bridges=False
+    )
+    assert (run.question["about"], doubt in run.explanation) == ("bridge", True)
+    assert run.question["proposals"][0]["name"] == "by_card_2"

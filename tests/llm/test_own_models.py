@@ -146,3 +146,9 @@ def test_the_readback_names_them_and_alone_they_are_no_request(rollout):
     reading = goap.ask(rollout, "never: (drain web1)\nI no longer need it", ScriptedModel())
     assert "'I no longer need it' asks for nothing" in reading.explanation
     assert "names no goal" in goap.ask(rollout, "I no longer need it", ScriptedModel()).explanation
+
+
+def test_a_function_may_give_the_output_itself(tmp_path):
+    runner = goap.Runner(HANDLERS, tmp_path / "db", model=lambda messages: Order(**FAST))
+    assert runner.runs(status="waiting") == []
+    assert runner.start(ordering()).state["sum"] == 7

@@ -51,3 +51,24 @@ def test_a_handlers_output_must_fit_what_it_sets():
     for answer, status in (True, "sampled"), (False, "sampled"), ("yes", "failed"):
         report = goap.testing.run(returns().build(), handlers=handlers(answer), time_limit=2)
         assert report.outcomes[-1].status == status
+
+
+def test_a_look_up_that_no_plan_needs_is_reported():
+    actions = [
+        goap.Action("look", sets="amount"),
+        goap.Action("pay", pre="amount < 9", effect="ok"),
+    ]
+    problem = goap.define(state={"amount": 0}, goal="ok", actions=actions)
+    assert [(it.rule, it.subject) for it in goap.check(problem)] == [("never-asked", "look")]
+
+
+def test_a_step_that_need_not_wait_for_a_search_is_reported():
+    def rules(pre):
+        builder = goap.Builder("users").type("user").state("active[user]", "bool")
+        builder.state("listed", "bool").state("dropped", "bool").goal("listed and dropped")
+        builder.action("list", effect="listed", adds="user")
+        builder.action("drop", pre=pre, effect="dropped")
+        builder.constraint("safe", "not dropped or not any(active[u] for u in user)")
+        return [finding.rule for finding in goap.check(builder.build())]
+
+    assert (rules(()), rules("listed")) == (["judged-before-search"], [])

@@ -4,6 +4,11 @@ Each such entry gets a flag that says that it is known, and conditions become th
 that finds an entry out raises its flag and gives it the assumed value. Where nothing is assumed,
 the action has a variant for each value, and so the search itself picks a hopeful one. This is
 planning by determinisation, with a run to do the replanning.
+
+Two more flags keep a constraint from being judged on a guess. A clause is *touched* once a step has
+written to an entry that it mentions, and from then on it must be true whatever is still unknown. An
+entry is *fresh* in the state right after the step that found it out. It counts as unknown there,
+since the answer came too late to make that step safe.
 """
 
 from __future__ import annotations
@@ -28,6 +33,7 @@ from goap.planning.compilations.variants import (
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import ActionSchema, Effect, Entry, Problem
+from goap.planning.model.rendering import render
 from goap.planning.model.unknowns import Clause, clauses_at_risk, values_to_assume
 
 _MOST_VARIANTS = 1024
@@ -108,7 +114,11 @@ class _Compilation:
         source, logic = self._source, self._logic
         actions = {it.name: it for action in source.actions.values() for it in self._forms(action)}
         constraints = {
-            name: replace(rule, condition=self._constraint(name))
+            name: replace(
+                rule,
+                condition=self._constraint(name),
+                wording=rule.wording or f"`{render(rule.condition)}`",
+            )
             for name, rule in source.constraints.items()
         }
         soft_goals = {

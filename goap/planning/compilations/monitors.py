@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from goap.core.bookkeeping import hidden
 from goap.core.frozen import FrozenDict
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
@@ -33,10 +34,32 @@ def with_monitors(problem: Problem) -> Problem:
         problem, always, at_end = monitored(problem, rule)
         constraints = dict(problem.constraints)
         if always != ex.TRUE:
-            constraints[name] = Constraint(name, always, rule.description, rule.place)
+            constraints[name] = Constraint(name, always, rule.description, rule.place, rule.words())
         goal = ex.conjunction([at_end, problem.goal], problem.goal.place)
         problem = replace(problem, constraints=FrozenDict(constraints), goal=goal)
     return problem
+
+
+def restricting_effects(problem: Problem) -> dict[str | None, tuple[Effect, ...]]:
+    """Of each action in `with_monitors`, the effects on flags that can only rule plans out.
+
+    Under `None` are those of leaving a state by no step at all.
+    """
+    idle = ActionSchema(hidden("wait"), (), ex.TRUE, ())
+    rules, permitting = problem.trajectory, set[str]()
+    problem = replace(problem, actions=FrozenDict(problem.actions | {idle.name: idle}))
+    for rule in rules.values():
+        monitor = _Monitor(problem, rule)
+        monitor.conditions()
+        problem = monitor.problem
+        permitting.update(monitor.flags[:1] if rule.kind == "only" else ())
+    flags = {name for name, table in problem.state.items() if table.is_monitor} - permitting
+    return {
+        None if name == idle.name else name: tuple(
+            e for e in action.effects if e.target.name in flags and e.value == ex.TRUE
+        )
+        for name, action in problem.actions.items()
+    }
 
 
 def monitored(problem: Problem, rule: TrajectoryConstraint) -> Monitored:
@@ -50,6 +73,7 @@ class _Monitor:
 
     def __init__(self, problem: Problem, rule: TrajectoryConstraint) -> None:
         self.problem, self._rule = problem, rule
+        self.flags: list[str] = []
         taken = {name for action in problem.actions.values() for name, _ in action.parameters}
         parts = (part for condition in rule.conditions() for part in ex.walk(condition))
         taken |= {name for part in parts for name, _ in getattr(part, "parameters", ())}
@@ -118,6 +142,7 @@ class _Monitor:
             name += "'"
         types, place = tuple(kind for _, kind in self._loop), self._rule.place
         table = StateTable(name, types, BOOL, start, FrozenDict(), "", place, is_monitor=True)
+        self.flags.append(name)
         self.problem = replace(self.problem, state=FrozenDict(state | {name: table}))
         return ex.Read(name, tuple(ex.Variable(own) for own, _ in self._loop), place=place)
 

@@ -64,6 +64,12 @@ def with_objects(problem: Problem, added: Mapping[str, Iterable[str]]) -> Proble
     return replace(problem, types=FrozenDict(types), unknown=FrozenDict(unknown))
 
 
+def without_additions(problem: Problem) -> Problem:
+    """Its steps are known to add no objects."""
+    actions = {name: replace(it, adds=FrozenDict()) for name, it in problem.actions.items()}
+    return replace(problem, actions=FrozenDict(actions))
+
+
 def counting_steps(problem: Problem) -> Problem:
     """Its cheapest plan is a shortest one."""
     actions = {name: replace(action, cost=UNIT_COST) for name, action in problem.actions.items()}

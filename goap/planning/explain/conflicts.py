@@ -34,7 +34,10 @@ class Demand(NamedTuple):
 
 def demands_of(problem: Problem, prober: Prober) -> list[Demand]:
     demands = [
-        Demand(Member("constraint", name, render(rule.condition)), rule.condition)
+        Demand(
+            Member("constraint", name, rule.wording.replace("`", "") or render(rule.condition)),
+            rule.condition,
+        )
         for name, rule in problem.constraints.items()
     ]
     if problem.amendment and RULED_OUT in problem.derived:

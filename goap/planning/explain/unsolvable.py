@@ -109,9 +109,24 @@ def _goals(parts: list[GoalPart]) -> str:
 
 
 def _constraint(problem: Problem, name: str) -> str:
-    return f"constraint {name!r} (`{shorten(render(problem.constraints[name].condition), 120)}`)"
+    rule = problem.constraints[name]
+    wording = shorten(rule.wording, 120) or f"`{shorten(render(rule.condition), 120)}`"
+    return f"constraint {name!r} ({wording})"
 
 
 def _some(texts: list[str], total: int | None = None) -> str:
     more = (total or len(texts)) - _MOST_NAMED
     return ", ".join(texts[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def remark_on_outputs(problem: Problem) -> str:
+    """Of an entry that a handler's output sets, and that plans take to stay as it is."""
+    unknown = {*problem.unknown_tables, *(name for name, _ in problem.unknown)}
+    for action in problem.actions.values():
+        for read in action.sets.values():
+            if read.name not in unknown and read.name not in problem.changing:
+                return (
+                    f"; plans assume that {action.name!r} leaves `{read.name}` as it is, "
+                    "unless that is listed under `unknown`"
+                )
+    return ""

@@ -170,6 +170,8 @@ class Constraint:
     condition: Expression
     description: str = field(default="", compare=False)
     place: Place = field(default=NOWHERE, compare=False, repr=False)
+    wording: str = field(default="", compare=False)
+    """The rule as it was written, where the condition was compiled from it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from goap.planning.compilations.knowledge import (
 )
 from goap.planning.model.problem import Problem
 from goap.planning.validate.course import Course
-from goap.planning.validate.replay import Replay, verdict_of
+from goap.planning.validate.replay import Replay, finding_nothing, verdict_of
 
 
 def solve_on_assumptions(
@@ -38,7 +38,11 @@ def solve_on_assumptions(
         lenient = replace(compiled, skips_undefined=compiled.skips_undefined or not is_complete)
         result = solve(lenient, replace(limits, explains=options.explains and compiled is free))
         if result.plan is not None:
-            return _in_own_terms(problem, compiled, result, result.plan)
+            result = _in_own_terms(problem, compiled, result, result.plan)
+            if result.status == "optimal" and not (compiled is free and is_complete):
+                why = "no plan is cheaper, unless what is unknown turns out to have other values"
+                return replace(result, status="feasible", lower_bound=0, explanation=why)
+            return result if compiled is free and is_complete else replace(result, lower_bound=0)
         if result.stats.stopped_by == "interrupt":
             return result
         if options.time_limit is not None:
@@ -65,6 +69,16 @@ def _in_own_terms(problem: Problem, compiled: Problem, result: Result, plan: Pla
         raise InternalError(f"the verifier rejected a plan: {verdict.explanation}; a bug in goap")
     own = Plan(tuple(steps), _guesses=FrozenDict(replay.assumed))
     return resting_on(replace(result, plan=own), verdict.assumptions)
+
+
+def with_no_new_objects(problem: Problem, result: Result) -> Result:
+    """The search knew only the objects that there are, so it has proven nothing about others."""
+    if result.plan is not None:
+        return resting_on(result, finding_nothing(problem, result.plan))
+    if result.status != "unsolvable":
+        return result
+    why = f"unless a step adds objects, {result.explanation}"
+    return replace(result, status="unknown", lower_bound=0, explanation=why)
 
 
 def resting_on(result: Result, assumptions: tuple[str, ...]) -> Result:

@@ -11,7 +11,7 @@ from goap.core.options import STOPS, Options, limit_that_stops
 from goap.core.result import Limit, Progress, Result, Stats, Status
 from goap.core.runtime.meter import LimitError, Meter
 from goap.planning.compilations.soft_goals import with_hard_goals_only
-from goap.planning.explain.unsolvable import explain_unsolvable, name_shortage
+from goap.planning.explain.unsolvable import explain_unsolvable, name_shortage, remark_on_outputs
 from goap.planning.grounding import Grounded, ground
 from goap.planning.grounding.graph import UNDEFINED
 from goap.planning.model.problem import Problem
@@ -193,6 +193,12 @@ def completed(problem: Problem, result: Result) -> Result:
 
         taken = (step.action for step in result.plan or ())
         result = resting_on(result, problem.amendment.assumptions(taken))
+    if any(action.adds for action in problem.actions.values()):
+        from goap.planning.solving.assumptions import with_no_new_objects
+
+        result = with_no_new_objects(problem, result)
+    if result.status == "unsolvable" and problem.learned:
+        result = replace(result, explanation=result.explanation + remark_on_outputs(problem))
     if result.plan is None or not problem.has_durations:
         return result
     from goap.planning.solving.deordering import in_parallel

@@ -11,7 +11,7 @@ from goap.core.numbers import Value
 from goap.core.plan import Plan, Step, Timestamp, timestamps_of
 from goap.core.result import Verdict
 from goap.planning.model.problem import Entry, Problem
-from goap.planning.validate.replay import as_steps, resolve, verify_steps
+from goap.planning.validate.replay import as_steps, finding_nothing, resolve, verify_steps
 
 
 def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Verdict:
@@ -19,6 +19,9 @@ def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Ve
     steps = as_steps(given)
     verify = _verify_steps_and_times if _is_plain(problem) else _verify_on_assumptions
     verdict = verify(problem, given, steps, has_changed)
+    if verdict.valid and any(action.adds for action in problem.actions.values()):
+        assumptions = *verdict.assumptions, *finding_nothing(problem, steps)
+        verdict = replace(verdict, assumptions=assumptions)
     if not (problem.amendment and verdict.valid):
         return verdict
     taken = (resolve(problem, step)[0].name for step in steps)

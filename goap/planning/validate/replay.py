@@ -224,6 +224,15 @@ class Replay:
             self._unjudged[name] = error.entry
             return None
         part, case = false_part(self.state, condition, bindings)
+        if (
+            name
+            and name in self.problem.constraints
+            and (wording := self.problem.constraints[name].wording)
+        ):
+            message = f"{self.moment}, constraint {name!r} is broken: {wording}"
+            return Failure(
+                kind=kind, step=self.count, message=message, constraint=name, place=part.place
+            )
         text, values = render(part, case), values_seen(self.state, part, case)
         subject = f"constraint {name!r} is broken" if name else f"the {kind} is not met"
         return Failure(
@@ -249,6 +258,15 @@ def missed_in(state: State) -> list[SoftGoal]:
             is_met = False
         missed += [] if is_met else [goal]
     return missed
+
+
+def finding_nothing(problem: Problem, steps: Iterable[Step]) -> tuple[str, ...]:
+    """What a valid plan assumes of its steps that add objects."""
+    return tuple(
+        f"{step} adds no {kind}"
+        for step in steps
+        for kind in dict.fromkeys(resolve(problem, step)[0].adds.values())
+    )
 
 
 def describe_false(condition: str, values: Mapping[str, Value | None]) -> str:

@@ -11,7 +11,7 @@ from goap.planning.formats.domain.claims import claims_of
 from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 from goap.scheduling.solving.solver import solve_within
-from goap.testing.lints import structure
+from goap.testing.lints import outputs, structure
 from goap.testing.lints.behaviour import Searcher
 from goap.testing.lints.findings import RULES, Finding, Findings
 
@@ -47,6 +47,8 @@ def _lint_domain(problem: Problem, prober: Prober, undecided: list[str]) -> Iter
     yield from (Finding("domain-note", problem.name, note) for note in problem.notes)
     yield from structure.unused_parameters(problem)
     yield from structure.stale_reads(problem)
+    yield from outputs.unasked_steps(problem)
+    yield from outputs.constraints_on_unfound_objects(problem)
     if not problem.has_goal:
         undecided.append("all that depends on a start and a goal; add a problem file")
         return

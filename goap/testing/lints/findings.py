@@ -19,6 +19,8 @@ Rule: TypeAlias = Literal[
     "stale-read",
     "unsolvable",
     "no-plan-after-answer",
+    "never-asked",
+    "judged-before-search",
     "unused-resource",
     "shop-note",
     "domain-note",

@@ -215,3 +215,14 @@ def test_the_plan_is_the_cheapest_on_any_guess_and_safe_in_every_world(case, see
                 break
         else:
             assert real.check(problem.goal, {}, "goal") is None
+
+
+def test_a_plan_that_is_best_only_on_the_users_guess_is_not_optimal():
+    actions = [
+        goap.Action("look", sets="lucky"),
+        goap.Action("cheap", pre="lucky", effect="done"),
+        goap.Action("dear", effect="done", cost=100),
+    ]
+    problem = goap.define(state={"lucky": False}, unknown="lucky", goal="done", actions=actions)
+    result = goap.solve(problem)
+    assert (result.status, result.cost, result.lower_bound) == ("feasible", 100, 0)
