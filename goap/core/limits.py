@@ -24,6 +24,9 @@ MAX_MAGNITUDE = 2**63 - 1
 MAX_STEP_COST = 10**12
 """One step's cost, which leaves the search's 64-bit sums room for long plans."""
 
+MAX_TIME = 10**9
+"""A duration or a time in a domain. The search adds them up in millionths, in 64 bits."""
+
 MAX_OPERATIONS = 200_000
 """Operations in a shop, counting each alternative machine."""
 

@@ -89,7 +89,7 @@ class ScheduledStep(Step):
     def to_dict(self) -> dict[str, Any]:
         row = self.row()
         if self.after is not None:
-            return row | {"args": list(self.args), "after": list(self.after)}
+            return json_row(row) | {"args": list(self.args), "after": list(self.after)}
         named = {"action": self.action, "args": list(self.args), "job": row.pop("order")}
         if not isinstance(self.start, datetime):
             return named | row | {"segments": list(map(list, self.segments))}

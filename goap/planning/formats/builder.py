@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
 from typing import Any, Self, SupportsFloat, TypeAlias
 
 from goap.core.errors import NOWHERE, InputError, Place
@@ -21,9 +22,10 @@ Conditions: TypeAlias = "str | bool | Mapping[Any, Any] | Callable[..., Any] | I
 Effects: TypeAlias = "str | Mapping[Any, Any] | Iterable[Effects]"
 Holdings: TypeAlias = str | Iterable[str] | Mapping[str, int]
 Cost: TypeAlias = SupportsFloat | str | Callable[..., SupportsFloat]
+Time: TypeAlias = SupportsFloat | datetime | str
 Targets: TypeAlias = str | Iterable[str] | Mapping[str, str]
 
-_OPTIONAL = "approval", "model", "sets", "adds", "ask", "expires"
+_OPTIONAL = "approval", "model", "sets", "adds", "ask", "expires", "during", "at_start"
 """Keys of an action that are left out where they are `None`."""
 
 
@@ -49,6 +51,8 @@ class Action:
     adds: Targets | None = None
     ask: str | Mapping[str, Any] | None = None
     expires: Mapping[str, Any] | None = None
+    during: Conditions | None = None
+    at_start: Effects | None = None
 
     def __post_init__(self) -> None:
         for field in "pre", "effect", "resources", *_OPTIONAL:
@@ -64,11 +68,15 @@ def define(
     resources: Mapping[str, int] | None = None,
     name: str = "problem",
     unknown: str | Iterable[str] = (),
+    objective: str | None = None,
+    deadline: Time | None = None,
+    timeline: Iterable[Mapping[str, Any]] = (),
+    start: datetime | str | None = None,
 ) -> Problem:
     """A flat problem: `state` maps names to booleans, numbers or text, and types are inferred.
 
     An action may be a function under `goap.action`. For a name in `unknown`, `state` has only what
-    is assumed.
+    is assumed. An item of `timeline` is like `{"at": 120, "do": "window"}`.
     """
     document = _document(
         name=to_node(name, Place(path="name")),
@@ -78,6 +86,7 @@ def define(
         resources=None if resources is None else _by_name(resources, "resources"),
         goal=to_node(goal, Place(path="goal")),
         unknown=to_node(unknown, Place(path="unknown")) if unknown else None,
+        **_timing(objective=objective, deadline=deadline, timeline=timeline or None, start=start),
     )
     return _compile(document)
 
@@ -145,11 +154,14 @@ class Builder:
         adds: Targets | None = None,
         ask: str | Mapping[str, Any] | None = None,
         expires: Mapping[str, Any] | None = None,
+        during: Conditions | None = None,
+        at_start: Effects | None = None,
     ) -> Self:
         """Add an action. Callables get the state, and those of `params` that they name."""
         fields: dict[str, object] = {"params": params, "pre": pre, "effect": effect, "cost": cost}
         fields |= {"duration": duration, "resources": resources, "approval": approval}
         fields |= {"model": model, "sets": sets, "adds": adds, "ask": ask, "expires": expires}
+        fields |= {"during": during, "at_start": at_start}
         given = {key: value for key, value in fields.items() if value is not None or key == "cost"}
         return self._declare("actions", name, **given, description=description)
 
@@ -164,6 +176,22 @@ class Builder:
     def resource(self, name: str, capacity: int = 1) -> Self:
         """Declare something that actions with a duration hold while they run."""
         return self._add(resources=_by_name({name: capacity}, "resources"))
+
+    def objective(self, objective: str) -> Self:
+        """Say what to minimise: `cost`, `makespan`, a weighted sum, or two of these with `then`."""
+        return self._add(**_timing(objective=objective))
+
+    def deadline(self, time: Time) -> Self:
+        """Require the plan to be over by then."""
+        return self._add(**_timing(deadline=time))
+
+    def timeline(self, at: Time, do: Effects) -> Self:
+        """Add something that the world does at a known time."""
+        return self._add(**_timing(timeline=[{"at": at, "do": do}]))
+
+    def start(self, moment: datetime | str, *, timezone: str | None = None) -> Self:
+        """Give time 0 a date. Durations are then minutes, and times may be dates."""
+        return self._add(**_timing(start=moment, timezone=timezone))
 
     def constraint(
         self,
@@ -268,6 +296,20 @@ def _document(**sections: Node | None) -> Document:
         if node is not None:
             mapping.add(Scalar(name, name, node.place), node)
     return Document.read(mapping, "the problem")
+
+
+def _timing(**settings: Any) -> dict[str, Node]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: plain(item) if key == "at" else item for key, item in value.items()}
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return list(map(plain, value))
+        return value.isoformat() if isinstance(value, datetime) else value
+
+    if zone := getattr(getattr(settings.get("start"), "tzinfo", None), "key", None):
+        settings["timezone"] = settings.get("timezone") or zone
+    given = {key: plain(value) for key, value in settings.items() if value is not None}
+    return {key: to_node(value, Place(path=key)) for key, value in given.items()}
 
 
 def _by_name(values: Mapping[Any, Any], path: str) -> Pairs:

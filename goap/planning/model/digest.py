@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from goap.core.fingerprints import fingerprint
 from goap.planning.model import expressions as ex
 from goap.planning.model.open_steps import OpenStep
-from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Problem, StateTable
+from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Problem, StateTable, Timing
 from goap.planning.model.trajectories import Occurrence, StepPattern
 
 _KINDS = {
@@ -37,6 +37,7 @@ def parts(problem: Problem) -> Iterator[tuple[str, str, object]]:
         yield from ((kind, name, part) for name, part in whole.get(section, {}).items())
     if "unknown" in whole:
         yield "what is unknown", "", whole["unknown"]
+    yield from ((f"the {name}", "", part) for name, part in whole.get("timing", {}).items())
     yield "the goal", "", whole["goal"]
 
 
@@ -67,7 +68,26 @@ def canonical(problem: Problem) -> dict[str, object]:
         **({"soft_goals": soft_goals} if soft_goals else {}),
         **({"trajectory": trajectory} if trajectory else {}),
         **({"unknown": unknown} if any(unknown) else {}),
+        **({"timing": _timing(problem.timing)} if problem.timing else {}),
     }
+
+
+def _timing(timing: Timing) -> dict[str, object]:
+    start = timing.clock.start
+    return {
+        "objective": [list(map(str, weights)) for weights in timing.objective],
+        "deadline": str(timing.deadline),
+        "timeline": [[str(at), _effects(effects)] for at, effects in timing.timeline],
+        "start": start and start.isoformat(),
+        "separation": str(timing.separation),
+    }
+
+
+def _effects(effects: Iterable[Effect]) -> list[object]:
+    return [
+        [_tree(e.target), e.operation, _tree(e.value), _tree(e.condition), e.parameters]
+        for e in effects
+    ]
 
 
 def _table(table: StateTable) -> list[object]:
@@ -77,12 +97,8 @@ def _table(table: StateTable) -> list[object]:
 
 
 def _action(action: ActionSchema) -> list[object]:
-    effects = [
-        [_tree(e.target), e.operation, _tree(e.value), _tree(e.condition), e.parameters]
-        for e in action.effects
-    ]
     precondition, cost = _tree(action.precondition), _tree(action.cost)
-    parts: list[object] = [action.parameters, precondition, effects, cost]
+    parts: list[object] = [action.parameters, precondition, _effects(action.effects), cost]
     if action.duration is not None:
         parts += [_tree(action.duration), [[_tree(what), n] for what, n in action.resources]]
     if action.approval is not None:
@@ -98,6 +114,13 @@ def _action(action: ActionSchema) -> list[object]:
     if action.expiry:
         seconds, approves, output = action.expiry
         parts.append({"expires": [str(seconds), approves, {n: str(v) for n, v in output.items()}]})
+    if action.during != ex.TRUE:
+        parts.append({"during": _tree(action.during)})
+    if action.at_start is not None:
+        ending = _tree(action.at_end), _tree(action.end_cost)
+        parts.append({"at_start": _effects(action.at_start), "at_end": ending})
+    if action.longest is not None:
+        parts.append({"longest": _tree(action.longest)})
     return parts
 
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from goap.core.amendments import Amendment
+from goap.core.clock import Clock
 from goap.core.display import Displayed
 from goap.core.errors import NOWHERE, Place
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import Exact, Value
+from goap.core.numbers import Exact, Value, format_number, simplest, to_plain
 from goap.core.origin import Origin
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import TRUE, Expression, Parameter, Read
@@ -106,7 +109,51 @@ class Effect:
         return replace(self, target=target, value=value, condition=condition)
 
 
-UNIT_COST = ex.Number(1)
+UNIT_COST, NO_COST = ex.Number(1), ex.Number(0)
+DURATION = ex.Variable("?duration")
+"""In the effects and costs of a durative action of PDDL, how long the step lasts."""
+FINEST_TIME = Fraction(1, 1000)
+
+
+class TimedEvent(NamedTuple):
+    """What the world does at a known time."""
+
+    at: Exact
+    effects: tuple[Effect, ...]
+
+
+class Weights(NamedTuple):
+    """One rank of an objective: a weighted sum of a plan's cost and its makespan."""
+
+    cost: Exact
+    makespan: Exact
+
+    def of(self, cost: Exact, makespan: Exact) -> Exact:
+        return simplest(self.cost * cost + self.makespan * makespan)
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """What makes time a part of a problem, so that the search must choose when steps start."""
+
+    objective: tuple[Weights, ...] = (Weights(1, 0),)
+    deadline: Exact | None = None
+    timeline: tuple[TimedEvent, ...] = ()
+    """In order of time, with one event at most for each time."""
+    clock: Clock = field(default_factory=Clock)
+    separation: Exact = 0
+    """Above 0 where time means what it does in PDDL 2.1: the gap between dependent events."""
+
+    @property
+    def is_pddl(self) -> bool:
+        return self.separation > 0
+
+    def moment(self, time: Exact) -> int | float | datetime:
+        """A date, if there is a clock."""
+        return self.clock.moment(to_plain(time))  # type: ignore[arg-type]
+
+    def text(self, time: Exact) -> str:
+        return self.clock.text(to_plain(time)) if self.clock.start else format_number(time)  # type: ignore[arg-type]
 
 
 class Question(NamedTuple):
@@ -137,7 +184,7 @@ class ActionSchema:
     place: Place = field(default=NOWHERE, compare=False, repr=False)
     duration: Expression | None = None
     resources: tuple[tuple[Expression, int], ...] = ()
-    """What it holds while it runs, and how much. Like the duration, the search never sees it."""
+    """What it holds while it runs, and how much."""
     approval: Expression | None = None
     """Where this holds before a step, a run asks a person."""
     model: OpenStep | None = None
@@ -149,6 +196,19 @@ class ActionSchema:
     """The type that gains the objects which each field of its output lists."""
     question: Question | None = None
     expiry: Expiry | None = None
+    during: Expression = TRUE
+    at_start: tuple[Effect, ...] | None = None
+    """With these, `effects` land at its end. Without, they may land at any moment while it runs."""
+    at_end: Expression = TRUE
+    """PDDL's condition just before the end."""
+    end_cost: Expression = NO_COST
+    """What PDDL's effects at the end add to the metric."""
+    longest: Expression | None = None
+    """Where PDDL leaves the duration open, the most. `duration` is then the least."""
+
+    @property
+    def all_effects(self) -> tuple[Effect, ...]:
+        return (*self.at_start, *self.effects) if self.at_start else self.effects
 
     @property
     def learns(self) -> FrozenDict[str, Read]:
@@ -158,7 +218,9 @@ class ActionSchema:
     def expressions(self) -> Iterator[Expression]:
         yield self.precondition
         yield self.cost
-        for effect in self.effects:
+        if self.at_start is not None or self.during is not TRUE:
+            yield from (self.during, self.at_end, self.end_cost)
+        for effect in self.all_effects:
             yield from (effect.target, effect.value, effect.condition)
 
 
@@ -220,6 +282,7 @@ class Problem(Displayed):
     """The entries that have no value yet, each with what the user assumes of it, if anything."""
     unknown_tables: FrozenDict[str, Value | None] = field(default_factory=FrozenDict)
     """Likewise for the entries of objects that a run adds."""
+    timing: Timing | None = None
     strata: tuple[Stratum, ...] = field(init=False, compare=False)
     """The derived values in groups, each after those that it reads."""
 
@@ -241,8 +304,14 @@ class Problem(Displayed):
 
     @cached_property
     def changing(self) -> frozenset[str]:
-        """The names in the state that some action writes."""
-        return frozenset(e.target.name for action in self.actions.values() for e in action.effects)
+        """The names in the state that some action, or the timeline, writes."""
+        effects = [effect for action in self.actions.values() for effect in action.all_effects]
+        effects += (effect for event in self.timeline for effect in event.effects)
+        return frozenset(effect.target.name for effect in effects)
+
+    @property
+    def timeline(self) -> tuple[TimedEvent, ...]:
+        return self.timing.timeline if self.timing else ()
 
     @cached_property
     def learned(self) -> frozenset[str]:
@@ -262,7 +331,7 @@ class Problem(Displayed):
         reads = {name: self.names_read([rule.condition]) for name, rule in self.constraints.items()}
         exposed = {}
         for name, action in self.actions.items():
-            written = {effect.target.name for effect in action.effects}
+            written = {effect.target.name for effect in action.all_effects}
             exposed[name] = tuple(other for other, read in reads.items() if read & written)
         return FrozenDict(exposed)
 
@@ -285,6 +354,8 @@ class Problem(Displayed):
             yield soft_goal.condition
         for rule in self.trajectory.values():
             yield from rule.conditions()
+        for event in self.timeline:
+            yield from (part for e in event.effects for part in (e.target, e.value, e.condition))
 
     def names_read(self, roots: Iterable[Expression]) -> set[str]:
         """Through derived values too. A callable may read any state."""
@@ -304,7 +375,8 @@ class Problem(Displayed):
 
     @cached_property
     def has_durations(self) -> bool:
-        return any(action.duration is not None for action in self.actions.values())
+        actions = self.actions.values()
+        return self.timing is not None or any(action.duration is not None for action in actions)
 
     def value_type(self, name: str) -> str:
         """The type of the state table or derived value with this name."""

@@ -20,7 +20,7 @@ from goap.core.rendering import render_entry
 from goap.core.result import Failure, Verdict
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
-from goap.planning.model.problem import BOOL, Problem
+from goap.planning.model.problem import BOOL, ActionSchema, Problem
 from goap.planning.validate.overlaps import verify_timed
 from goap.planning.validate.replay import Replay, resolve, undefined_verdict, verdict_of
 from goap.planning.validate.state import Bindings, Entry, State, UndefinedError
@@ -93,7 +93,7 @@ class _TimestampedReplay(Replay):
         first_users: dict[Entry, dict[Use, int]] = {}
         for number, step in happening.items():
             try:
-                uses = list(_uses(self.state, step))
+                uses = list(uses_of(self.state, *resolve(self.problem, step)))
             except InputError:
                 # Taken first, it shows what is wrong with it in the state that all of them see.
                 self.count = number - 1
@@ -121,8 +121,7 @@ class _TimestampedReplay(Replay):
         )
 
 
-def _uses(before: State, step: Step) -> Iterator[tuple[Entry, Use]]:
-    action, bindings = resolve(before.problem, step)
+def uses_of(before: State, action: ActionSchema, bindings: Bindings) -> Iterator[tuple[Entry, Use]]:
     collector = _MentionCollector(before)
     collector.visit(action.precondition, bindings)
     collector.visit(action.cost, bindings)

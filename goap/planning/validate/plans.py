@@ -66,6 +66,10 @@ def _verify_on_assumptions(
 def _verify_steps_and_times(
     problem: Problem, given: object, steps: tuple[Step, ...], has_changed: bool
 ) -> Verdict:
+    if problem.timing:
+        from goap.planning.validate.timed.verdicts import verify_in_time
+
+        return verify_in_time(problem, given if isinstance(given, Plan) else steps)
     if problem.has_durations and any(map(_has_start, steps)):
         from goap.planning.validate.overlaps import verify_timed
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 from goap.core.numbers import Exact, Value, format_number, simplest
 from goap.core.plan import Step
 from goap.planning.model.expressions import Expression
-from goap.planning.model.problem import Problem
+from goap.planning.model.problem import FINEST_TIME, ActionSchema, Problem
 from goap.planning.validate.dependence import Dependence, Tracer
 from goap.planning.validate.replay import resolve
 from goap.planning.validate.state import Bindings, Entry, State, UndefinedError
 from goap.planning.validate.transition import step_cost, successor, writes_of
-
-FINEST_DURATION = Fraction(1, 1000)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +36,10 @@ class ReadWriteSet:
                 if entry in second.reads:
                     return entry
         return None
+
+    def landed_on(self, state: State) -> State:
+        sums = {entry: state.stored(*entry) + amount for entry, amount in self.increases.items()}  # type: ignore[operator]
+        return state.changed(self.assigns | {entry: simplest(it) for entry, it in sums.items()})  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,29 +66,7 @@ class ReadWriteSets:
             tracer = Tracer(problem, state.changes, loops=state.loops)
             tracer.evaluate(action.precondition, bindings)
             preconditions.append((action.precondition, bindings, tracer.reads))
-            tracer = Tracer(problem, state.changes, loops=state.loops)
-            step_cost(tracer, action, bindings)
-            duration = tracer.number(action.duration, bindings) if action.duration else 0
-            if action.duration and (duration < 0 or duration % FINEST_DURATION):
-                reason = f"{step} lasts {format_number(duration)}; a duration may not be negative"
-                raise UndefinedError(f"{reason} or finer than 0.001", action.duration.place)
-            resources: dict[str, int] = {}
-            for resource, amount in action.resources:
-                name = tracer.evaluate(resource, bindings)
-                resources[name] = resources.get(name, 0) + amount
-                if resources[name] > (capacity := problem.resources.get(name, 1)):
-                    reason = f"{step} needs {resources[name]} of {name}, which has {capacity}"
-                    raise UndefinedError(reason, resource.place)
-            writes, after = writes_of(tracer, action, bindings), successor(state, action, bindings)
-            access = ReadWriteSet(tracer.reads, {}, {}, duration, resources)
-            for entry, ((effect, _), *_) in writes.items():
-                old, new = state.stored(*entry), after.changes[entry]
-                if effect.operation == "+=":
-                    access.increases[entry] = new - old  # type: ignore[operator]
-                elif new == old:
-                    access.reads.add(entry)
-                else:
-                    access.assigns[entry] = new
+            access, after = access_of(state, step, action, bindings)
             self.of.append(access)
             state = after
 
@@ -120,3 +99,34 @@ class ReadWriteSets:
                 if (old := state.stored(*entry)) is not None:
                     changes[entry] = simplest(old + amount)  # type: ignore[operator]
         return state.surely(invariant.condition, invariant.bindings)
+
+
+def access_of(
+    state: State, step: Step, action: ActionSchema, bindings: Bindings
+) -> tuple[ReadWriteSet, State]:
+    """Without what its precondition reads; and the state after it."""
+    problem = state.problem
+    tracer = Tracer(problem, state.changes, loops=state.loops)
+    step_cost(tracer, action, bindings)
+    duration = tracer.number(action.duration, bindings) if action.duration else 0
+    if action.duration and (duration < 0 or duration % FINEST_TIME):
+        reason = f"{step} lasts {format_number(duration)}; a duration may not be negative"
+        raise UndefinedError(f"{reason} or finer than 0.001", action.duration.place)
+    resources: dict[str, int] = {}
+    for resource, amount in action.resources:
+        name = tracer.evaluate(resource, bindings)
+        resources[name] = resources.get(name, 0) + amount
+        if resources[name] > (capacity := problem.resources.get(name, 1)):
+            reason = f"{step} needs {resources[name]} of {name}, which has {capacity}"
+            raise UndefinedError(reason, resource.place)
+    writes, after = writes_of(tracer, action, bindings), successor(state, action, bindings)
+    access = ReadWriteSet(tracer.reads, {}, {}, duration, resources)
+    for entry, ((effect, _), *_) in writes.items():
+        old, new = state.stored(*entry), after.changes[entry]
+        if effect.operation == "+=":
+            access.increases[entry] = new - old  # type: ignore[operator]
+        elif new == old:
+            access.reads.add(entry)
+        else:
+            access.assigns[entry] = new
+    return access, after

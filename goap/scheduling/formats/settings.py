@@ -11,6 +11,7 @@ from goap.core.clock import MINUTE, Clock
 from goap.core.errors import unknown
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import Exact, parse_decimal
+from goap.io.objectives import read_ranks
 from goap.io.tables import dates
 from goap.io.tables.headings import plain
 from goap.io.text import encoding_named
@@ -28,9 +29,6 @@ MOST_LEVELS = 4
 _MEASURES: dict[str, Measure] = {plain(name): name for name in MEASURES}
 _MEASURES |= dict.fromkeys(["weightedtardiness", "lateness"], "tardiness")
 _MEASURES |= dict.fromkeys(["changeover", "changeovers"], "changeover_time")
-_RANKS = re.compile(r",? ?\bthen\b|[>;]|(?<!\d),|,(?!\d)")
-_FACTOR = r"(\d*+[.,]\d++|\d++)"
-_TERM = re.compile(rf"(?:{_FACTOR}\s*+[*x]?\s*+)?([^*]++)(?:\*\s*+{_FACTOR})?")
 _DATE_ORDERS: dict[str, dates.DateOrder] = {"dmy": "dmy", "mdy": "mdy"}
 _DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "comma": ","}
 
@@ -78,19 +76,7 @@ def read_encoding(settings: list[Record]) -> str | None:
 
 def parse_objective(text: str) -> Objective:
     """`tardiness then 2 * changeover_time + makespan`. Raises `ValueError`."""
-    ranks = []
-    for rank in _RANKS.split(" ".join(text.lower().split())):
-        weights: dict[Measure, Exact] = {}
-        for term in rank.split("+"):
-            match = _TERM.fullmatch(term.strip())
-            measure = _MEASURES.get(plain(match[2])) if match and "-" not in term[:2] else None
-            if match is None or measure is None:
-                raise ValueError(unknown("objective", term.strip(), MEASURES))
-            weight = 1
-            for factor in filter(None, (match[1], match[3])):
-                weight *= parse_decimal(factor.replace(",", "."))  # type: ignore[assignment]
-            weights[measure] = weights.get(measure, 0) + weight
-        ranks.append(FrozenDict(weights))
+    ranks = [FrozenDict(rank) for rank in read_ranks(text, _MEASURES)]
     if len(ranks) > MOST_LEVELS:
         raise ValueError(f"an objective may have at most {MOST_LEVELS} ranks")
     return tuple(ranks)

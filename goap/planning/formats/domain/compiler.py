@@ -101,7 +101,13 @@ def compile_problem(documents: Sequence[Document], default_name: str, place: Pla
         unknown=FrozenDict(entries),
         unknown_tables=FrozenDict(tables),
     )
-    return _with_trajectory(problem, outline)
+    problem = _with_trajectory(problem, outline)
+    has_moments = any(it.during or it.at_start is not None for it in outline.actions.values())
+    if not (has_moments or outline.timeline or outline.settings):
+        return problem
+    from goap.planning.formats.domain.timing import with_timing
+
+    return with_timing(problem, outline, scope)
 
 
 def _with_trajectory(problem: Problem, outline: Outline) -> Problem:
@@ -165,7 +171,7 @@ def _words(outline: Outline, vocabulary: Vocabulary) -> dict[str, tuple[str, ...
 def _action(
     name: str, outline: Outline, outer: Scope, capacities: Mapping[str, int]
 ) -> ActionSchema:
-    section, pre, effect, approval, place = outline.actions[name]
+    section, pre, effect, approval, place, during, at_start = outline.actions[name]
     scope, parameters = outer.extended(section.params)
     action = ActionSchema(
         name,
@@ -180,6 +186,10 @@ def _action(
         None if approval is None else compile_condition(approval, scope),
         compile_open_step(section, scope, outline.actions),
     )
+    if during:
+        action = replace(action, during=compile_condition(during, scope))
+    if at_start is not None:
+        action = replace(action, at_start=compile_effects(at_start, scope))
     if section.given.isdisjoint(["ask", "sets", "adds", "expires"]):
         return action
     question = compile_question(section, scope)

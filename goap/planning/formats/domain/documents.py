@@ -35,6 +35,13 @@ _OTHER_WORDS = {
     "initial_state": "init",
     "start": "init",
     "sometime": "eventually",
+    **dict.fromkeys(["metric", "minimize", "minimise", "objectives"], "objective"),
+    **dict.fromkeys(["events", "timed_effects", "timed_initial_literals"], "timeline"),
+    **dict.fromkeys(["over_all", "overall", "invariant", "while"], "during"),
+    **dict.fromkeys(["start_effect", "start_effects"], "at_start"),
+    **dict.fromkeys(["at_end", "end_effect", "end_effects"], "effect"),
+    **dict.fromkeys(["horizon", "due"], "deadline"),
+    "time": "at",
     **dict.fromkeys(["unknowns", "uncertain"], "unknown"),
     **dict.fromkeys(["observe", "observes", "sense", "senses", "learns"], "sets"),
 }
@@ -153,6 +160,11 @@ class Document(DomainSection):
     unknown: Node | None = _key("names", "Entries, or whole names, that have no value yet.")
     goal: Node | None = _key("conditions", "What must hold at the end.")
     soft_goals: Pairs | None = _key("soft_goals", "Named wishes for the end, each with its worth.")
+    objective: Scalar | None = _key("text", "`cost`, `makespan`, a weighted sum, or ranks by `then`.")
+    deadline: Scalar | None = _key("text", "The time by which the plan is over.")
+    timeline: Node | None = _key("timeline", "What the world does at known times.")
+    start: Scalar | None = _key("text", "The date and time of time 0. Durations are then minutes.")
+    timezone: Scalar | None = _key("text", "That of `start`, such as Europe/Berlin.")
     properties: Pairs | None = _key("properties", "Named claims, which `goap test` checks.")
     scenarios: Pairs | None = _key("scenarios", "Named cases with their expected outcomes.")
     ranges: Pairs | None = _key("ranges", "How the initial state may vary in tests.")
@@ -188,6 +200,8 @@ class ActionSection(DomainSection):
     cost: Node | None = _key("expression", "A number or expression, never negative. By default 1.")
     approval: Node | None = _key("conditions", "When a run must ask a person first: `true`, or if.")
     duration: Node | None = _key("expression", "How long it runs. Plans then get times.")
+    during: Node | None = _key("conditions", "What must hold from its start to its end.")
+    at_start: Node | None = _key("effects", "What changes as it starts. `effect` then comes last.")
     resources: Node | None = _key("holdings", "The resources or objects that it holds meanwhile.")
     model: Node | None = _key("model", "Has a language model do this step in a run.")
     ask: Node | None = _key("question", "Has a person give this step's output in a run.")
@@ -196,6 +210,13 @@ class ActionSection(DomainSection):
         "targets", "Fields of its output, and the types that gain their items."
     )
     expires: Node | None = _key("expiry", "How its approval or question ends if nobody answers.")
+
+
+class EventSection(Described):
+    """What the world does at a known time."""
+
+    at: Scalar = _key("text", "The time, or with `start` a date or a time of day.", required=True)
+    do: Node = _key("effects", "What changes.", required=True)
 
 
 class QuestionSection(Section):

@@ -26,6 +26,7 @@ from goap.planning.formats.domain.keys import split_key
 from goap.planning.model.trajectories import Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
+_NEVER_EMPTY = frozenset(["model", "ask", "sets", "adds", "expires", "during", "at_start"])
 _TYPED_SUBSCRIPT = re.compile(r"(\S+?)(?:\s*:\s*|\s+in\s+)(.+)")
 
 
@@ -55,6 +56,8 @@ class ActionOutline(NamedTuple):
     effect: list[Change]
     approval: list[Clause] | None
     place: Place
+    during: list[Clause]
+    at_start: list[Change] | None
 
 
 class ConstraintOutline(NamedTuple):
@@ -106,6 +109,9 @@ class Outline:
     """Each overrides those before it."""
     goal: list[Clause] | None = None
     unknown: list[Scalar] = field(default_factory=list)
+    timeline: list[tuple[Scalar, list[Change]]] = field(default_factory=list)
+    settings: dict[str, Scalar] = field(default_factory=dict)
+    """Those about time."""
 
 
 def merge(documents: Sequence[doc.Document]) -> Outline:
@@ -130,6 +136,11 @@ def merge(documents: Sequence[doc.Document]) -> Outline:
         outline.resources |= document.resources.by_key if document.resources else {}
         outline.words |= document.words.by_key if document.words else {}
         outline.unknown += (scalar_of(item, "an entry") for item in items_of(document.unknown))
+        for item in items_of(document.timeline):
+            event = doc.EventSection.read(item, "an event of the timeline")
+            outline.timeline.append((event.at, changes_of(event.do)))
+        for name in ("objective", "deadline", "start", "timezone"):
+            outline.settings |= {name: it} if (it := getattr(document, name)) else {}
         if document.init:
             outline.inits.append(document.init)
         if document.goal:
@@ -208,11 +219,16 @@ def _action(key: Scalar, node: Node) -> ActionOutline:
     if action.approval is None and "approval" in action.given:
         raise InputError(f"the approval of {key.text!r} is empty; write true, or when", key.place)
     approval = None if action.approval is None else clauses_of(action.approval)
-    for name in sorted(action.given & {"model", "ask", "sets", "adds", "expires"}):
+    for name in sorted(action.given & {"during", "at_start"}) if action.duration is None else ():
+        raise InputError(f"action {key.text!r} has `{name}`, so it needs a duration", key.place)
+    for name in sorted(action.given & _NEVER_EMPTY):
         if getattr(action, name) is None:
             reason = f"the `{name}` of {key.text!r} is empty; are its keys indented?"
             raise InputError(reason, key.place)
-    return ActionOutline(action, pre, effect, approval, key.place)
+    during = clauses_of(action.during)
+    refuse_callables(during, "`during`")
+    at_start = None if action.at_start is None else changes_of(action.at_start)
+    return ActionOutline(action, pre, effect, approval, key.place, during, at_start)
 
 
 def _soft_goal(key: Scalar, node: Node) -> SoftGoalOutline:

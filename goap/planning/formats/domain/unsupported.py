@@ -13,27 +13,29 @@ def _table(*rows: tuple[str, str, str]) -> dict[str, str]:
 
 _KEYS = _table(
     (
-        "deadline deadlines due due_date horizon window windows time_window time_windows "
-        "earliest latest release within",
-        "deadlines and time windows are",
-        "keep the time as a number in the state and bound it in a constraint, or use a shop",
+        "deadline deadlines due_date window windows time_window time_windows earliest latest "
+        "release within timed_goals",
+        "windows and deadlines in this form are",
+        "give the whole plan a `deadline`, or give an action a `during` on what `timeline` sets",
     ),
     (
-        "timeline timelines timed timed_effects timed_literals timed_initial_literals "
-        "timed_goals event events exogenous processes",
-        "events that happen by themselves or at a set time are",
-        "only actions change the state",
+        "timeline timelines timed timed_literals event exogenous",
+        "events in this form are",
+        "list them under `timeline` at the top of the file, as in {at: 120, do: window}",
     ),
     (
-        "during over_all overall at_start at_end start_effect end_effect start_effects "
-        "end_effects durative durative_actions",
-        "conditions and effects at the start, at the end or in the course of an action are",
-        "use `pre`, `effect` and `duration`, or split the action in two",
+        "process processes continuous rate rates",
+        "processes and continuous effects are",
+        "give an action a `duration`, with effects at its start and its end",
     ),
     (
-        "objective objectives metric metrics minimize minimise maximize maximise optimize "
-        "optimise reward rewards utility",
-        "objectives other than the least total cost are",
+        "during at_start at_end durative durative_actions",
+        "conditions and effects with a time in this form are",
+        "give the action `pre`, `during`, `at_start` and `effect` as keys of its own",
+    ),
+    (
+        "objective metrics maximize maximise optimize optimise reward rewards utility",
+        "objectives other than the least cost or makespan are",
         "give actions a `cost`, and wishes a worth under `soft_goals`",
     ),
     (
@@ -96,7 +98,7 @@ _FUNCTIONS = _table(
     ),
     ("imply implies", "implications are", "write `not a or b`"),
     ("random rand randint uniform choice", "random values are", "write the expected value"),
-    ("now time today", "clocks are", "keep the time as a number in the state"),
+    ("now time today", "clocks are", "use `deadline` and `timeline`"),
     ("range", "loops over numbers are", "declare a type whose objects are those numbers"),
     ("always", "constraints within an expression are", "put the condition under `constraints`"),
 )

@@ -52,12 +52,14 @@ def survey(outline: Outline) -> Usage:
         surveyor.definition(name, derived.value, _bind({}, derived.params))
     for action in outline.actions.values():
         variables = _bind({}, action.section.params)
-        surveyor.conditions(action.pre, variables)
-        surveyor.effects(action.effect, variables)
+        surveyor.conditions(action.pre + action.during, variables)
+        surveyor.effects((action.at_start or []) + action.effect, variables)
         surveyor.entries([entry for _, entry in targets_of(action.section.sets)], variables)
         if isinstance(action.section.cost, Scalar):
             surveyor.conditions([action.section.cost], variables)
     surveyor.entries(outline.unknown, {})
+    for _, changes in outline.timeline:
+        surveyor.effects(changes, {})
     for constraint in outline.constraints.values():
         surveyor.conditions(constraint.always, {})
         if section := constraint.over_time:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from goap.core.errors import unknown
@@ -31,14 +31,10 @@ _KEYWORDS = ("and", "not", "forall", "when", *UPDATES)
 
 
 def read_action(section: Group, scope: PddlScope) -> ActionSchema:
-    if not section.rest:
-        raise section.error("the action has no name")
-    title = name(section.items[1], "the action's name").text
-    # A part that is left out means the same as `()`.
-    parts = dict.fromkeys(ACTION_KEYS, Group(section.source, section.offset)) | _parts(section)
+    title, parts = outline_of(section, ACTION_KEYS)
     scope, parameters = scope.bind(parts[":parameters"].items)
     precondition = read_condition(parts[":precondition"], scope)
-    effects = tuple(_read_effects(parts[":effect"], scope, ex.TRUE, ()))
+    effects = tuple(read_effects(parts[":effect"], scope, ex.TRUE, ()))
     return ActionSchema(title, parameters, precondition, effects, place=section.place)
 
 
@@ -49,16 +45,24 @@ def read_stored_atom(group: Group, scope: PddlScope) -> ex.Read:
     return read_atom(group, scope, _KEYWORDS)
 
 
-def _parts(section: Group) -> dict[str, Group]:
+def outline_of(section: Group, keys: Sequence[str]) -> tuple[str, dict[str, Group]]:
+    """An action's name and its parts. One that is left out means the same as `()`."""
+    if not section.rest:
+        raise section.error("the action has no name")
+    title = name(section.items[1], "the action's name").text
+    return title, dict.fromkeys(keys, Group(section.source, section.offset)) | _parts(section, keys)
+
+
+def _parts(section: Group, keys: Sequence[str]) -> dict[str, Group]:
     parts: dict[str, Group] = {}
     remaining = iter(section.items[2:])
     for node in remaining:
         if isinstance(node, Group) and parts:
             raise node.error(f"{next(reversed(parts))} takes one list; join several with (and ...)")
-        key = node.as_word(" or ".join(ACTION_KEYS))
-        if key.text not in ACTION_KEYS:
-            refuse_keyword(key, key.text, ACTION_KEYS)
-            raise key.error(unknown("keyword", key.text, ACTION_KEYS))
+        key = node.as_word(" or ".join(keys))
+        if key.text not in keys:
+            refuse_keyword(key, key.text, keys)
+            raise key.error(unknown("keyword", key.text, keys))
         if key.text in parts:
             raise key.error(f"{key.text} is given twice in this action")
         value = next(remaining, None)
@@ -68,19 +72,19 @@ def _parts(section: Group) -> dict[str, Group]:
     return parts
 
 
-def _read_effects(
+def read_effects(
     node: SExpression, scope: PddlScope, condition: Expression, parameters: tuple[Parameter, ...]
 ) -> Iterator[Effect]:
     for part in flatten([node], "and"):
         group = part.as_group("an effect in brackets")
         if group.head == "forall":
             inner, added, body = scope.quantify(group)
-            yield from _read_effects(body, inner, condition, parameters + added)
+            yield from read_effects(body, inner, condition, parameters + added)
         elif group.head == "when":
             test, body = group.operands(2, "(when CONDITION EFFECT)")
             inner = scope.deeper(group)
             both = ex.conjunction([condition, read_condition(test, inner)], test.place)
-            yield from _read_effects(body, inner, both, parameters)
+            yield from read_effects(body, inner, both, parameters)
         elif group.head in UPDATES and not _is_atom(group, scope):
             yield Effect(*_read_update(group, scope), condition, parameters, group.place)
         elif group.items:

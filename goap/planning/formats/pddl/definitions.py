@@ -16,7 +16,7 @@ from goap.planning.formats.pddl.unsupported import (
     unsupported,
 )
 
-_REPEATABLE = (":action", ":derived")
+_REPEATABLE = (":action", ":durative-action", ":derived")
 _SHARED = (":requirements", ":constraints")
 _SECTIONS = {
     "domain": (*_SHARED, ":types", ":constants", ":predicates", ":functions", *_REPEATABLE),

@@ -25,6 +25,7 @@ from goap.planning.formats.pddl.unsupported import refuse_function, refuse_opera
 from goap.planning.formats.pddl.vocabulary import PddlSignature, PddlVocabulary, unused
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
+from goap.planning.model.problem import DURATION
 
 _COMPARATORS: dict[str, ex.Comparator] = {"=": "==", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _OPERATORS: dict[str, ex.Operator] = {"+": "+", "-": "-", "*": "*", "/": "/"}
@@ -53,11 +54,14 @@ class PddlScope:
     taken: frozenset[str] = frozenset()
     """The model's names for all enclosing variables, hidden ones included."""
     depth: int = 0
+    has_duration: bool = False
+    """Whether `?duration` may be read."""
 
     def deeper(self, node: SExpression, levels: int = 1) -> PddlScope:
         if self.depth + levels > MAX_NESTING:
             raise node.error(f"nested more than {MAX_NESTING} levels deep")
-        return PddlScope(self.vocabulary, self.variables, self.taken, self.depth + levels)
+        depth = self.depth + levels
+        return PddlScope(self.vocabulary, self.variables, self.taken, depth, self.has_duration)
 
     def bind(self, nodes: Sequence[SExpression]) -> tuple[PddlScope, tuple[Parameter, ...]]:
         """Add variables. One that hides another is renamed, so formulas can be moved inward."""
@@ -133,6 +137,8 @@ def read_number(node: SExpression, scope: PddlScope) -> Expression:
             return ex.Number(parse_decimal(node.text), place=node.place)
         except ValueError as error:
             raise node.error(str(error)) from None
+    if scope.has_duration and isinstance(node, Word) and node.text == DURATION.name:
+        return DURATION
     if not isinstance(node, Group) or node.head not in _OPERATORS:
         return read_fluent(node, scope)
     symbol, inner = _OPERATORS[node.head], scope.deeper(node)

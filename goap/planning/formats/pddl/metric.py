@@ -16,10 +16,10 @@ from goap.planning.formats.pddl.syntax import Group
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST, PddlSignature
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
-from goap.planning.model.problem import ActionSchema, Effect
+from goap.planning.model.problem import ActionSchema, Effect, TimedEvent, Weights
 from goap.planning.model.rendering import render
 
-Weights: TypeAlias = dict[Expression, Exact]
+Combination: TypeAlias = dict[Expression, Exact]
 """A linear combination of ground fluents, with its constant term under `_ONE`."""
 
 _DIRECTIONS = {"minimize": 1, "maximize": -1}
@@ -32,7 +32,7 @@ _STEPS = ex.Read("total time")
 class Metric(NamedTuple):
     """A PDDL metric as a weighted sum to minimize."""
 
-    weights: Weights
+    weights: Combination
     """Of the expression to minimize, which is the opposite of one to maximize."""
     is_maximized: bool
     places: dict[str, Place]
@@ -54,7 +54,7 @@ def read_metric(
     vocabulary = copy(scope.vocabulary)
     steps = PddlSignature(_STEPS.name, (), section.place)
     vocabulary.functions = {"total-time": steps, **vocabulary.functions}
-    changing = {effect.target.name for action in actions for effect in action.effects}
+    changing = {effect.target.name for action in actions for effect in action.all_effects}
     changing.add(vocabulary.functions[TOTAL_COST].name)
     fixed = {name: entries for name, entries in initial.items() if name not in changing}
     weights = _linear(read_number(formula, PddlScope(vocabulary)), fixed)
@@ -69,9 +69,9 @@ def read_metric(
     return Metric(weights, sign < 0, places, weights.keys() == {total_cost} and sign > 0)
 
 
-def _blame(action: ActionSchema, weights: Weights) -> Place:
+def _blame(action: ActionSchema, weights: Combination) -> Place:
     """The first effect on the metric that is not a plain number in the right direction."""
-    for effect in action.effects:
+    for effect in action.all_effects:
         for fluent, weight in weights.items():
             amount = effect.value if effect.operation == "+=" else None
             is_harmless = isinstance(amount, ex.Number) and amount.value * weight >= 0
@@ -85,7 +85,7 @@ def _refuse_untracked(
 ) -> None:
     """An assignment changes the metric by the new value less the old, if it is the only one."""
     for action in actions:
-        effects = [effect for effect in action.effects if _hits(effect, fluent) is not None]
+        effects = [effect for effect in action.all_effects if _hits(effect, fluent) is not None]
         for effect in (effect for effect in effects if effect.operation == "="):
             if objects_of(fluent) not in initial[fluent.name]:
                 cause = "which has no value in :init"
@@ -99,7 +99,22 @@ def _refuse_untracked(
             raise InputError(f"{reason}, {cause}; use increase or decrease", effect.place)
 
 
-def with_cost(action: ActionSchema, weights: Weights) -> ActionSchema:
+def in_time(metric: Metric, timeline: Sequence[TimedEvent], section: Group) -> tuple[Metric, Weights]:
+    """With durative actions `total-time` is the makespan, and only the rest is a cost."""
+    weights = dict(metric.weights)
+    if (makespan := weights.pop(_STEPS, 0)) < 0:
+        raise section.error("a metric that rewards a longer plan is not supported")
+    for effect in (effect for event in timeline for effect in event.effects):
+        if any(_hits(effect, fluent) is not None for fluent in weights):
+            raise InputError("a timed literal may not change a fluent of the metric", effect.place)
+    return metric._replace(weights=weights), Weights(int(bool(weights)), makespan)
+
+
+def with_cost(action: ActionSchema, weights: Combination) -> ActionSchema:
+    if action.at_start is not None:
+        first = with_cost(replace(action, effects=action.at_start, at_start=None), weights)
+        last = with_cost(replace(action, at_start=None), weights)
+        return replace(action, cost=first.cost, end_cost=last.cost)
     terms: list[Expression] = []
     for fluent, weight in weights.items():
         for change in _changes(action, fluent, weight):
@@ -109,7 +124,7 @@ def with_cost(action: ActionSchema, weights: Weights) -> ActionSchema:
     return replace(action, cost=calculate("+", terms or [_ZERO], place))
 
 
-def _linear(formula: Expression, fixed: Mapping[str, Entries]) -> Weights:
+def _linear(formula: Expression, fixed: Mapping[str, Entries]) -> Combination:
     if isinstance(formula, ex.Number):
         return {_ONE: formula.value}
     if isinstance(formula, ex.Read) and formula.name in fixed:

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from goap.core.errors import InputError, shorten
+from goap.core.errors import NOWHERE, InputError, shorten
 from goap.core.numbers import Exact, format_number
 from goap.core.plan import Step
 from goap.io.notes import note
+from goap.planning.compilations.snaps import with_every_action_split
 from goap.planning.formats.pddl.metric import Metric
 from goap.planning.formats.pddl.signs import SignProver
 from goap.planning.model import expressions as ex
@@ -45,6 +46,10 @@ class _Tries:
 
 
 def refuse_negative_costs(problem: Problem, metric: Metric) -> None:
+    if problem.timing:
+        snaps = with_every_action_split(problem)
+        places = {name: metric.places.get(it.source, NOWHERE) for name, it in snaps.parts.items()}
+        problem, metric = snaps.problem, metric._replace(places=places)
     prover = SignProver(problem)
     doubtful = [
         action

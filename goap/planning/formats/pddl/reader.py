@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from goap.core.errors import unknown
+from goap.core.errors import InputError, unknown
 from goap.core.frozen import FrozenDict
 from goap.io.text import PathLike
 from goap.planning.formats.pddl.actions import read_action
 from goap.planning.formats.pddl.constraints import read_constraints
 from goap.planning.formats.pddl.definitions import Definition, read_definitions
+from goap.planning.formats.pddl.durative import SEPARATION, DurativeReader, read_timed_literals
 from goap.planning.formats.pddl.formulas import PddlScope, read_condition
 from goap.planning.formats.pddl.initial import Entries, read_initial_state
-from goap.planning.formats.pddl.metric import read_metric, with_cost
+from goap.planning.formats.pddl.metric import in_time, read_metric, with_cost
 from goap.planning.formats.pddl.syntax import Group, items
 from goap.planning.formats.pddl.unsupported import unsupported
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST, PddlVocabulary, unused
@@ -25,8 +26,12 @@ from goap.planning.model.problem import (
     NUMBER,
     ActionSchema,
     Derived,
+    Effect,
     Problem,
     StateTable,
+    TimedEvent,
+    Timing,
+    Weights,
 )
 
 
@@ -36,31 +41,38 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     vocabulary = PddlVocabulary(domain, problem)
     scope = PddlScope(vocabulary)
     derived = _read_derived(domain.sections(":derived"), scope)
-    actions = _read_actions(domain.sections(":action"), scope)
-    initial = read_initial_state(problem.contents(":init"), scope)
+    facts, timeline = read_timed_literals(problem.contents(":init"), scope)
+    actions = _read_actions(domain, scope, timeline)
+    is_timed = bool(timeline or domain.sections(":durative-action"))
+    initial = read_initial_state(facts, scope)
     goal = _read_goal(problem, scope)
     rules = [*domain.contents(":constraints"), *problem.contents(":constraints")]
     constraints, trajectory, goal = read_constraints(rules, goal, scope)
+
+    for rule in trajectory if is_timed else ():
+        reason = "with durative actions, constraints other than `always` are not supported"
+        raise InputError(reason, rule.place)
 
     total_cost = vocabulary.functions[TOTAL_COST]
     if not total_cost.types:
         initial[total_cost.name].setdefault((), 0)
     tallies = {total_cost.name}
-    metric = None
+    metric, objective = None, Weights(0, 1)
     for section in problem.sections(":metric"):
         metric = read_metric(section, scope, actions, initial)
+        if is_timed:
+            metric, objective = in_time(metric, timeline, section)
         actions = [with_cost(action, metric.weights) for action in actions]
         tallies.update(fluent.name for fluent in metric.weights if isinstance(fluent, ex.Read))
     # A running total in the state would make every path to a state look like a new state.
     conditions = [goal, *(c.condition for c in constraints), *(d.body for d in derived)]
     conditions += (it for rule in trajectory for it in rule.conditions())
+    conditions += (effect.target for event in timeline for effect in event.effects)
     tallies -= _names_read(conditions, actions)
-    actions = [
-        replace(action, effects=tuple(e for e in action.effects if e.target.name not in tallies))
-        for action in actions
-    ]
+    actions = [_without(action, tallies) for action in actions]
 
     tables = _tables(vocabulary, initial, actions)
+    timing = Timing((objective,), timeline=timeline, separation=SEPARATION) if is_timed else None
     loaded = Problem(
         name=problem.name,
         types=vocabulary.types.to_model(),
@@ -72,8 +84,9 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
         goal=goal,
         ignore_case=True,
         skips_undefined=True,
+        timing=timing,
     )
-    costs = [action.cost for action in actions]
+    costs = [cost for action in actions for cost in (action.cost, action.end_cost)]
     if metric and not all(isinstance(cost, ex.Number) and cost.value >= 0 for cost in costs):
         from goap.planning.formats.pddl.negative_costs import refuse_negative_costs
 
@@ -81,14 +94,30 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     return loaded
 
 
-def _read_actions(sections: Sequence[Group], scope: PddlScope) -> list[ActionSchema]:
-    actions: dict[str, ActionSchema] = {}
-    for section in sections:
-        action = read_action(section, scope)
+def _read_actions(
+    domain: Definition, scope: PddlScope, timeline: Sequence[TimedEvent]
+) -> list[ActionSchema]:
+    actions, durative = dict[str, ActionSchema](), DurativeReader(scope)
+    for section in *domain.sections(":action"), *domain.sections(":durative-action"):
+        is_durative = section.head == ":durative-action"
+        action = durative.read(section) if is_durative else read_action(section, scope)
         if (first := actions.setdefault(action.name, action)) is not action:
             reason = f"action {action.name!r} is already defined on line {first.place.line}"
             raise section.items[1].error(reason)
+    effects = [effect for action in actions.values() for effect in action.all_effects]
+    effects += (effect for event in timeline for effect in event.effects)
+    durative.refuse_remembered_conditions(
+        {effect.target.name for effect in effects} | scope.vocabulary.derived
+    )
     return list(actions.values())
+
+
+def _without(action: ActionSchema, tallies: set[str]) -> ActionSchema:
+    def kept(effects: Iterable[Effect]) -> tuple[Effect, ...]:
+        return tuple(effect for effect in effects if effect.target.name not in tallies)
+
+    at_start = action.at_start and kept(action.at_start)
+    return replace(action, effects=kept(action.effects), at_start=at_start)
 
 
 def _read_goal(problem: Definition, scope: PddlScope) -> Expression:
@@ -155,8 +184,9 @@ def _rename(expression: Expression, names: dict[str, str]) -> Expression:
 def _names_read(conditions: Iterable[Expression], actions: Iterable[ActionSchema]) -> set[str]:
     roots = list(conditions)
     for action in actions:
-        roots += [action.precondition, action.cost]
-        roots += [part for effect in action.effects for part in (effect.condition, effect.value)]
+        roots += [action.precondition, action.cost, action.during, action.at_end, action.end_cost]
+        roots += filter(None, (action.duration, action.longest))
+        roots += [part for e in action.all_effects for part in (e.condition, e.value)]
     return {part.name for root in roots for part in ex.walk(root) if isinstance(part, ex.Read)}
 
 
@@ -171,7 +201,7 @@ def _tables(
                 tables[name] = StateTable(name, types, kind, default, entries, place=place)
     # An effect may write outside the declared types, through a parameter of a supertype.
     for action in actions:
-        for effect in action.effects:
+        for effect in action.all_effects:
             table = tables[effect.target.name]
             variables = dict(action.parameters + effect.parameters)
             subscripts = tuple(

@@ -60,7 +60,7 @@ _DIALECTS = {
     ":expression-evaluation": "PDDL 1.2 expressions",
 }
 _KEYWORDS = {
-    **dict.fromkeys((":durative-action", ":duration", ":condition"), "durative actions"),
+    **dict.fromkeys((":duration", ":condition"), "durations outside a :durative-action"),
     **dict.fromkeys((":task", ":tasks", ":method", ":htn", ":expansion"), _HIERARCHY),
     **dict.fromkeys((":subtasks", ":ordered-subtasks", ":ordered-tasks"), _HIERARCHY),
     **dict.fromkeys((":agent", ":agents", ":private", ":shared-data"), _MULTI_AGENT),
@@ -96,7 +96,8 @@ _MATHEMATICS = (
     *("abs", "min", "max", "mod", "floor", "ceil", "round", "sum"),
 )
 _RESERVED = {
-    **dict.fromkeys(("#t", "?duration"), "durations and continuous effects"),
+    "#t": "continuous effects",
+    "?duration": "durations outside the effects of a :durative-action",
     "total-time": "times outside the :metric",
     "reward": _REWARDS,
     "undefined": "effects that take a function's value away",
@@ -150,6 +151,6 @@ def refuse_operator(group: Group) -> None:
     if head in ("at", "over") and len(parts) == 2 and isinstance(parts[1], Group):
         time = parts[0].text if isinstance(parts[0], Word) else ""
         if time in ("start", "end", "all"):
-            raise unsupported(group, "timed conditions and effects", f"{head} {time}")
+            raise unsupported(group, "timed conditions and effects in this place", f"{head} {time}")
         if time.lstrip(".")[:1].isdigit():
-            raise unsupported(group, "timed initial literals", f"at {time}")
+            raise unsupported(group, "timed literals outside :init", f"at {time}")
