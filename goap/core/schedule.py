@@ -64,7 +64,13 @@ class ScheduledStep(Step):
     def row(self) -> Row:
         if self.after is not None:
             times = {"start": self.start, "end": self.end, "resources": format_crew(self.crew)}
-            return {"step": self.step, **Step.row(self), **times, "after": self.after}
+            return {
+                "step": self.step,
+                **Step.row(self),
+                **times,
+                "after": self.after,
+                **self.details,
+            }
         past = {"status": self.status, "as_of": self.as_of, "added": self.added}
         return {
             "order": self.job,

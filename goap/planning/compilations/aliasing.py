@@ -83,10 +83,10 @@ def _with_shared_loops(first: Effect, second: Effect) -> tuple[Effect, Effect]:
             case ex.Variable(name), ex.Variable(twin) if name in first_types:
                 if first_types[name] == second_types.get(twin):
                     second_names[twin] = first_names[name]
-    return _renamed(first, first_names), _renamed(second, second_names)
+    return renamed(first, first_names), renamed(second, second_names)
 
 
-def _renamed(effect: Effect, names: dict[str, str]) -> Effect:
+def renamed(effect: Effect, names: dict[str, str]) -> Effect:
     values = {old: ex.Variable(new) for old, new in names.items()}
     parameters = tuple(ex.Parameter(names[name], kind) for name, kind in effect.parameters)
     return replace(effect.map(lambda part: substitute(part, values)), parameters=parameters)

@@ -93,8 +93,8 @@ class _Monitor:
         now = self._holds(rule.subject)
         if rule.kind == "at_most_once" and not isinstance(rule.subject, StepPattern):
             held = self._seen(rule.subject, "has held")
-            ended = self._flag("has stopped holding", lambda _: _both(held, ex.Not(now)))
-            return self._for_all(ex.Not(_both(ended, now))), ex.TRUE
+            ended = self._flag("has stopped holding", lambda _: ex.both(held, ex.Not(now)))
+            return self._for_all(ex.Not(ex.both(ended, now))), ex.TRUE
         trigger = rule.subject if rule.kind == "at_most_once" else rule.after
         before = ex.TRUE if trigger is None else self._seen(trigger, "has come")
 
@@ -102,25 +102,25 @@ class _Monitor:
             return ex.Not(has_come) if rule.kind == "only" else has_come
 
         if not isinstance(rule.subject, StepPattern):
-            return self._for_all(ex.Not(_both(now, is_barred(before)))), ex.TRUE
-        barred = is_barred(_either(before, self._holds(trigger)))
-        broken = self._flag("is broken", lambda it: _both(self._takes(it, rule.subject), barred))
+            return self._for_all(ex.Not(ex.both(now, is_barred(before)))), ex.TRUE
+        barred = is_barred(ex.either(before, self._holds(trigger)))
+        broken = self._flag("is broken", lambda it: ex.both(self._takes(it, rule.subject), barred))
         return self._for_all(ex.Not(broken)), ex.TRUE
 
     def _owed(self) -> Expression:
         """Whether the subject is still to come, counting the present state."""
         subject, after = self._rule.subject, self._rule.after
         flag = self._table("is owed", after is None)
-        owed = _both(_either(flag, self._holds(after)), _not(self._holds(subject)))
+        owed = ex.both(ex.either(flag, self._holds(after)), ex.negation(self._holds(subject)))
 
         def next_value(action: ActionSchema) -> Expression:
-            is_due = _either(owed, self._takes(action, after))
-            return _both(is_due, _not(self._takes(action, subject)))
+            is_due = ex.either(owed, self._takes(action, after))
+            return ex.both(is_due, ex.negation(self._takes(action, subject)))
 
         def changing(action: ActionSchema, to: bool) -> Expression:
             if (value := next_value(action)) == flag:
                 return ex.FALSE
-            return _both(_not(flag), value) if to else _both(flag, _not(value))
+            return ex.both(ex.negation(flag), value) if to else ex.both(flag, ex.negation(value))
 
         self._set(flag, ex.FALSE, lambda action: changing(action, False))
         if after is not None:
@@ -128,12 +128,12 @@ class _Monitor:
         return owed
 
     def _seen(self, it: Occurrence, words: str) -> Expression:
-        return self._flag(words, lambda action: _either(self._holds(it), self._takes(action, it)))
+        return self._flag(words, lambda action: ex.either(self._holds(it), self._takes(action, it)))
 
     def _flag(self, words: str, when: Callable[[ActionSchema], Expression]) -> Expression:
         """It starts false, and stays true once it is raised."""
         flag = self._table(words, False)
-        self._set(flag, ex.TRUE, lambda action: _both(when(action), ex.Not(flag)))
+        self._set(flag, ex.TRUE, lambda action: ex.both(when(action), ex.Not(flag)))
         return flag
 
     def _table(self, words: str, start: bool) -> ex.Read:
@@ -179,18 +179,3 @@ def _renamed(it: Expression, names: dict[str, str]) -> Expression:
     if isinstance(it, ex.Aggregate):
         names = {old: new for old, new in names.items() if old not in dict(it.parameters)}
     return ex.map_children(it, lambda part: _renamed(part, names))
-
-
-def _both(*parts: Expression) -> Expression:
-    return ex.FALSE if ex.FALSE in parts else ex.conjunction(parts)
-
-
-def _either(*parts: Expression) -> Expression:
-    left = tuple(part for part in parts if part != ex.FALSE)
-    if ex.TRUE in left:
-        return ex.TRUE
-    return ex.Or(left) if left[1:] else left[0] if left else ex.FALSE
-
-
-def _not(it: Expression) -> Expression:
-    return ex.Truth(not it.value) if isinstance(it, ex.Truth) else ex.Not(it)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from math import floor
@@ -21,7 +22,7 @@ from goap.planning.grounding.catalogue import Catalogue
 from goap.planning.grounding.consequences import consequences
 from goap.planning.grounding.costs import CostUnits, choose_units
 from goap.planning.grounding.encoding import Encoder
-from goap.planning.grounding.graph import FALSE, TRUE, GraphTooLargeError, Sum, add
+from goap.planning.grounding.graph import FALSE, TRUE, GraphTooLargeError, Quantity, Sum, add
 from goap.planning.grounding.implications import find_implications
 from goap.planning.grounding.instantiation import Instantiator
 from goap.planning.grounding.layout import Layout
@@ -87,6 +88,8 @@ class Grounded:
     """The constraints that heuristics see something of."""
     find_symmetries: Callable[[], Symmetries | None]
     """Only a search that takes a while is worth the time."""
+    observed: Sequence[tuple[Exact | float, int]] = ()
+    """For each of the instance's observed quantities, its least value and its node."""
 
     def steps(self, operators: Iterable[int]) -> tuple[Step, ...]:
         """Without those of hidden actions."""
@@ -103,6 +106,9 @@ class Instance(NamedTuple):
     constraints: list[int]
     callbacks: list[tuple[ex.Callback, Bindings]]
     skips_undefined: bool
+    observed: Sequence[Quantity] = ()
+    """What a search reads of a state, besides conditions and costs."""
+    keeps_all: bool = False
 
 
 def ground(
@@ -116,9 +122,17 @@ def ground(
     """Fractions with `cost_denominator` are summed exactly even if no cost is seen to need it."""
     if problem.unknown or problem.trajectory:
         raise InputError("this cannot be done with `unknown` entries or constraints over time")
-    try:
+    if problem.timing:
+        raise InputError("this cannot be done with a timed domain")
+    with refusing_the_too_large():
         instance = instantiate(problem, meter, skips_undefined)
         return assemble(instance, meter, cost_denominator, sees_constraints)
+
+
+@contextmanager
+def refusing_the_too_large() -> Iterator[None]:
+    try:
+        yield
     except GraphTooLargeError:
         raise InputError(
             f"the problem is too large: its expressions expand past the limit of "
@@ -128,26 +142,33 @@ def ground(
         raise InputError("an expression is nested too deeply to be ground") from None
 
 
-def instantiate(problem: Problem, meter: Meter, skips_undefined: bool) -> Instance:
-    reach = Reachability(Catalogue(Tables(problem), meter), meter)
+def instantiate(
+    problem: Problem,
+    meter: Meter,
+    skips_undefined: bool,
+    observe: Callable[[Reachability, Instantiator], Sequence[Quantity]] | None = None,
+    hoists: bool = True,
+) -> Instance:
+    reach = Reachability(Catalogue(Tables(problem), meter), meter, hoists)
     instantiator = Instantiator(reach, Variables(reach.catalogue), meter)
     operators = Operators(reach, instantiator, meter, skips_undefined)
     goal_parts = list(_goal_parts(problem.goal, {}, instantiator))
     goal = instantiator.graph.all_of(part.node for part in goal_parts)
     constraints = [instantiator.condition(c.condition, {}) for c in problem.constraints.values()]
+    observed = observe(reach, instantiator) if observe else ()
     instantiator.finish()
     calls = instantiator.callbacks
-    return Instance(operators, goal_parts, goal, constraints, calls, skips_undefined)
+    return Instance(operators, goal_parts, goal, constraints, calls, skips_undefined, observed)
 
 
 def assemble(
     instance: Instance, meter: Meter, denominator: int = 1, sees_constraints: bool = True
 ) -> Grounded:
-    operators, goal_parts, goal, constraints, calls, skips_undefined = instance
+    operators, goal_parts, goal, constraints, calls, skips_undefined, observed, keeps_all = instance
     variables, graph = operators.variables, operators.graph
     # The parts are roots too, since a false one folds the whole goal away.
     roots = [*(part.node for part in goal_parts), *constraints]
-    pruned = prune(operators, roots, meter, keep_fallible=skips_undefined)
+    pruned = prune(operators, roots, meter, skips_undefined, observed, keeps_all)
     numerics = Numerics(pruned, meter)
     layout = Layout(pruned, numerics.scales)
     encoder = Encoder(graph, layout, meter)
@@ -162,6 +183,7 @@ def assemble(
     further = consequences(goal, graph, numerics.scales)
     relaxation = builder.build([part.node for part in goal_parts], further, ticks, implied)
     meter.check()
+    nodes = [(numerics.range(it)[0], encoder.quantity(it)) for it in observed]
     callbacks = CallbackRunner(calls, layout)
     task = Task(
         initial=layout.initial,
@@ -192,7 +214,16 @@ def assemble(
     numbering = operators.steps, pruned.original
     symmetries = partial(find_symmetries, layout, *numbering, meter)
     return Grounded(
-        task, units, denominator, goal_parts, callbacks, *numbering, layout, implying, symmetries
+        task,
+        units,
+        denominator,
+        goal_parts,
+        callbacks,
+        *numbering,
+        layout,
+        implying,
+        symmetries,
+        nodes,
     )
 
 

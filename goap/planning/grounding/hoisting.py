@@ -59,6 +59,8 @@ class _Hoister:
             inner = frozenset(parameter.name for parameter in effect.parameters)
             effects.append(effect.map(partial(self.rewrite, inner=inner)))
         precondition = self.rewrite(action.precondition, frozenset())
+        if action.duration and action.at_start is not None:
+            action = replace(action, duration=self.rewrite(action.duration, frozenset()))
         return replace(action, precondition=precondition, effects=tuple(effects), cost=cost)
 
     def rewrite(

@@ -38,12 +38,25 @@ class Pruned:
     kept_numbers: Flags
 
 
-def prune(operators: Operators, roots: Iterable[int], meter: Meter, keep_fallible: bool) -> Pruned:
-    """`keep_fallible` keeps the numbers whose effects may be undefined and so block a step."""
+def prune(
+    operators: Operators,
+    roots: Iterable[int],
+    meter: Meter,
+    keep_fallible: bool,
+    observed: Iterable[Quantity] = (),
+    keep_all: bool = False,
+) -> Pruned:
+    """`keep_fallible` keeps the numbers whose effects may be undefined and so block a step.
+
+    What the `observed` quantities read is kept too, or with `keep_all` every variable.
+    """
     possible, preconditions, effects = _tidy(operators, meter)
     variables, needs = operators.variables, _Needs(operators, meter)
     for root in roots:
         needs.edges += needs.root, needs.helps + root
+    for term, _ in (term for quantity in observed for term in terms_of(quantity)):
+        needs.edges += needs.root, needs.matters + term
+    needs.edges += (needs.root, needs.everything) if keep_all else ()
     needs.add_operators(possible, keep_fallible)
     needs.add_nodes()
     needed = needs.solve(preconditions, effects)

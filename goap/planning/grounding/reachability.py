@@ -40,7 +40,7 @@ class ReachedAction:
 class Reachability:
     """The relaxed reachability analysis of a problem, as a Datalog program and its model."""
 
-    def __init__(self, catalogue: Catalogue, meter: Meter) -> None:
+    def __init__(self, catalogue: Catalogue, meter: Meter, hoists: bool = True) -> None:
         self.catalogue = catalogue
         self.tables = catalogue.tables
         self.problem = problem = catalogue.tables.problem
@@ -55,7 +55,7 @@ class Reachability:
         self.actions = []
         for action in problem.actions.values():
             meter.check()
-            self.actions.append(self._add_action(hoist(action, self.tables)))
+            self.actions.append(self._add_action(hoist(action, self.tables) if hoists else action))
         try:
             self._program.run()
         except TooManyRowsError as error:

@@ -8,7 +8,14 @@ from typing import Any
 from goap.core.fingerprints import fingerprint
 from goap.planning.model import expressions as ex
 from goap.planning.model.open_steps import OpenStep
-from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Problem, StateTable, Timing
+from goap.planning.model.problem import (
+    ANY_OBJECT,
+    ActionSchema,
+    Effect,
+    Problem,
+    StateTable,
+    Timing,
+)
 from goap.planning.model.trajectories import Occurrence, StepPattern
 
 _KINDS = {

@@ -246,6 +246,22 @@ def conjunction(conditions: Iterable[Expression], place: Place = NOWHERE) -> Exp
     return parts[0] if len(parts) == 1 else And(parts, place=place)
 
 
+def both(*parts: Expression) -> Expression:
+    """`and`, with the constants folded away; and likewise the next two for `or` and `not`."""
+    return FALSE if FALSE in parts else conjunction(parts)
+
+
+def either(*parts: Expression) -> Expression:
+    left = tuple(part for part in parts if part != FALSE)
+    if TRUE in left:
+        return TRUE
+    return Or(left) if left[1:] else left[0] if left else FALSE
+
+
+def negation(part: Expression) -> Expression:
+    return Truth(not part.value) if isinstance(part, Truth) else Not(part)
+
+
 def constant(value: Value, place: Place = NOWHERE) -> Expression:
     if isinstance(value, bool):
         return Truth(value, place=place)

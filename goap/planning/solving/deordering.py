@@ -74,8 +74,12 @@ def deorder(
         accesses = ReadWriteSets(problem, steps)
     except UndefinedError as error:
         raise InputError(error.reason, error.place) from None
-    before = _partial_order(accesses, follows)
-    return accesses, [_members(earlier & ~_union(before, earlier)) for earlier in before]
+    return accesses, directly_before(_partial_order(accesses, follows))
+
+
+def directly_before(before: list[int]) -> list[list[int]]:
+    """The transitive reduction of a partial order, which gives each step's predecessors as bits."""
+    return [_members(earlier & ~_union(before, earlier)) for earlier in before]
 
 
 def _partial_order(

@@ -178,7 +178,11 @@ def solve_domain(problem: Problem, options: Options) -> Result:
 
 
 def search_domain(problem: Problem, options: Options) -> Result:
-    """The plan comes without times."""
+    """Unless the problem is timed, the plan comes without times."""
+    if problem.timing:
+        from goap.planning.solving.timed.solver import TimedSolver
+
+        return TimedSolver(problem, options).run()
     if not (problem.unknown or problem.trajectory):
         return DomainSolver(problem, options).run()
     from goap.planning.solving.assumptions import solve_on_assumptions
@@ -199,7 +203,7 @@ def completed(problem: Problem, result: Result) -> Result:
         result = with_no_new_objects(problem, result)
     if result.status == "unsolvable" and problem.learned:
         result = replace(result, explanation=result.explanation + remark_on_outputs(problem))
-    if result.plan is None or not problem.has_durations:
+    if result.plan is None or problem.timing or not problem.has_durations:
         return result
     from goap.planning.solving.deordering import in_parallel
     from goap.planning.validate.plans import as_assumed

@@ -160,7 +160,9 @@ class Document(DomainSection):
     unknown: Node | None = _key("names", "Entries, or whole names, that have no value yet.")
     goal: Node | None = _key("conditions", "What must hold at the end.")
     soft_goals: Pairs | None = _key("soft_goals", "Named wishes for the end, each with its worth.")
-    objective: Scalar | None = _key("text", "`cost`, `makespan`, a weighted sum, or ranks by `then`.")
+    objective: Scalar | None = _key(
+        "text", "`cost`, `makespan`, a weighted sum, or ranks by `then`."
+    )
     deadline: Scalar | None = _key("text", "The time by which the plan is over.")
     timeline: Node | None = _key("timeline", "What the world does at known times.")
     start: Scalar | None = _key("text", "The date and time of time 0. Durations are then minutes.")

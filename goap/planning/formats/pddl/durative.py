@@ -152,7 +152,9 @@ def read_timed_literals(
         at, literal = read_number(node.items[1], scope), node.items[2].as_group("a literal")
         assert isinstance(at, ex.Number)
         if not 0 <= at.value <= MAX_TIME or 10**6 % at.value.denominator:
-            raise node.items[1].error(f"a time is from 0 to {MAX_TIME:,}, with six decimals at most")
+            raise node.items[1].error(
+                f"a time is from 0 to {MAX_TIME:,}, with six decimals at most"
+            )
         effects = events.setdefault(at.value, [])
         if literal.head == "=":
             fluent, value = literal.operands(2, "(= (FUNCTION ...) NUMBER)")

@@ -99,7 +99,9 @@ def _refuse_untracked(
             raise InputError(f"{reason}, {cause}; use increase or decrease", effect.place)
 
 
-def in_time(metric: Metric, timeline: Sequence[TimedEvent], section: Group) -> tuple[Metric, Weights]:
+def in_time(
+    metric: Metric, timeline: Sequence[TimedEvent], section: Group
+) -> tuple[Metric, Weights]:
     """With durative actions `total-time` is the makespan, and only the rest is a cost."""
     weights = dict(metric.weights)
     if (makespan := weights.pop(_STEPS, 0)) < 0:

@@ -154,7 +154,9 @@ class TimedReplay:
                 message = f"at step {number} {step}: {error}"
                 raise InvalidPlanError(Failure(kind="step", step=number, message=message)) from None
             timed = TimedStep(number, step, action, bindings, start, end)
-            if start is not None and (start < 0 or (start % FINEST_TIME and not self.timing.is_pddl)):
+            if start is not None and (
+                start < 0 or (start % FINEST_TIME and not self.timing.is_pddl)
+            ):
                 rule = "may not start before the plan does, or at a time finer than 0.001"
                 raise self.broken("duration", timed, f"{timed} {rule}")
             yield timed

@@ -51,7 +51,9 @@ class DurativeReplay(TimedReplay):
             self.require(self.state, rule.condition, {}, "constraint", self.at, None, name)
         for step in self.running:
             moment = f"{self.at}, while {step} runs"
-            self.require(self.state, step.action.during, step.bindings, "precondition", moment, step)
+            self.require(
+                self.state, step.action.during, step.bindings, "precondition", moment, step
+            )
 
     def _start(self, step: TimedStep) -> _Snap:
         action = step.action
@@ -81,7 +83,9 @@ class DurativeReplay(TimedReplay):
             self.running.remove(step)
             action = step.action
             last = replace(action, precondition=action.at_end, cost=action.end_cost, duration=None)
-            snaps.append(_Snap(f"the end of {step}", _lasting(last, self.now - (step.start or 0)), step))
+            snaps.append(
+                _Snap(f"the end of {step}", _lasting(last, self.now - (step.start or 0)), step)
+            )
         return snaps
 
     def _take(self, snaps: list[_Snap]) -> None:
@@ -89,7 +93,9 @@ class DurativeReplay(TimedReplay):
         for snap in snaps:
             moment = f"{self.at}, at {snap.label}"
             for condition in snap.action.precondition, alias_guard(self.problem, snap.action):
-                self.require(self.state, condition, snap.bindings, "precondition", moment, snap.step)
+                self.require(
+                    self.state, condition, snap.bindings, "precondition", moment, snap.step
+                )
             uses = list(uses_of(self.state, snap.action, snap.bindings))
             for entry, use in uses:
                 for other_use, other in users.get(entry, {}).items():

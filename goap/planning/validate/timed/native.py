@@ -203,7 +203,9 @@ class NativeReplay(TimedReplay):
             step.reads |= dependence.of(step.action.during, step.bindings)
         for pair in self._suspects:
             first, second = (
-                it.with_tests(it.tested & dependence.of(it.step.action.precondition, it.step.bindings))
+                it.with_tests(
+                    it.tested & dependence.of(it.step.action.precondition, it.step.bindings)
+                )
                 for it in pair
             )
             if entry := first.clashes_with(second):

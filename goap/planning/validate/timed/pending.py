@@ -95,7 +95,9 @@ class _Intervals:
             case ex.Variable(name):
                 return bindings[name], bindings[name]
             case ex.Read(name, args):
-                return self._read(expression, (name, tuple(self._one(a, bindings) for a in args)), bindings)
+                return self._read(
+                    expression, (name, tuple(self._one(a, bindings) for a in args)), bindings
+                )
             case ex.Not(operand):
                 low, high = self._of(operand, bindings)
                 return not high, not low
@@ -115,7 +117,9 @@ class _Intervals:
                 return sum(low for low, _ in terms), sum(high for _, high in terms)
             case ex.Conditional(test, then, otherwise):
                 outcomes = set(self._of(test, bindings))
-                return _hull([v for it in outcomes for v in self._of(then if it else otherwise, bindings)])
+                return _hull(
+                    [v for it in outcomes for v in self._of(then if it else otherwise, bindings)]
+                )
             case ex.Arithmetic("+" | "-" | "*" as operator, (first, *others)):
                 low, high = self._of(first, bindings)
                 for least, most in (self._of(other, bindings) for other in others):
@@ -191,5 +195,8 @@ def _compared(comparator: ex.Comparator, left: Interval, right: Interval) -> Int
         return left[1] < right[0], left[0] < right[1]
     if comparator in ("<=", ">="):
         return left[1] <= right[0], left[0] <= right[1]
-    surely, maybe = left[0] == left[1] == right[0] == right[1], left[0] <= right[1] and right[0] <= left[1]
+    surely, maybe = (
+        left[0] == left[1] == right[0] == right[1],
+        left[0] <= right[1] and right[0] <= left[1],
+    )
     return (surely, maybe) if comparator == "==" else (not maybe, not surely)

@@ -1,0 +1,1 @@
+"""The searches of timed problems: one that finds and improves plans, and one that proves."""
