@@ -11,7 +11,7 @@ from typing import Any
 
 from goap.api.sides import digest, side_of
 from goap.core.numbers import Exact, format_number, to_plain
-from goap.core.plan import Plan, Step, timestamps_of
+from goap.core.plan import Plan, timestamps_of
 from goap.core.schedule import Schedule, ScheduledStep
 from goap.io.text import PathLike, as_path, is_folder, read_text
 from goap.planning.model.problem import Problem
@@ -35,7 +35,7 @@ def is_text_plan(path: PathLike) -> bool:
 def plan_as_text(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:
     notes = [f"; cost = {format_number(cost)}", f"; problem {digest(problem)}"]
     notes += [f"; {key} {json.dumps(value)}" for key, value in _request(problem, plan).items()]
-    lines = list(map(step_as_text, plan))
+    lines = steps_as_text(problem, plan)
     for index, time in enumerate(_times_of_happenings(problem, plan)):
         lines[index] = f"{format_number(time)}: {lines[index]}"
     return "\n".join([*lines, *notes, ""])
@@ -49,10 +49,15 @@ def _times_of_happenings(problem: Problem | Shop, plan: Plan) -> list[Exact]:
     return [] if times == sorted(set(times)) else times
 
 
-def step_as_text(step: Step) -> str:
-    return (
+def steps_as_text(problem: Problem | Shop | None, plan: Plan) -> list[str]:
+    if timing := getattr(problem, "timing", None):
+        from goap.planning.formats.timed_plans import timed_line
+
+        return [timed_line(step, timing) for step in plan if isinstance(step, ScheduledStep)]
+    return [
         f"{step.start}: {step} [{step.minutes}]" if isinstance(step, ScheduledStep) else str(step)
-    )
+        for step in plan
+    ]
 
 
 def plan_as_json(problem: Problem | Shop, plan: Plan, cost: Exact) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TextIO
 
-from goap.api.plans import json_text, step_as_text
+from goap.api.plans import json_text, steps_as_text
 from goap.core.errors import printable
 from goap.core.numbers import format_number
 from goap.core.progress import describe
@@ -61,9 +61,10 @@ def print_result(result: Result) -> None:
     if result.rows("orders"):
         _print_shop_tables(result)
     else:
-        for number, step in enumerate(result.plan or (), 1):
+        lines = steps_as_text(result._source.problem, result.plan) if result.plan else []
+        for number, line in enumerate(lines, 1):
             label = f"{number:{width}}  " if is_terminal and not result.measures else ""
-            _print_line(sys.stdout, label, "dim", step_as_text(step))
+            _print_line(sys.stdout, label, "dim", line)
     comment = "" if is_terminal else "; "
     _print_line(
         sys.stdout, comment + result.status, _STYLES[result.status], f": {result.explanation}"

@@ -96,6 +96,9 @@ def run(
         list[str] | None, typer.Option(metavar="NAME", help="For a bridge; may be repeated.")
     ] = None,
     approve_bridges: Annotated[bool, typer.Option(help="Ask before a bridge is taken.")] = True,
+    seconds_per_unit: Annotated[
+        float, typer.Option(metavar="S", min=0, help="Of a timed domain's time; 0 never waits.")
+    ] = 60,
 ) -> None:
     """Plan and execute. Exits with 0 when done, 1 if it failed, 4 if it waits for a person."""
     with reporting_errors(as_json, _NO_RUN):
@@ -125,6 +128,7 @@ def run(
             on_no_plan=on_no_plan.value,
             tools=tool or (),
             approve_bridges=approve_bridges,
+            seconds_per_unit=seconds_per_unit,
         )
     _finish(result, as_json, has_advanced=True)
 

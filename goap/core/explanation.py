@@ -24,13 +24,15 @@ class Missing:
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """A goal, constraint or request that is part of a conflict."""
+    """A goal, constraint, request or deadline that is part of a conflict."""
 
-    kind: Literal["goal", "constraint", "request"]
+    kind: Literal["goal", "constraint", "request", "deadline"]
     name: str
     condition: str
 
     def __str__(self) -> str:
+        if self.kind == "deadline":
+            return f"the deadline of {self.condition}"
         return f"{self.kind} `{shorten(self.name, 120)}`"
 
 
@@ -94,7 +96,7 @@ class Explanation(Displayed):
     swaps: tuple[tuple[int, int], ...] = ()
     """Neighbours that could change places at no cost."""
     delays: tuple[str, ...] = ()
-    """Of a schedule: what held up the orders that cost most."""
+    """What held up a schedule's dearest orders, or the critical path of a timed plan."""
     is_complete: bool = True
     """False if the time limit cut it short."""
     _problem: Any = field(default=None, compare=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple, Unpack
 
-from goap.core.numbers import to_plain
+from goap.core.numbers import Exact, to_plain
 from goap.execution import edits
 from goap.execution.event_types import Asked, Fields, Particulars, Retrying, StepFailed
 from goap.execution.events import extended, plain
@@ -29,6 +29,7 @@ class Request(NamedTuple):
     | `quote`, `reply` | `model_called`, which counts a call before it is made; `model_replied` |
     | `use`, `vet` | `tool_ended`, `output_checked` |
     | `await` | the outcome of a handler's call |
+    | `clock` | `time_passed`, once the domain's time is the subject; or the outcome of a call |
 
     Those that can meet trouble may be answered by `asked`. `stop` ends the turn.
     """
@@ -44,6 +45,7 @@ class Request(NamedTuple):
         "vet",
         "screen",
         "amend",
+        "clock",
         "await",
         "stop",
     ]
@@ -65,6 +67,14 @@ def expiring(question: Asked, expiry: Expiry | None) -> Asked:
 
 def observing(history: History, rules: Rules, purpose: str) -> Request | None:
     return Request("observe", purpose) if rules.sensed and history.observed != purpose else None
+
+
+def waiting_until(history: History, time: Exact | None) -> Request | None:
+    """In a timed run. With no time, it only asks for a look at the clock."""
+    clock = history.time
+    if clock is None or (clock.is_fresh and (time is None or time <= clock.now)):
+        return None
+    return Request("clock", time)
 
 
 def screening(history: History, rules: Rules, task: StepState, call: Fields) -> Request | None:

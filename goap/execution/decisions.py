@@ -18,10 +18,12 @@ from goap.execution.answers import (
     expiring,
     observing,
     screening,
+    waiting_until,
 )
 from goap.execution.audit import count_of
 from goap.execution.bridges import about_the_gap, approval_of_bridge
 from goap.execution.event_types import Asked, Event
+from goap.execution.events import decode
 from goap.execution.history import History
 from goap.execution.outcomes import follow_up
 from goap.execution.rules import Forecast, Rules
@@ -50,7 +52,8 @@ def decide(history: History, rules: Rules) -> Event | Request:
         flaw = rules.flaw_in(history, [task.step for task in history.queue])
         return _replanning("assumption", flaw) if flaw else {"type": "plan_holds"}
     if not history.queue:
-        return observing(history, rules, "goal") or _finish(history, rules)
+        waiting = history.time and waiting_until(history, decode(history.plans[-1].get("end", 0)))
+        return waiting or observing(history, rules, "goal") or _finish(history, rules)
     if decision := _cover_plan(history) or approval_of_bridge(history, rules):
         return decision
     assumptions, repeats = history.plans[-1]["assumptions"], history.plans[-1].get("repeats")
@@ -70,10 +73,12 @@ def _amid_steps(history: History, rules: Rules) -> Event | Request | None:
     """While steps are under way, or one of them waits for a person."""
     waiting = history.question["step"] if history.question else None
     tasks = [task for task in history.active.values() if task.number != waiting]
-    calling = sum(task.phase == "calling" for task in tasks)
+    lasting = {task.number: task.ends for task in tasks if _is_lasting(history, task)}
+    calling = sum(task.phase == "calling" for task in tasks) + len(lasting)
     question: Asked | None = None
     for task in tasks:
-        decision = None if task.phase == "calling" else follow_up(history, rules, task)
+        is_over = task.phase != "calling" and task.number not in lasting
+        decision = follow_up(history, rules, task) if is_over else None
         if isinstance(decision, dict) and decision["type"] == "asked":
             question = question or decision
         elif decision:
@@ -81,13 +86,24 @@ def _amid_steps(history: History, rules: Rules) -> Event | Request | None:
     # Any other question is asked only once all calls are over, so that it meets no moving run.
     if question and not history.question and (not calling or _is_aside(history, question)):
         return question
-    if calling == len(tasks) and (decision := _start_alongside(history, rules)):
+    decision = _start_alongside(history, rules) if calling == len(tasks) else None
+    if lasting and isinstance(decision, Request) and decision.need == "clock":
+        return Request("clock", min(decision.subject, *lasting.values()))
+    if lasting and decision is None:
+        return Request("clock", min(lasting.values()))
+    if decision:
         return decision
     if calling:
         return Request("await")
     # A new plan withdraws a request for approval, and the run then asks what it still needs to.
     is_outdated = not history.active and (history.replan or history.is_surprised)
     return Request("stop") if history.question and not is_outdated else None
+
+
+def _is_lasting(history: History, task: StepState) -> bool:
+    """Other steps count on what `at_start` has set, however soon the handler returns."""
+    is_early = history.time is not None and history.time.now < task.ends and not history.ending
+    return is_early and task.phase == "returned" and "at_start" in task.started
 
 
 def _is_aside(history: History, question: Asked) -> bool:
@@ -144,6 +160,10 @@ def _start(history: History, rules: Rules, task: StepState) -> Event | Request:
         return _replanning("unavailable", f"{task.step} is no longer available")
     if task.delay:
         return Request("pause", task)
+    if task.span and (request := waiting_until(history, task.span[0])):
+        return request
+    if task.span and (harm := rules.harm_of_lateness(history, task)):
+        return _replanning("late", harm)
     is_new = not task.attempts
     question = exhausted(history, tool_calls=1, steps=is_new, cost=is_new * task.cost)
     if decision := question or observing(history, rules, f"before {task.number}"):
@@ -173,13 +193,15 @@ def _replan(history: History, rules: Rules) -> Event | Request:
     if history.gap:
         return about_the_gap(history, rules)
     decision = exhausted(history, replans=history.counts_as_a_replan(history.replan["cause"]))
+    if history.time and history.time.zero:
+        decision = decision or waiting_until(history, None)
     return decision or observing(history, rules, "plan") or Request("plan")
 
 
 def _finish(history: History, rules: Rules) -> Event:
     if flaw := rules.unmet_goal(history):
         return _replanning("check", flaw)
-    return {"type": "ended", "status": "done", "reason": "the goal holds"}
+    return {"type": "ended", "status": "done", "reason": rules.success(history)}
 
 
 def wind_up(history: History) -> Event | Request:

@@ -6,8 +6,11 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from datetime import UTC, datetime
+from math import floor
 
-from goap.core.loops import Cancelled, stop_if_cancelled
+from goap.core.loops import Cancelled, sleep, stop_if_cancelled
+from goap.core.numbers import Exact, simplest
 from goap.execution.answers import Request
 from goap.execution.calls import in_thread
 from goap.execution.decisions import decide
@@ -19,6 +22,7 @@ from goap.execution.redaction import Redactor
 from goap.execution.store import Connection, StaleError
 from goap.execution.summaries import summarise
 from goap.execution.telemetry import span
+from goap.planning.model.problem import FINEST_TIME
 
 _LOG = logging.getLogger("goap")
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -85,10 +89,32 @@ class Driver:
             self._calls.add(in_thread(lambda: self._executor.call(history, event)))
 
     def _supply(self, request: Request) -> None:
-        if request.need not in ("await", "stop"):
+        if request.need == "clock":
+            self._keep_time(request.subject)
+        elif request.need in ("await", "stop"):
+            self._await(_SECONDS_BETWEEN_LOOKS if self.history.question else None)
+        else:
             self.record(self._executor.supply(self.history, request))
+
+    def _keep_time(self, until: Exact | None) -> None:
+        """Waits a little at most, so that the run still hears of outcomes and from people."""
+        clock, pace = self.history.time, self.history.settings["seconds_per_unit"]
+        assert clock is not None
+        now: Exact = max(clock.now, 0)
+        if clock.zero and pace:
+            elapsed = (datetime.now(UTC) - clock.zero).total_seconds() / pace
+            now = max(clock.now, simplest(floor(elapsed / FINEST_TIME) * FINEST_TIME))
+        elif clock.zero and until is not None and not self._calls:
+            now = max(now, until)
+        if until is None or until <= now or clock.zero is None:
+            self.record(self._executor.rules.given(self.history).time_passing(self.history, now))
             return
-        patience = _SECONDS_BETWEEN_LOOKS if self.history.question else None
+        seconds = min(float(until - now) * pace, _SECONDS_BETWEEN_LOOKS) if pace else None
+        if seconds and not self._calls:
+            sleep(seconds)
+        self._await(seconds)
+
+    def _await(self, patience: float | None) -> None:
         over, self._calls = wait(self._calls, patience, FIRST_COMPLETED)
         self._record_outcomes(over)
         if any(call.exception() for call in over):

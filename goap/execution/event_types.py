@@ -76,6 +76,7 @@ class Forecasted(Stamp, total=False):
     learns: Fields
     adds: dict[str, str]
     guessed: Entries
+    at_start: Entries
 
 
 class Particulars(Stamp, total=False):
@@ -135,6 +136,9 @@ class PlannedStep(TypedDict):
     after: list[int]
     holds: dict[str, int]
 
+    start: NotRequired[Any]
+    end: NotRequired[Any]
+
 
 # No class can declare this field, since `for` is a keyword.
 _Purpose = TypedDict("_Purpose", {"for": str})
@@ -171,6 +175,8 @@ class Started(Description):
     tools: NotRequired[list[str]]
     approve_bridges: NotRequired[bool]
     overlaps: NotRequired[bool]
+    seconds_per_unit: NotRequired[float]
+    time_zero: NotRequired[str]
 
 
 class Resumed(Secrets):
@@ -213,6 +219,15 @@ class Planned(Precautions, Cause):
     retired: NotRequired[list[int]]
     guesses: NotRequired[Entries]
     proposals: NotRequired[list[Fields]]
+    end: NotRequired[Any]
+
+
+class TimePassed(Stamp):
+    """The domain's time in a timed run, and what its timeline has set since the last such event."""
+
+    type: Literal["time_passed"]
+    now: Any
+    values: Entries
 
 
 class GapFound(Stamp):
@@ -470,6 +485,7 @@ Event: TypeAlias = (
     | Monitored
     | Replanning
     | Planned
+    | TimePassed
     | GapFound
     | Screened
     | InputsEdited

@@ -77,7 +77,7 @@ class StepExecutor:
         return outcome
 
     def supply(self, history: History, request: Request) -> Event:
-        """For any need but `await` and `stop`, which are the driver's own."""
+        """For any need but `clock`, `await` and `stop`, which are the driver's own."""
         if request.need == "observe":
             return self._observe(history, request.subject)
         if request.need == "check":

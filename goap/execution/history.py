@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any, Literal, TypeAlias, TypedDict, assert_never, cast
 
 from goap.core.budgets import BUDGETS
@@ -16,6 +17,7 @@ from goap.execution.event_types import EVENT_TYPES, Event
 from goap.execution.events import decode, decode_entries
 from goap.execution.migration import RunRecord
 from goap.execution.model_step_state import ModelStepState
+from goap.execution.run_time import TAKING_NO_TIME, RunTime, take_back
 from goap.execution.step_state import StepState, StepStatus, approval_key
 from goap.planning.validate.state import Entry
 
@@ -101,6 +103,7 @@ class History:
         self.stored: dict[str, ev.Fields] = {}
         """Each version of the problem that the log holds, by digest."""
         self.approvals: dict[str, ev.Answered] = {}
+        self.time: RunTime | None = None
         self.question: ev.Asked | None = None
         self.ending: Ending | None = None
         self.ended: ev.Ended | None = None
@@ -133,7 +136,11 @@ class History:
         self.spent["seconds"] += event.get("seconds", 0)
         for name, amount in event["spent"].items() if "spent" in event else ():
             self.spent[name] += amount
+        if self.time and event["type"] not in TAKING_NO_TIME:
+            self.time.is_fresh = False
         match event["type"]:
+            case "time_passed":
+                self._on_time_passed(event)
             case "observed":
                 self.state.update(decode_entries(event["values"]))
                 self.observed = event["for"]
@@ -146,6 +153,9 @@ class History:
                 self.digest, self.outline = event["digest"], event.get("outline")
                 self._give(event.get("values", []))
                 self._keep_the_problem(event)
+                if "seconds_per_unit" in event:
+                    zero = event.get("time_zero")
+                    self.time = RunTime(datetime.fromisoformat(zero) if zero else None)
             case "resumed":
                 self._on_resumed(event)
             case "plan_holds":
@@ -232,6 +242,12 @@ class History:
             case _:
                 assert_never(event)
 
+    def _on_time_passed(self, event: ev.TimePassed) -> None:
+        assert self.time is not None
+        self.time.zero = self.time.zero or datetime.fromisoformat(event["at"])
+        self.time.now, self.time.is_fresh = decode(event["now"]), True
+        self.state.update(decode_entries(event["values"]))
+
     def _on_resumed(self, event: ev.Resumed) -> None:
         self.observed = None
         self._keep_the_problem(event)
@@ -279,7 +295,10 @@ class History:
                 )
             task = self.tasks[row["number"] - 1]
             task.cost, task.after, task.holds = decode(row["cost"]), row["after"], row["holds"]
+            task.span = (decode(row["start"]), decode(row["end"])) if "start" in row else None
             self.queue.append(task)
+        if self.time:
+            self.time.planned_at, self.time.planned_from = self.time.now, dict(self.state)
         self.queued_cost = sum(task.cost for task in self.queue)
         if "delay" in event:
             self.queue[0].delay = event["delay"]
@@ -323,6 +342,7 @@ class History:
         chooser.sent_back += 1
         # Its effects have been counted. Only its output is new.
         chooser.started = chooser.started | {"sets": [], "increases": [], "guessed": []}
+        chooser.started.pop("at_start", None)
         if chooser.open_step:
             chooser.phase = "open"
             chooser.open_step.reopen(event["reason"])
@@ -365,6 +385,9 @@ class History:
             self.proposals_allowed[task.step.action] -= not task.attempts
             self.queued_cost -= task.cost
             task.started, task.key = event, task.key or task.number
+            if self.time and task.span:
+                task.ends = self.time.now + task.span[1] - task.span[0]
+                self.state.update(decode_entries(row[:3] for row in event.get("at_start", ())))
             if self.unconfirmed and (earlier := self.unconfirmed.pop(task.step, None)):
                 task.key, task.may_have_happened = earlier.key, True
                 numbers = [other.number for other in self.undoable]
@@ -474,6 +497,8 @@ class History:
     def conclude(self, task: StepState, status: StepStatus) -> None:
         del self.active[task.number]
         task.status = status
+        if status != "done":
+            take_back(self.state, task.started.get("at_start", []))
         if status != "pending":
             self.overrides.pop(task.step, None)
         if self.approvals and status != "pending":

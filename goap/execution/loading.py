@@ -20,7 +20,13 @@ from goap.scheduling.model.shop import Shop
 
 def subject_of(source: Problem | Shop) -> Subject:
     """Raises `InputError` for anything that is neither."""
-    return ShopSubject(source) if isinstance(source, Shop) else DomainSubject(source)
+    if isinstance(source, Shop):
+        return ShopSubject(source)
+    if getattr(source, "timing", None):
+        from goap.execution.timed import TimedSubject
+
+        return TimedSubject(source)
+    return DomainSubject(source)
 
 
 def subject_of_run(
@@ -30,7 +36,10 @@ def subject_of_run(
     source: Any = _find_again(history, functions) if given is None else given
     if (request := history.settings["request"]) and getattr(source, "amendment", True) is None:
         source = amend(source, Amendment.from_dict(request))
-    return subject_of(source)
+    subject = subject_of(source)
+    if (subject.problem.timing is None) != (history.time is None):
+        raise InputError("a run cannot go on once its domain has become timed, or ceased to be")
+    return subject
 
 
 def _find_again(history: History, functions: Mapping[str, Function] | None) -> Any:

@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from datetime import UTC
 from typing import Any, TypeAlias
 
 from goap.api.verifying import as_plan
@@ -18,12 +19,12 @@ from goap.execution.history import History
 from goap.execution.loading import subject_of
 from goap.execution.outputs import encode_inputs
 from goap.execution.subjects import Subject
-from goap.planning.model.problem import Problem
+from goap.planning.model.problem import Problem, Timing
 from goap.scheduling.model.shop import Shop
 
 GivenPlan: TypeAlias = Iterable[Any] | Result | os.PathLike[str]
 
-_LONGEST_ID = 200
+_LONGEST_ID, _MINUTE = 200, 60
 
 
 def new_id(given: object) -> str:
@@ -51,6 +52,7 @@ def opening(
     on_no_plan: str = "fail",
     tools: Iterable[object] = (),
     approve_bridges: bool = True,
+    seconds_per_unit: float = 60,
 ) -> tuple[Subject, Started]:
     """With the `started` event, which still lacks the model and the handlers' secrets."""
     if type(concurrency) is not int or concurrency < 1:
@@ -79,7 +81,8 @@ def opening(
         "planning_seconds": planning_seconds,
         "on_no_plan": on_no_plan,
     }
-    if concurrency > 1 and isinstance(problem, Problem):
+    _add_clock(started, subject.problem.timing, seconds_per_unit)
+    if concurrency > 1 and isinstance(problem, Problem) and not problem.timing:
         started["overlaps"] = True
     if state is not None:
         started["values"] = subject.read_state(state, History())
@@ -87,6 +90,21 @@ def opening(
         _add_inputs(started, inputs, subject.problem)
     _add_bridging(started, problem, _names_of(tools), approve_bridges)
     return subject, started
+
+
+def _add_clock(started: Started, timing: Timing | None, seconds: float) -> None:
+    if not (isinstance(seconds, int | float) and 0 <= seconds < 1e9):
+        raise InputError("seconds_per_unit is a number of at least 0")
+    if timing is None:
+        if seconds != _MINUTE:
+            raise InputError("seconds_per_unit is for a timed domain, and this one is not")
+        return
+    if started["on_no_plan"] == "bridge":
+        raise InputError('no model bridges the gaps of a timed domain; use on_no_plan="ask"')
+    started["seconds_per_unit"] = seconds
+    # At any other pace it is a rehearsal, which begins at once.
+    if timing.clock.start and seconds == _MINUTE:
+        started["time_zero"] = timing.clock.start.astimezone(UTC).isoformat()
 
 
 def _add_inputs(started: Started, inputs: Mapping[str, Any], problem: Problem) -> None:

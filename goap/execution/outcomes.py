@@ -146,8 +146,8 @@ def _repeat(history: History, rules: Rules, task: StepState) -> Event | Request:
 
 
 def _verify(history: History, rules: Rules, task: StepState) -> Event | Request:
-    expected = decode_entries([*task.started["sets"], *task.outcome.get("sets", ())])
-    increases = decode_entries(task.started["increases"])
+    expected, increases = rules.effects_of(history, task)
+    expected |= decode_entries(task.outcome.get("sets", ()))
     sensed = [entry for entry in expected if entry[0] in rules.sensed]
     if sensed and history.observed != f"after {task.number}":
         return Request("observe", f"after {task.number}")

@@ -63,6 +63,11 @@ def make_plan(history: History, rules: Rules, given: Sequence[Step] | None = Non
             return planned(history, rules, problem, steps, [])
     except InputError as error:
         return {"type": "failing", "reason": f"planning failed: {error}"}
+    return without_a_plan(history, rules, result)
+
+
+def without_a_plan(history: History, rules: Rules, result: Result) -> Event:
+    assert history.replan is not None
     if result.stats.stopped_by == "interrupt":
         raise KeyboardInterrupt
     if result.status == "unknown" and result.stats.stopped_by:
@@ -161,7 +166,6 @@ def search(history: History, problem: Problem) -> Result:
 def planned(
     history: History, rules: Rules, problem: Problem, steps: Sequence[Step], kept: list[StepState]
 ) -> Planned:
-    assert history.replan is not None
     first = len(history.tasks) + 1
     numbers = [task.number for task in kept] or list(range(first, first + len(steps)))
     guesses = steps._guesses if isinstance(steps, Plan) and steps._guesses else history.guesses
@@ -188,6 +192,16 @@ def planned(
                 "holds": holds,
             }
         )
+    event = plan_event(history, rules, problem, steps, rows)
+    if replay.assumed:
+        event["guesses"] = encode_entries(replay.assumed)
+    return event
+
+
+def plan_event(
+    history: History, rules: Rules, problem: Problem, steps: Sequence[Step], rows: list[PlannedStep]
+) -> Planned:
+    assert history.replan is not None
     state = sorted((entry, str(value)) for entry, value in _news(problem))
     identity = repr([state, history.goal, [(row["action"], row["args"]) for row in rows]])
     fingerprint = hashlib.sha256(identity.encode()).hexdigest()
@@ -202,8 +216,6 @@ def planned(
         "hidden": sorted(_secret_arguments(rules, steps)),
         "fingerprint": fingerprint,
     }
-    if replay.assumed:
-        event["guesses"] = encode_entries(replay.assumed)
     return extended(event, _precautions(history, rules, steps, history.fingerprints[fingerprint]))
 
 

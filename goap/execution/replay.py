@@ -19,6 +19,7 @@ _ANSWERS = {
     "observe": ("observed", "asked"),
     "check": ("checked", "asked"),
     "pause": ("paused",),
+    "clock": ("time_passed",),
     "quote": ("model_called", "asked"),
     "vet": ("output_checked", "asked"),
     "amend": ("inputs_edited", "asked"),

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from goap.api.sides import outline
 from goap.core.errors import InputError, Place
-from goap.core.numbers import Value, to_plain
+from goap.core.numbers import Exact, Value, to_plain
 from goap.core.plan import Step
 from goap.core.rendering import render_entry
 from goap.execution import edits
 from goap.execution.edits import Edit
-from goap.execution.event_types import Entries, Fields, Forecasted, Secrets
-from goap.execution.events import encode, encode_entries
+from goap.execution.event_types import Entries, Fields, Forecasted, Secrets, TimePassed
+from goap.execution.events import decode_entries, encode, encode_entries
 from goap.execution.growth import grown, policies_of
 from goap.execution.history import History
 from goap.execution.inputs import Inputs, gather
@@ -33,6 +34,8 @@ from goap.planning.model.rendering import render
 from goap.planning.validate.replay import Replay, resolve
 from goap.planning.validate.state import Bindings, Entry, Loops, State, UndefinedError, UnknownError
 from goap.planning.validate.transition import changes_of, writes_of
+
+Values: TypeAlias = dict[Entry, Value]
 
 
 class Forecast(NamedTuple):
@@ -176,6 +179,8 @@ class Rules:
         replay.moment = f"before {task.step}"
         try:
             action, bindings = resolve(self.problem, task.step)
+            if action.at_start is not None:
+                action = replace(action, effects=action.at_start)
             failure = replay.check(action.precondition, bindings, "precondition")
             seen = dict(before.reads)
             failure = failure or replay.check_constraints()
@@ -220,6 +225,20 @@ class Rules:
         if inputs.types:
             fields["input_types"] = inputs.types
         return Forecast(fields, approval)
+
+    def effects_of(self, history: History, task: StepState) -> tuple[Values, Values]:
+        """What a step that has returned should have set, and by how much if it is an increase."""
+        return decode_entries(task.started["sets"]), decode_entries(task.started["increases"])
+
+    def harm_of_lateness(self, history: History, task: StepState) -> str | None:
+        """Why the plan fails if this step starts only now."""
+        return None
+
+    def time_passing(self, history: History, now: Exact) -> TimePassed:
+        raise NotImplementedError
+
+    def success(self, history: History) -> str:
+        return "the goal holds"
 
     def unmet_goal(self, history: History, sense: Any = None) -> str | None:
         return self.flaw_in(history, [], sense)

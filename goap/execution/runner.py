@@ -82,6 +82,7 @@ class Runner:
         on_no_plan: Literal["fail", "ask", "bridge"] = "fail",
         tools: Iterable[str | Callable[..., Any]] = (),
         approve_bridges: bool = True,
+        seconds_per_unit: float = 60,
     ) -> Run:
         """Plan and execute until the run is over or waits for a person.
 
@@ -100,8 +101,9 @@ class Runner:
                 propose a step.
             tools: The functions, among the handlers, with which such a step may be done.
             approve_bridges: Such a step waits for approval.
+            seconds_per_unit: How long a unit of a timed domain's time lasts. With 0, nothing waits.
         """
-        run = new_id(id)
+        run, is_instant = new_id(id), dry_run and getattr(problem, "timing", None)
         subject, started = opening(
             problem,
             plan=plan,
@@ -116,6 +118,7 @@ class Runner:
             on_no_plan=on_no_plan,
             tools=tools,
             approve_bridges=approve_bridges,
+            seconds_per_unit=0 if is_instant else seconds_per_unit,
         )
         started["model"] = self._registry.model_address()
         if dry_run:

@@ -24,6 +24,10 @@ class StepState:
     cost: Exact
     after: list[int]
     holds: dict[str, int]
+    span: tuple[Exact, Exact] | None = None
+    """In a timed run, its planned start and end."""
+    ends: Exact = 0
+    """Once it has started there, when it ends if it takes as long as was planned."""
     status: StepStatus = "pending"
     phase: Phase = "calling"
     """Of a running step. `unsure`: nobody knows if it happened. `again`: it is to be repeated."""

@@ -17,14 +17,15 @@ from goap.core.numbers import format_number
 from goap.llm import menus
 from goap.llm.briefings import describe_problem
 from goap.llm.clauses import RequestClause
+from goap.llm.domain_times import SYNTAX, TimeGrammar
 from goap.llm.english import FILLERS, cues_of, stem, stems_of
 from goap.llm.grammar import MISPLACED_NOW, Example, RequestGrammar, Statement, merged_words
 from goap.llm.mentions import Lexicon, Mention, blanked, terms_of
 from goap.llm.samples import may_differ
 from goap.planning.compilations.variants import ANY
-from goap.planning.formats.requests import Wish, read_wish
+from goap.planning.formats.requests import Wish, read_wish, takes_times
 from goap.planning.model import expressions as ex
-from goap.planning.model.problem import ANY_OBJECT, BOOL, Problem
+from goap.planning.model.problem import ANY_OBJECT, BOOL, Problem, Timing
 from goap.planning.model.wording import Wording, spoken
 from goap.planning.validate.state import State, UndefinedError
 
@@ -37,6 +38,8 @@ all(), any() or sum() of `... for x in TYPE if ...`. State takes subscripts, as 
 name in single quotes if it has other characters than letters, digits and _."""
 _FILLER_STEMS = frozenset(map(stem, FILLERS))
 _BOUNDS = {">=", "<=", "==", ">", "<"}
+_ABOUT_TIME = "deadline", "objective"
+_BARE_HOUR = re.compile(r"\b(?:by|before)\W*(?:o.clock\W*)?$", re.IGNORECASE)
 _ASKING = ("I want it so that {}", "please make sure {}", "{}")
 
 
@@ -53,14 +56,26 @@ class DomainGrammar(RequestGrammar):
         self._problem, self._wording = problem, Wording(problem)
         self.lexicon = Lexicon(problem.types[ANY_OBJECT].objects, problem.words)
         self._written = {
-            name: {effect.target.name for effect in action.effects}
+            name: {effect.target.name for effect in action.all_effects}
             for name, action in problem.actions.items()
         }
         changing = set().union(*self._written.values())
+        self._times = TimeGrammar(problem.timing or Timing()) if takes_times(problem) else None
         self._goals = [name for name in problem.state if name in changing] + list(problem.derived)
+
+    def times_in(self, text: str) -> Iterable[Mention]:
+        return self._times.times_in(text) if self._times else ()
+
+    def question_about(self, clause: RequestClause) -> str | None:
+        timing = self._problem.timing
+        if timing and timing.clock.start and _BARE_HOUR.search(clause.rest) and not clause.times:
+            return f"which time does {clause.text!r} mean? Write it like 06:00 or 6 pm."
+        return None
 
     def read(self, text: str) -> Statement:
         wish = read_wish(self._problem, text)
+        if self._times and wish.kind in _ABOUT_TIME:
+            return self._times.statement(wish)
         if wish.step:
             objects = [arg for arg in wish.step.args if arg != ANY]
             parameters = self._problem.actions[wish.step.action].parameters
@@ -77,6 +92,9 @@ class DomainGrammar(RequestGrammar):
         return Statement(str(wish), words, f"at the end, {words}", terms, wish)
 
     def candidates(self, clause: RequestClause) -> Iterator[str]:
+        if self._times and (statement := self._times.said_by(clause)):
+            yield statement
+            return
         problem, said = self._problem, stems_of(clause.rest)
         cues = cues_of(clause.rest, bool(clause.terms("number")))[0]
         names = self._named([*problem.state, *problem.derived], said - _FILLER_STEMS)
@@ -128,7 +146,8 @@ class DomainGrammar(RequestGrammar):
 
     def briefing(self, clause: RequestClause) -> str:
         names = self._named(self._vocabulary, stems_of(clause.english))
-        return f"{describe_problem(self._problem, clause.named_so_far | set(names))}\n\n{_SYNTAX}"
+        syntax = _SYNTAX.replace("\nA CONDITION", f"{SYNTAX}\nA CONDITION", bool(self._times))
+        return f"{describe_problem(self._problem, clause.named_so_far | set(names))}\n\n{syntax}"
 
     def implied(self, clause: RequestClause) -> set[str]:
         """To `upgrade` is ground for what its effects set, and `empty` is for 0."""
@@ -143,6 +162,8 @@ class DomainGrammar(RequestGrammar):
         self, clause: RequestClause, statement: Statement, wholly: bool = False
     ) -> bool:
         wish: Wish = statement.meaning
+        if self._times and wish.kind in _ABOUT_TIME:
+            return self._times.said_by(clause) == statement.text
         ours = self.mentions_in(statement.words)
         has_number = any(it.kind == "number" and it.is_certain for it in clause.mentions)
         cues, words = cues_of(clause.rest, has_number)
@@ -170,15 +191,18 @@ class DomainGrammar(RequestGrammar):
         def of(statements: list[Statement], kind: str) -> ex.Expression:
             return ex.conjunction(_conditions(statements, kind))
 
-        steps = [{statement.meaning.step for statement in side} - {None} for side in (some, others)]
-        return steps[0] == steps[1] and not any(
+        rest = [
+            {it.text for it in side if it.meaning.condition == ex.TRUE} for side in (some, others)
+        ]
+        return rest[0] == rest[1] and not any(
             may_differ(self._problem, of(some, kind), of(others, kind))
             for kind in ("end", "always")
         )
 
     def is_empty(self, statement: Statement) -> bool:
         wish: Wish = statement.meaning
-        return not wish.step and not may_differ(self._problem, wish.condition, ex.TRUE)
+        is_a_condition = wish.kind in ("end", "always")
+        return is_a_condition and not may_differ(self._problem, wish.condition, ex.TRUE)
 
     def closing(self, statements: list[Statement]) -> list[str] | None:
         goals = _conditions(statements, "end")

@@ -30,6 +30,12 @@ def require_domain(problem: object, caller: str) -> None:
         raise not_a_problem(problem)
 
 
+def require_untimed(problem: Problem, caller: str) -> None:
+    require_domain(problem, caller)
+    if problem.timing:
+        raise InputError(f"{caller} works on sequences of steps, so it takes no timed domain")
+
+
 def has_durations(problem: Problem) -> bool:
     return problem.has_durations
 
@@ -73,4 +79,9 @@ def explain_plan(
     from goap.planning.validate.replay import as_steps
 
     steps = plan if isinstance(plan, Plan) else Plan(as_steps(plan))
+    if problem.timing:
+        from goap.planning.explain.timed import why_at_these_times
+        from goap.planning.validate.timed.verdicts import replayed
+
+        return why_at_these_times(replayed(problem, steps), answer)
     return why_these_steps(as_assumed(problem, steps), replace(answer, plan=steps), deadline)

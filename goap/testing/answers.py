@@ -29,7 +29,9 @@ class _Branch(NamedTuple):
 
 
 def has_answers(problem: Problem) -> bool:
-    return bool(problem.unknown) or any(action.sets for action in problem.actions.values())
+    """Those of a timed domain are not followed."""
+    sets = not problem.timing and any(action.sets for action in problem.actions.values())
+    return bool(problem.unknown) or sets
 
 
 def every_answer(problem: Problem, prober: Prober) -> Outcome:

@@ -65,14 +65,15 @@ def cases_of(problem: Problem, seed: int, taken: set[str]) -> list[Case]:
 def _hold(
     problem: Problem, claim: Property, ranges: list[Range], seed: int, prober: Prober
 ) -> Outcome:
-    check: property_checks.PropertyCheck = property_checks.no_dead_ends
+    checks = properties.checks_for(problem)
+    check: property_checks.PropertyCheck = checks.no_dead_ends
     if claim.order:
-        check = partial(property_checks.in_order, claim.order)
+        check = partial(checks.in_order, claim.order)
     elif claim.rule:
-        check = partial(property_checks.over_time, claim.rule)
+        check = partial(checks.over_time, claim.rule)
     elif claim.kind == "always":
-        check = partial(property_checks.always, claim.condition)
+        check = partial(checks.always, claim.condition)
     elif claim.kind != "no_dead_ends":
-        check = partial(property_checks.at_end, claim.condition)
+        check = partial(checks.at_end, claim.condition)
     conditions = [claim.condition]
     return properties.hold(problem, check, ranges, prober, seed, claim.is_about_plans, conditions)

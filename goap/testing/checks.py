@@ -13,10 +13,11 @@ from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.claims import read_order
 from goap.planning.model.callbacks import StateView
 from goap.planning.model.problem import Problem
-from goap.planning.side import require_domain
+from goap.planning.side import require_domain, require_untimed
 from goap.scheduling.model.shop import Shop
-from goap.testing import property_checks, varying
+from goap.testing import varying
 from goap.testing.outcomes import Outcome, PropertyError
+from goap.testing.properties import checks_for
 from goap.testing.sides import DomainTester, choose_tester
 from goap.testing.varying import Ranges
 
@@ -64,7 +65,7 @@ def check_order(
         loop.add(*pair)
     one = Scalar(str(first), str(first), Place(path="first"))
     other = Scalar(str(then), str(then), Place(path="then"))
-    claim = partial(property_checks.in_order, read_order(problem, one, other, loop))
+    claim = partial(checks_for(problem).in_order, read_order(problem, one, other, loop))
     return _ensure(DomainTester(problem, ranges, time_limit, seed).hold(claim))
 
 
@@ -110,7 +111,7 @@ def check_handlers(
     __tracebackhide__ = True
     from goap.testing.conformance import conform
 
-    require_domain(problem, "check_handlers")
+    require_untimed(problem, "check_handlers")
     return _ensure(replace(conform(problem, handlers, Prober(time_limit), seed), kind="handlers"))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from goap.core.frozen import FrozenDict
 from goap.planning.compilations.variants import without_constraints
@@ -37,12 +38,13 @@ def _tried(mutant: Mutant, cases: list[Case], seconds: float | None) -> Mutant:
 
 def _mutants(problem: Problem) -> Iterator[tuple[Mutant, Problem]]:
     for name, action in problem.actions.items():
-        parts = ex.conjuncts(action.precondition)
-        for index, part in enumerate(parts):
-            others = ex.conjunction(parts[:index] + parts[index + 1 :])
-            weaker = replace(action, precondition=others)
-            mutated = replace(problem, actions=FrozenDict(problem.actions | {name: weaker}))
-            yield Mutant("precondition", name, render(part), part.place), mutated
+        for key in "precondition", "during":
+            parts = ex.conjuncts(getattr(action, key))
+            for index, part in enumerate(parts):
+                others: dict[str, Any] = {key: ex.conjunction(parts[:index] + parts[index + 1 :])}
+                actions = FrozenDict(problem.actions | {name: replace(action, **others)})
+                mutant = Mutant("precondition", name, render(part), part.place)
+                yield mutant, replace(problem, actions=actions)
     for name, constraint in problem.constraints.items():
         mutant = Mutant("constraint", name, render(constraint.condition), constraint.place)
         yield mutant, without_constraints(problem, [name])

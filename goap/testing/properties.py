@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from goap.core.runtime.meter import LimitError
 from goap.planning.compilations.knowledge import as_tested
@@ -15,7 +16,7 @@ from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import Problem
 from goap.planning.model.unknowns import values_to_assume
 from goap.planning.validate.replay import Replay
-from goap.testing import varying
+from goap.testing import property_checks, timed_checks, varying
 from goap.testing.edges import Edges
 from goap.testing.outcomes import Outcome
 from goap.testing.property_checks import Effort, Found, PropertyCheck
@@ -24,6 +25,11 @@ from goap.testing.trace import Trace
 
 _WALKS, _SAMPLED_STARTS, _MOST_STARTS = 100, 25, 64
 _SHARE_OF_A_VARIATION, _SHARE_OF_THE_EDGES = 0.04, 0.8
+
+
+def checks_for(problem: Problem) -> Any:
+    """One of two modules, which have a function of the same name for each kind of property."""
+    return timed_checks if problem.timing else property_checks
 
 
 def hold(
@@ -88,7 +94,9 @@ class _Trial:
         if own.steps is not None:
             return self._failure({}, own)
         if not (own.is_proven or own.tried):
-            return Outcome("undecided", "the time limit came before it could be tried")
+            return Outcome(
+                "undecided", own.remark or "the time limit came before it could be tried"
+            )
         self.found[frozenset()] = own
         every = every_start(problem, ranges, _MOST_STARTS)
         if every is None:

@@ -37,6 +37,7 @@ from goap.planning.solving.portfolio import UndefinedGoalError
 from goap.planning.validate.course import Course
 from goap.planning.validate.replay import Replay, describe_false, verify_steps
 from goap.planning.validate.state import State, UndefinedError
+from goap.planning.validate.timed.verdicts import replayed
 from goap.planning.validate.trajectories import first_breach
 from goap.testing.sampling import sample, shortened
 from goap.testing.strategies import choices, walk
@@ -132,12 +133,12 @@ def never(problem: Problem, effort: Effort, bad: ex.Expression, is_strict: bool 
 
 
 def always(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
-    found = never(problem, effort, _negated(condition))
+    found = never(problem, effort, negated(condition))
     return _with_fault(found, condition, problem, "")
 
 
 def at_end(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
-    bad = ex.conjunction([problem.goal, _negated(condition)])
+    bad = ex.conjunction([problem.goal, negated(condition)])
     found = never(problem, effort, bad)
     if found.steps is not None and not verify_steps(problem, found.steps).valid:
         # It was the goal that had no meaning there, which only makes that no plan.
@@ -145,11 +146,10 @@ def at_end(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
     return _with_fault(found, condition, problem, "a plan ends where ")
 
 
-def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
-    """`first` marks its objects as seen, and `then` raises a flag where they are not."""
+def watching(order: StepOrder, problem: Problem) -> tuple[Problem, ex.Read]:
+    """`first` marks its objects as seen, and `then` raises the flag where they are not."""
     own = {p.name: ex.Parameter(hidden(p.name), p.type) for p in order.variables}
     seen = ex.Read(hidden("seen"), tuple(ex.Variable(p.name) for p in own.values()))
-    then = Step(order.then.action, tuple(ANY if arg in own else arg for arg in order.then.args))
     flag, loop = ex.Read(hidden("too soon")), tuple(own.values())
     problem = with_state(problem, seen.name, False, *(p.type for p in loop))
     problem = with_state(problem, flag.name, False)
@@ -168,7 +168,15 @@ def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
         problem = with_effect(problem, action.name, effect)
     for action in forms_of(problem, order.then.action):
         is_early = ex.conjunction([matches(action, order.then), ex.Not(seen)])
-        problem = with_effect(problem, action.name, Effect(flag, "=", ex.TRUE, is_early, loop))
+        effect = Effect(flag, "=", ex.TRUE, is_early, loop)
+        problem = with_effect(problem, action.name, effect, at_start=True)
+    return problem, flag
+
+
+def in_order(order: StepOrder, problem: Problem, effort: Effort) -> Found:
+    own = dict(order.variables)
+    then = Step(order.then.action, tuple(ANY if arg in own else arg for arg in order.then.args))
+    problem, flag = watching(order, problem)
     found = never(problem, effort, flag)
     if not found.steps:
         result = effort.ask(seeking(*noting(problem, then))) if effort.walks else None
@@ -288,9 +296,17 @@ def best_plan(
 
 
 def false_after(condition: ex.Expression, problem: Problem, steps: Steps = ()) -> str | None:
-    """The part of the condition that is false after these steps, with the values that it saw."""
+    if problem.timing:
+        return false_in(condition, replayed(problem, steps).state)
     replay = Replay(problem)
     replay.run(steps, ex.TRUE)
+    return false_in(condition, replay.state)
+
+
+def false_in(condition: ex.Expression, state: State) -> str | None:
+    """The part of the condition that is false, with the values that it saw."""
+    replay = Replay(state.problem)
+    replay.state = state
     try:
         failure = replay.check(condition, {}, "goal")
     except UndefinedError as error:
@@ -300,7 +316,7 @@ def false_after(condition: ex.Expression, problem: Problem, steps: Steps = ()) -
     return describe_false(str(failure.condition), failure.values) if failure else None
 
 
-def _negated(condition: ex.Expression) -> ex.Expression:
+def negated(condition: ex.Expression) -> ex.Expression:
     if isinstance(condition, ex.Callback):
         return replace(condition, function=lambda state: not condition.function(state))
     return ex.Not(condition, place=condition.place)

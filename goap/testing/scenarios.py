@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from goap.core.numbers import Exact, format_number
 from goap.core.plan import Step
-from goap.core.result import Result
+from goap.core.result import Failure, Result
 from goap.planning.compilations.knowledge import as_tested, with_knowledge
 from goap.planning.compilations.variants import seeking, without_additions
 from goap.planning.explain.probing import Prober
 from goap.planning.formats.domain.claims import Scenario
 from goap.planning.model.expressions import TRUE
-from goap.planning.validate.plans import verify_plan
-from goap.planning.validate.replay import verify_steps
+from goap.planning.model.problem import Problem
+from goap.planning.validate.plans import verify_plan, verify_taken
 from goap.testing.outcomes import Outcome
 from goap.testing.trace import Trace
 
@@ -63,14 +63,14 @@ def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterat
 
     if scenario.allowed:
         note(scenario.allowed)
-        failure = verify_steps(free, scenario.allowed).failure
+        failure = verify_taken(free, scenario.allowed).failure
         yield Outcome("failed", failure.message) if failure else Outcome("passed", "it is allowed")
     if steps := scenario.forbidden:
         note(steps[:-1])
-        failure = verify_steps(free, steps).failure
+        failure = verify_taken(free, steps).failure
         if failure is None:
             yield Outcome("failed", f"{steps[-1]} should be forbidden", Trace(free, steps))
-        elif failure.step < len(steps) or failure.kind == "undefined":
+        elif failure.kind == "undefined" or _is_too_soon(free, steps, failure):
             yield Outcome("failed", f"only the last step should be refused, but {failure.message}")
         else:
             yield Outcome("passed", f"{steps[-1]} is refused")
@@ -95,3 +95,10 @@ def _expectations(scenario: Scenario, prober: Prober, taken: set[str]) -> Iterat
         if outcome.status == "failed" and result.plan is not None:
             outcome = replace(outcome, trace=Trace(problem, result.plan.steps))
         yield outcome
+
+
+def _is_too_soon(problem: Problem, steps: tuple[Step, ...], failure: Failure) -> bool:
+    """Of steps that overlap, any may be named for what is the fault of the last."""
+    if problem.timing:
+        return not verify_taken(problem, steps[:-1]).valid
+    return failure.step < len(steps)

@@ -21,6 +21,7 @@ from goap.planning.model.problem import Problem
 from goap.scheduling.model.shop import Shop
 from goap.testing import properties, property_checks, schedules, varying
 from goap.testing.outcomes import Outcome
+from goap.testing.properties import checks_for
 from goap.testing.trace import Trace
 from goap.testing.varying import Ranges
 
@@ -47,10 +48,11 @@ class DomainTester:
 
     def always(self, condition: Predicate) -> Outcome:
         wanted = _condition(self.problem, condition)
-        return self.hold(partial(property_checks.always, wanted), conditions=[wanted])
+        return self.hold(partial(checks_for(self.problem).always, wanted), conditions=[wanted])
 
     def plans(self, predicate: Predicate, best_only: bool) -> Outcome:
-        of_plans = property_checks.best_plan if best_only else property_checks.every_plan
+        checks = checks_for(self.problem)
+        of_plans = property_checks.best_plan if best_only else checks.every_plan
         if callable(predicate):
             check = partial(of_plans, lambda start, steps: _fault(predicate, Trace(start, steps)))
             return self.hold(check, True)
@@ -58,11 +60,11 @@ class DomainTester:
         if best_only:
             check = partial(of_plans, partial(property_checks.false_after, wanted))
         else:
-            check = partial(property_checks.at_end, wanted)
+            check = partial(checks.at_end, wanted)
         return self.hold(check, True, [wanted])
 
     def no_dead_ends(self) -> Outcome:
-        return self.hold(property_checks.no_dead_ends, True)
+        return self.hold(checks_for(self.problem).no_dead_ends, True)
 
     def variations(self) -> SearchStrategy[Any] | None:
         if not (within := varying.ranges_of(self.problem, self.ranges)):

@@ -20,7 +20,7 @@ from goap.planning.explain.state_space import Explorer
 from goap.planning.model import expressions as ex
 from goap.planning.model.callbacks import StateView
 from goap.planning.model.problem import Problem
-from goap.planning.side import require_domain
+from goap.planning.side import require_untimed
 from goap.planning.validate.replay import Replay
 from goap.planning.validate.state import Entry
 from goap.scheduling.model.shop import Shop
@@ -106,7 +106,7 @@ def walk(explorer: Explorer, drawn: Sequence[int]) -> tuple[tuple[Step, ...], in
 
 
 def _explorer(problem: Problem, caller: str, with_answers: bool = True) -> Explorer:
-    require_domain(problem, caller)
+    require_untimed(problem, caller)
     if failure := Replay(problem).check_constraints():
         raise InputError(failure.message, failure.place)
     return Explorer(as_tested(problem) if with_answers else problem, Meter(math.inf))

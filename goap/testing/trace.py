@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from goap.api.plans import steps_as_text
 from goap.core.display import Displayed
 from goap.core.errors import InputError
 from goap.core.frozen import Listing
 from goap.core.numbers import Value, to_plain
-from goap.core.plan import Step
+from goap.core.plan import Plan, Step
 from goap.core.rendering import render_entry, render_value
 from goap.core.result import Verdict
 from goap.planning.compilations.knowledge import as_tested
@@ -21,9 +22,12 @@ from goap.planning.model.callbacks import StateView
 from goap.planning.model.expressions import TRUE
 from goap.planning.model.problem import Problem
 from goap.planning.side import require_domain
+from goap.planning.solving.timed.schedules import schedule_of
 from goap.planning.validate.course import Course
-from goap.planning.validate.replay import verify_steps
-from goap.planning.validate.state import Entry
+from goap.planning.validate.plans import verify_taken
+from goap.planning.validate.state import Entry, State
+from goap.planning.validate.timed.base import TimedReplay
+from goap.planning.validate.timed.verdicts import replayed
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,12 +53,16 @@ class Trace(Displayed, Listing[Step]):
 
     @property
     def states(self) -> list[StateView]:
-        """The start, and the state after each step."""
-        return [StateView(self.problem, state.stored) for state in self._course.states]
+        """The start, and the state after each step; in a timed domain, after each moment."""
+        if self.problem.timing:
+            states = [State(self.problem), *(state for _, state in self._timed.course)]
+        else:
+            states = self._course.states
+        return [StateView(self.problem, state.stored) for state in states]
 
     @property
     def cost(self) -> int | float:
-        return to_plain(self._course.cost)
+        return to_plain(self._timed.cost if self.problem.timing else self._course.cost)
 
     def replay(self, problem: Problem) -> Verdict:
         """Whether another version of the problem lets these steps be taken, from the same start."""
@@ -63,13 +71,13 @@ class Trace(Displayed, Listing[Step]):
             entry: value for entry, value in self._varied.items() if entry[0] in problem.state
         }
         start = starting_from(as_tested(problem), varied)
-        return verify_steps(seeking(start, TRUE), self.steps)
+        return verify_taken(seeking(start, TRUE), self.steps)
 
     def to_scenario(self) -> str:
         """As YAML, a scenario that passes once the last step is no longer possible."""
         if not self.steps:
             raise InputError("this trace has no step to forbid")
-        fields = {"init": self.init, "forbidden": [str(step) for step in self]}
+        fields = {"init": self.init, "forbidden": self._texts()}
         return json.dumps(
             {key: field for key, field in fields.items() if field}, ensure_ascii=False
         )
@@ -95,10 +103,23 @@ class Trace(Displayed, Listing[Step]):
         if self._varied:
             values = (f"{render_entry(*e)} = {render_value(v)}" for e, v in self._varied.items())
             yield f"starting with {', '.join(values)}"
+        if self.problem.timing:
+            yield from self._texts()
+            return
         width = max((len(str(step)) for step in self), default=0)
         for number, (step, changes) in enumerate(zip(self, self._course.changes, strict=True), 1):
             said = ", ".join(change.outcome for change in changes)
             yield f"{number:{len(str(len(self)))}} {step!s:{width}}  {said}".rstrip()
+
+    def _texts(self) -> list[str]:
+        steps = schedule_of(self._timed) if self.problem.timing else Plan(self.steps)
+        return steps_as_text(self.problem, steps)
+
+    @cached_property
+    def _timed(self) -> TimedReplay:
+        """A plan waits for the timeline until its goal holds. Other steps do not."""
+        is_a_plan = verify_taken(self.problem, self.steps).valid
+        return replayed(self.problem if is_a_plan else seeking(self.problem, TRUE), self.steps)
 
     @cached_property
     def _course(self) -> Course:

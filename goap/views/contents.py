@@ -16,15 +16,22 @@ from goap.core.rendering import render_entry, render_value
 from goap.core.result import Result
 from goap.core.schedule import Schedule
 from goap.planning.explain.choices import Alternatives, Contrast
-from goap.planning.model.expressions import TRUE, Arithmetic, Number, conjuncts
-from goap.planning.model.problem import ANY_OBJECT, ActionSchema, Effect, Problem, StateTable
+from goap.planning.model.expressions import TRUE, Arithmetic, Expression, Number, conjuncts
+from goap.planning.model.problem import (
+    ANY_OBJECT,
+    ActionSchema,
+    Effect,
+    Problem,
+    StateTable,
+    Timing,
+)
 from goap.planning.model.rendering import render
 from goap.planning.validate.course import Course
 from goap.planning.validate.plans import as_assumed
 from goap.scheduling.model.shop import Shift, Shop
 from goap.scheduling.questions.answers import Answer
 from goap.scheduling.solving.checking import check_shop
-from goap.views import charts, graphs, timelines
+from goap.views import charts, graphs, plan_timelines, timelines
 from goap.views.blocks import Block, Heading, Text, table_of
 
 _EXPLAINING_SECONDS = 5
@@ -46,7 +53,7 @@ def _problem(problem: Problem) -> Iterator[Block]:
     types = (kind for kind in problem.types.values() if kind.name != ANY_OBJECT)
     yield from table_of({"type": t.name, "objects": shorten(", ".join(t.objects))} for t in types)
     yield from table_of(map(_state_row, problem.state.values()))
-    yield from table_of(map(_action_row, problem.actions.values()))
+    yield from table_of(_action_row(it, bool(problem.timing)) for it in problem.actions.values())
     for name, derived in problem.derived.items():
         entry = render_entry(name, (p.name for p in derived.parameters))
         yield Text(f"`{render(derived.body)}`", f"{entry} is")
@@ -56,6 +63,7 @@ def _problem(problem: Problem) -> Iterator[Block]:
     for name, wish in problem.soft_goals.items():
         yield Text(f"`{render(wish.condition)}`", f"worth {format_number(wish.worth)} ({name}):")
     yield Text(f"`{shorten(render(problem.goal), 1000)}`", "goal:")
+    yield from _timing(problem.timing) if problem.timing else ()
     yield from (Text(note, "note:") for note in problem.notes)
 
 
@@ -131,10 +139,13 @@ def _answer(answer: Answer) -> Iterator[Block]:
 
 
 def plan_blocks(problem: Problem | Shop | None, plan: Plan) -> Iterator[Block]:
-    if isinstance(problem, Problem):
+    if isinstance(problem, Problem) and problem.timing:
+        yield from _steps(problem, explanation := explain(problem, plan))
+        yield from map(Text, explanation.delays)
+    elif isinstance(problem, Problem):
         yield from _steps(problem, explain(problem, plan, time_limit=_EXPLAINING_SECONDS))
         yield from charts.numbers(problem, Course(as_assumed(problem, plan), plan))
-        yield from timelines.of_a_plan(plan) if isinstance(plan, Schedule) else ()
+        yield from plan_timelines.of_a_plan(plan) if isinstance(plan, Schedule) else ()
     elif isinstance(plan, Schedule):
         if problem is not None and (checked := check_shop(problem, plan)[1]):
             yield from timelines.of_a_shop(checked, plan)
@@ -157,7 +168,8 @@ def schedule_tables(schedule: Schedule, most_orders: int | None) -> Iterator[Blo
 
 def search_blocks(result: Result) -> Iterator[Block]:
     source = result._source
-    if isinstance(source.problem, Problem) and source.heuristic and result.status == "optimal":
+    is_by_a_star = isinstance(source.problem, Problem) and not source.problem.timing
+    if is_by_a_star and source.heuristic and result.status == "optimal":
         yield from graphs.search(as_assumed(source.problem, result.plan or ()), source.heuristic)
     yield from charts.cost_and_bound(source.trail)
 
@@ -174,7 +186,10 @@ def _reasons(explanation: Explanation) -> Iterator[Block]:
 
 
 def _steps(problem: Problem, explanation: Explanation) -> Iterator[Block]:
-    plan = explanation.plan or Plan(())
+    plan = Plan(()) if explanation.plan is None else explanation.plan
+    if problem.timing and isinstance(plan, Schedule):
+        yield from _timed_steps(problem.timing, plan, explanation._purposes())
+        return
     course = Course(as_assumed(problem, plan), plan)
     columns = zip(plan, course.costs, course.changes, explanation._purposes(), strict=True)
     yield from table_of(
@@ -194,6 +209,25 @@ def _steps(problem: Problem, explanation: Explanation) -> Iterator[Block]:
     yield from graphs.causes(plan, explanation.links)
 
 
+def _timed_steps(timing: Timing, plan: Schedule, purposes: list[str]) -> Iterator[Block]:
+    yield from table_of(
+        {"": step.step, "step": step, "start": step.start, "end": step.end}
+        | {"critical": "yes" if step.critical else "", "gives": purpose}
+        for step, purpose in zip(plan.scheduled, purposes, strict=True)
+    )
+    yield from plan_timelines.of_a_timed_plan(timing, plan)
+
+
+def _timing(timing: Timing) -> Iterator[Block]:
+    yield from table_of(
+        {"at": timing.text(at), "the_world_does": _effects(effects)}
+        for at, effects in timing.timeline
+    )
+    if timing.deadline is not None:
+        yield Text(timing.text(timing.deadline), "deadline:")
+    yield Text(" then ".join(map(str, timing.objective)), "objective:")
+
+
 def _state_row(table: StateTable) -> dict[str, str]:
     start = [] if table.default is None else [render_value(table.default)]
     for args, value in list(table.entries.items())[:20]:
@@ -202,14 +236,29 @@ def _state_row(table: StateTable) -> dict[str, str]:
     return {"state": f"`{render_entry(table.name, table.subscripts)}`", "at_the_start": text}
 
 
-def _action_row(action: ActionSchema) -> dict[str, str]:
+def _action_row(action: ActionSchema, is_timed: bool) -> dict[str, str]:
     parameters = ", ".join(parameter.name for parameter in action.parameters)
-    return {
+    row = {
         "action": f"{action.name}({parameters})" if parameters else action.name,
-        "needs": "\n".join(f"`{render(part)}`" for part in conjuncts(action.precondition)),
-        "does": "\n".join(f"`{_effect(effect)}`" for effect in action.effects),
+        "needs": _conditions(action.precondition),
+        "does": _effects(action.effects),
         "cost": render(action.cost),
     }
+    if is_timed:
+        bounds = filter(None, (action.duration, action.longest))
+        row["needs_throughout"] = _conditions(action.during)
+        row["needs_at_its_end"] = _conditions(action.at_end)
+        row["does_at_its_start"] = _effects(action.at_start or ())
+        row["duration"] = " to ".join(map(render, bounds))
+    return row
+
+
+def _conditions(condition: Expression) -> str:
+    return "\n".join(f"`{render(part)}`" for part in conjuncts(condition))
+
+
+def _effects(effects: Iterable[Effect]) -> str:
+    return "\n".join(f"`{_effect(effect)}`" for effect in effects)
 
 
 def _effect(effect: Effect) -> str:

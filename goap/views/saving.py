@@ -57,6 +57,11 @@ def _save_steps(
     verdict = verify(problem, steps)
     if verdict.exact_cost is None:
         raise InputError(f"the plan is not saved, since it is not valid: {verdict.explanation}")
+    if problem.timing:
+        from goap.planning.solving.timed.schedules import schedule_of
+        from goap.planning.validate.timed.verdicts import replayed
+
+        steps = schedule_of(replayed(problem, steps))
     if Path(path).suffix.lower() in _PAGES:
         write_text(path, _page(problem, steps, verdict, result))
         return

@@ -1,4 +1,4 @@
-"""Pictures over time: of a shop's schedule, and of a plan whose steps have durations."""
+"""Pictures of a shop's schedule over time."""
 
 from __future__ import annotations
 
@@ -148,27 +148,6 @@ def _mark_time(axes: Any, shop: Shop, end: int) -> None:
     marks = time_marks(shop.clock, end, _MOST_MARKS)
     axes.set_xticks(list(marks), list(marks.values()))
     axes.set_xlim(0, end)
-
-
-def of_a_plan(schedule: Schedule) -> Iterator[Picture]:
-    steps: list[Any] = schedule.scheduled
-
-    def draw(figure: Figure) -> None:
-        axes: Any = figure.subplots()
-        rows = range(1, len(steps) + 1)
-        lengths = [step.end - step.start for step in steps]
-        starts = [step.start for step in steps]
-        axes.barh(rows, lengths, 0.7, starts, color=BLUE, edgecolor=BLUE, linewidth=0.5)
-        if len(steps) <= _MOST_NAMED:
-            axes.set_yticks(rows, [label(step) for step in steps])
-        else:
-            axes.set_ylabel("step")
-        axes.set(xlabel="time", ylim=(len(steps) + 0.6, 0.4))
-        axes.grid(axis="x", alpha=0.3)
-
-    if steps:
-        height = 0.7 + 0.22 * len(steps) if len(steps) <= _MOST_NAMED else 4
-        yield Picture("When each step runs", (WIDTH, height), draw)
 
 
 def _bars(spans: Any) -> list[tuple[int, int]]:

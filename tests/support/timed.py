@@ -69,23 +69,32 @@ def domains(draw):
     init = {name: draw(st.booleans()) for name in FLAGS} | {"n": draw(st.integers(0, 1))}
     actions = draw(st.lists(_ACTS, min_size=2, max_size=3))
     timeline = draw(st.dictionaries(st.integers(0, 5), _changes(1, 1), max_size=2))
-    weights = draw(st.dictionaries(st.sampled_from([*FLAGS, "n"]), st.sampled_from([-1, 1]), max_size=3))
+    weights = draw(
+        st.dictionaries(st.sampled_from([*FLAGS, "n"]), st.sampled_from([-1, 1]), max_size=3)
+    )
     limit = sum(init[name] * weight for name, weight in weights.items()) + draw(st.integers(0, 2))
     # Goals that some effect brings about, since most others have no plan.
     wanted = [pair for act in actions for pair in act.effect.items()]
     goal = dict(draw(st.lists(st.sampled_from(wanted), min_size=1, max_size=3)))
     goal |= {name: not init[name] for name in draw(st.sets(st.sampled_from(FLAGS), max_size=1))}
-    deadline, objective = draw(st.none() | st.integers(0, 7)), draw(st.sampled_from(list(OBJECTIVES)))
+    deadline, objective = (
+        draw(st.none() | st.integers(0, 7)),
+        draw(st.sampled_from(list(OBJECTIVES))),
+    )
     capacity = draw(st.integers(1, 2))
     return Domain(init, actions, timeline, weights, limit, capacity, goal, deadline, objective)
 
 
 def build(domain):
     def tests(values):
-        return [f"n >= {v}" if name == "n" else "not " * (not v) + name for name, v in values.items()]
+        return [
+            f"n >= {v}" if name == "n" else "not " * (not v) + name for name, v in values.items()
+        ]
 
     def changes(values):
-        return [f"n += {v}" if name == "n" else "not " * (not v) + name for name, v in values.items()]
+        return [
+            f"n += {v}" if name == "n" else "not " * (not v) + name for name, v in values.items()
+        ]
 
     builder = goap.Builder("tiny").init(domain.init).goal(tests(domain.goal))
     for name in domain.init:
@@ -143,7 +152,9 @@ class _Running(NamedTuple):
 
 def _is_sound(domain, state, running):
     pending = [step for step in running if step.pending]
-    for landed in (some for count in range(len(pending) + 1) for some in combinations(pending, count)):
+    for landed in (
+        some for count in range(len(pending) + 1) for some in combinations(pending, count)
+    ):
         now = state
         for step in landed:
             now = _after(step.pending.changes, now)
@@ -206,7 +217,10 @@ def levels_of(domain, plan):
             if not _is_sound(domain, state, running):
                 return None
         while starting := [it for it in waiting if it[1][0] == now]:
-            tries = ((it, _started(domain, state, running, it[0], domain.actions[it[1][1]], now)) for it in starting)
+            tries = (
+                (it, _started(domain, state, running, it[0], domain.actions[it[1][1]], now))
+                for it in starting
+            )
             step, outcome = next((pair for pair in tries if pair[1]), (None, None))
             if outcome is None or outcome[2]:
                 return None

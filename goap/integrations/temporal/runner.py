@@ -77,6 +77,8 @@ class Runner:
     ) -> Run:
         """Returns as soon as Temporal has the run. The arguments are `goap.Runner.start`'s."""
         run = new_id(id)
+        if getattr(problem, "timing", None):
+            raise InputError("a timed domain keeps its times only with `goap.Runner`")
         _, started = opening(
             problem,
             plan=plan,

@@ -6,7 +6,7 @@ arguments are one object, and an error that goes unseen if the fluent does not m
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations_with_replacement, product
 
 from goap.core.errors import InputError
@@ -29,9 +29,9 @@ class Conflicts:
         self._vocabulary, self._formulas = vocabulary, formulas
         self._simplifier = model.walkers.Simplifier(problem.environment, problem)
 
-    def guards(self, action: model.Action, scope: Scope) -> Iterator[Expression]:
+    def guards(self, written: Iterable[model.Effect], scope: Scope) -> Iterator[Expression]:
         # Truth values never conflict: in both systems, true wins.
-        effects = [effect for effect in action.effects if not effect.fluent.type.is_bool_type()]
+        effects = [effect for effect in written if not effect.fluent.type.is_bool_type()]
         for first, second in combinations_with_replacement(effects, 2):
             if first.fluent.fluent() != second.fluent.fluent():
                 continue

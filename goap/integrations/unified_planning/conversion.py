@@ -1,11 +1,11 @@
-"""One of the library's problems as goap's, with the same valid plans.
+"""One of the library's problems as goap's, each of whose plans is valid there.
 
 What cannot be given the library's meaning raises `InputError`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from math import prod
 
 from goap.core.errors import InputError
@@ -17,6 +17,7 @@ from goap.integrations.unified_planning.features import require_supported
 from goap.integrations.unified_planning.formulas import VALUE_OF, Formulas, Scope, negative
 from goap.integrations.unified_planning.library import model, plans
 from goap.integrations.unified_planning.objectives import FinalValue, Gains, Objective, StepCosts
+from goap.integrations.unified_planning.unset_values import UnsetValues
 from goap.integrations.unified_planning.vocabulary import UpVocabulary, exact, spelled
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
@@ -30,19 +31,23 @@ from goap.planning.model.problem import (
     Constraint,
     Problem,
     StateTable,
+    Timing,
 )
 
 
 class Conversion:
-    """`problem` says which plans are valid, and `objective` which of them are better."""
+    """`problem` says which plans are valid, and `objective` which of them are better.
+
+    Where the library allows more plans than `problem` does, `doubt` says why.
+    """
 
     def __init__(self, source: model.Problem) -> None:
         require_supported(source.kind)
-        self.source = source
+        self.source, self.doubt = source, ""
         self._vocabulary = vocabulary = UpVocabulary(source)
         self._formulas = formulas = Formulas(source, vocabulary)
         self._conflicts = Conflicts(source, vocabulary, formulas)
-        self._actions = {spelled(action.name): action for action in source.actions}
+        self._actions = {spelled(action.name): action for action in self._source_actions()}
         self._scopes = {
             name: formulas.bind(action.parameters) for name, action in self._actions.items()
         }
@@ -50,7 +55,7 @@ class Conversion:
         # Before the actions, whose preconditions guard the arguments in their costs too.
         self.objective = self._objective()
         actions = {name: self._action(name, scope) for name, scope in self._scopes.items()}
-        goal = ex.conjunction(formulas.translate(part, {}) for part in source.goals)
+        goal, timing = self._goal(), self._timing()
         constraints = [*self._invariants(), *self._bounds()]
         # The tables and the types come last, since the expressions add to them.
         tables = {table.name: table for table in self._tables()}
@@ -62,16 +67,25 @@ class Conversion:
             actions=FrozenDict(actions),
             constraints=FrozenDict({constraint.name: constraint for constraint in constraints}),
             goal=goal,
+            timing=timing,
         )
-        self._refuse_unset_values()
+        self._guard_unset_values()
 
-    def plan(self, steps: Iterable[Step]) -> plans.SequentialPlan:
+    def plan(self, steps: Sequence[Step]) -> plans.Plan:
+        return plans.SequentialPlan(list(map(self._instance, steps)), self.source.environment)
+
+    def _instance(self, step: Step) -> plans.ActionInstance:
         constants = self._vocabulary.constants
-        instances = [
-            plans.ActionInstance(self._actions[step.action], [constants[arg] for arg in step.args])
-            for step in steps
-        ]
-        return plans.SequentialPlan(instances, self.source.environment)
+        return plans.ActionInstance(self._actions[step.action], [constants[it] for it in step.args])
+
+    def _source_actions(self) -> Iterable[model.Action]:
+        return list(self.source.actions)
+
+    def _goal(self) -> Expression:
+        return ex.conjunction(self._formulas.translate(part, {}) for part in self.source.goals)
+
+    def _timing(self) -> Timing | None:
+        return None
 
     def step(self, instance: plans.ActionInstance) -> Step:
         name = spelled(instance.action.name)
@@ -84,7 +98,7 @@ class Conversion:
         conditions = [formulas.translate(condition, scope) for condition in action.preconditions]
         effects = tuple(formulas.effect(effect, scope) for effect in action.effects)
         conditions += formulas.range_guards(scope)
-        conditions += self._conflicts.guards(action, scope)
+        conditions += self._conflicts.guards(action.effects, scope)
         return ActionSchema(name, tuple(scope.values()), ex.conjunction(conditions), effects)
 
     def _invariants(self) -> Iterator[Constraint]:
@@ -119,6 +133,8 @@ class Conversion:
             return StepCosts(dict.fromkeys(self._actions, UNIT_COST))
         if metric.is_minimize_action_costs():
             return StepCosts({name: self._cost(metric, name) for name in self._actions})
+        if metric.is_minimize_makespan():
+            raise InputError("with no durative action or timed effect, there is no makespan")
         if metric.is_oversubscription():
             goals = metric.goals.items()
             return Gains([(translate(goal, {}), exact(gain)) for goal, gain in goals])
@@ -162,16 +178,18 @@ class Conversion:
             kind = INT if type_.is_int_type() else NUMBER
         return StateTable(spelled(fluent.name), subscripts, kind, value, FrozenDict(entries))
 
-    def _refuse_unset_values(self) -> None:
-        """Whether a guard protects a read depends on what the library's simplifier can see.
-
-        A step's cost has no guard, and no bearing on which plans are valid.
-        """
-        problem, roots = self.problem, list(self.problem.expressions())
-        if self.objective is not None:
-            roots += self.objective.read_at_the_end()
-        for name in sorted(problem.names_read(roots)):
-            table = problem.state[name]
+    def _guard_unset_values(self) -> None:
+        """A step's cost has no bearing on which plans are valid, so its table may be sparse."""
+        problem, unset = self.problem, set()
+        for fluent in self.source.fluents:
+            table = problem.state[spelled(fluent.name)]
             size = prod(len(problem.types[subscript].objects) for subscript in table.subscripts)
-            if table.default is None and len(table.entries) < size:
-                raise InputError(f"{name} needs a default, or an initial value for every entry")
+            if fluent not in self.source.fluents_defaults and len(table.entries) < size:
+                unset.add(table.name)
+        at_the_end = self.objective.read_at_the_end() if self.objective else ()
+        for name in sorted(problem.names_read(at_the_end) & unset):
+            raise InputError(f"{name} needs a default, or an initial value for every entry")
+        durations = (it for a in problem.actions.values() for it in (a.duration, a.longest) if it)
+        if read := sorted(problem.names_read([*problem.expressions(), *durations]) & unset):
+            self.problem = UnsetValues(read).guarded(problem)
+            self.doubt = f"goap took no step that mentions an entry of {read[0]} that has no value"

@@ -13,11 +13,13 @@ from goap.core.errors import InputError
 from goap.core.options import Options
 from goap.core.result import SolveMode
 from goap.integrations.unified_planning import features
+from goap.integrations.unified_planning.activities import SchedulingConversion
 from goap.integrations.unified_planning.conversion import Conversion
 from goap.integrations.unified_planning.library import engines, model, plans
 from goap.integrations.unified_planning.library import environment as environments
 from goap.integrations.unified_planning.search import Ending, MetricSearch, SearchOutcome
 from goap.integrations.unified_planning.streaming import stream
+from goap.integrations.unified_planning.temporal import TemporalConversion
 from goap.integrations.unified_planning.validation import validate
 
 _NAME = "goap"
@@ -26,6 +28,7 @@ _STATUSES: dict[Ending, Any] = {
     "optimal": _Status.SOLVED_OPTIMALLY,
     "feasible": _Status.SOLVED_SATISFICING,
     "unsolvable": _Status.UNSOLVABLE_PROVEN,
+    "undecided": _Status.UNSOLVABLE_INCOMPLETELY,
     "unsupported": _Status.UNSUPPORTED_PROBLEM,
     "time": _Status.TIMEOUT,
     "memory": _Status.MEMOUT,
@@ -93,7 +96,7 @@ class GoapEngine(
         if must_prove and options.mode == "fast":
             options = replace(options, mode="auto")
         try:
-            conversion = Conversion(problem)
+            conversion = _convert(problem)
         except InputError as error:
             return _result(_Status.UNSUPPORTED_PROBLEM, None, str(error))
         outcome = MetricSearch(conversion, options, deadline).run()
@@ -104,7 +107,7 @@ class GoapEngine(
     ) -> Iterator[engines.PlanGenerationResult]:
         deadline = _starting_now(timeout, ignored)
         try:
-            conversion = Conversion(problem)
+            conversion = _convert(problem)
         except InputError as error:
             yield _result(_Status.UNSUPPORTED_PROBLEM, None, str(error))
             return
@@ -137,6 +140,12 @@ class GoapEngine(
         output_stream: IO[str] | None = None,
     ) -> Iterator[engines.PlanGenerationResult]:
         return self._get_solutions_with_params(problem, timeout, output_stream=output_stream)
+
+
+def _convert(problem: model.Problem) -> Conversion:
+    if problem.kind.has_scheduling():
+        return SchedulingConversion(problem)
+    return TemporalConversion(problem) if features.has_time(problem.kind) else Conversion(problem)
 
 
 def _starting_now(timeout: float | None, ignored: dict[str, object]) -> Deadline:

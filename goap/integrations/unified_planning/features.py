@@ -49,6 +49,20 @@ _FEATURES = frozenset(
         "OVERSUBSCRIPTION",
         "INT_NUMBERS_IN_OVERSUBSCRIPTION",
         "REAL_NUMBERS_IN_OVERSUBSCRIPTION",
+        "UNDEFINED_INITIAL_NUMERIC",
+        "UNDEFINED_INITIAL_SYMBOLIC",
+        "CONTINUOUS_TIME",
+        "DISCRETE_TIME",
+        "DURATION_INEQUALITIES",
+        "STATIC_FLUENTS_IN_DURATIONS",
+        "FLUENTS_IN_DURATIONS",
+        "INT_TYPE_DURATIONS",
+        "REAL_TYPE_DURATIONS",
+        "SELF_OVERLAPPING",
+        "TIMED_EFFECTS",
+        "TIMED_GOALS",
+        "MAKESPAN",
+        "SCHEDULING",
     }
 )
 
@@ -58,10 +72,12 @@ def supported_kind() -> model.ProblemKind:
 
 
 def require_supported(kind: model.ProblemKind) -> None:
-    """The library only warns when an engine was chosen by name.
-
-    Unset numbers get past, for the tables of costs that PDDL leaves sparse. The conversion
-    refuses any other.
-    """
-    if others := kind.features - _FEATURES - {"UNDEFINED_INITIAL_NUMERIC"}:
+    """The library only warns when an engine was chosen by name."""
+    if others := kind.features - _FEATURES:
         raise InputError(f"goap does not support {', '.join(sorted(others))}")
+
+
+def has_time(kind: model.ProblemKind) -> bool:
+    return not kind.features.isdisjoint(
+        ["CONTINUOUS_TIME", "DISCRETE_TIME", "TIMED_EFFECTS", "TIMED_GOALS", "SCHEDULING"]
+    )

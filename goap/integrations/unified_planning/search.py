@@ -18,7 +18,7 @@ from goap.integrations.unified_planning.costs import doubtful, priced, taking_a_
 from goap.integrations.unified_planning.objectives import FinalValue, Gains
 from goap.planning.model.problem import Problem
 
-Ending: TypeAlias = Literal["optimal", "feasible", "unsolvable", "unsupported"] | Limit
+Ending: TypeAlias = Literal["optimal", "feasible", "unsolvable", "undecided", "unsupported"] | Limit
 
 
 class SearchOutcome(NamedTuple):
@@ -44,6 +44,7 @@ class MetricSearch:
         """All the solves share the limits of `options`, and the deadline."""
         self._problem, self._objective = conversion.problem, conversion.objective
         self._options, self._deadline = options, deadline
+        self._doubt, self._has_metric = conversion.doubt, bool(conversion.source.quality_metrics)
         self._listener: Listener = lambda _: None
         self._expansions_left = options.max_expansions
         self._last_offered: Plan | None = None
@@ -58,10 +59,18 @@ class MetricSearch:
             ending, explanation = error.args
         except InputError as error:
             ending, explanation = "unsupported", str(error)
+        if self._doubt and ending in ("optimal", "unsolvable"):
+            ending = "feasible" if ending == "optimal" else "undecided"
+            explanation += f"; but that is no proof, since {self._doubt}"
         return SearchOutcome(ending, self._best, explanation)
 
     def _settle(self) -> tuple[Ending, str]:
         problem, objective, mode = self._problem, self._objective, self._options.mode
+        if problem.timing:
+            result = self._solve(problem, mode if self._has_metric else "fast")
+            if result.status == "unknown":
+                return "undecided", result.explanation
+            return result.status, result.explanation
         costs = None if objective is None else objective.costs(problem)
         if costs is None:
             in_doubt, result = None, self._solve(problem, "fast")
@@ -115,7 +124,8 @@ class MetricSearch:
         """Judged by the metric itself, which goap's costs may only approach."""
         if plan is not None and plan != self._last_offered:
             loss = 0 if self._objective is None else self._objective.loss(self._problem, plan)
-            if self._best is None or loss < self._loss:
+            # Each plan of a timed problem's one solve is better than the last.
+            if self._best is None or loss < self._loss or self._problem.timing:
                 self._best, self._loss = plan, loss
             self._last_offered = plan
         self._listener(self._best)

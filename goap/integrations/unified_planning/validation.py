@@ -6,6 +6,7 @@ from typing import Any
 
 from goap.core.errors import InputError
 from goap.integrations.unified_planning.conversion import Conversion
+from goap.integrations.unified_planning.features import has_time
 from goap.integrations.unified_planning.library import engines, model, plans
 from goap.planning.validate.replay import verify_steps
 
@@ -14,8 +15,8 @@ _Status, _Reason = engines.ValidationResultStatus, engines.FailedValidationReaso
 
 def validate(problem: model.Problem, plan: plans.Plan, engine: str) -> engines.ValidationResult:
     try:
-        if not isinstance(plan, plans.SequentialPlan):
-            raise InputError("goap validates only sequential plans")
+        if not isinstance(plan, plans.SequentialPlan) or has_time(problem.kind):
+            raise InputError("goap validates only sequential plans, of problems without time")
         status, message, details = _judge(Conversion(problem), plan.actions)
     except InputError as error:
         status, message, details = _Status.UNKNOWN, str(error), {}
@@ -39,6 +40,8 @@ def _judge(
     failure = verdict.failure
     if failure and failure.kind == "undefined":
         raise InputError(failure.message)
+    if failure and conversion.doubt:
+        raise InputError(f"{failure.message}; but {conversion.doubt}")
     if failure and failure.kind != "goal":
         details = inapplicable(failure.step - 1) if failure.step else {}
         return _Status.INVALID, failure.message, details

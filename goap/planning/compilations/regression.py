@@ -1,4 +1,4 @@
-"""Regression through effects: what an expression will be after them, in terms of the state before."""
+"""Regression: what an expression will be after some effects, in terms of the state before."""
 
 from __future__ import annotations
 

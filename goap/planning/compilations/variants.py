@@ -18,11 +18,13 @@ from goap.planning.model.problem import (
     ANY_OBJECT,
     BOOL,
     INT,
+    NO_COST,
     UNIT_COST,
     ActionSchema,
     Effect,
     Problem,
     StateTable,
+    Weights,
     is_object_type,
 )
 
@@ -72,8 +74,19 @@ def without_additions(problem: Problem) -> Problem:
 
 def counting_steps(problem: Problem) -> Problem:
     """Its cheapest plan is a shortest one."""
-    actions = {name: replace(action, cost=UNIT_COST) for name, action in problem.actions.items()}
-    return replace(problem, actions=FrozenDict(actions), soft_goals=FrozenDict())
+    actions = {
+        name: replace(action, cost=UNIT_COST, end_cost=NO_COST)
+        for name, action in problem.actions.items()
+    }
+    timing = problem.timing and replace(problem.timing, objective=(Weights(1, 0),))
+    return replace(problem, actions=FrozenDict(actions), soft_goals=FrozenDict(), timing=timing)
+
+
+def with_no_deadline(problem: Problem) -> Problem:
+    """Its best plan is over at the earliest deadline that the problem can meet."""
+    assert problem.timing is not None
+    timing = replace(problem.timing, deadline=None, objective=(Weights(0, 1),))
+    return replace(problem, timing=timing)
 
 
 def without_constraints(problem: Problem, names: Iterable[str]) -> Problem:
@@ -149,17 +162,24 @@ def with_state(problem: Problem, name: str, start: bool | int, *subscripts: str)
     return replace(problem, state=FrozenDict(problem.state | {name: table}))
 
 
-def with_effect(problem: Problem, action: str, effect: Effect) -> Problem:
+def with_effect(problem: Problem, action: str, effect: Effect, at_start: bool = False) -> Problem:
+    """`at_start` counts where the action tells its start from its end."""
     old = problem.actions[action]
-    new = replace(old, effects=(*old.effects, effect))
+    if at_start and old.at_start is not None:
+        new = replace(old, at_start=(*old.at_start, effect))
+    else:
+        new = replace(old, effects=(*old.effects, effect))
     return replace(problem, actions=FrozenDict(problem.actions | {action: new}))
 
 
 def noting(problem: Problem, pattern: Step) -> tuple[Problem, Expression]:
     """The problem with a flag that any such step raises, and that flag."""
     flag = ex.Read(hidden("taken"))
-    problem = with_state(problem, flag.name, False)
+    # Steps that set one entry may not overlap, but those that add to it may.
+    counts = problem.timing is not None
+    change = Effect(flag, "+=", ex.Number(1)) if counts else Effect(flag, "=", ex.TRUE)
+    problem = with_state(problem, flag.name, 0 if counts else False)
     for action in forms_of(problem, pattern.action):
-        effect = Effect(flag, "=", ex.TRUE, takes(action, pattern.args))
+        effect = replace(change, condition=takes(action, pattern.args))
         problem = with_effect(problem, action.name, effect)
-    return problem, flag
+    return problem, ex.Compare(">", flag, ex.Number(0)) if counts else flag

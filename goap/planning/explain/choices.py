@@ -30,9 +30,9 @@ from goap.planning.formats.domain.conditions import parse_condition
 from goap.planning.formats.domain.patterns import read_pattern
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Effect, Problem
-from goap.planning.side import require_domain
+from goap.planning.side import require_domain, require_untimed
 from goap.planning.solving.solver import completed
-from goap.planning.validate.replay import verify_steps
+from goap.planning.validate.plans import verify_taken
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -149,7 +149,7 @@ def alternatives(
 
     A plan that has all the steps of an earlier one, and more, counts only with `detours`.
     """
-    require_domain(problem, "alternatives")
+    require_untimed(problem, "alternatives")
     check_number("the number of plans", "" if k is None else k, Integral, 1)
     prober, results, is_proven = Prober(time_limit), list[Result](), True
     while len(results) < k:
@@ -206,7 +206,7 @@ def rank_goals(
 def _as_own(problem: Problem, result: Result) -> Result:
     """A result for a problem made from this one, with its plan checked on this one."""
     if result.plan is not None:
-        verdict = verify_steps(problem, result.plan)
+        verdict = verify_taken(problem, result.plan.steps)
         if verdict.exact_cost != result.exact_cost:
             reason = f"the plan does not carry over: {verdict.explanation}"
             raise InternalError(f"a bug in goap: {reason}")

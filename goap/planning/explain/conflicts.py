@@ -6,7 +6,7 @@ smaller set meets the complement of every solvable set (Ignatiev et al., CP 2015
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from goap.planning.grounding import ground
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
 from goap.planning.model.rendering import render
+from goap.planning.validate.state import State
 
 Chosen = frozenset[int]
 
@@ -43,12 +44,30 @@ def demands_of(problem: Problem, prober: Prober) -> list[Demand]:
     if problem.amendment and RULED_OUT in problem.derived:
         bars = "; ".join(text for text in problem.amendment.statements if text.startswith("never"))
         demands.append(Demand(Member("request", bars, bars), ex.TRUE))
-    grounded = ground(problem, prober.meter(), skips_undefined=problem.skips_undefined)
-    goals = dict.fromkeys(ex.bind(part.condition, part.bindings) for part in grounded.goal_parts)
-    for goal in goals:
+    if problem.timing and problem.timing.deadline is not None:
+        deadline = problem.timing.text(problem.timing.deadline)
+        demands.append(Demand(Member("deadline", "deadline", deadline), ex.TRUE))
+    for goal in dict.fromkeys(_goals(problem, prober)):
         text = render(goal)
         demands.append(Demand(Member("goal", text, text), goal))
     return demands
+
+
+def _goals(problem: Problem, prober: Prober) -> Iterator[ex.Expression]:
+    if problem.timing:
+        # Grounding would take what only the timeline or a step's start changes for a constant.
+        return _cases(State(problem), problem.goal)
+    grounded = ground(problem, prober.meter(), skips_undefined=problem.skips_undefined)
+    return (ex.bind(part.condition, part.bindings) for part in grounded.goal_parts)
+
+
+def _cases(state: State, goal: ex.Expression) -> Iterator[ex.Expression]:
+    for part in ex.conjuncts(goal):
+        if isinstance(part, ex.Aggregate) and part.aggregator == "all" and part.where == ex.TRUE:
+            for case in state.extend({}, part.parameters):
+                yield from _cases(state, ex.bind(part.body, case))
+        else:
+            yield part
 
 
 def demanding(problem: Problem, demands: Collection[Demand]) -> Problem:
@@ -58,6 +77,8 @@ def demanding(problem: Problem, demands: Collection[Demand]) -> Problem:
     if RULED_OUT in problem.derived and all(demand.member.kind != "request" for demand in demands):
         lifted = replace(problem.derived[RULED_OUT], body=ex.FALSE)
         problem = replace(problem, derived=FrozenDict(problem.derived | {RULED_OUT: lifted}))
+    if problem.timing and all(demand.member.kind != "deadline" for demand in demands):
+        problem = replace(problem, timing=replace(problem.timing, deadline=None))
     goals = [demand.condition for demand in demands if demand.member.kind == "goal"]
     # Callables come last, so that the other parts guard them.
     goals.sort(key=lambda goal: isinstance(goal, ex.Callback))

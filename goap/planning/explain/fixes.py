@@ -15,7 +15,7 @@ from goap.core.frozen import FrozenDict
 from goap.core.numbers import Exact, Value, fits, format_number, simplest, to_plain
 from goap.core.plan import Plan
 from goap.core.rendering import render_entry, render_value
-from goap.planning.compilations.variants import starting_from
+from goap.planning.compilations.variants import starting_from, with_no_deadline
 from goap.planning.explain.conflicts import Demand, demanding
 from goap.planning.explain.needs import Need, assignment_of
 from goap.planning.explain.probing import Prober
@@ -38,7 +38,7 @@ def find_fixes(
     problem: Problem, demands: list[Demand], conflict: Conflict, needs: list[Need], prober: Prober
 ) -> tuple[Fix, ...]:
     search = _FixSearch(problem, prober)
-    found = list(search.drops(demands, conflict))
+    found = [*search.later_deadline(conflict), *search.drops(demands, conflict)]
     found += [*search.flips(needs), *search.limits(conflict), *search.amounts()]
     if all(fix.kind == "goal" for _, fix in found):
         found += search.with_several_causes(demands)
@@ -63,9 +63,20 @@ class _FixSearch:
         self._scale = max(1, max(numbers, default=0), -min(numbers, default=0))
         self._fine = Fraction(1, min(lcm(*(number.denominator for number in numbers)), _FINEST))
 
+    def later_deadline(self, conflict: Conflict) -> Iterator[Ranked]:
+        timing = self._problem.timing
+        if timing and any(member.kind == "deadline" for member in conflict.members):
+            result = self._prober.solve(with_no_deadline(self._problem), share=1 / 3)
+            if result.plan is not None and result.exact_cost is not None:
+                text = f"solvable with a deadline of {timing.text(result.exact_cost)}"
+                text += "" if result.status == "optimal" else " (not proven the earliest)"
+                yield 0, Fix("limit", "deadline", result.cost, text, result.plan)
+
     def drops(self, demands: list[Demand], conflict: Conflict) -> Iterator[Ranked]:
         counts = dict.fromkeys(_ORDER, 0)
         for member in sorted(conflict.members, key=lambda member: member.kind == "goal"):
+            if member.kind == "deadline":
+                continue
             if counts[member.kind] == _MOST_OF_A_KIND or not self._prober.left:
                 continue
             rest = [demand for demand in demands if demand.member != member]

@@ -27,8 +27,9 @@ def why_no_plan(
 ) -> Explanation:
     problem, needs = seeking(problem, problem.goal), list[Need]()
     with suppress(LimitError, InputError):
-        lacking, needs = trace(problem, prober.meter(1 / 3), blames_data=True)
-        answer = replace(answer, chain=_chain(lacking))
+        if not problem.timing:
+            lacking, needs = trace(problem, prober.meter(1 / 3), blames_data=True)
+            answer = replace(answer, chain=_chain(lacking))
     with suppress(LimitError):
         demands = demands_of(problem, prober)
         conflict = find_conflict(problem, demands, prober.part(0.5 if with_fixes else 1))

@@ -128,6 +128,10 @@ class Weights(NamedTuple):
     cost: Exact
     makespan: Exact
 
+    def __str__(self) -> str:
+        terms = zip(self, self._fields, strict=True)
+        return " + ".join(n if w == 1 else f"{format_number(w)} * {n}" for w, n in terms if w)
+
     def of(self, cost: Exact, makespan: Exact) -> Exact:
         return simplest(self.cost * cost + self.makespan * makespan)
 

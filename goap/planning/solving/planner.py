@@ -66,7 +66,7 @@ class Planner:
         seconds = math.inf if time_limit is None else time_limit
         values = self._values(state)
         result = None
-        if self._lock.acquire(timeout=min(seconds / 2, _LONGEST_WAIT)):
+        if not self._problem.timing and self._lock.acquire(timeout=min(seconds / 2, _LONGEST_WAIT)):
             try:
                 prepared = self._prepare(values, goal, seconds)
                 result = None if prepared is None else prepared.solve(values, began, seconds)

@@ -29,6 +29,11 @@ def verify_plan(problem: Problem, given: Iterable[Any], has_changed: bool) -> Ve
     return replace(verdict, assumptions=(*verdict.assumptions, *proposed))
 
 
+def verify_taken(problem: Problem, steps: tuple[Step, ...]) -> Verdict:
+    """At their times in a timed domain, and otherwise one after another, on no assumption."""
+    return verify_plan(problem, steps, False) if problem.timing else verify_steps(problem, steps)
+
+
 def as_assumed(problem: Problem, plan: Iterable[Any]) -> Problem:
     """A problem of plain steps and constraints, in which a valid plan goes as it assumes."""
     if _is_plain(problem):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
@@ -10,7 +9,6 @@ from zoneinfo import ZoneInfo, available_timezones
 from goap.core.clock import MINUTE, Clock
 from goap.core.errors import unknown
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import Exact, parse_decimal
 from goap.io.objectives import read_ranks
 from goap.io.tables import dates
 from goap.io.tables.headings import plain

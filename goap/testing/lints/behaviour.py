@@ -55,6 +55,9 @@ class Searcher:
             yield from self._unsolvable(taken)
             if any(kind.grows for kind in self._problem.types.values()):
                 self.undecided.append("all that depends on the objects that a run adds")
+            elif self._problem.timing:
+                yield from self._never_fires(taken)
+                return
             else:
                 yield from self._never_fires(taken)
                 yield from self._always_true()

@@ -18,6 +18,8 @@ def unused_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
     roots += [constraint.condition for constraint in problem.constraints.values()]
     roots += [soft_goal.condition for soft_goal in problem.soft_goals.values()]
     roots += [it for action in problem.actions.values() for it in _inputs(action)]
+    changes = (effect for event in problem.timeline for effect in event.effects)
+    roots += [it for effect in changes for it in (effect.value, effect.condition)]
     rules = [*problem.trajectory.values(), *filter(None, (it.rule for it in claims.properties))]
     roots += [condition for rule in rules for condition in rule.conditions()]
     # What a step finds out may be for a handler alone.
@@ -28,9 +30,7 @@ def unused_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
 
 
 def unwritten_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
-    written = {it.entry[0] for it in claims.ranges}
-    for action in problem.actions.values():
-        written |= {effect.target.name for effect in action.effects}
+    written = {it.entry[0] for it in claims.ranges} | problem.changing
     written |= {*problem.learned, *problem.unknown_tables, *(name for name, _ in problem.unknown)}
     growing = {name for name, kind in problem.types.items() if kind.grows}
     written |= {name for name, table in problem.state.items() if growing & {*table.subscripts}}
@@ -48,7 +48,7 @@ def unwritten_names(problem: Problem, claims: Claims) -> Iterator[Finding]:
 
 def unused_parameters(problem: Problem) -> Iterator[Finding]:
     for action in problem.actions.values():
-        yield from _unused(action, [*_inputs(action), *(e.target for e in action.effects)])
+        yield from _unused(action, [*_inputs(action), *(e.target for e in action.all_effects)])
     for derived in problem.derived.values():
         yield from _unused(derived, [derived.body])
 
@@ -99,7 +99,8 @@ def _inputs(action: ActionSchema) -> Iterator[ex.Expression]:
     """Whatever it reads. To add to a number is not to read it."""
     yield from filter(None, (action.precondition, action.cost, action.duration, action.approval))
     yield from (resource for resource, _ in action.resources)
-    for effect in action.effects:
+    yield from filter(None, (action.during, action.at_end, action.end_cost, action.longest))
+    for effect in action.all_effects:
         yield from (effect.value, effect.condition, *effect.target.args)
     if action.model:
         yield from action.model.inputs.values()

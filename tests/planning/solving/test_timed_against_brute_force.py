@@ -52,6 +52,7 @@ def test_no_status_cost_or_bound_is_wrong(domain):
 def test_nor_are_those_of_the_complete_search_alone(domain):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(TimedSolver, "_find", lambda *_: None)
+        patch.setattr(TimedSolver, "_has_stalled", lambda _: True)
         check(domain, goap.solve(build(domain), time_limit=None, max_expansions=5_000))
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from goap.core.errors import InputError, Place
+from goap.core.frozen import FrozenDict
 from goap.core.limits import MAX_MAGNITUDE
-from goap.core.numbers import Exact
-from goap.core.plan import Step, parse_step
+from goap.core.numbers import Exact, parse_decimal
+from goap.core.plan import Step, WrittenStep, parse_step
 from goap.io.documents.nodes import (
     Node,
     Pairs,
@@ -28,12 +30,17 @@ from goap.planning.formats.domain.outline import KINDS, is_over_time
 from goap.planning.formats.domain.patterns import read_pattern
 from goap.planning.formats.domain.ranges import Range, read_ranges
 from goap.planning.formats.domain.scope import Scope
+from goap.planning.formats.domain.timing import read_time
 from goap.planning.formats.domain.trajectories import read_over_time
 from goap.planning.formats.domain.vocabulary import Vocabulary
 from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
 from goap.planning.model.trajectories import TrajectoryConstraint
 from goap.planning.validate.replay import resolve
+
+_START = re.compile(r"([^(]+): *(?=\()")
+_LENGTH = re.compile(r"(?<=\)) *\[(\d{1,15}(?:\.\d{1,15})?)\](?: ;.*)?$")
+"""What stands before and after a step of a timed plan."""
 
 
 class Property(NamedTuple):
@@ -178,10 +185,19 @@ def _steps(problem: Problem, node: Node | None) -> tuple[Step, ...] | None:
     """A misspelt step must not pass for one that is forbidden."""
     steps = []
     for item in items_of(node):
-        step = parse_step(name_of(item, "a step like (action arg ...)"), item.place)
+        text = name_of(item, "a step like (action arg ...)")
+        start = _START.match(text) if problem.timing else None
+        written = _LENGTH.sub("", text[start.end() :]) if start else text
         try:
-            action, bindings = resolve(problem, step)
+            action, bindings = resolve(problem, parse_step(written, item.place))
         except InputError as error:
             raise InputError(error.reason, item.place) from None
-        steps.append(Step(action.name, tuple(bindings.values())))
+        step = Step(action.name, tuple(bindings.values()))
+        if start and problem.timing:
+            time = read_time(Scalar(start[1], start[1], item.place), problem.timing.clock)
+            fields: dict[str, Any] = {"start": time}
+            if length := _LENGTH.search(text):
+                fields["end"] = time + parse_decimal(length[1])
+            step = WrittenStep(step.action, step.args, fields=FrozenDict(fields))
+        steps.append(step)
     return None if node is None else tuple(steps)

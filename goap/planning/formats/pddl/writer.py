@@ -13,8 +13,9 @@ from goap.core.limits import MAX_FILE_BYTES
 from goap.planning.compilations.monitors import with_monitors
 from goap.planning.formats.pddl.export.algebra import all_of
 from goap.planning.formats.pddl.export.compilation import Compiled, compile_problem
+from goap.planning.formats.pddl.export.durative import as_durative, differences
 from goap.planning.formats.pddl.export.layout import Comment, Form, filled, lay_out, remarks
-from goap.planning.formats.pddl.export.printing import Printer, literal
+from goap.planning.formats.pddl.export.printing import Names, Printer, literal
 from goap.planning.formats.pddl.export.spelling import Spellings, legal
 from goap.planning.formats.pddl.export.workspace import MAX_FACTS
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST, unused
@@ -49,7 +50,13 @@ def to_pddl(problem: Problem, *, inline_constraints: bool = False) -> tuple[str,
             "soft goals cannot be written in PDDL, whose preferences goap does not use"
         )
     problem = with_monitors(problem)
-    if inline_constraints:
+    if problem.timing:
+        if inline_constraints and problem.constraints:
+            raise InputError(
+                "a timed domain's constraints cannot be inlined: they hold as steps run"
+            )
+        problem = as_durative(problem, problem.timing)
+    elif inline_constraints:
         problem = _with_constraints_inlined(problem)
     domain_text, problem_text = _Files(compile_problem(problem)).texts()
     if max(len(domain_text), len(problem_text)) > MAX_FILE_BYTES:
@@ -91,6 +98,11 @@ class _Files:
         for action in problem.actions.values():
             self.definitions += self._action(action)
         self.constants = set(printer.mentioned_objects)
+        self.literals: list[Form] = [
+            [f"at {literal(at)}", printer.timed_literal(effect)]
+            for at, effects in problem.timeline
+            for effect in effects
+        ]
         self.goal = printer.condition(problem.goal, {})
         self.constraints: list[Form] = []
         for name, constraint in problem.constraints.items():
@@ -106,7 +118,8 @@ class _Files:
     def texts(self) -> tuple[str, str]:
         printer = self.printer
         spellings = (self.action_names, printer.objects, printer.types, printer.symbols)
-        notes = [Comment(note) for names in spellings for note in names.notes()]
+        notes: list[Form] = [Comment(note) for names in spellings for note in names.notes()]
+        notes += remarks(differences(self.problem.timing)) if self.problem.timing else ()
         domain = [*remarks(self.problem.description), *notes, self._domain()]
         return lay_out(domain), lay_out([self._problem()])
 
@@ -116,6 +129,8 @@ class _Files:
             ":derived-predicates": bool(derived),
             ":constraints": bool(self.constraints),
             ":action-costs": self.has_costs,
+            ":durative-actions": self.problem.timing is not None,
+            ":timed-initial-literals": bool(self.literals),
         }
         flags = printer.requirements | {flag for flag, is_used in optional.items() if is_used}
         types = printer.typed((printer.types[t], up) for t, up in printer.hierarchy.parents.items())
@@ -153,11 +168,21 @@ class _Files:
             ["problem", self.title],
             [":domain", self.title],
             *_section(":objects", self._objects(are_constants=False)),
-            [":init", *facts],
+            [":init", *facts, *self.literals],
             [":goal", self.goal],
             *_section(":constraints", [["and", *self.constraints]] if self.constraints else []),
-            *_section(":metric", ["minimize", [TOTAL_COST]] if self.has_costs else []),
+            *_section(":metric", self._metric()),
         ]
+
+    def _metric(self) -> list[Form]:
+        timing = self.problem.timing
+        weights = timing.objective[0] if timing else (int(self.has_costs), 0)
+        terms: list[Form] = [
+            [name] if weight == 1 else ["*", literal(weight), [name]]
+            for weight, name in zip(weights, (TOTAL_COST, "total-time"), strict=True)
+            if weight
+        ]
+        return ["minimize", ["+", *terms] if terms[1:] else terms[0]] if terms else []
 
     def _rule(self, derived: Derived) -> list[Form]:
         listed, names, tests = self.printer.bind(derived.parameters, {})
@@ -167,11 +192,34 @@ class _Files:
 
     def _action(self, action: ActionSchema) -> list[Form]:
         listed, names, tests = self.printer.bind(action.parameters, {})
+        form: list[Form]
+        if self.problem.timing and action.duration:
+            typed = replace(action, precondition=all_of([tests, action.precondition]))
+            form = [":durative-action", self.action_names[action.name], ":parameters", listed]
+            return [*remarks(action.description), [*form, *self._durative_parts(typed, names)]]
         precondition = self.printer.condition(all_of([tests, action.precondition]), names)
-        form: list[Form] = [":action", self.action_names[action.name], ":parameters", listed]
+        form = [":action", self.action_names[action.name], ":parameters", listed]
         form += [":precondition", precondition]
         form += [":effect", self.printer.effects(action.effects, names)]
         return [*remarks(action.description), form]
+
+    def _durative_parts(self, action: ActionSchema, names: Names) -> list[Form]:
+        assert action.duration is not None
+        printer = self.printer
+        times = {
+            "at start": action.precondition,
+            "over all": action.during,
+            "at end": action.at_end,
+        }
+        conditions: list[Form] = [
+            [time, printer.condition(part, names)]
+            for time, condition in times.items()
+            for part in ex.conjuncts(condition)
+        ]
+        effects = printer.effects_at("at start", action.at_start or (), names)
+        effects += printer.effects_at("at end", action.effects, names)
+        parts: list[Form] = [":duration", printer.duration(action.duration, action.longest, names)]
+        return [*parts, ":condition", ["and", *conditions], ":effect", ["and", *effects]]
 
     def _symbol_declaration(self, name: str) -> str:
         return self._declaration(self.printer.symbols[name], self.printer.signatures[name])

@@ -1,1 +1,1 @@
-"""Grounds a timed problem: a task of instant operators, with what a search must know of their times."""
+"""Grounds a timed problem: instant operators, with what a search must know of their times."""

@@ -1,7 +1,7 @@
 """What each operator surely reads, and what it may write, for the complete search.
 
-That search may allow an overlap that the verifier forbids, but never the reverse. So these reads are
-only those that no evaluation could do without.
+That search may allow an overlap that the verifier forbids, but never the reverse. So these reads
+are only those that no evaluation could do without.
 """
 
 from __future__ import annotations

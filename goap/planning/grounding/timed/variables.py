@@ -28,7 +28,7 @@ class TaskVariables:
         self._kinds, self._subjects = task.nodes.kind.tolist(), task.nodes.subject.tolist()
 
     def writes(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """Of each effect: the operator, the variable, the fact or the word, and the `ChangeKind`."""
+        """Of each effect: its operator, variable, fact or word, and `ChangeKind`."""
         task, changes = self.task, self.task.changes
         operators = np.concatenate([owners_of(task.effects.start), owners_of(changes.start)])
         targets = np.concatenate([task.effects.items, changes.target])

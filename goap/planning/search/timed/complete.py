@@ -2,8 +2,8 @@
 """A* over starts and ends in order of time, with zones for the times that are still open.
 
 A step may start at any time, and not only as another ends, so the search is complete where one over
-decision epochs is not (Cushing et al., IJCAI 2007). If no action has `at_start`, it loses nothing by
-starting steps only as something else happens, and does so.
+decision epochs is not (Cushing et al., IJCAI 2007). If no action has `at_start`, it loses nothing
+by starting steps only as something else happens, and does so.
 
 A node is a state, the steps that are running, a cost and a zone. It is dropped if another has the
 same state and steps, no greater cost, and a zone that includes its own. Once the timeline is over,
@@ -100,9 +100,7 @@ class ZoneSearch:
     found: cython.int
     undefined: pair[cython.int, cython.int]
 
-    def __init__(
-        self, timed: Any, space: StateSpace, weights: list[int], cheapest: Any
-    ) -> None:
+    def __init__(self, timed: Any, space: StateSpace, weights: list[int], cheapest: Any) -> None:
         """`cheapest` is admissible for the cost, or `None` if that has no weight."""
         self.space, self.weights, self.cheapest = space, weights, cheapest
         self.operators, self.earliest = (
@@ -131,7 +129,7 @@ class ZoneSearch:
         self.bound = self.given_up_at = pair[int64_t, int64_t](DEAD_END, DEAD_END)
         self.reached, self.found = pair[int64_t, int64_t](0, 0), NONE
         self.undefined = pair[cython.int, cython.int](NONE, NONE)
-        none: Node
+        none = cython.declare(Node)
         none.cost, none.parent, none.operator, none.ended = Cost(ticks=0, parts=0), NONE, NONE, NONE
         if self.pending.keep_constraints(self.successor.data(), 0):
             self.add(none)
@@ -170,7 +168,7 @@ class ZoneSearch:
         return None if node == NONE else (self.path(node), operator)
 
     def path(self, index: cython.int) -> list[tuple[int, int, int, int]]:
-        """Each operator, which of the running steps it ends, and its least and greatest duration."""
+        """Each operator, the running step that it ends, and its least and greatest duration."""
         path = []
         while self.nodes[index].parent != NONE:
             node = self.nodes[index]
@@ -242,7 +240,7 @@ class ZoneSearch:
     @cython.exceptval(-1, check=False)
     def try_event(self, parent: cython.int, operator: cython.int, ended: cython.int) -> cython.int:
         own = cython.address(self.operators.of[operator])
-        node: Node
+        node = cython.declare(Node)
         node.parent, node.operator, node.ended = parent, operator, ended
         node.duration = Duration(least=0, most=0)
         self.space.meter.spend(60 + 4 * self.running.size() * self.running.size())

@@ -3,11 +3,13 @@
 
 A *move* takes the current plan apart, keeps a sequence that can still be taken, and completes that
 by forward search under freshly drawn weights. Or it only changes the order of the steps, which
-changes who waits for whom. Each kind of move gets work in proportion to what it has lately gained.
+changes who waits for whom. Each kind of move gets the same work.
 
-A plan that is late counts as a plan here, at a penalty, so that tight windows can be worked towards.
+A plan that is late counts as a plan here, at a penalty, so that tight windows can be worked
+towards.
 """
 
+import os
 from typing import Any
 
 import cython
@@ -20,8 +22,6 @@ from cython.cimports.goap.planning.search.timed.trimming import Trimmer
 from cython.cimports.libc.math import log, sqrt
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
-
-import os
 
 K = cython.declare(
     vector[cython.double],
@@ -222,7 +222,7 @@ class PlanImprover:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def replay(self, waits: cython.bint) -> cython.int:
-        """Make `draft` the tree's path. A step that cannot be taken `waits`, or else is left out."""
+        """Make `draft` the tree's path. A step that cannot be taken `waits`, or is left out."""
         self.tree.clear()
         self.waiting.clear()
         for operator in self.draft:

@@ -1,5 +1,5 @@
 # distutils: language = c++
-"""An incremental simple temporal network over a sequence of operators (as in POPF, Coles et al. 2010).
+"""An incremental simple temporal network over a sequence of operators (POPF, Coles et al. 2010).
 
 The sequence is only the order in which the search chose them. Each step is ordered after just those
 that it depends on, and gets the earliest time that allows.
@@ -7,7 +7,7 @@ that it depends on, and gets the earliest time that allows.
 - Successive uses of a slot that commute, such as reads, form a *group*. A use follows the whole
   group before its own.
 - A resource, and the slack of a constraint, is a pool of *tokens*. A step follows those that gave
-  back the tokens that it takes, which keeps the pool above zero in any order (Policella et al. 2007).
+  back the tokens that it takes, so the pool stays above zero in any order (Policella et al. 2007).
 - A step that misses its last window, or the deadline, is only *late*, so that local search can mend
   it. With `is_strict` it is refused.
 
@@ -278,7 +278,7 @@ class TemporalNetwork:
     def _precede_what_is_due(
         self, use: cython.pointer[Use], kind: cython.int, point: cython.int
     ) -> cython.int:
-        """Events and ends that are still to be pushed will follow this use. To know it now prunes."""
+        """Events and ends that are still to come will follow this use. Knowing it now prunes."""
         offset = self._members.back().offset
         for i in range(self._event_start[use.slot], self._event_start[use.slot + 1]):
             if self._events[i] >= self.totals.events:
@@ -333,7 +333,7 @@ class TemporalNetwork:
         return value.numerator
 
     def _take(self, use: cython.pointer[Use], point: cython.int, amount: int64_t) -> cython.int:
-        """The latest token that causes no wait, so that earlier ones are left; or else the first."""
+        """The latest token that causes no wait, which leaves earlier ones; or else the first."""
         while amount > 0:
             now = self.points[point].time + use.first * self.points[point].length
             best, least, member = NONE, FOREVER, self._slots[use.slot].group
@@ -437,7 +437,7 @@ class TemporalNetwork:
         return True
 
     def _fit(self, operator: cython.int, time: int64_t, length: int64_t) -> int64_t:
-        """The first time from then on that all its windows allow; beyond FOREVER if none is so long."""
+        """The first time from then on that its windows allow; past FOREVER if none is so long."""
         self.late_by = 0
         has_moved: cython.bint = self._has_windows[operator]
         while has_moved:

@@ -1,5 +1,5 @@
 # distutils: language = c++
-"""Action elimination for any sequence: it keeps the parts of the goal that the sequence achieves."""
+"""Action elimination for any sequence: it keeps the parts of the goal that are achieved."""
 
 import cython
 from cython.cimports.goap.planning.search.exact import YES
@@ -35,7 +35,7 @@ class Trimmer:
         return 0
 
     def _follow(self, plan: cython.pointer[vector[cython.int]], first: cython.int) -> cython.int:
-        """Take what can be taken from `first` on, into `_rest`. Whether the wanted goals then hold."""
+        """Take what can be taken from `first` on, into `_rest`. Whether the goals then hold."""
         self._state = self._start
         self._rest.clear()
         for i in range(first, plan.size()):

@@ -42,7 +42,7 @@ class PlanFinder:
         late = [operator for operator, _, _, lateness in plan if lateness]
         self.late_step = self.timed.step(late[0]) if late else None
         if not late and (failure := self._tracker.offer(self._bookings(plan))):
-            # The network's orderings are meant to be enough. It costs only this plan if they are not.
+            # The network's orderings should be enough. If they are not, only this plan is lost.
             _LOG.debug("the verifier rejected a timed plan: %s", failure.message)
 
     def _bookings(self, plan: list[tuple[int, int, int, int]]) -> Iterator[Booking]:

@@ -44,12 +44,12 @@ def schedule_of(replay: TimedReplay) -> Schedule:
                 critical=own in critical,
             )
         )
-    measures = {"makespan": to_plain(replay.now), "cost": to_plain(replay.cost)}
+    measures = {"makespan": to_plain(replay.now), "total_cost": to_plain(replay.cost)}
     return Schedule(tuple(scheduled), measures=FrozenDict(measures), tables=FrozenDict())
 
 
 def _related(replay: TimedReplay) -> list[set[int]]:
-    """For each step, those that use an entry in another way, or share a resource or a constraint."""
+    """For each step, those that use an entry in another way, or share a resource or constraint."""
     steps, users = replay.steps, dict[Hashable, list[tuple[int, str]]]()
     for index, step in enumerate(steps):
         for thing, how in _uses(step):

@@ -1,7 +1,8 @@
 """From a timed problem to a result whose status can be relied on.
 
 Three searches take turns, which are measured in work. The classical ones give a first sequence, the
-finder times and improves plans, and the prover gives bounds and proofs. Only the prover is complete.
+finder times and improves plans, and the prover gives bounds and proofs. Only the prover is
+complete.
 """
 
 from __future__ import annotations
@@ -14,7 +15,8 @@ from goap.core.options import STOPS, Options, limit_that_stops
 from goap.core.result import Limit, Progress, Result, Stats, Status
 from goap.core.runtime.meter import LimitError, Meter
 from goap.planning.compilations.snaps import Role, compressed
-from goap.planning.model.problem import Problem, Weights
+from goap.planning.compilations.variants import with_no_deadline
+from goap.planning.model.problem import Problem
 from goap.planning.solving.timed.finder import PlanFinder
 from goap.planning.solving.timed.prover import Prover, unsupported_by_the_prover
 from goap.planning.solving.timed.schedules import schedule_of
@@ -146,6 +148,7 @@ class TimedSolver:
                     expanded=self._meter.expanded,
                     cost=to_plain(best.levels[0]) if best else None,
                     lower_bound=to_plain(self._tracker.lower_bound[0]),
+                    _plan=self._tracker.plan,
                 )
             )
 
@@ -207,9 +210,8 @@ class TimedSolver:
                 f"; for one, {late} would miss its window" if late else ""
             )
         seconds = min(max(self._options.seconds - self._meter.elapsed, 0), _EXPLAINING_SECONDS)
-        unhurried = replace(timing, deadline=None, objective=(Weights(0, 1),))
         options = replace(self._options, mode="auto", time_limit=seconds, progress=None)
-        soonest = TimedSolver(replace(self._problem, timing=unhurried), options).run()
+        soonest = TimedSolver(with_no_deadline(self._problem), options).run()
         if soonest.status == "unsolvable":
             return f"even with no deadline, {soonest.explanation}"
         missed = f"no plan meets the deadline of {timing.text(timing.deadline)}"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from goap.core.errors import InternalError
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import Exact
-from goap.core.plan import Step, WrittenStep
+from goap.core.plan import Plan, Step, WrittenStep
 from goap.core.result import Failure
 from goap.planning.model.problem import Problem
 from goap.planning.validate.timed.base import TimedReplay
@@ -31,8 +31,9 @@ class TimedTracker:
     ) -> None:
         self.problem, self._watchdog, self._on_better = problem, watchdog, on_better
         self.best: TimedReplay | None = None
+        self.plan: Plan | None = None
         self.lower_bound: tuple[Exact, ...] = (0,)
-        """In the order of words: it may be shorter than the objective."""
+        """Compared rank by rank. It may be shorter than the objective."""
         self.is_proven = False
         """No plan is better than the best; or with none, there is no plan."""
 
@@ -51,7 +52,7 @@ class TimedTracker:
         replay = replay_for(self.problem, self._watchdog)
         failure = replay.run(plan)
         if failure is None and (self.best is None or replay.levels < self.best.levels):
-            self.best = replay
+            self.best, self.plan = replay, Plan(tuple(plan))
             self._check_bound()
             self._on_better()
         return failure

@@ -37,6 +37,9 @@ class TimedStep:
     """`None` where it starts as the step before it ends."""
     end: Exact | None
     """`None` where it lasts as long as its action says."""
+    cost: Exact = 0
+    bounds: tuple[Exact, Exact] | None = None
+    """In PDDL, the least and the greatest duration, of which the written one may be a rounding."""
     reads: set[Entry] = field(default_factory=set)
     assigns: set[Entry] = field(default_factory=set)
     increases: set[Entry] = field(default_factory=set)
@@ -60,6 +63,8 @@ class TimedReplay:
         self.waiting: deque[TimedStep] = deque()
         self.running: list[TimedStep] = []
         self.events = deque(problem.timeline)
+        self.course: list[tuple[Exact, State]] = []
+        """Each time at which something happened, with the state after it."""
 
     @property
     def levels(self) -> tuple[Exact, ...]:
@@ -83,8 +88,7 @@ class TimedReplay:
     def finish(self) -> None:
         """Wait for the timeline until the goal holds."""
         while self.events and not self.state.surely(self.problem.goal, {}):
-            self.now = self.events[0].at
-            self.advance()
+            self._go_to(self.events[0].at)
         self.require(self.state, self.problem.goal, {}, "goal", "at the end of the plan")
 
     @property
@@ -119,6 +123,11 @@ class TimedReplay:
             starting.append(self.waiting.popleft())
         return starting
 
+    def _go_to(self, time: Exact) -> None:
+        self.now = time
+        self.advance()
+        self.course.append((time, self.state))
+
     def _walk(self, plan: Sequence[Step]) -> None:
         self.steps = list(self._resolved(plan))
         self.waiting.extend(self.steps)
@@ -132,8 +141,7 @@ class TimedReplay:
             times = [step.end for step in self.running]
             times += [self.waiting[0].start] if self.waiting else []
             times += [self.events[0].at] if self.events else []
-            self.now = min(time for time in times if time is not None)
-            self.advance()
+            self._go_to(min(time for time in times if time is not None))
         self.finish()
         missed = missed_in(self.state)
         self.missed = tuple(goal.name for goal in missed)
@@ -171,13 +179,15 @@ def _spans(plan: Sequence[Step], timing: Timing) -> Iterator[tuple[Exact | None,
     for number, fields in enumerate(written, 1):
         start, end = fields.get("start"), fields.get("end")
         try:
-            yield _time(start, timing) if has_times else None, end and _time(end, timing)
+            first = time_of(start, timing) if has_times else None
+            yield first, end and time_of(end, timing)
         except ValueError as error:
             reason = f"in a plan with times, each step has a start: {error}"
             raise InputError(reason, Place(path=f"step {number}")) from None
 
 
-def _time(value: object, timing: Timing) -> Exact:
+def time_of(value: object, timing: Timing) -> Exact:
+    """A time as a plan has it. Raises `ValueError`."""
     start = timing.clock.start
     if start is None or not isinstance(value, str | datetime):
         return to_exact(value)

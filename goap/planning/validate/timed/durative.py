@@ -1,8 +1,8 @@
 """Replays a plan of durative actions, by the rules of PDDL 2.1 (Fox and Long, 2003).
 
-The starts, ends and timed literals of one time are a *happening*. Their conditions are tested before
-any of their effects, and none may interfere with another. An `over all` condition holds after each
-happening from its step's start, up to but not at its end.
+The starts, ends and timed literals of one time are a *happening*. Their conditions are tested
+before any of their effects, and none may interfere with another. An `over all` condition holds
+after each happening from its step's start, up to but not at its end.
 """
 
 from __future__ import annotations
@@ -65,7 +65,7 @@ class DurativeReplay(TimedReplay):
         least = self.state.number(action.duration, step.bindings)
         most = self.state.number(action.longest, step.bindings) if action.longest else least
         step.end = self.now + least if step.end is None else step.end
-        length = step.end - self.now
+        length, step.bounds = step.end - self.now, (least, most)
         if length < 0 or not least - _TOLERANCE <= length <= most + _TOLERANCE:
             allowed = " to ".join(dict.fromkeys(map(format_number, (least, most))))
             raise self.broken("duration", step, f"{step} lasts {allowed}")
@@ -100,7 +100,8 @@ class DurativeReplay(TimedReplay):
             for entry, use in uses:
                 for other_use, other in users.get(entry, {}).items():
                     if other_use != use or use == "assigns":
-                        how = f"the first {other_use} `{render_entry(*entry)}`, and the second {use} it"
+                        name = render_entry(*entry)
+                        how = f"the first {other_use} `{name}`, and the second {use} it"
                         message = f"{self.at}, {other.label} and {snap.label} interfere: {how}"
                         raise self.broken("overlap", snap.step or other.step, message)
             for entry, use in uses:
@@ -109,7 +110,9 @@ class DurativeReplay(TimedReplay):
                     kinds = {"reads": step.reads, "increases or decreases": step.increases}
                     kinds.get(use, step.assigns).add(entry)
         for snap in snaps:
-            self.cost += step_cost(self.state, snap.action, snap.bindings) if snap.step else 0
+            if snap.step:
+                cost = step_cost(self.state, snap.action, snap.bindings)
+                snap.step.cost, self.cost = snap.step.cost + cost, self.cost + cost
             self.state = successor(self.state, snap.action, snap.bindings)
 
 

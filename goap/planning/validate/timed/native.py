@@ -94,7 +94,8 @@ class NativeReplay(TimedReplay):
         tracer = Tracer(self.problem, self.state.changes, loops=self.state.loops)
         self.require(tracer, action.precondition, bindings, "precondition", moment, step)
         event, after = self._event(step, first, tracer.reads)
-        self.cost += step_cost(self.state, action, bindings)
+        step.cost = step_cost(self.state, action, bindings)
+        self.cost += step.cost
         self._book(step, event.access)
         self.running.append(step)
         if is_exact:

@@ -1,8 +1,8 @@
 """Whether a condition holds whichever of some pending effects have landed.
 
-Trying each subset would take 2^n evaluations. So the condition is first evaluated on intervals, with
-each entry between its least and its greatest value, which settles a sum at once. Only where that
-leaves a doubt is one step's landing tried both ways.
+Trying each subset would take 2^n evaluations. So the condition is first evaluated on intervals,
+with each entry between its least and its greatest value, which settles a sum at once. Only where
+that leaves a doubt is one step's landing tried both ways.
 """
 
 from __future__ import annotations

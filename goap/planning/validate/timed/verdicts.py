@@ -19,6 +19,13 @@ def replay_for(problem: Problem, watchdog: Callable[[], None] | None = None) -> 
     return (DurativeReplay if is_pddl else NativeReplay)(problem, watchdog)
 
 
+def replayed(problem: Problem, plan: Sequence[Step]) -> TimedReplay:
+    """Of a plan that is known to be valid."""
+    replay = replay_for(problem)
+    replay.run(plan)
+    return replay
+
+
 def verify_in_time(problem: Problem, plan: Sequence[Step]) -> Verdict:
     replay = replay_for(problem)
     try:

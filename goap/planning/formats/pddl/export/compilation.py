@@ -19,11 +19,14 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import FALSE, TRUE, Expression, Parameter
 from goap.planning.model.problem import (
     BOOL,
+    DURATION,
+    NO_COST,
     NUMBER,
     UNIT_COST,
     ActionSchema,
     Effect,
     Problem,
+    StateTable,
     is_object_type,
 )
 from goap.planning.model.rendering import render
@@ -31,6 +34,8 @@ from goap.planning.model.strata import check_nesting
 
 COST = ex.Read("")
 """Stands for `total-cost` in effects, under a name that no state can have."""
+LENGTH = ex.Read(" ")
+"""Likewise for `?duration`."""
 
 
 class Compiled(NamedTuple):
@@ -43,10 +48,15 @@ class Compiled(NamedTuple):
     """What each variable was called at first."""
 
 
-def compile_problem(problem: Problem) -> Compiled:
-    space = Workspace(problem)
-    lower = Lowering(space)
+def compile_problem(source: Problem) -> Compiled:
+    problem = source
     has_costs = any(action.cost != UNIT_COST for action in problem.actions.values())
+    if problem.timing:
+        has_costs = bool(problem.timing.objective[0].cost)
+        table = StateTable(LENGTH.name, (), NUMBER, None, FrozenDict())
+        problem = replace(problem, state=FrozenDict(problem.state | {table.name: table}))
+    space = Workspace(problem, LENGTH.name)
+    lower = Lowering(space)
     derived, actions, constraints = {}, {}, {}
     for name, definition in problem.derived.items():
         if definition.type == BOOL:
@@ -56,7 +66,8 @@ def compile_problem(problem: Problem) -> Compiled:
                 derived[name] = replace(definition, parameters=parameters, body=body)
     for name, action in problem.actions.items():
         with _writing(f"action {name!r}", action.expressions(), action.place):
-            actions[name] = _action(lower, with_alias_guard(problem, action), has_costs)
+            write = _durative_action if problem.timing and action.duration else _action
+            actions[name] = write(lower, action, has_costs)
     for name, constraint in problem.constraints.items():
         with _writing(f"constraint {name!r}", [constraint.condition], constraint.place):
             condition = lower.condition(space.substitute(constraint.condition, {}))
@@ -66,7 +77,7 @@ def compile_problem(problem: Problem) -> Compiled:
     with _writing("the problem", [], NOWHERE):
         compiled = replace(
             problem,
-            state=FrozenDict({**problem.state, **space.tables}),
+            state=FrozenDict({**source.state, **space.tables}),
             derived=FrozenDict({**derived, **space.predicates}),
             actions=FrozenDict(actions),
             constraints=FrozenDict(constraints),
@@ -93,8 +104,46 @@ def _writing(subject: str, expressions: Iterable[Expression], place: Place) -> I
 
 
 def _action(lower: Lowering, action: ActionSchema, has_costs: bool) -> ActionSchema:
+    parameters, names = lower.space.open(action.parameters)
+    return replace(_instant(lower, action, names, has_costs), parameters=parameters)
+
+
+def _durative_action(lower: Lowering, action: ActionSchema, has_costs: bool) -> ActionSchema:
     space = lower.space
-    parameters, names = space.open(action.parameters)
+    parameters, names = space.open(action.parameters, {DURATION.name: LENGTH})
+    start = replace(action, effects=action.at_start or (), at_start=None)
+    end = replace(action, precondition=action.at_end, cost=action.end_cost, at_start=None)
+    first, last = (_instant(lower, part, names, has_costs) for part in (start, end))
+
+    def bound(written: Expression | None, joint: ex.Operator) -> Expression | None:
+        if written is None:
+            return None
+        is_joined = action.longest and getattr(written, "operator", None) == joint
+        parts = ex.children(written) if is_joined else [written]
+        cases = [lower.numbers(space.substitute(part, names)) for part in parts]
+        if any(own != [GuardedValue(own[0].value)] for own in cases):
+            raise InputError("its duration is no plain sum or product", written.place)
+        values = tuple(lower.number(own[0].value) for own in cases)
+        return ex.Arithmetic(joint, values) if is_joined else values[0]
+
+    return replace(
+        first,
+        parameters=parameters,
+        duration=bound(action.duration, "max"),
+        longest=bound(action.longest, "min"),
+        during=lower.condition(space.substitute(action.during, names)),
+        at_start=first.effects,
+        at_end=last.precondition,
+        effects=last.effects,
+        end_cost=NO_COST,
+    )
+
+
+def _instant(
+    lower: Lowering, action: ActionSchema, names: dict[str, Expression], has_costs: bool
+) -> ActionSchema:
+    space = lower.space
+    action = with_alias_guard(space.problem, action)
     precondition = lower.condition(space.substitute(action.precondition, names))
     effects = []
     for effect in action.effects:
@@ -113,7 +162,6 @@ def _action(lower: Lowering, action: ActionSchema, has_costs: bool) -> ActionSch
         effects += _costs(lower, space.substitute(action.cost, names))
     return replace(
         action,
-        parameters=parameters,
         precondition=precondition,
         effects=tuple(effect for effect in effects if effect.condition != FALSE),
         cost=UNIT_COST,

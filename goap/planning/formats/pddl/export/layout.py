@@ -11,8 +11,9 @@ Form: TypeAlias = "str | list[Form]"
 
 _WIDTH = 100
 _INDENT = "  "
+_ACTIONS = ":action", ":durative-action"
 # How many items stay on the line of their opening bracket, where that is more than the first.
-_HEADINGS = {"forall": 2, "exists": 2, "when": 2, ":derived": 2, ":action": 2, "define": 2}
+_HEADINGS = dict.fromkeys(["forall", "exists", "when", ":derived", "define", *_ACTIONS], 2)
 
 
 class Comment(str):
@@ -53,7 +54,7 @@ def _lines(form: Form, indent: str, label: str = "") -> Iterator[str]:
     if isinstance(form, str):
         yield start + form
         return
-    always_broken = bool(form) and form[0] in ("define", ":action")
+    always_broken = bool(form) and form[0] in ("define", *_ACTIONS)
     if not always_broken and (line := _one_line(form, _WIDTH - len(start))):
         yield start + line
         return
@@ -65,7 +66,7 @@ def _lines(form: Form, indent: str, label: str = "") -> Iterator[str]:
     lines = [start + heading[:-1]]
     rest = iter(form[kept:])
     for part in rest:
-        if head == ":action":
+        if head in _ACTIONS:
             lines += _lines(next(rest), indent + _INDENT, f"{part} ")
         else:
             lines += _lines(part, indent + _INDENT)

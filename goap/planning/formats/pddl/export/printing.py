@@ -9,7 +9,7 @@ from typing import TypeAlias
 from goap.core.errors import InputError, shorten
 from goap.core.numbers import Exact, format_number, parse_decimal
 from goap.planning.formats.pddl.export.algebra import all_of, any_of, is_term, negate, subtrahend
-from goap.planning.formats.pddl.export.compilation import COST, Compiled
+from goap.planning.formats.pddl.export.compilation import COST, LENGTH, Compiled
 from goap.planning.formats.pddl.export.hierarchy import Hierarchy
 from goap.planning.formats.pddl.export.layout import Form, typed
 from goap.planning.formats.pddl.export.spelling import OPERATORS, Spellings, legal
@@ -102,10 +102,19 @@ class Printer:
         return self._atom(condition, names)
 
     def effects(self, effects: Iterable[Effect], outer: Names) -> Form:
+        forms = self.effects_at("", effects, outer)
+        return forms[0] if len(forms) == 1 else ["and", *forms]
+
+    def effects_at(self, time: str, effects: Iterable[Effect], outer: Names) -> list[Form]:
+        """`time` is `at start`, `at end`, or empty in an action that has no duration."""
+
+        def timed(form: Form) -> Form:
+            return [time, form] if time else form
+
         forms: list[Form] = []
         for (parameters, guard), run in groupby(effects, key=lambda e: (e.parameters, e.condition)):
             listed, names, tests = self.bind(parameters, outer)
-            changes = [self._change(effect, names) for effect in run]
+            changes = [timed(self._change(effect, names)) for effect in run]
             guard = all_of([tests, guard])
             if guard == TRUE and not parameters:
                 forms += changes
@@ -113,9 +122,27 @@ class Printer:
             self.requirements.add(":conditional-effects")
             form: Form = changes[0] if len(changes) == 1 else ["and", *changes]
             if guard != TRUE:
-                form = ["when", self.condition(guard, names), form]
+                form = ["when", timed(self.condition(guard, names)), form]
             forms.append(["forall", listed, form] if parameters else form)
-        return forms[0] if len(forms) == 1 else ["and", *forms]
+        return forms
+
+    def timed_literal(self, effect: Effect) -> Form:
+        if isinstance(effect.value, ex.Number):
+            self.requirements.add(":numeric-fluents")
+            return ["=", self._atom(effect.target, {}), literal(effect.value.value)]
+        return self._change(effect, {})
+
+    def duration(self, least: Expression, longest: Expression | None, names: Names) -> Form:
+        if any(ex.reads(least)) or (longest and any(ex.reads(longest))):
+            self.requirements.add(":numeric-fluents")
+        if longest is None:
+            return ["=", "?duration", self._number(least, names)]
+        self.requirements.add(":duration-inequalities")
+        bounds: list[Form] = []
+        for symbol, joint, bound in (">=", "max", least), ("<=", "min", longest):
+            parts = ex.children(bound) if getattr(bound, "operator", None) == joint else [bound]
+            bounds += ([symbol, "?duration", self._number(part, names)] for part in parts)
+        return ["and", *bounds]
 
     def _change(self, effect: Effect, names: Names) -> Form:
         is_cost = effect.target == COST
@@ -131,6 +158,8 @@ class Printer:
         return [verb, target, self._number(effect.value, names)]
 
     def _number(self, number: Expression, names: Names) -> Form:
+        if number == LENGTH:
+            return "?duration"
         match number:
             case ex.Number(value):
                 return literal(value)

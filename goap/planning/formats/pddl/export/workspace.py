@@ -40,7 +40,8 @@ MAX_FACTS = 2_000_000
 class Workspace:
     """The variables, tables and derived predicates that a compilation has made so far."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, duration: str) -> None:
+        """`duration` names the number that stands for how long a step lasts."""
         self.problem = problem
         self.tables: dict[str, StateTable] = {}
         self.predicates: dict[str, Derived] = {}
@@ -51,9 +52,9 @@ class Workspace:
         self._serials: Counter[str] = Counter()
         self._defined: dict[Expression, ex.Read] = {}
         self._tabulated: dict[tuple[str, Expression], str] = {}
-        changing = {e.target.name for action in problem.actions.values() for e in action.effects}
+        changing = problem.changing
         self.has_changing_numbers = any(problem.state[n].type in (INT, NUMBER) for n in changing)
-        self.static_names = problem.state.keys() - changing
+        self.static_names = problem.state.keys() - changing - {duration}
         for stratum in problem.strata:
             self.static_names.update(stratum.names)
             if not all(self.is_static(problem.derived[name].body) for name in stratum.names):
