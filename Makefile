@@ -24,7 +24,7 @@ QUICK := tests/compatibility/test_stored.py tests/cli/test_rule_cases.py \
 	tests/llm/test_open_steps.py tests/testing/test_lints.py tests/views/test_spreadsheets.py \
 	tests/api/test_async.py
 
-.PHONY: demo quick test lint build docs notebooks bench bench-shops bench-plants clean
+.PHONY: demo quick test lint build docs notebooks bench bench-temporal bench-shops bench-plants clean
 
 demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
@@ -56,6 +56,10 @@ notebooks: $(DEV_INSTALLED) build
 bench: $(DEV_INSTALLED) build
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
 	$(BIN)/python -m benchmarks.suites --plot build/solved.png $(SUITES)
+
+bench-temporal: $(DEV_INSTALLED) build
+	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.temporal
 
 bench-shops: $(DEV_INSTALLED) build
 	$(BIN)/python -m benchmarks.shops $(SUITES)

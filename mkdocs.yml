@@ -73,6 +73,7 @@ nav:
       - Planning:
           - guides/python.md
           - guides/solving.md
+          - guides/time.md
           - guides/explaining.md
           - guides/testing.md
           - guides/batches.md

@@ -35,7 +35,7 @@ def run_goap(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
     mode = "fast" if suite in ("fast", "numeric") else "optimal"
     options = ["--mode", mode, "--threads", "1", "--time-limit", str(limit), "--json"]
     command = [sys.executable, "-m", "goap", "plan", str(domain), str(problem), *options]
-    output, seconds = _run(command, limit, Path(__file__).parents[1])
+    output, seconds = run_for(command, limit, Path(__file__).parents[1])
     if output is None:
         return Outcome(None, seconds)
     result = json.loads(output)
@@ -56,7 +56,7 @@ def run_peer(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
     return _run_enhsp(domain, problem, limit)
 
 
-def _folder_of(package: str) -> Path:
+def folder_of(package: str) -> Path:
     spec = find_spec(package)
     if spec is None or spec.origin is None:
         sys.exit(f"{package} is not installed; use `make bench`, or pass --alone")
@@ -64,12 +64,12 @@ def _folder_of(package: str) -> Path:
 
 
 def _run_enhsp(domain: Path, problem: Path, limit: float) -> Outcome:
-    jar = _folder_of("up_enhsp") / "ENHSP" / "enhsp.jar"
+    jar = folder_of("up_enhsp") / "ENHSP" / "enhsp.jar"
     with tempfile.TemporaryDirectory() as folder:
         plan = Path(folder) / "plan"
         files = ["-o", str(domain), "-f", str(problem), "-sp", str(plan)]
         command = ["java", "-jar", str(jar), *files, "-planner", "sat-hmrphj"]
-        output, seconds = _run(command, limit, Path(folder))
+        output, seconds = run_for(command, limit, Path(folder))
         if output is None or not plan.exists():
             return Outcome(None, seconds)
         # Priced by the verifier, as our own plan is.
@@ -78,18 +78,18 @@ def _run_enhsp(domain: Path, problem: Path, limit: float) -> Outcome:
 
 
 def _run_fast_downward(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
-    driver = _folder_of("up_fast_downward") / "downward" / "fast-downward.py"
+    driver = folder_of("up_fast_downward") / "downward" / "fast-downward.py"
     before, after = _FAST_DOWNWARD_SETTINGS[suite]
     command = [sys.executable, str(driver), *before, str(domain), str(problem), *after]
     with tempfile.TemporaryDirectory() as folder:
-        output, seconds = _run(command, limit, Path(folder))
+        output, seconds = run_for(command, limit, Path(folder))
     if output is None:
         return Outcome(None, seconds)
     cost = re.search(r"Plan cost: (\d+)", output)
     return Outcome(int(cost[1]), seconds) if cost else Outcome(None, seconds, output[-200:])
 
 
-def _run(command: list[str], limit: float, folder: Path) -> tuple[str | None, float]:
+def run_for(command: list[str], limit: float, folder: Path) -> tuple[str | None, float]:
     started = time.perf_counter()
     with subprocess.Popen(
         command, cwd=folder, stdout=subprocess.PIPE, text=True, start_new_session=True

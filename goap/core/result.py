@@ -106,7 +106,9 @@ class Result(Displayed):
             facts += [f"cost {format_number(self.exact_cost)}", steps]
             facts.append("verified" if self.verified else "on assumptions")
             facts += [f"without {name!r}" for name in self.missed]
-            measures = (it for it in (self.measures or {}).items() if it != ("total_cost", self.cost))
+            measures = (
+                it for it in (self.measures or {}).items() if it != ("total_cost", self.cost)
+            )
             facts += [f"{name.replace('_', ' ')} {value}" for name, value in measures if value]
         if self.status in ("feasible", "unknown"):
             facts.append(describe_bound(self.cost, self.lower_bound))

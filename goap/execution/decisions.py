@@ -193,9 +193,8 @@ def _replan(history: History, rules: Rules) -> Event | Request:
     if history.gap:
         return about_the_gap(history, rules)
     decision = exhausted(history, replans=history.counts_as_a_replan(history.replan["cause"]))
-    if history.time and history.time.zero:
-        decision = decision or waiting_until(history, None)
-    return decision or observing(history, rules, "plan") or Request("plan")
+    look = waiting_until(history, None) if history.time and history.time.zero else None
+    return decision or look or observing(history, rules, "plan") or Request("plan")
 
 
 def _finish(history: History, rules: Rules) -> Event:

@@ -7,18 +7,22 @@ from itertools import pairwise
 import pytest
 from unified_planning import shortcuts as up
 from unified_planning.engines import PlanGenerationResultStatus as Status
-from unified_planning.engines import SequentialPlanValidator
+from unified_planning.engines import SequentialPlanValidator, TimeTriggeredPlanValidator
 from unified_planning.engines import ValidationResultStatus as Validity
 from unified_planning.environment import Environment
 from unified_planning.exceptions import UPNoSuitableEngineAvailableException
+from unified_planning.model.scheduling import SchedulingProblem
 from unified_planning.plans import PlanKind, SequentialPlan, TimeTriggeredPlan
 from unified_planning.test.examples import get_example_problems
 
 import goap
 from goap.integrations.unified_planning import GoapEngine, register
+from goap.integrations.unified_planning.features import has_time
 
 EXAMPLES = get_example_problems()
 SUPPORTED = [name for name, its in EXAMPLES.items() if GoapEngine.supports(its.problem.kind)]
+TIMED = [name for name in SUPPORTED if has_time(EXAMPLES[name].problem.kind)]
+UNSET = ["basic_undef_bool", "basic_undef_numeric"]
 
 
 @pytest.fixture(autouse=True)
@@ -115,10 +119,10 @@ def endless():
 
 
 def test_the_count_of_examples():
-    assert (len(SUPPORTED), len(EXAMPLES)) == (41, 66)
+    assert (len(SUPPORTED), len(EXAMPLES)) == (55, 66)
 
 
-@pytest.mark.parametrize("name", SUPPORTED)
+@pytest.mark.parametrize("name", sorted({*SUPPORTED} - {*TIMED, *UNSET}))
 def test_an_example_passes_all_three_engines(name):
     example = EXAMPLES[name]
     problem = example.problem
@@ -137,11 +141,68 @@ def test_an_example_passes_all_three_engines(name):
     assert False in {agreed(problem, mutant) for mutant in mutants}
 
 
+@pytest.mark.parametrize("name", [it for it in TIMED if not it.startswith("sched")] + UNSET)
+def test_the_library_accepts_the_plan_for_an_example_with_time_or_unset_values(name):
+    problem = EXAMPLES[name].problem
+    result = solve(problem)
+    assert result.status == Status.SOLVED_SATISFICING
+    validator = TimeTriggeredPlanValidator() if name in TIMED else SequentialPlanValidator()
+    validator.skip_checks = True
+    assert validator.validate(problem, result.plan).status == Validity.VALID
+
+
+def check_schedule(problem, schedule):
+    """The library has no validator for schedules. Gives the makespan."""
+
+    def at(timing):
+        is_global = timing.is_global()
+        return timing.delay + (0 if is_global else schedule.get(timing.timepoint).constant_value())
+
+    def number(node):
+        return at(node.timing()) if node.is_timing_exp() else node.constant_value()
+
+    ends = []
+    for activity in problem.activities:
+        start, end = (schedule.get(it).constant_value() for it in (activity.start, activity.end))
+        assert 0 <= start == end - activity.duration.lower.constant_value()
+        ends.append(end)
+    assert all(number(it.arg(0)) <= number(it.arg(1)) for it, _ in problem.all_constraints())
+    changes = []
+    for timing, effect, owner in problem.all_effects():
+        chosen = {it: schedule.get(it) for it in (owner.parameters if owner else ())}
+        amount = effect.value.constant_value() * (1 if effect.is_increase() else -1)
+        changes.append((at(timing), effect.fluent.substitute(chosen), amount))
+    for now, entry, _ in changes:
+        change = sum(amount for time, its, amount in changes if its == entry and time <= now)
+        assert 0 <= problem.initial_value(entry).constant_value() + change <= entry.type.upper_bound
+    return max(ends)
+
+
+@pytest.mark.parametrize("name", [it for it in TIMED if it.startswith("sched")])
+def test_a_scheduling_example_gets_a_valid_schedule(name):
+    problem = EXAMPLES[name].problem
+    assert check_schedule(problem, solve(problem, mode="fast").plan) >= 10
+
+
+def test_activities_keep_their_release_dates_and_deadlines():
+    problem = SchedulingProblem("dates")
+    saw = problem.add_resource("saw", 1)
+    long, short = problem.add_activity("long", 10), problem.add_activity("short", 2)
+    long.uses(saw)
+    short.uses(saw)
+    short.add_release_date(3)
+    short.add_deadline(5)
+    problem.add_quality_metric(up.MinimizeMakespan())
+    assert check_schedule(problem, solve(problem).plan) == 15
+    long.add_deadline(14)
+    assert solve(problem).status == Status.UNSOLVABLE_INCOMPLETELY
+
+
 def test_every_other_example_is_refused():
     others = [its.problem for name, its in EXAMPLES.items() if name not in SUPPORTED]
     assert all(refusal(problem) for problem in others)
     with pytest.raises(UPNoSuitableEngineAvailableException):
-        up.OneshotPlanner(problem_kind=EXAMPLES["matchcellar"].problem.kind)
+        up.OneshotPlanner(problem_kind=EXAMPLES["robot_continuous"].problem.kind)
 
 
 def test_registering_is_by_environment_and_harmless_twice():
@@ -345,7 +406,7 @@ def test_a_running_total_is_minimised_although_its_states_are_endless():
     assert best_value(problem) == -14
 
 
-def test_a_table_of_costs_may_be_sparse_but_no_other_value_may_be_unset():
+def test_a_table_of_costs_may_be_sparse_but_any_other_unset_value_rules_out_a_proof():
     problem = counter(up.IntType(0, 3), 1, lambda x: x >= 3)
     price = problem.add_fluent("price", up.IntType(), n=up.IntType(0, 3))
     for count in range(3):
@@ -353,10 +414,9 @@ def test_a_table_of_costs_may_be_sparse_but_no_other_value_may_be_unset():
     x, add = problem.fluent("x"), problem.action("add")
     add.add_precondition(x < 3)
     problem.add_quality_metric(up.MinimizeActionCosts({add: price(x)}))
-    with pytest.warns(UserWarning, match="cannot establish"):
-        assert best_value(problem) == 111
+    assert best_value(problem) == 111
     problem.add_goal(up.Or(x >= 3, price(x) > 0))
-    assert "price needs a default" in refusal(problem)
+    assert solve(problem).status == Status.UNSOLVABLE_INCOMPLETELY
 
 
 def test_a_division_by_zero_gives_no_verdict():

@@ -240,3 +240,37 @@ def best_levels(domain, most_steps=3):
         if len(plan) < most_steps:
             plans += [[*plan, step] for step in choices if not plan or step[0] >= plan[-1][0]]
     return min(filter(None, (levels_of(domain, plan) for plan in plans)), default=None)
+
+
+TWO_WAYS = """
+actions:
+  walk: {effect: there, duration: 30}
+  fly: {effect: there, duration: 5, cost: 3}
+goal: there
+"""
+WINDOWS = """
+objective: makespan
+actions:
+  back_up: {effect: saved, duration: 15}
+  migrate: {pre: saved, during: window, effect: migrated, duration: 5}
+timeline:
+  - {at: 12, do: window}
+  - {at: 18, do: not window}
+  - {at: 30, do: window}
+  - {at: 60, do: not window}
+goal: migrated
+"""
+DOOR = """
+objective: makespan
+types: {crate: [c1, c2]}
+resources: {porter: 1}
+actions:
+  hold: {pre: not open, at_start: open, effect: not open, duration: 20}
+  carry: {params: {c: crate}, during: open, effect: "inside[c]", duration: 4, resources: [porter]}
+goal: all(inside[c] for c in crate)
+"""
+
+
+def load_text(folder, text):
+    (folder / "timed.yaml").write_text(text)
+    return goap.load(folder / "timed.yaml")

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from goap.core.bookkeeping import hidden
 from goap.core.frozen import FrozenDict
+from goap.core.numbers import Value
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import BOOL, ActionSchema, Effect, Problem, StateTable
@@ -27,7 +28,9 @@ class UnsetValues:
         state = dict(problem.state)
         for name, flag in self._flags.items():
             table = state[name]
-            entries = FrozenDict(dict.fromkeys(table.entries, True))
+            entries: FrozenDict[tuple[str, ...], Value] = FrozenDict(
+                dict.fromkeys(table.entries, True)
+            )
             state[flag] = StateTable(flag, table.subscripts, BOOL, False, entries)
             kind = problem.types.get(table.type)
             default = next(iter(kind.objects), None) if kind else False if table.type == BOOL else 0

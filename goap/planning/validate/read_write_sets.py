@@ -39,7 +39,7 @@ class ReadWriteSet:
 
     def landed_on(self, state: State) -> State:
         sums = {entry: state.stored(*entry) + amount for entry, amount in self.increases.items()}  # type: ignore[operator]
-        return state.changed(self.assigns | {entry: simplest(it) for entry, it in sums.items()})  # type: ignore[arg-type]
+        return state.changed(self.assigns | {entry: simplest(it) for entry, it in sums.items()})
 
 
 @dataclass(frozen=True, slots=True)

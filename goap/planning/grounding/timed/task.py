@@ -169,8 +169,8 @@ class _Durations:
         for own in self.rows:
             for row, bound in enumerate([own.schema.duration, own.schema.longest]):
                 if bound is not None:
-                    operators, numbers = own.each([bound], partial(self._number, bound))
-                    self.chosen[row:, operators] = numbers
+                    columns, numbers = own.each([bound], partial(self._number, bound))
+                    self.chosen[row:, columns] = numbers
         # An event that only does harm must not be pruned.
         flags = (part.flag for part in self._snaps.parts.values() if part.role is Role.EVENT)
         happened = [instantiator.quantity(ex.Read(flag), {}) for flag in flags]
@@ -187,7 +187,7 @@ class _Durations:
         for quantity, number in self._numbers.items():
             low, node = next(observed) if isinstance(quantity, Sum) else (quantity, -1)
             is_fixed = not isinstance(quantity, Sum)
-            if is_used[number] and is_fixed and (low % FINEST_TIME or not 0 <= low <= MAX_TIME):  # type: ignore[operator]
+            if is_used[number] and is_fixed and (low % FINEST_TIME or not 0 <= low <= MAX_TIME):
                 raise self._bad_duration(grounded, int((chosen[0] == number).argmax()), low)  # type: ignore[arg-type]
             cells.append((floor(min(max(low, 0), MAX_TIME) * scale), node))
         least, nodes = np.array(cells, np.int64).T

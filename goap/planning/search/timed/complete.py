@@ -22,6 +22,7 @@ from cython.cimports.goap.core.runtime.state_store import StateStore
 from cython.cimports.goap.planning.heuristics.base import DEAD_END, LARGE, Heuristic
 from cython.cimports.goap.planning.search.exact import NO, OVERFLOW, YES, wide
 from cython.cimports.goap.planning.search.space import Cost, StateSpace, cheaper
+from cython.cimports.goap.planning.search.timed.complete import Node
 from cython.cimports.goap.planning.search.timed.earliest import EarliestGoal
 from cython.cimports.goap.planning.search.timed.operators import Duration, Role, TimedOperators
 from cython.cimports.goap.planning.search.timed.overlaps import Lock, PendingEffects, Writing
@@ -46,18 +47,6 @@ from goap.planning.grounding.timed.variables import owners_of
 NONE = cython.declare(cython.int, -1)
 MOST_COPIES = cython.declare(cython.int, 6)
 """Of one step, running at once."""
-
-Node = cython.struct(
-    cost=Cost,
-    duration=Duration,
-    zone=int64_t,
-    key=cython.int,
-    parent=cython.int,
-    operator=cython.int,
-    ended=cython.int,
-    rival=cython.int,
-    is_dominated=cython.bint,
-)
 
 
 @cython.final

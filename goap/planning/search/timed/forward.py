@@ -16,6 +16,7 @@ from cython.cimports.goap.planning.search.timed.relaxed_plans import TimedRelaxe
 from cython.cimports.goap.planning.search.timed.tree import PlanTree
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libcpp.queue import priority_queue
+from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.utility import pair
 from cython.cimports.libcpp.vector import vector
 
@@ -32,6 +33,8 @@ class ForwardSearch:
         self.tree, self._space, self._network = tree, tree.space, tree.network
         self.relaxed = TimedRelaxedPlan(tree.space, tree.network)
         self._needed = vector[cython.int](tree.space.evaluator.facts.size(), 0)
+        self._applicable, self._ready = vector[cython.int](), vector[cython.int]()
+        self._seen = unordered_map[uint64_t, int64_t]()
         self.lookahead = 1
 
     def begin(self) -> cython.int:

@@ -9,12 +9,12 @@ A plan that is late counts as a plan here, at a penalty, so that tight windows c
 towards.
 """
 
-import os
 from typing import Any
 
 import cython
 from cython.cimports.goap.planning.search.space import StateSpace
 from cython.cimports.goap.planning.search.timed.forward import ForwardSearch, Progress
+from cython.cimports.goap.planning.search.timed.improvement import Score
 from cython.cimports.goap.planning.search.timed.network import TemporalNetwork
 from cython.cimports.goap.planning.search.timed.operators import FOREVER, Role
 from cython.cimports.goap.planning.search.timed.tree import PlanTree
@@ -23,10 +23,6 @@ from cython.cimports.libc.math import log, sqrt
 from cython.cimports.libc.stdint import int64_t, uint64_t
 from cython.cimports.libcpp.vector import vector
 
-K = cython.declare(
-    vector[cython.double],
-    [float(x) for x in os.environ.get("K", "0.01,0.3,0.05,1,1,1,1,1").split(",")],
-)
 RESTART = cython.declare(cython.int, 0)
 CUT = cython.declare(cython.int, 1)
 DROP = cython.declare(cython.int, 2)
@@ -35,16 +31,11 @@ SHIFT = cython.declare(cython.int, 4)
 MOVES = cython.declare(cython.int, 5)
 STEP = cython.declare(cython.double, 10)
 """The effort of an average step, in the relaxed plan's weights."""
+TEMPERATURE = cython.declare(cython.double, 0.01)
+"""As a share of the current plan's energy."""
+FOR_EARLY_ENDS = cython.declare(cython.double, 0.3)
+FOR_LESS_WORK = cython.declare(cython.double, 0.05)
 MULTIPLIER = cython.declare(uint64_t, 6364136223846793005)
-
-# Ranks are compared in this order. `energy` is a smooth blend of them, for annealing.
-Score = cython.struct(
-    lateness=int64_t,
-    first=cython.double,
-    second=cython.double,
-    makespan=int64_t,
-    energy=cython.double,
-)
 
 
 @cython.final
@@ -67,7 +58,6 @@ class PlanImprover:
     waiting: vector[cython.int]
     ranks: vector[cython.double]
     spent: vector[cython.double]
-    gained: vector[cython.double]
     mean_duration: cython.double
     mean_cost: cython.double
     random: uint64_t
@@ -80,7 +70,6 @@ class PlanImprover:
     began: int64_t
     failures: int64_t
     moves_since_gain = cython.declare(int64_t, visibility="readonly")
-    stats = cython.declare(vector[int64_t], visibility="readonly")
 
     def __init__(self, timed: Any, space: StateSpace, seed: int) -> None:
         self.tree = PlanTree(timed, space)
@@ -94,8 +83,6 @@ class PlanImprover:
         self.mean_duration = max(lengths.mean() if len(lengths) else 1, 1)
         self.mean_cost = max(space.task.cost_ticks.mean() if len(timed.role) else 1, 1)
         self.spent.assign(MOVES, 0)
-        self.gained.assign(MOVES, 0)
-        self.stats.assign(3 * MOVES, 0)
         self.usual_evaluations = 50
 
     def run(self, work: int64_t) -> bool:
@@ -137,18 +124,13 @@ class PlanImprover:
             return 0
         self.is_searching = False
         self.moves_since_gain += 1
-        before = self.current_score.energy
         if progress == Progress.FOUND:
             if self.move != SHIFT:
                 self.usual_evaluations += 0.05 * (self.search.evaluations - self.usual_evaluations)
             self.consider()
         else:
             self.failures += not self.has_plan
-        work: int64_t = self.tree.space.meter.work - self.began
-        self.stats[3 * self.move] += 1
-        self.stats[3 * self.move + 1] += progress == Progress.FOUND
-        self.stats[3 * self.move + 2] += self.current_score.energy < before
-        self.spent[self.move] += work / K[3 + self.move]
+        self.spent[self.move] += self.tree.space.meter.work - self.began
         return 0
 
     @cython.cfunc
@@ -289,7 +271,7 @@ class PlanImprover:
         """The tree's path is a plan. Trim it, and accept it or not."""
         self.network.horizon, self.network.is_strict = FOREVER, False
         self.tree.operators(cython.address(self.draft))
-        threshold = self.current_score.energy * (1 - K[0] * log(1 - self.uniform()))
+        threshold = self.current_score.energy * (1 - TEMPERATURE * log(1 - self.uniform()))
         if self.has_plan and self.move == SHIFT and self.score().energy > threshold:
             return 0
         whole: vector[cython.int] = self.draft
@@ -318,7 +300,7 @@ class PlanImprover:
             end: cython.double = point.time + point.length
             squares, work = squares + end * end, work + point.length
         # Work that ends early, and less of it, leaves room for the next gain.
-        spread = K[1] * sqrt(squares / self.network.points.size()) + K[2] * work
+        spread = FOR_EARLY_ENDS * sqrt(squares / self.network.points.size()) + FOR_LESS_WORK * work
         energy = first + self.ranks[1] * spread + 1e-3 * second
         per_tick = self.ranks[1] + self.ranks[0] * self.mean_cost / self.mean_duration
         energy += 3 * per_tick * totals.lateness

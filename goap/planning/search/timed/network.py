@@ -57,6 +57,11 @@ class TemporalNetwork:
         self.operators = TimedOperators(timed, space.evaluator)
         self._separation = timed.ticks(timed.timing.separation) or 1
         self.horizon, self.is_strict, self.late_by = FOREVER, False, 0
+        self.point_of, self._ends = vector[cython.int](), vector[cython.int]()
+        self._pending, self._marks = vector[cython.int](), vector[Mark]()
+        self._old_points = vector[pair[cython.int, Point]]()
+        self._old_slots = vector[pair[cython.int, Slot]]()
+        self._old_amounts = vector[pair[cython.int, int64_t]]()
         self.totals = Totals(makespan=0, lateness=0, last=0, events=0)
         self.points, self._edges, self._members = vector[Point](), vector[Edge](), vector[Member]()
         self._add_point(NONE, 0, 0)

@@ -24,7 +24,7 @@ class PendingEffects:
     """The search lists in `ends` the end operators of the running steps that are pending."""
 
     def __init__(self, locks: Any, variable_count: int, space: StateSpace) -> None:
-        self._space = space
+        self._space, self.ends, self._locked = space, vector[cython.int](), vector[cython.int]()
         self._read_start, self._reads = ints(locks.reads.start), ints(locks.reads.items)
         self._write_start, self._writes = ints(locks.writes.start), ints(locks.writes.items)
         self._variable, self._target, self._kind = (

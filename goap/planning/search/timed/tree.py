@@ -25,7 +25,7 @@ class PlanTree:
         self.space, self.network = space, TemporalNetwork(timed, space)
         self.words, self._states = space.initial.size(), space.initial
         self.nodes = vector[Branch](1, Branch(cost=0, parent=-1, operator=-1, depth=0))
-        self.path = vector[cython.int](1, 0)
+        self.path, self._descent = vector[cython.int](1, 0), vector[cython.int]()
         self._events = (timed.role == Role.EVENT).nonzero()[0].tolist()
 
     def clear(self) -> cython.int:

@@ -13,6 +13,7 @@ class Trimmer:
     def __init__(self, space: StateSpace) -> None:
         self._space, self._successor = space, space.initial
         self.goals = space.task.goal_conjuncts()
+        self._rest, self._wanted = vector[cython.int](), vector[cython.int]()
 
     def trim(self, plan: cython.pointer[vector[cython.int]]) -> cython.int:
         self._start = self._space.initial

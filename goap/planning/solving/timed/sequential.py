@@ -66,7 +66,9 @@ class SequentialSearches:
             return False
         if worker.undefined is not None:
             if self._is_a_relaxation:
-                strict = SolutionTracker(self._finder.timed.snaps.problem, self._meter.check, bool)
+                strict = SolutionTracker(
+                    self._finder.timed.snaps.problem, self._meter.check, lambda: None
+                )
                 strict.report_undefined(self._grounded, *worker.undefined.args)
             self._satisficing = self._optimal = None
             return True

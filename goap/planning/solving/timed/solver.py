@@ -201,9 +201,8 @@ class TimedSolver:
         if not self._options.explains:
             return plain
         reasons: list[str | None] = [None]
-        limit_that_stops(
-            lambda: reasons.append(self._sequential and self._sequential.why_unsolvable())
-        )
+        if sequential := self._sequential:
+            limit_that_stops(lambda: reasons.append(sequential.why_unsolvable()))
         if reasons[-1] or timing.deadline is None:
             late = next(filter(None, (finder.late_step for finder in self._finders)), None)
             return reasons[-1] or plain + (

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from goap.core.errors import InputError
 from goap.core.frozen import FrozenDict
-from goap.core.numbers import Exact
+from goap.core.numbers import Exact, Value
 from goap.planning.compilations.variants import with_state
 from goap.planning.formats.pddl.durative import SEPARATION
 from goap.planning.formats.pddl.vocabulary import unused
@@ -95,7 +95,9 @@ def _count_of(problem: Problem, resource: ex.Expression) -> tuple[Problem, ex.Re
     if not problem.changing.isdisjoint(problem.names_read([resource])):
         reason = "which resource a step holds may not depend on what changes"
         raise InputError(f"cannot write this in PDDL: {reason}", resource.place)
-    capacities = {(name,): size for name, size in problem.resources.items() if name in objects}
+    capacities: dict[tuple[str, ...], Value] = {
+        (name,): size for name, size in problem.resources.items() if name in objects
+    }
     table = StateTable("units left", (ANY_OBJECT,), INT, 1, FrozenDict(capacities))
     state = FrozenDict(problem.state | {table.name: table})
     return replace(problem, state=state), ex.Read(table.name, (resource,))
