@@ -53,7 +53,6 @@ def test_what_a_start_sets_lasts_for_the_steps_inside(tmp_path, db):
 
 def test_a_step_that_fails_takes_back_what_its_start_set(tmp_path, db):
     text = """
-    state: {busy: int}
     actions:
       first: {at_start: busy += 1, effect: [busy -= 1, done], duration: 1}
       second: {pre: busy == 0, effect: done, duration: 1, cost: 5}

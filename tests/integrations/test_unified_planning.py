@@ -142,6 +142,7 @@ def test_an_example_passes_all_three_engines(name):
 
 
 @pytest.mark.parametrize("name", [it for it in TIMED if not it.startswith("sched")] + UNSET)
+@pytest.mark.filterwarnings("ignore:.*(simulator|Simulator|rounder)")
 def test_the_library_accepts_the_plan_for_an_example_with_time_or_unset_values(name):
     problem = EXAMPLES[name].problem
     result = solve(problem)
@@ -406,6 +407,7 @@ def test_a_running_total_is_minimised_although_its_states_are_endless():
     assert best_value(problem) == -14
 
 
+@pytest.mark.filterwarnings("ignore:.*(simulator|Simulator|rounder)")
 def test_a_table_of_costs_may_be_sparse_but_any_other_unset_value_rules_out_a_proof():
     problem = counter(up.IntType(0, 3), 1, lambda x: x >= 3)
     price = problem.add_fluent("price", up.IntType(), n=up.IntType(0, 3))

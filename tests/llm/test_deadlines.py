@@ -15,7 +15,7 @@ NIGHT = ROOT / "domains" / "maintenance-night.yaml"
     [
         ("be done by 20", "deadline: 20", 3),
         ("please finish within 30 minutes", "deadline: 30", 1),
-        ("as fast as possible", "objective: makespan", 5),
+        ("please finish as fast as possible", "objective: makespan", 5),
         ("objective: makespan then cost", "objective: makespan then cost", 5),
     ],
 )

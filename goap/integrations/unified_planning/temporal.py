@@ -179,12 +179,12 @@ class TemporalConversion(TimedConversion):
         if not first.is_from_start() or (last.is_from_end() and last.delay):
             raise InputError(f"the timed goal over {interval} counts back from the end of the plan")
         name = f"timed goal {len(self._timed_goals) + 1}"
-        is_due = self._flag(name, {}, is_true=first.delay < FINEST_TIME)
-        if first.delay >= FINEST_TIME:
-            since = (first.delay // FINEST_TIME - 1) * FINEST_TIME
+        since = first.delay // FINEST_TIME * FINEST_TIME - self._separation
+        is_due = self._flag(name, {}, is_true=since <= 0)
+        if since > 0:
             self._happens(since, Effect(is_due, "=", ex.TRUE))
         if last.is_from_start():
-            until = (last.delay // FINEST_TIME + 1) * FINEST_TIME
+            until = last.delay // FINEST_TIME * FINEST_TIME + self._separation
             self._happens(until, Effect(is_due, "=", ex.FALSE))
         condition = ex.conjunction(self._formulas.translate(goal, {}) for goal in goals)
         self._timed_goals.append(Constraint(name, ex.Or((ex.Not(is_due), condition))))

@@ -21,7 +21,7 @@ def night():
 def test_the_cases_with_known_answers(corpus):
     with (corpus / "timed" / "expected.csv").open(newline="") as file:
         for row in csv.DictReader(file):
-            result = goap.solve(goap.load(corpus / "timed" / row["files"]), time_limit=20)
+            result = goap.solve(goap.load(corpus / "timed" / row["files"]), max_expansions=5000)
             assert row["status"] in (result.status, "any plan"), row
             assert result.cost == (int(row["cost"]) if row["cost"] else None), row
             assert row["output_names"] in result.explanation

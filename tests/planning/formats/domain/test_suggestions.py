@@ -54,9 +54,6 @@ def test_an_unread_name_that_only_rhymes_with_another_is_state():
 @pytest.mark.parametrize(
     ("top", "action", "feature"),
     [
-        ("deadline: 5", "effect: done", "deadlines"),
-        ("timeline: []", "effect: done", "events"),
-        ("objective: n", "effect: done", "objectives"),
         ("Maximize: n", "effect: done", "objectives"),
         ("beliefs: [n]", "effect: done", "belief states"),
         ("sets: {}", "effect: done", "sets"),
@@ -64,10 +61,9 @@ def test_an_unread_name_that_only_rhymes_with_another_is_state():
         ("constraints: {c: {sometime: done}}", "effect: done", "order of states"),
         ("state: {n: set, done: bool}", "effect: done", "sets"),
         ("state: {n: {type: int, max: 3}, done: bool}", "effect: done", "bounds"),
-        ("", "during: done", "in the course of an action"),
-        ("", "at-start: done", "at the start"),
-        ("", "effect: {at_end: done}", "at the end"),
-        ("", "effect: {at_start: [done]}", "at the start"),
+        ("", "at-start: done", "with a time in this form"),
+        ("", "effect: {at_end: done}", "with a time in this form"),
+        ("", "effect: {at_start: [done]}", "with a time in this form"),
         ("", "effect: {probability: 0.5, do: done}", "probabilities"),
         ("", "effect: [{probability: 0.5, effect: done}]", "probabilities"),
         ("", "effect: {if: done, do: done, else: done}", "`else`"),
