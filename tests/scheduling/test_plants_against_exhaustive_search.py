@@ -37,8 +37,9 @@ def test_materials_that_depend_on_the_mode(seed):
 @settings(max_examples=settings().max_examples // 5)
 @given(st.integers(0, 2**32))
 @example(360)
+@example(213)
 def test_when_nothing_has_happened_nothing_moves_in_a_larger_plant(seed):
-    """The example's schedule is one that no activity list gives again."""
+    """No activity list gives 360's schedule again. In 213, lots that join a cycle have holds."""
     without = "deadlines", "pins", "shifts", "dated shifts", "progress", "zero"
     shop = plant_writer(seed, 15, without=without).built
     if first := goap.solve(shop, threads=1, max_expansions=1000):

@@ -49,14 +49,14 @@ class Units:
         ready = max(ready, mode.fixed)
         if self._has_rules:
             rules = self._data.rules.data() + mode_id
+            if rules.hold != NONE:
+                ready = max(ready, self.state[self._first_unit[rules.hold]])
             if rules.follows:
                 cycle = self._cycle(rules)
                 found.start, found.end = cycle.start, cycle.end
                 fits: cython.bint = cycle.duration >= mode.duration and cycle.room >= rules.load
                 is_in_time: cython.bint = cycle.start >= ready and mode.fixed in (NONE, cycle.start)
                 return 0 if fits and is_in_time else NEVER
-            if rules.hold != NONE:
-                ready = max(ready, self.state[self._first_unit[rules.hold]])
         if mode.machine != NONE:
             ready = max(ready, self.state[self._first_unit[mode.machine]])
             if ready < NEVER and self._data.resources[mode.machine].table != NONE:
