@@ -47,13 +47,23 @@ class Outcomes:
 
 
 def run_on(executor: Executor, jobs: Sequence[Job], outcomes: Outcomes) -> None:
+    """Dask blames all the jobs of a worker that dies, so several such are tried one by one."""
     numbers: dict[Future[Outcome], int] = {}
+    suspects: dict[int, Outcome] = {}
     try:
         with suppress(KeyboardInterrupt):
             for number, job in enumerate(jobs):
                 numbers[submitted(executor, job)] = number
             for future in as_completed(numbers):
-                outcomes.add(numbers[future], _outcome(future))
+                if type(outcome := _outcome(future)).__name__ == "KilledWorker":
+                    suspects[numbers[future]] = outcome
+                else:
+                    outcomes.add(numbers[future], outcome)
+            for number, outcome in suspects.items():
+                if len(suspects) > 1:
+                    numbers[future := submitted(executor, jobs[number])] = number
+                    outcome = _outcome(future)
+                outcomes.add(number, outcome)
     finally:
         for future in numbers:
             future.cancel()
