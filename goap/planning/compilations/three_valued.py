@@ -97,7 +97,8 @@ class ThreeValued:
     def _is_compound(self, it: Expression) -> bool:
         """Whether it is a condition that some of its parts can decide alone."""
         if isinstance(it, ex.Read):
-            return it.name in self._problem.derived and self._problem.value_type(it.name) == BOOL
+            has_twins = it.name in self._doubtful and it.name in self._problem.derived
+            return has_twins and self._problem.value_type(it.name) == BOOL
         is_quantifier = isinstance(it, ex.Aggregate) and it.aggregator in ("all", "any")
         return is_quantifier or isinstance(it, ex.Not | ex.And | ex.Or)
 

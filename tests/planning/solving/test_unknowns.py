@@ -226,3 +226,16 @@ def test_a_plan_that_is_best_only_on_the_users_guess_is_not_optimal():
     problem = goap.define(state={"lucky": False}, unknown="lucky", goal="done", actions=actions)
     result = goap.solve(problem)
     assert (result.status, result.cost, result.lower_bound) == ("feasible", 100, 0)
+
+
+def test_a_derived_fact_may_be_read_at_an_unknown_object(tmp_path):
+    (tmp_path / "rooms.yaml").write_text("""
+    types: {room: [hall, attic]}
+    state: {where: room, done: bool}
+    derived: {"is_high[r in room]": r == attic}
+    unknown: [where]
+    actions: {look: {sets: where}, climb: {pre: "is_high[where]", effect: done}}
+    goal: done
+    """)
+    problem = goap.load(tmp_path / "rooms.yaml")
+    assert [step.action for step in goap.solve(problem).plan] == ["look", "climb"]
