@@ -17,6 +17,7 @@ from goap.execution.rules import Rules
 from goap.execution.subjects import Subject
 from goap.llm.bridging import DeclinedError, GapFinder
 from goap.llm.schemas import ReplyError
+from goap.planning.compilations.variants import without_additions
 from goap.planning.model.problem import Problem
 
 ON_NO_PLAN = "fail", "ask", "bridge"
@@ -43,7 +44,9 @@ def next_plan(subject: Subject, history: History, rules: Rules) -> Event:
 
 def _gap(history: History, rules: Rules) -> dict[str, str]:
     """A model may find a way round a failure, but not round anybody's decision."""
-    finder = GapFinder(_but_for_decisions(history, rules), history.settings["planning_seconds"])
+    # By now the run has taken every step that could add objects.
+    problem = without_additions(_but_for_decisions(history, rules))
+    finder = GapFinder(problem, history.settings["planning_seconds"])
     if (result := finder.solve(finder.problem)).plan is not None:
         raise DeclinedError("what is in the way is a decision, and that is no gap")
     return finder.gap(result)

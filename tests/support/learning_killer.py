@@ -59,10 +59,10 @@ class Trial(killer.Trial):
     def model(self, messages, schema):
         self.tick()
         self.note("paid for", len(messages), *schema["properties"])
-        if "steps" not in schema["properties"]:
+        if "step" not in schema["properties"]:
             return {"output": {"to": "Bonn" if messages[2:] else "nowhere"}}
         arguments = {"firm": "Z"} if messages[2:] else {}
-        return {"steps": [BRIDGE | {"achieves": "shipped", "arguments": arguments}]}
+        return {"step": BRIDGE | {"achieves": "shipped", "arguments": arguments}}
 
     def live(self):
         options = {"model": self.model, "on_event": self.on_event, "before_step": lambda step: None}
