@@ -79,7 +79,7 @@ def waiting_until(history: History, time: Exact | None) -> Request | None:
 
 def screening(history: History, rules: Rules, task: StepState, call: Fields) -> Request | None:
     """The hook's word holds only for the call that follows it at once."""
-    last = history.events[-1]
+    last = next(event for event in reversed(history.events) if event["type"] != "time_passed")
     is_screened = last["type"] == "screened" and last["step"] == task.number and not last["veto"]
     return Request("screen", (task, call)) if rules.has_hook and not is_screened else None
 

@@ -51,6 +51,8 @@ class Narrator:
                 length = count_of(len(event["steps"]))
                 guesses = f"; it assumes {_values(event['guesses'])}" if "guesses" in event else ""
                 return f"plan {self._plans}, of {length}, because {event['reason']}{guesses}"
+            case "time_passed" if "breaches" in event:
+                return "; ".join(event["breaches"])
             case "time_passed" if event["values"]:
                 now = render_value(decode(event["now"]))
                 return f"by time {now}, the timeline has set {_values(event['values'])}"

@@ -112,6 +112,8 @@ class Driver:
         seconds = min(float(until - now) * pace, _SECONDS_BETWEEN_LOOKS) if pace else None
         if seconds and not self._calls:
             sleep(seconds)
+            # Waiting is no work, so no budget pays for it.
+            self._clock = min(self._clock + seconds, time.monotonic())
         self._await(seconds)
 
     def _await(self, patience: float | None) -> None:

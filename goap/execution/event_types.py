@@ -228,6 +228,7 @@ class TimePassed(Stamp):
     type: Literal["time_passed"]
     now: Any
     values: Entries
+    breaches: NotRequired[list[str]]
 
 
 class GapFound(Stamp):

@@ -17,7 +17,7 @@ from goap.execution.event_types import EVENT_TYPES, Event
 from goap.execution.events import decode, decode_entries
 from goap.execution.migration import RunRecord
 from goap.execution.model_step_state import ModelStepState
-from goap.execution.run_time import TAKING_NO_TIME, RunTime, take_back
+from goap.execution.run_time import RunTime, take_back
 from goap.execution.step_state import StepState, StepStatus, approval_key
 from goap.planning.validate.state import Entry
 
@@ -136,7 +136,7 @@ class History:
         self.spent["seconds"] += event.get("seconds", 0)
         for name, amount in event["spent"].items() if "spent" in event else ():
             self.spent[name] += amount
-        if self.time and event["type"] not in TAKING_NO_TIME:
+        if self.time:
             self.time.is_fresh = False
         match event["type"]:
             case "time_passed":
@@ -246,6 +246,7 @@ class History:
         assert self.time is not None
         self.time.zero = self.time.zero or datetime.fromisoformat(event["at"])
         self.time.now, self.time.is_fresh = decode(event["now"]), True
+        self.time.breaches += tuple(event.get("breaches", ()))
         self.state.update(decode_entries(event["values"]))
 
     def _on_resumed(self, event: ev.Resumed) -> None:

@@ -17,6 +17,7 @@ from goap.execution.answers import (
     observing,
     retrying,
     step_failed,
+    waiting_until,
 )
 from goap.execution.event_types import Event, StepDone
 from goap.execution.events import decode_entries, encode, encode_entries
@@ -38,7 +39,8 @@ def follow_up(history: History, rules: Rules, task: StepState) -> Event | Reques
     if task.phase == "returned" and history.ending and history.is_blind:
         return step_failed(task, "check", f"{task.step} could not be checked", None)
     if task.phase == "returned":
-        return changed_domain(history, rules) or _verify(history, rules, task)
+        waiting = changed_domain(history, rules) or waiting_until(history, None)
+        return waiting or _verify(history, rules, task)
     return _retry_or_give_up(history, rules, task)
 
 
@@ -139,7 +141,11 @@ def _repeat(history: History, rules: Rules, task: StepState) -> Event | Request:
         return Request("pause", task)
     if request := observing(history, rules, f"again {task.number}"):
         return request
-    if isinstance(flaw := rules.forecast(history, task), str):
+    if request := waiting_until(history, None):
+        return request
+    if isinstance(
+        flaw := rules.harm_of_lateness(history, task) or rules.forecast(history, task), str
+    ):
         text = f"did {task.step} happen? It is not known, and it may not be repeated: {flaw}"
         return ask("outcome", text, step=task.number)
     return {"type": "step_started", "step": task.number}

@@ -10,9 +10,6 @@ from goap.execution.event_types import Entries
 from goap.execution.events import decode
 from goap.planning.validate.state import Entry
 
-TAKING_NO_TIME = frozenset(["time_passed", "observed", "screened", "monitored", "inputs_edited"])
-"""The events that come between a look at the clock and the start of the step that it was for."""
-
 
 @dataclass(slots=True)
 class RunTime:
@@ -23,6 +20,9 @@ class RunTime:
     now: Exact = -1
     """As last read. The timeline's events up to then are in the state."""
     is_fresh: bool = False
+    """Nothing has happened since. Even a sensor may be slow, so the clock is read last."""
+    breaches: tuple[str, ...] = ()
+    """The conditions that were false while a step overran."""
     planned_at: Exact = -1
     planned_from: dict[Entry, Value] = field(default_factory=dict)
     """The time and the state that the current plan begins with."""

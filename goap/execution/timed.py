@@ -6,7 +6,7 @@ state, with the rest of the timeline, and with no step allowed before now.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from fractions import Fraction
@@ -132,37 +132,57 @@ class TimedRules(Rules):
         return _flaw(history, self, _from_now(history, self), _put_off(history))
 
     def harm_of_lateness(self, history: History, task: StepState) -> str | None:
-        """The whole plan is replayed, with the steps that are still to start put off."""
+        """The whole plan is replayed, with this step and those that are still to start put off."""
         assert history.time is not None
-        if not (delay := _delay(history)):
+        if (delay := _delay(history, task)) <= _GRACE:
             return None
         then = copy(history)
         then.state = history.time.planned_from
         then.time = replace(history.time, now=history.time.planned_at)
-        waiting = {other.number for other in history.queue}
-        begun = [row for row in history.plans[-1]["steps"] if row["number"] not in waiting]
+        late = {other.number for other in (task, *history.queue)}
         steps = [
-            _at(Step(row["action"], tuple(row["args"])), decode(row["start"])) for row in begun
+            _at(other.step, other.span[0] + delay * (other.number in late))
+            for other in (history.task(row["number"]) for row in history.plans[-1]["steps"])
+            if other.span
         ]
-        flaw = _flaw(history, self, _from_now(then, self), [*steps, *_put_off(history)])
+        flaw = _flaw(history, self, _from_now(then, self), steps)
         return flaw and f"{task.step} is {format_number(delay)} late, so {flaw}"
 
     def time_passing(self, history: History, now: Exact) -> TimePassed:
         assert history.time is not None
         state, values = Belief(self, history, None), Values()
+        overdue = [task for task in history.active.values() if now > task.ends + _GRACE]
+        breaches = [*self._breaches(overdue, state)]
         for at, effects in self.problem.timeline:
             if history.time.now < at <= now:
                 event = ActionSchema("timeline", (), ex.TRUE, effects)
                 values |= changes_of(state.changed(values), event, {})
-        return {"type": "time_passed", "now": encode(now), "values": encode_entries(values)}
+                breaches += self._breaches(overdue * (at + _GRACE < now), state.changed(values))
+        passed: TimePassed = {
+            "type": "time_passed",
+            "now": encode(now),
+            "values": encode_entries(values),
+        }
+        if news := [it for it in dict.fromkeys(breaches) if it not in history.time.breaches]:
+            passed["breaches"] = news
+        return passed
 
     def success(self, history: History) -> str:
-        timing, reason = _timing(self), super().success(history)
         assert history.time is not None
-        if timing.deadline is None or history.time.now <= timing.deadline + _GRACE:
-            return reason
-        now, deadline = map(timing.text, (history.time.now, timing.deadline))
-        return f"{reason}, but only at {now}, after the deadline of {deadline}"
+        timing, flaws = _timing(self), list(history.time.breaches)
+        if timing.deadline is not None and history.time.now > timing.deadline + _GRACE:
+            now, deadline = map(timing.text, (history.time.now, timing.deadline))
+            flaws.insert(0, f"only at {now}, after the deadline of {deadline}")
+        return ", but ".join(filter(None, [super().success(history), "; ".join(flaws)]))
+
+    def _breaches(self, overdue: list[StepState], state: Belief) -> Iterator[str]:
+        for task in (task for task in overdue if task.step.action in self.problem.actions):
+            action, bindings = resolve(self.problem, task.step)
+            if not state.surely(action.during, bindings):
+                yield f"{task.step} overran, until its `during` was false"
+            for name, rule in self.problem.constraints.items():
+                if not state.surely(rule.condition, {}):
+                    yield f"{task.step} overran, until the constraint {name!r} was false"
 
 
 def _timing(rules: Rules) -> Timing:
@@ -199,17 +219,14 @@ def _at(step: Step, start: Exact) -> Step:
     return WrittenStep(step.action, step.args, fields=FrozenDict(start=start))
 
 
-def _delay(history: History, grace: Exact = _GRACE) -> Exact:
-    """Of the next step."""
+def _delay(history: History, task: StepState) -> Exact:
     assert history.time is not None
-    span = history.queue[0].span
-    delay = history.time.now - span[0] if span else 0
-    return delay if delay > grace else 0
+    return max(history.time.now - task.span[0], 0) if task.span else 0
 
 
 def _put_off(history: History) -> list[Step]:
     """The rest of the plan, as much later as its first step is."""
-    delay = _delay(history, 0)
+    delay = _delay(history, history.queue[0])
     return [_at(task.step, task.span[0] + delay) for task in history.queue if task.span]
 
 

@@ -28,6 +28,8 @@ _LOOK = hidden("look")
 
 def always(condition: ex.Expression, problem: Problem, effort: Effort) -> Found:
     """A step that takes no time looks for a moment at which the condition is false."""
+    if fault := false_in(condition, State(problem)):
+        return Found((), fault, is_proven=True)
     seen = ex.Read(_LOOK)
     look = ActionSchema(_LOOK, (), negated(condition), (Effect(seen, "=", ex.TRUE),))
     watched = replace(problem, actions=FrozenDict(problem.actions | {_LOOK: look}))
@@ -92,17 +94,22 @@ def _states(problem: Problem, steps: Steps) -> Iterator[State]:
 def _if_exact(found: Found, is_exact: bool) -> Found:
     if is_exact or not found.is_proven:
         return found
-    return Found(tried="every plan in which effects land when their steps end")
+    return Found(tried="every state in which a step could start")
 
 
 def _sees_every_state(problem: Problem, condition: ex.Expression) -> bool:
-    """Effects with no `at_start` may land early, where the step that looks cannot see them."""
+    """The step that looks cannot see effects that land early, which those with no `at_start` may.
+
+    Nor can it see the state between a step's end and an event of the timeline at the same time.
+    """
     read = problem.names_read([condition])
-    early: set[str] = set()
-    exact = {effect.target.name for event in problem.timeline for effect in event.effects}
+    timed = {effect.target.name for event in problem.timeline for effect in event.effects}
+    early, exact = set[str](), set[str]()
     for action in problem.actions.values():
         names = early if action.at_start is None and action.duration else exact
         names.update(effect.target.name for effect in action.all_effects)
+    if not read.isdisjoint(timed):
+        return read.isdisjoint(early | exact)
     # Otherwise the steps that have landed could be left to end, and the others be left out.
     return read.isdisjoint(early) or (read.isdisjoint(exact) and _are_self_contained(problem))
 

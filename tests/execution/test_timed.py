@@ -124,3 +124,43 @@ def test_a_goal_may_wait_for_the_timeline_and_a_given_plan_keeps_its_times(tmp_p
     run = goap.Runner(idle("back_up", "migrate"), db).start(problem, plan=plan, seconds_per_unit=0)
     assert (run.status, starts(run)) == ("done", [("back_up", 2), ("migrate", 40)])
     assert run.state["window"] is False
+
+
+SHUT = """
+actions:
+  migrate: {during: window, effect: migrated, duration: 5}
+init: {window: true, migrated: false}
+timeline: [{at: 50, do: not window}, {at: 100, do: window}]
+goal: migrated
+"""
+
+
+def test_a_step_in_doubt_is_not_repeated_outside_its_window(tmp_path, db):
+    calls = []
+
+    @goap.handler(idempotent=True, timeout=0.6, retries=1, backoff=0)
+    def migrate():
+        calls.append(time.time())
+        time.sleep(0.7)
+
+    problem = load_text(tmp_path, SHUT.replace("at: 100", "at: 100000"))
+    run = goap.Runner([migrate], db).start(problem, seconds_per_unit=0.01)
+    assert (len(calls), run.question["about"]) == (1, "outcome")
+
+
+def test_the_clock_is_read_after_a_slow_hook_and_waiting_is_no_work(tmp_path, db):
+    delays = [0.6]
+    runner = goap.Runner(
+        idle("migrate"), db, before_step=lambda step: time.sleep(delays.pop()) if delays else None
+    )
+    problem = load_text(tmp_path, SHUT.replace("at: 100", "at: 300"))
+    run = runner.start(problem, seconds_per_unit=0.01)
+    assert [plan["cause"] for plan in run.plans] == ["start", "late"]
+    times = [datetime.fromisoformat(event["at"]) for event in run.events]
+    assert run.spent["seconds"] < (times[-1] - times[0]).total_seconds() - 0.2
+
+
+def test_a_step_that_overruns_its_window_is_named(tmp_path, db):
+    runner = goap.Runner({"migrate": lambda: time.sleep(0.6)}, db)
+    run = runner.start(load_text(tmp_path, SHUT), seconds_per_unit=0.01)
+    assert "but (migrate) overran, until its `during` was false" in run.explanation

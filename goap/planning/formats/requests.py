@@ -128,7 +128,7 @@ def _about_time(problem: Problem, kind: str, written: Scalar) -> Wish:
         needs = "durations, and neither `unknown` entries nor constraints on the order of things"
         raise InputError(f"for `{kind}`, a domain has {needs}", PLACE)
     if kind == "objective":
-        return Wish("objective", objective=read_objective(written))
+        return Wish("objective", objective=read_objective(written, problem))
     timing = problem.timing or Timing()
     deadline = read_time(written, timing.clock)
     if timing.deadline is not None and deadline > timing.deadline:

@@ -136,3 +136,22 @@ def test_a_step_that_fits_no_window_never_fires(tmp_path):
 def test_bad_keys_are_refused_with_their_place(tmp_path, text, reason):
     with pytest.raises(goap.InputError, match=rf"timed.yaml:1:.*{reason}"):
         load_text(tmp_path, text)
+
+
+def test_no_state_between_events_of_one_time_is_proved_safe(tmp_path):
+    text = """
+    deadline: 10
+    actions: {arm: {at_start: busy, effect: armed, duration: 10}}
+    timeline: [{at: 0, do: safe}, {at: 10, do: not armed}]
+    goal: busy
+    """
+    problem = load_text(tmp_path, text)
+    assert testing.check_always(problem, "not armed").status == "sampled"
+    with pytest.raises(testing.PropertyError, match="at the start"):
+        testing.check_always(problem, "safe")
+
+
+def test_soft_goals_need_cost_in_the_objective(tmp_path):
+    text = f"objective: makespan\nsoft_goals: {{away: {{goal: there, worth: 5}}}}\n{TWO_WAYS}"
+    with pytest.raises(goap.InputError, match="the objective needs `cost`"):
+        load_text(tmp_path, text)

@@ -28,7 +28,7 @@ _TIME_OF_DAY = re.compile(r"\d\d?(?::\d\d)?\s*[ap]m|\d\d?:\d\d", re.IGNORECASE)
 def with_timing(problem: Problem, outline: Outline, scope: Scope) -> Problem:
     settings, timing = outline.settings, Timing(clock=_clock(outline.settings))
     if written := settings.get("objective"):
-        timing = replace(timing, objective=read_objective(written))
+        timing = replace(timing, objective=read_objective(written, problem))
     if written := settings.get("deadline"):
         timing = replace(timing, deadline=read_time(written, timing.clock))
     changes: dict[Exact, list[Change]] = {}
@@ -54,13 +54,16 @@ def _not_with_time(feature: str) -> str:
     return f"{feature} are not supported together with {keys}"
 
 
-def read_objective(written: Scalar) -> tuple[Weights, ...]:
+def read_objective(written: Scalar, problem: Problem) -> tuple[Weights, ...]:
     try:
         ranks = read_ranks(written.text, _MEASURES)
     except ValueError as error:
         raise InputError(str(error), written.place) from None
     if len(ranks) > len(Weights._fields):
         raise InputError("with two measures, an objective has two ranks at most", written.place)
+    if problem.soft_goals and not any(rank.get("cost") for rank in ranks):
+        reason = "a missed soft goal counts as cost, so the objective needs `cost`"
+        raise InputError(f"{reason}, as in `cost then makespan`", written.place)
     return tuple(Weights(rank.get("cost", 0), rank.get("makespan", 0)) for rank in ranks)
 
 

@@ -391,7 +391,9 @@ class ZoneSearch:
         self.zones.resize(node.zone + cells)
         self.zone.store(self.zones.data() + node.zone)
         is_open: cython.bint = events == cython.cast(cython.int, self.operators.event_times.size())
-        ranks = self.bound if self.is_dominated(node, is_open) else self.estimate(node.cost)
+        ranks = self.bound
+        if not self.is_dominated(node, is_open):
+            self.estimate(node.cost, cython.address(ranks))
         if ranks >= self.bound:
             self.zones.resize(node.zone)
             return 0
@@ -430,8 +432,9 @@ class ZoneSearch:
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=True)
-    def estimate(self, cost: Cost) -> pair[int64_t, int64_t]:
+    @cython.exceptval(-1, check=False)
+    def estimate(self, cost: Cost, ranks: cython.pointer[pair[int64_t, int64_t]]) -> cython.int:
+        """At a dead end, `ranks` are left as they are."""
         state = self.successor.data()
         self.earliest.now = time = self.zone.soonest(NOW)
         for position in range(self.following.size()):
@@ -451,12 +454,11 @@ class ZoneSearch:
         for start in self.following:
             self.earliest.release[self.end_of[self.operators.of[start].flag]] = 0
         if time == DEAD_END or time > self.operators.deadline:
-            return self.bound
+            return 0
         ticks = cost.ticks if self.cheapest is None else cost.ticks + self.cheapest.estimate(state)
-        return pair[int64_t, int64_t](
-            _rank(self.weights[0], self.weights[1], ticks, time),
-            _rank(self.weights[2], self.weights[3], ticks, time),
-        )
+        ranks.first = _rank(self.weights[0], self.weights[1], ticks, time)
+        ranks.second = _rank(self.weights[2], self.weights[3], ticks, time)
+        return 0
 
 
 @cython.cfunc

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations
-from math import ceil, lcm
+from math import ceil, lcm, prod
 
 from goap.core.numbers import Exact, simplest
 from goap.core.runtime.meter import Meter
@@ -13,7 +13,8 @@ from goap.planning.compilations.snaps import Role, reads_its_duration, with_ever
 from goap.planning.grounding.timed.task import ground_in_time
 from goap.planning.grounding.timed.uses import UseKind
 from goap.planning.heuristics.hmax import HMax
-from goap.planning.model.problem import Problem, Weights
+from goap.planning.model import expressions as ex
+from goap.planning.model.problem import FINEST_TIME, Problem, Weights
 from goap.planning.search.space import StateSpace
 from goap.planning.search.timed.complete import ZoneSearch
 from goap.planning.solving.timed.tracker import Booking, TimedTracker
@@ -32,7 +33,32 @@ def unsupported_by_the_prover(problem: Problem) -> str | None:
             return "effects that read a duration which is not fixed"
         if problem.names_read(resource for resource, _ in action.resources) & problem.changing:
             return "resources that depend on the state"
+        bounds = filter(None, [action.duration, action.longest])
+        is_pddl = problem.timing is not None and problem.timing.is_pddl
+        if is_pddl and not all(_is_never_rounded(problem, bound) for bound in bounds):
+            return "durations that may be finer than 0.001"
     return None
+
+
+def _is_never_rounded(problem: Problem, duration: ex.Expression) -> bool:
+    def denominator(part: ex.Expression) -> int:
+        """One that every value has, or 0 if none is known."""
+        match part:
+            case ex.Number(value):
+                return value.denominator
+            case ex.Read(name) if name in problem.state and name not in problem.changing:
+                table = problem.state[name]
+                values = filter(None, [table.default, *table.entries.values()])
+                return lcm(*(Fraction(value).denominator for value in values))
+            case ex.Arithmetic("+" | "-" | "min" | "max", operands):
+                return lcm(*map(denominator, operands))
+            case ex.Arithmetic("*", operands):
+                return prod(map(denominator, operands))
+            case ex.Arithmetic("/", (top, ex.Number(value))):
+                return denominator(top) * abs(value.numerator)
+        return 0
+
+    return (common := denominator(duration)) > 0 and FINEST_TIME.denominator % common == 0
 
 
 class Prover:

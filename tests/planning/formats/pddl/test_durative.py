@@ -89,3 +89,12 @@ def test_a_task_of_each_competition_domain_is_solved_and_written(corpus, tmp_pat
         result = goap.solve(problem, "fast")
         exported = load(tmp_path, *goap.to_pddl(problem))
         assert goap.verify(exported, result).cost == pytest.approx(result.cost), files
+
+
+def test_a_rounded_duration_proves_nothing(tmp_path):
+    domain = """(define (domain d) (:predicates (open) (done)) (:durative-action work :parameters ()
+      :duration (= ?duration 1.0006) :condition (over all (open)) :effect (at end (done))))"""
+    task = "(define (problem p) (:domain d) (:init (open) (at 1.0007 (not (open)))) (:goal (done)))"
+    problem = load(tmp_path, domain, task)
+    assert goap.verify(problem, [{"action": "work", "start": 0}]).valid
+    assert goap.solve(problem, time_limit=0.3).status != "unsolvable"
