@@ -106,7 +106,6 @@ UNSUPPORTED = [
     (task("(:requirements @:hierarchy)"), "HDDL"),
     (task("(:requirements @:multi-agent)"), "multi-agent"),
     (task("(:requirements @:numeric-preconditions)"), "unknown or unsupported requirement"),
-    (task("(@:durative-actions fly)"), "did you mean ':durative-action'"),
     (task("@(:method m)"), "hierarchical"),
     (task(declarations="(:predicates (p) @(:private (q)))"), "multi-agent"),
     (task("(:action go @:agent ?a - truck)"), "multi-agent"),
