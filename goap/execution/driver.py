@@ -26,7 +26,7 @@ from goap.planning.model.problem import FINEST_TIME
 
 _LOG = logging.getLogger("goap")
 _SECONDS_BETWEEN_LOOKS = 0.2
-"""For an answer, while other steps run."""
+"""For word from a person, while steps run or the run waits for a planned time."""
 
 
 class Driver:

@@ -127,8 +127,7 @@ def _without(action: ActionSchema, banned: list[tuple[str, ...]]) -> ActionSchem
 
 
 def _flaw(history: History, rules: Rules, steps: list[Step]) -> str | None:
-    barred = next((step for step in steps if not rules.is_allowed(history, step)), None)
-    return f"{barred} is not available" if barred else rules.flaw_in(history, steps)
+    return rules.unavailable_among(history, steps) or rules.flaw_in(history, steps)
 
 
 def _rest_that_holds(history: History, rules: Rules) -> list[StepState] | None:

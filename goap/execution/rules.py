@@ -164,6 +164,10 @@ class Rules:
         is_banned = Step(step.action, step.args) in history.banned
         return not is_banned and step.action in self.actions(history)
 
+    def unavailable_among(self, history: History, steps: list[Step]) -> str | None:
+        barred = next((step for step in steps if not self.is_allowed(history, step)), None)
+        return f"{barred} is not available" if barred else None
+
     def actions(self, history: History) -> set[str]:
         allowed = history.settings["allow"]
         names = self.policies.keys() if allowed is None else self.policies.keys() & set(allowed)
@@ -199,11 +203,7 @@ class Rules:
                 return failure.message
         except (UndefinedError, InputError) as error:
             return f"at {task.step}, {error}"
-        increases = {
-            entry: value - before.stored(*entry)  # type: ignore[operator]
-            for entry, value in changes.items()
-            if writes[entry][0][0].operation == "+="
-        }
+        increases = increases_among(changes, writes, before)
         allowed_by = {
             "condition": render(action.precondition, bindings),
             "values": {render_entry(*entry): _plain(value) for entry, value in seen.items()},
@@ -277,6 +277,15 @@ class Rules:
         if action.question and not self.is_dry:
             extras["asks"] = action.question.text
         return extras
+
+
+def increases_among(changes: Values, writes: Mapping[Entry, Any], before: State) -> Values:
+    """By how much each entry changes that a step adds to, and does not assign."""
+    return {
+        entry: value - before.stored(*entry)  # type: ignore[operator]
+        for entry, value in changes.items()
+        if writes[entry][0][0].operation == "+="
+    }
 
 
 def run_inputs(history: History) -> tuple[Fields, Fields]:

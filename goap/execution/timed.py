@@ -22,7 +22,7 @@ from goap.execution.events import decode, decode_entries, encode, encode_entries
 from goap.execution.history import History
 from goap.execution.planning import as_it_stands, plan_event, search, without_a_plan
 from goap.execution.policies import Policy
-from goap.execution.rules import Belief, Forecast, Rules, Values
+from goap.execution.rules import Belief, Forecast, Rules, Values, increases_among
 from goap.execution.step_state import StepState
 from goap.execution.subjects import DomainSubject
 from goap.planning.compilations.variants import with_state
@@ -74,8 +74,8 @@ class TimedSubject(DomainSubject):
             return {"type": "failing", "reason": f"planning failed: {error}"}
         if result.plan is not None:
             return _planned(history, rules, problem, result.plan.steps, [])
-        if (most := history.settings["concurrency"]) == 1 and not result.stats.stopped_by:
-            remark = f" (with `concurrency` {most}, no steps overlap)"
+        if history.settings["concurrency"] == 1 and not result.stats.stopped_by:
+            remark = " (with `concurrency` 1, no steps overlap)"
             result = replace(result, explanation=result.explanation + remark)
         return without_a_plan(history, rules, result)
 
@@ -100,12 +100,7 @@ class TimedRules(Rules):
                 ]
                 replay.state = after = before.changed(first)
                 last = changes_of(after, action, bindings)
-                writes = writes_of(after, action, bindings)
-                increases = {
-                    entry: value - after.stored(*entry)  # type: ignore[operator]
-                    for entry, value in last.items()
-                    if writes[entry][0][0].operation == "+="
-                }
+                increases = increases_among(last, writes_of(after, action, bindings), after)
                 fields["sets"], fields["increases"] = map(encode_entries, (last, increases))
             failure = replay.check(action.during, bindings, "precondition")
         except UndefinedError as error:
@@ -157,7 +152,8 @@ class TimedRules(Rules):
             if history.time.now < at <= now:
                 event = ActionSchema("timeline", (), ex.TRUE, effects)
                 values |= changes_of(state.changed(values), event, {})
-                breaches += self._breaches(overdue * (at + _GRACE < now), state.changed(values))
+                if at + _GRACE < now:
+                    breaches += self._breaches(overdue, state.changed(values))
         passed: TimePassed = {
             "type": "time_passed",
             "now": encode(now),
@@ -231,8 +227,8 @@ def _put_off(history: History) -> list[Step]:
 
 
 def _flaw(history: History, rules: Rules, problem: Problem, steps: list[Step]) -> str | None:
-    if barred := next((step for step in steps if not rules.is_allowed(history, step)), None):
-        return f"{barred} is not available"
+    if reason := rules.unavailable_among(history, steps):
+        return reason
     verdict = verify_in_time(problem, steps)
     return None if verdict.valid else verdict.explanation
 
