@@ -6,11 +6,9 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from datetime import UTC, datetime
-from math import floor
 
 from goap.core.loops import Cancelled, sleep, stop_if_cancelled
-from goap.core.numbers import Exact, simplest
+from goap.core.numbers import Exact
 from goap.execution.answers import Request
 from goap.execution.calls import in_thread
 from goap.execution.decisions import decide
@@ -22,7 +20,6 @@ from goap.execution.redaction import Redactor
 from goap.execution.store import Connection, StaleError
 from goap.execution.summaries import summarise
 from goap.execution.telemetry import span
-from goap.planning.model.problem import FINEST_TIME
 
 _LOG = logging.getLogger("goap")
 _SECONDS_BETWEEN_LOOKS = 0.2
@@ -100,12 +97,7 @@ class Driver:
         """Waits a little at most, so that the run still hears of outcomes and from people."""
         clock, pace = self.history.time, self.history.settings["seconds_per_unit"]
         assert clock is not None
-        now: Exact = max(clock.now, 0)
-        if clock.zero and pace:
-            elapsed = (datetime.now(UTC) - clock.zero).total_seconds() / pace
-            now = max(clock.now, simplest(floor(elapsed / FINEST_TIME) * FINEST_TIME))
-        elif clock.zero and until is not None and not self._calls:
-            now = max(now, until)
+        now = clock.reading(pace, None if self._calls else until)
         if until is None or until <= now or clock.zero is None:
             self.record(self._executor.rules.given(self.history).time_passing(self.history, now))
             return

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
+from math import floor
 
-from goap.core.numbers import Exact, Value
+from goap.core.numbers import Exact, Value, simplest
 from goap.execution.event_types import Entries
 from goap.execution.events import decode
+from goap.planning.model.problem import FINEST_TIME
 from goap.planning.validate.state import Entry
 
 
@@ -26,6 +28,13 @@ class RunTime:
     planned_at: Exact = -1
     planned_from: dict[Entry, Value] = field(default_factory=dict)
     """The time and the state that the current plan begins with."""
+
+    def reading(self, seconds_per_unit: float, idle_until: Exact | None) -> Exact:
+        """The time now. A rehearsal that never waits jumps over the time that it would be idle."""
+        if self.zero and seconds_per_unit:
+            elapsed = (datetime.now(UTC) - self.zero).total_seconds() / seconds_per_unit
+            return max(self.now, simplest(floor(elapsed / FINEST_TIME) * FINEST_TIME))
+        return max(self.now, (self.zero and idle_until) or 0)
 
 
 def take_back(state: dict[Entry, Value], at_start: Entries) -> None:

@@ -1,11 +1,14 @@
 """Runs of timed domains. Lateness is made by waiting, and no test needs anything to be quick."""
 
+import sqlite3
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import goap
+from tests.support.files import DATA
 from tests.support.timed import DOOR, TWO_WAYS, WINDOWS, load_text
 
 
@@ -164,3 +167,13 @@ def test_a_step_that_overruns_its_window_is_named(tmp_path, db):
     runner = goap.Runner({"migrate": lambda: time.sleep(0.6)}, db)
     run = runner.start(load_text(tmp_path, SHUT), seconds_per_unit=0.01)
     assert "but (migrate) overran, until its `during` was false" in run.explanation
+
+
+def test_a_stored_timed_run_of_version_1_keeps_its_clock(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "runs.db")) as database:
+        database.executescript((DATA / "formats" / "version-1" / "timed-run.sql").read_text())
+    runner = goap.Runner(idle("back_up", "migrate"), tmp_path / "runs.db")
+    runner.approve("timed")
+    run = runner.resume("timed")
+    assert (run.status, starts(run)) == ("done", [("back_up", 0), ("migrate", 150)])
+    assert runner.replay("timed") is None

@@ -7,7 +7,7 @@ import pytest
 
 import goap
 from goap import testing
-from tests.support.files import ROOT
+from tests.support.files import DATA, ROOT
 from tests.support.timed import DOOR, TWO_WAYS, WINDOWS, load_text
 
 NIGHT = ROOT / "domains" / "maintenance-night.yaml"
@@ -155,3 +155,34 @@ def test_soft_goals_need_cost_in_the_objective(tmp_path):
     text = f"objective: makespan\nsoft_goals: {{away: {{goal: there, worth: 5}}}}\n{TWO_WAYS}"
     with pytest.raises(goap.InputError, match="the objective needs `cost`"):
         load_text(tmp_path, text)
+
+
+@pytest.mark.parametrize("file", ["timed-plan.json", "timed.plan"])
+def test_a_stored_timed_plan_of_version_1_verifies(file):
+    folder = DATA / "formats" / "version-1"
+    verdict = goap.verify(goap.load(folder / "timed.yaml"), folder / file)
+    assert (verdict.valid, verdict.cost, verdict.problem_changed) == (True, 2, False)
+
+
+def test_a_list_of_lines_with_times_is_verified_at_those_times(tmp_path):
+    problem = load_text(tmp_path, f"objective: makespan\n{TWO_WAYS}")
+    assert goap.verify(problem, ["20: (fly)"]).cost == 25
+    assert not goap.verify(problem, ["20: (fly) [4]"]).valid
+
+
+def test_a_rows_duration_is_checked(tmp_path):
+    problem = load_text(tmp_path, f"objective: makespan\n{TWO_WAYS}")
+    row = {"action": "fly", "start": 2}
+    assert [goap.verify(problem, [row | {"duration": n}]).cost for n in (5, 4)] == [7, None]
+    with pytest.raises(goap.InputError, match="step 1: its `duration` is not the time from"):
+        goap.verify(problem, [row | {"duration": 5, "end": 8}])
+
+
+def test_a_resource_that_is_too_small_is_named(tmp_path):
+    text = """
+    objective: makespan
+    resources: {crane: 1}
+    actions: {lift: {effect: done, duration: 20, resources: {crane: 2}}}
+    goal: done
+    """
+    assert "lift needs 2 of crane" in goap.solve(load_text(tmp_path, text)).explanation

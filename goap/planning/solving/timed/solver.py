@@ -16,6 +16,7 @@ from goap.core.result import Limit, Progress, Result, Stats, Status
 from goap.core.runtime.meter import LimitError, Meter
 from goap.planning.compilations.snaps import Role, compressed
 from goap.planning.compilations.variants import with_no_deadline
+from goap.planning.model import expressions as ex
 from goap.planning.model.problem import Problem
 from goap.planning.solving.timed.finder import PlanFinder
 from goap.planning.solving.timed.prover import Prover, unsupported_by_the_prover
@@ -205,9 +206,8 @@ class TimedSolver:
             limit_that_stops(lambda: reasons.append(sequential.why_unsolvable()))
         if reasons[-1] or timing.deadline is None:
             late = next(filter(None, (finder.late_step for finder in self._finders)), None)
-            return reasons[-1] or plain + (
-                f"; for one, {late} would miss its window" if late else ""
-            )
+            remark = f"; for one, {late} would miss its window" if late else ""
+            return reasons[-1] or plain + (_resource_too_small(self._problem) or remark)
         seconds = min(max(self._options.seconds - self._meter.elapsed, 0), _EXPLAINING_SECONDS)
         options = replace(self._options, mode="auto", time_limit=seconds, progress=None)
         soonest = TimedSolver(with_no_deadline(self._problem), options).run()
@@ -218,3 +218,13 @@ class TimedSolver:
             return missed
         which = "that can be met" if soonest.status == "optimal" else "that was found to be met"
         return f"{missed}; the earliest deadline {which} is {timing.text(soonest.exact_cost)}"
+
+
+def _resource_too_small(problem: Problem) -> str | None:
+    for action in problem.actions.values():
+        for resource, amount in action.resources:
+            if isinstance(resource, ex.Object):
+                name, there_is = resource.name, problem.resources.get(resource.name, 1)
+                if amount > there_is:
+                    return f"; {action.name} needs {amount} of {name}, of which there is {there_is}"
+    return None

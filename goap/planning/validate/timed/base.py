@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
+from typing import Any
 
 from goap.core.errors import InputError, Place
 from goap.core.numbers import Exact, simplest, to_exact
@@ -177,13 +178,25 @@ def _spans(plan: Sequence[Step], timing: Timing) -> Iterator[tuple[Exact | None,
         fields.setdefault("start", stamp.time)
     has_times = any(fields.get("start") is not None for fields in written)
     for number, fields in enumerate(written, 1):
-        start, end = fields.get("start"), fields.get("end")
         try:
-            first = time_of(start, timing) if has_times else None
-            yield first, end and time_of(end, timing)
+            yield _span(fields, timing, has_times)
         except ValueError as error:
-            reason = f"in a plan with times, each step has a start: {error}"
-            raise InputError(reason, Place(path=f"step {number}")) from None
+            raise InputError(str(error), Place(path=f"step {number}")) from None
+
+
+def _span(
+    fields: Mapping[str, Any], timing: Timing, has_times: bool
+) -> tuple[Exact | None, Exact | None]:
+    start, end, length = map(fields.get, ("start", "end", "duration"))
+    if has_times and start is None:
+        raise ValueError("in a plan with times, each step has a start")
+    first = time_of(start, timing) if has_times else None
+    last = None if end is None else time_of(end, timing)
+    if first is None or length is None:
+        return first, last
+    if last not in (None, first + to_exact(length)):
+        raise ValueError("its `duration` is not the time from its `start` to its `end`")
+    return first, first + to_exact(length)
 
 
 def time_of(value: object, timing: Timing) -> Exact:
@@ -191,7 +204,10 @@ def time_of(value: object, timing: Timing) -> Exact:
     start = timing.clock.start
     if start is None or not isinstance(value, str | datetime):
         return to_exact(value)
-    moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+    try:
+        moment = datetime.fromisoformat(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError(f"expected a time like {start:%Y-%m-%d %H:%M}, not {value!r}") from None
     if start.tzinfo is None and moment.tzinfo is not None:
         raise ValueError(f"{value} has a time zone, and the domain has none")
     elapsed = timing.clock.elapsed(moment.replace(tzinfo=moment.tzinfo or start.tzinfo))
