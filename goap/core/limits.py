@@ -24,6 +24,9 @@ MAX_MAGNITUDE = 2**63 - 1
 MAX_STEP_COST = 10**12
 """One step's cost, which leaves the search's 64-bit sums room for long plans."""
 
+MAX_PREFERENCES = 2_000
+"""In a PDDL goal, counting each object of a `forall`. Each is in every action's precondition."""
+
 MAX_TIME = 10**9
 """A duration or a time in a domain. The search adds them up in millionths, in 64 bits."""
 

@@ -33,9 +33,11 @@ cdef class StateStore:
     cdef Block _records, _parts, _table
 
     cdef int insert(self, State state) except -1 nogil
+    cdef int find(self, State state) noexcept nogil
     cdef Record* record(self, int index) noexcept nogil
     cdef State state(self, int index) noexcept nogil
     cdef Cost cost(self, int index) noexcept nogil
     cdef void link(self, int index, int parent, int operator, Cost cost) noexcept nogil
     cdef uint64_t _hash(self, State state) noexcept nogil
+    cdef uint64_t _slot(self, State state, uint64_t code) noexcept nogil
     cdef int _grow(self) except -1 with gil

@@ -43,14 +43,9 @@ class StateStore:
             self._grow()
         code = self._hash(state)
         slots = cython.cast(cython.pointer[uint32_t], self._table.data)
-        slot: uint64_t = code & self._mask
-        while slots[slot]:
-            # True if the bits above the mask agree. Only then is the state itself compared.
-            if (slots[slot] ^ code) <= self._mask:
-                index: cython.int = (slots[slot] & self._mask) - 1
-                if memcmp(self.state(index), state, 8 * self._words) == 0:
-                    return index
-            slot = (slot + 1) & self._mask
+        slot = self._slot(state, code)
+        if slots[slot]:
+            return (slots[slot] & self._mask) - 1
         self._records.reserve((self.count + 1) * self._stride)
         if self._has_parts:
             self._parts.reserve((self.count + 1) * cython.cast(int64_t, 8))
@@ -58,6 +53,11 @@ class StateStore:
         self.count += 1
         slots[slot] = code & ~self._mask | self.count
         return self.count - 1
+
+    def find(self, state: State) -> cython.int:
+        """The state's number, or -1."""
+        slots = cython.cast(cython.pointer[uint32_t], self._table.data)
+        return cython.cast(cython.int, slots[self._slot(state, self._hash(state))] & self._mask) - 1
 
     def record(self, index: cython.int) -> cython.pointer[Record]:
         """Like `state`, valid until the next `insert`."""
@@ -86,6 +86,19 @@ class StateStore:
             code = (code ^ state[word]) * MULTIPLIER
             code ^= code >> 29
         return code * MULTIPLIER >> 32
+
+    def _slot(self, state: State, code: uint64_t) -> uint64_t:
+        """The slot that holds the state, or the empty one where it belongs."""
+        slots = cython.cast(cython.pointer[uint32_t], self._table.data)
+        slot: uint64_t = code & self._mask
+        while slots[slot]:
+            # True if the bits above the mask agree. Only then is the state itself compared.
+            if (slots[slot] ^ code) <= self._mask:
+                index: cython.int = (slots[slot] & self._mask) - 1
+                if memcmp(self.state(index), state, 8 * self._words) == 0:
+                    break
+            slot = (slot + 1) & self._mask
+        return slot
 
     def _grow(self) -> cython.int:
         """From the states, so that two tables are never held. A limit leaves it unusable."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from goap.core.limits import MAX_MAGNITUDE
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.encoding import Comparison
+from goap.planning.grounding.encoding import Comparison, LinearForm
 from goap.planning.grounding.graph import TRUE, Sum
 from goap.planning.grounding.numerics import Bound, Numerics
 from goap.planning.grounding.operators import GroundEffect
@@ -37,6 +37,7 @@ class Achievers:
         self._meter = meter
         self._fact_changes: dict[int, list[Trigger]] = {}
         self._number_changes: dict[int, list[tuple[int, GroundEffect]]] = {}
+        self._found: dict[tuple[int, ...], dict[Trigger, int] | None] = {}
         self._moves: dict[tuple[int, int], dict[int, list[tuple[GroundEffect, Bound]]]] = {}
         for operator, changes in pruned.changes.items():
             meter.check()
@@ -49,8 +50,17 @@ class Achievers:
 
     def of(self, number: int, comparison: Comparison) -> dict[Trigger, int] | None:
         """Each trigger with its operator's greatest gain, 0 if unbounded. `None` if unknowable."""
-        if any(leaf.kind in _OPAQUE for leaf in self._graph.leaves([number])):
-            return None
+        row = comparison.row
+        # Comparisons that differ only in their constants have the same ones.
+        if (key := (*row.terms, *row.weights)) not in self._found:
+            is_opaque = any(leaf.kind in _OPAQUE for leaf in self._graph.leaves([number]))
+            self._found[key] = None if is_opaque else self._of_terms(comparison)
+        gains = self._found[key]
+        if gains and len(row.terms) == 1 and self._is_only_set_to_constants(row):
+            return self._without_short_assignments(number, gains)
+        return gains
+
+    def _of_terms(self, comparison: Comparison) -> dict[Trigger, int]:
         gains: dict[int, Bound] = {}
         triggers: dict[Trigger, None] = {}
         steady: list[tuple[int, int]] = []
@@ -73,8 +83,6 @@ class Achievers:
         if comparison.is_whole and len(steady) > 1:
             self._subtract_certain_losses(gains, steady)
         helpful = [trigger for trigger in triggers if gains[trigger.operator] > 0]
-        if len(steady) == len(comparison.row.terms) == 1:
-            helpful = self._without_short_assignments(number, helpful)
         limit = MAX_MAGNITUDE if comparison.is_whole else 0
         return {t: ceil(gains[t.operator]) if gains[t.operator] < limit else 0 for t in helpful}
 
@@ -103,20 +111,28 @@ class Achievers:
                     scale = self._numerics.scales[change.target]
                     gains[operator] += min(0, weights[change.target] * scale * change.value)
 
-    def _without_short_assignments(self, number: int, triggers: list[Trigger]) -> list[Trigger]:
-        """Where one variable is only ever set to constants, just those that suffice can help."""
+    def _is_only_set_to_constants(self, row: LinearForm) -> bool:
+        if self._graph.nodes[row.terms[0]].kind is not Kind.VARIABLE:
+            return False
+        moves = self._moves_of(row.terms[0], 1 if row.weights[0] > 0 else -1).values()
+        changes = (change for own in moves for change, _ in own)
+        return all(c.kind is ChangeKind.ASSIGN and not isinstance(c.value, Sum) for c in changes)
+
+    def _without_short_assignments(
+        self, number: int, gains: dict[Trigger, int]
+    ) -> dict[Trigger, int]:
+        """Just the constants that suffice can help."""
         node = self._graph.nodes[number]
         assert isinstance(node.values[0], Sum)
         constant, ((term, weight),) = node.values[0]
         enough = set()
         for operator, moves in self._moves_of(term, 1 if weight > 0 else -1).items():
             for change, _ in moves:
-                if change.kind is ChangeKind.INCREASE or isinstance(change.value, Sum):
-                    return triggers
+                assert not isinstance(change.value, Sum)
                 excess = constant + weight * change.value
                 if excess > 0 or (excess == 0 and node.kind is Kind.AT_LEAST_ZERO):
                     enough.add(Trigger(operator, change.condition))
-        return [trigger for trigger in triggers if trigger in enough]
+        return {trigger: gain for trigger, gain in gains.items() if trigger in enough}
 
     def _making_true(self, condition: int) -> dict[Trigger, None]:
         node = self._graph.nodes[condition]

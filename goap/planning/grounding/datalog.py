@@ -38,7 +38,10 @@ class Datalog:
 
     relations: Relations
     meter: Meter
-    rows_left: cython.longlong
+    max_rows: cython.longlong
+    max_cells: cython.longlong
+    rows: cython.longlong
+    cells: cython.longlong
     rules: vector[Rule]
     atoms: vector[Atom]
     terms: vector[cython.int]
@@ -51,10 +54,12 @@ class Datalog:
     order: vector[cython.int]
     key: vector[cython.int]
 
-    def __init__(self, relations: Relations, meter: Meter, max_rows: int) -> None:
+    def __init__(
+        self, relations: Relations, meter: Meter, max_rows: int, max_cells: int = 2**62
+    ) -> None:
         self.relations = relations
         self.meter = meter
-        self.rows_left = max_rows
+        self.max_rows, self.max_cells = max_rows, max_cells
 
     def add_rule(self, heads: Atoms, body: Atoms, absent: Atoms) -> None:
         """The body must bind every variable. No rule may add to a relation in `absent`."""
@@ -77,6 +82,7 @@ class Datalog:
         )
 
     def run(self) -> None:
+        """It may be run again, on other rows."""
         busy: cython.bint = True
         with cython.nogil:
             self.start()
@@ -93,7 +99,10 @@ class Datalog:
     def start(self) -> cython.int:
         """Index the given rows all at once, and join each rule over them."""
         count = self.relations.arity.size()
+        self.rows = self.cells = 0
+        self.readers.clear()
         self.readers.resize(count)
+        self.postings.clear()
         self.postings.resize(count)
         self.taken.assign(count, 0)
         for rule in range(self.rules.size()):
@@ -175,6 +184,10 @@ class Datalog:
         if best_count < 0:
             return self.conclude(rule)
 
+        # Else a rule with many inequalities would go through every way of breaking them.
+        if self.rules[rule].heads - self.rules[rule].absent > 1 and self.is_ruled_out(rule):
+            return 0
+
         atom = self.order[best]
         self.order[best], self.order[done] = self.order[done], atom
         mark = self.trail.size()
@@ -208,16 +221,28 @@ class Datalog:
     @cython.exceptval(-1, check=False)
     def conclude(self, rule: cython.int) -> cython.int:
         """The body holds: add the heads, unless an atom that must be absent is there."""
-        for atom in range(self.rules[rule].absent, self.rules[rule].heads):
-            self.fill_key(atom)
-            if self.relations.row_of(self.atoms[atom].relation, self.key.data()) >= 0:
-                return 0
+        if self.is_ruled_out(rule):
+            return 0
         for atom in range(self.rules[rule].heads, self.rules[rule].end):
             self.fill_key(atom)
-            self.rows_left -= self.relations.insert(self.atoms[atom].relation, self.key.data())
-            if self.rows_left < 0:
-                self.give_up(self.atoms[atom].relation)
+            relation = self.atoms[atom].relation
+            if self.relations.insert(relation, self.key.data()):
+                self.rows, self.cells = self.rows + 1, self.cells + self.relations.arity[relation]
+            if self.rows > self.max_rows or self.cells > self.max_cells:
+                self.give_up(relation)
         return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def is_ruled_out(self, rule: cython.int) -> cython.bint:
+        """By an atom that must be absent, and that is bound and there."""
+        self.meter.spend(4 * (self.rules[rule].heads - self.rules[rule].absent))
+        for atom in range(self.rules[rule].absent, self.rules[rule].heads):
+            relation = self.atoms[atom].relation
+            if self.fill_key(atom) and self.relations.row_of(relation, self.key.data()) >= 0:
+                return True
+        return False
 
     @cython.cfunc
     @cython.with_gil

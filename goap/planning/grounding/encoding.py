@@ -11,9 +11,9 @@ import numpy as np
 from goap.core.limits import MAX_MAGNITUDE
 from goap.core.numbers import Exact
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.graph import Graph, Quantity, Sum, terms_of
+from goap.planning.grounding.graph import Graph, Quantity, Sum, add, terms_of
 from goap.planning.grounding.layout import Layout
-from goap.planning.grounding.numerics import ANY_DENOMINATOR
+from goap.planning.grounding.numerics import ANY_DENOMINATOR, Numerics
 from goap.planning.grounding.task import Kind, Lists, Nodes, group, table
 
 _OVERFLOW = 3
@@ -40,9 +40,10 @@ class Comparison(NamedTuple):
 class Encoder:
     """Numbers the graph's nodes as they are asked for, and builds the task's `Nodes`."""
 
-    def __init__(self, graph: Graph, layout: Layout, meter: Meter) -> None:
+    def __init__(self, graph: Graph, layout: Layout, numerics: Numerics, meter: Meter) -> None:
         self._graph = graph
         self._layout = layout
+        self._numerics = numerics
         self._meter = meter
         self._records: list[int] = []
         self._start = [0]
@@ -117,12 +118,20 @@ class Encoder:
                 derived = self._derived.setdefault(node.subject, len(self._derived))
                 return self._emit(node.kind, derived)
         conditions = [self.node(condition) for condition in node.conditions]
-        values = [self.quantity(value) for value in node.values]
+        scale = self._numerics.scale_of(number) or 1
+        values = [self.quantity(add([(value, scale)])) for value in node.values]
         operands = conditions + values
         if conditions and values:
             pairs = zip(conditions, values, strict=True)
             operands = [operand for pair in pairs for operand in pair]
-        return self._emit(node.kind, node.subject, LinearForm(0, operands, [0] * len(operands), 1))
+        subject = self._is_table(node.conditions) if node.kind is Kind.CHOICE else node.subject
+        return self._emit(node.kind, subject, LinearForm(0, operands, [0] * len(operands), 1))
+
+    def _is_table(self, conditions: tuple[int, ...]) -> int:
+        tests = [self._graph.nodes[condition] for condition in conditions]
+        facts = [test.subject for test in tests if test.kind is Kind.FACT]
+        is_plain = len(facts) == len(tests) and self._layout.fact_mask[facts[0]] != 0
+        return int(is_plain and facts == list(self._layout.variables.siblings(facts[0])))
 
     def _row(self, quantity: Quantity) -> LinearForm:
         constant = quantity.constant if isinstance(quantity, Sum) else quantity
@@ -133,8 +142,7 @@ class Encoder:
         return LinearForm(int(constant * divisor), [node for node, _ in terms], whole, divisor)
 
     def _stored_weight(self, number: int, weight: Exact) -> Exact:
-        node = self._graph.nodes[number]
-        scale = self._layout.scales[node.subject] if node.kind is Kind.VARIABLE else 1
+        scale = self._numerics.scale_of(number)
         return Fraction(weight, scale) if scale > 1 else weight
 
     def _is_whole(self, number: int) -> bool:

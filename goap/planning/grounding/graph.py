@@ -52,11 +52,13 @@ def add(parts: Iterable[tuple[Quantity, Exact]]) -> Quantity:
     weights: dict[int, Exact] = {}
     for part, factor in parts:
         if isinstance(part, Sum):
-            constant += part.constant * factor
             for node, weight in part.terms:
                 weights[node] = weights.get(node, 0) + weight * factor
-        else:
-            constant += part * factor
+            part = part.constant
+        # Arithmetic on fractions is slow, and most of it would be with 0 or 1.
+        if part:
+            part = part if factor == 1 else part * factor
+            constant = constant + part if constant else part
     if UNDEFINED in weights:
         return NO_NUMBER
     terms = sorted((node, simplest(weight)) for node, weight in weights.items() if weight)

@@ -30,7 +30,7 @@ from goap.planning.grounding.numerics import ANY_DENOMINATOR, Numerics
 from goap.planning.grounding.operators import GroundEffect, Operators, StepNames
 from goap.planning.grounding.pruning import Pruned, prune
 from goap.planning.grounding.quantifiers import Bindings, required_atoms
-from goap.planning.grounding.reachability import Reachability
+from goap.planning.grounding.reachability import ANY_SIZE, Reachability
 from goap.planning.grounding.relaxation import RelaxationBuilder
 from goap.planning.grounding.symmetry import Symmetries, find_symmetries
 from goap.planning.grounding.tables import Tables
@@ -118,14 +118,18 @@ def ground(
     skips_undefined: bool = False,
     cost_denominator: int = 1,
     sees_constraints: bool = True,
+    most_cells: int = ANY_SIZE,
 ) -> Grounded:
-    """Fractions with `cost_denominator` are summed exactly even if no cost is seen to need it."""
+    """Fractions with `cost_denominator` are summed exactly even if no cost is seen to need it.
+
+    It is too large if its ground actions and facts have more than `most_cells` arguments in all.
+    """
     if problem.unknown or problem.trajectory:
         raise InputError("this cannot be done with `unknown` entries or constraints over time")
     if problem.timing:
         raise InputError("this cannot be done with a timed domain")
     with refusing_the_too_large():
-        instance = instantiate(problem, meter, skips_undefined)
+        instance = instantiate(problem, meter, skips_undefined, most_cells=most_cells)
         return assemble(instance, meter, cost_denominator, sees_constraints)
 
 
@@ -148,8 +152,9 @@ def instantiate(
     skips_undefined: bool,
     observe: Callable[[Reachability, Instantiator], Sequence[Quantity]] | None = None,
     hoists: bool = True,
+    most_cells: int = ANY_SIZE,
 ) -> Instance:
-    reach = Reachability(Catalogue(Tables(problem), meter), meter, hoists)
+    reach = Reachability(Catalogue(Tables(problem), meter), meter, hoists, most_cells)
     instantiator = Instantiator(reach, Variables(reach.catalogue), meter)
     operators = Operators(reach, instantiator, meter, skips_undefined)
     goal_parts = list(_goal_parts(problem.goal, {}, instantiator))
@@ -171,7 +176,7 @@ def assemble(
     pruned = prune(operators, roots, meter, skips_undefined, observed, keeps_all)
     numerics = Numerics(pruned, meter)
     layout = Layout(pruned, numerics.scales)
-    encoder = Encoder(graph, layout, meter)
+    encoder = Encoder(graph, layout, numerics, meter)
 
     units, (ticks, parts, cost_node) = _encode_costs(pruned, numerics, encoder, denominator, meter)
     count = len(pruned.original)

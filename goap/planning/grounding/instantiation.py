@@ -95,6 +95,8 @@ class Instantiator:
             case ex.Number(value):
                 return value
             case ex.Read(name, args) if self.problem.value_type(name) != BOOL:
+                if all(type(arg) is ex.Variable for arg in args):
+                    return self._number(name, tuple([bindings[arg.name] for arg in args]))  # type: ignore[union-attr]
                 options = [
                     (case, NO_NUMBER if row is None else self._number(name, row))
                     for case, row in self.rows(args, bindings)

@@ -46,6 +46,14 @@ class Numerics:
         parts = (weight.denominator * self._node_denominator(n) for n, weight in quantity.terms)
         return lcm(quantity.constant.denominator, *parts)
 
+    def scale_of(self, number: int) -> int:
+        """What a node's value is kept multiplied by. Whole numbers spare the search its gcds."""
+        kind = self._graph.nodes[number].kind
+        if kind in (Kind.VARIABLE, Kind.CHOICE, Kind.MINIMUM, Kind.MAXIMUM):
+            scale = self._node_denominator(number)
+            return scale if scale <= _MAX_SCALE else ANY_DENOMINATOR
+        return 1
+
     def range(self, quantity: Quantity) -> Range:
         if not isinstance(quantity, Sum):
             return quantity, quantity

@@ -20,6 +20,8 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import BOOL, INT, NUMBER, ActionSchema, Effect
 
+ANY_SIZE = 2**62
+
 PlainFact = tuple[str, tuple[int, ...], bool]
 """A table's name, terms over the action's parameters, and for a boolean its value."""
 
@@ -40,13 +42,15 @@ class ReachedAction:
 class Reachability:
     """The relaxed reachability analysis of a problem, as a Datalog program and its model."""
 
-    def __init__(self, catalogue: Catalogue, meter: Meter, hoists: bool = True) -> None:
+    def __init__(
+        self, catalogue: Catalogue, meter: Meter, hoists: bool = True, most_cells: int = ANY_SIZE
+    ) -> None:
         self.catalogue = catalogue
         self.tables = catalogue.tables
         self.problem = problem = catalogue.tables.problem
         self.exact_derived: set[str] = set()
         """Recursive facts that never change, and whose relations hold just the true entries."""
-        self._program = Datalog(catalogue.store, meter, MAX_GROUND_SIZE)
+        self._program = Datalog(catalogue.store, meter, MAX_GROUND_SIZE, most_cells)
         self._subjects: dict[int, tuple[str, Place]] = {}
 
         for stratum in problem.strata:

@@ -43,6 +43,12 @@ class Relations:
             self._meter.spend(8)
             self.insert(relation, cells.data() + row * self.arity[relation])
 
+    def clear(self, relation: cython.int) -> None:
+        self.sizes[relation] = 0
+        self.cells[relation].clear()
+        self._meter.spend(self._slots[relation].size() // 4)
+        self._slots[relation].assign(self._slots[relation].size(), EMPTY)
+
     def size(self, relation: cython.int) -> cython.int:
         return self.sizes[relation]
 

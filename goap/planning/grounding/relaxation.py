@@ -32,6 +32,8 @@ _FIRST_FACT = 2
 _FREE = -1
 _MAX_ACHIEVERS = 1_000_000
 """Past this many numeric rules, further comparisons count as true: weaker, but not slower."""
+_MAX_OWN_ACHIEVERS, _FEW_ACHIEVERS = 100_000, 32
+"""Past the first, comparisons share their rules, and so no longer count repeated steps."""
 _MAX_OTHER_VALUES = 256
 _RULE_BYTES = 300
 
@@ -55,6 +57,8 @@ class RelaxationBuilder:
         self._unexplained: list[int] = []
         self._applicable: dict[int, int] = {}
         self._achievers_left = _MAX_ACHIEVERS
+        self._shared: dict[int, tuple[list[int], object]] = {}
+        """By the identity of a set of achievers, which is held so that it stays its own."""
         # Each of these lists holds pairs, end to end.
         self._conditions: list[int] = []
         self._effects: list[int] = []
@@ -123,16 +127,29 @@ class RelaxationBuilder:
                 if fact != node.subject:
                     self._add_rule([_FIRST_FACT + fact], head)
         elif node.kind in (Kind.AT_LEAST_ZERO, Kind.ABOVE_ZERO):
-            gains = None
-            if self._achievers_left > 0:
-                gains = self._achievers.of(number, self._encoder.comparison(number))
-            if gains is None:
-                self._add_rule([], head)
-                return
-            self._achievers_left -= len(gains)
-            self._tests += head[0], self._encoder.node(number)
-            for (operator, condition), gain in gains.items():
-                self._add_rule(self._triggered(operator, condition), head, operator, gain)
+            self._explain_comparison(number, head)
+
+    def _explain_comparison(self, number: int, head: list[int]) -> None:
+        gains = None
+        if self._achievers_left > 0:
+            gains = self._achievers.of(number, self._encoder.comparison(number))
+        if gains is None:
+            self._add_rule([], head)
+            return
+        self._tests += head[0], self._encoder.node(number)
+        is_short_of_room = self._achievers_left < _MAX_ACHIEVERS - _MAX_OWN_ACHIEVERS
+        if id(gains) in self._shared:
+            self._add_rule(self._shared[id(gains)][0], head)
+            return
+        if len(gains) > _FEW_ACHIEVERS and (is_short_of_room or not any(gains.values())):
+            # One proposition, that a step has moved the sum, serves every comparison of that sum.
+            moved = [self._new_proposition()]
+            self._shared[id(gains)] = moved, gains
+            self._add_rule(moved, head)
+            head, gains = moved, dict.fromkeys(gains, 0)
+        self._achievers_left -= len(gains)
+        for (operator, condition), gain in gains.items():
+            self._add_rule(self._triggered(operator, condition), head, operator, gain)
 
     def _triggered(self, operator: int, condition: int) -> list[int]:
         if operator not in self._applicable:

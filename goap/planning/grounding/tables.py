@@ -11,6 +11,10 @@ from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import ANY_OBJECT, Problem, StateTable, is_object_type
 
 
+class TooLargeError(InputError):
+    """The problem has more ground actions and facts than the limit."""
+
+
 class Tables:
     """A problem's objects by number, and which of its tables always have a value."""
 
@@ -61,8 +65,8 @@ def strip_negations(condition: Expression) -> tuple[Expression, bool]:
             return condition, wanted
 
 
-def too_large(subject: str, place: Place) -> InputError:
-    return InputError(
+def too_large(subject: str, place: Place) -> TooLargeError:
+    return TooLargeError(
         f"the problem is too large: {subject} takes it past the limit of {MAX_GROUND_SIZE:,} "
         "ground actions and facts; narrow it with types, or with preconditions on fixed tables",
         place,

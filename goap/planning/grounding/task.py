@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -74,6 +74,14 @@ class Lists(NamedTuple):
     start: Ints
     items: Ints
 
+    def rows(self) -> list[list[int]]:
+        items = self.items.tolist()
+        return [items[first:end] for first, end in pairwise(self.start.tolist())]
+
+    def owners(self) -> Ints:
+        """For each item, the list that it is in."""
+        return np.arange(len(self.start) - 1).repeat(np.diff(self.start))
+
 
 def group(owners: Ints, items: Ints, count: int) -> Lists:
     """For each owner below `count`, its items in their given order."""
@@ -97,7 +105,8 @@ class Nodes(NamedTuple):
 
     kind: Ints
     subject: Ints
-    """The fact, word, derived fact or callback that a leaf stands for."""
+    """The fact, word, derived fact or callback that a leaf stands for. For a choice, 1 if its
+    conditions are just the values of one variable, in order, so that it is a table."""
     constant: Ints
     divisor: Ints
     """A sum or comparison is `(constant + weights . operands) / divisor`."""
@@ -121,6 +130,10 @@ class Changes(NamedTuple):
     value: Ints
     width: Ints
     """The words that a numeric target takes."""
+
+    def operators(self) -> Ints:
+        """For each effect, the operator that has it."""
+        return Lists(self.start, self.kind).owners()
 
 
 class Relaxation(NamedTuple):
@@ -203,7 +216,10 @@ class Task:
 
     def goal_conjuncts(self) -> list[int]:
         """The nodes that must all be true in a goal state."""
-        conjuncts, pending, (start, operands) = [], [self.goal], self.nodes.operands
+        return self.conjuncts([self.goal])
+
+    def conjuncts(self, conditions: Sequence[int]) -> list[int]:
+        conjuncts, pending, (start, operands) = [], list(conditions), self.nodes.operands
         while pending:
             node = pending.pop()
             if self.nodes.kind[node] == Kind.AND:
@@ -211,3 +227,12 @@ class Task:
             else:
                 conjuncts.append(node)
         return conjuncts
+
+    def facts_set(self) -> list[list[int]]:
+        """For each operator, the facts that it may make true."""
+        made, changes = self.effects.rows(), self.changes
+        sets_a_fact = changes.kind <= ChangeKind.SET_OBJECT
+        pairs = changes.operators()[sets_a_fact].tolist(), changes.target[sets_a_fact].tolist()
+        for operator, fact in zip(*pairs, strict=True):
+            made[operator].append(fact)
+        return made

@@ -60,6 +60,10 @@ class FastForward(RelaxationHeuristic):
         self._order = vector[int64_t]()
         self.unmet_goals = self.squared_shortfall = 0
         self._is_additive = is_additive
+        # The work of a fresh start. `_explore` adds what it goes through, which may be little.
+        self.size = (
+            100 + self.rule_count // 2 + 12 * (self.numeric_rules.size() + self._tests.size())
+        )
 
     def estimate(self, state: State) -> int64_t:
         for operator in self._plan:
@@ -116,13 +120,15 @@ class FastForward(RelaxationHeuristic):
         effects, effect_start = self.effects.data(), self.effect_start.data()
         self._best_supporter.assign(self._best_supporter.size(), -1)
         start = self.condition_of.start.data()
+        visits: int64_t = 0
         while True:
             proposition = self.queue.pop()
             if proposition < 0 or proposition == GOAL:
-                return 0
+                return self.space.meter.spend(3 * visits // 2)
             cost = costs[proposition]
             if self.queue.cost > cost:
                 continue
+            visits += 6 + start[proposition + 1] - start[proposition]
             for i in range(start[proposition], start[proposition + 1]):
                 index = condition_of[i]
                 total: int64_t = min(rules[index].total + cost, SATURATED)

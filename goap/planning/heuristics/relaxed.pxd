@@ -22,9 +22,11 @@ cdef class RelaxationHeuristic(Heuristic):
     cdef int64_t size
     cdef vector[int] condition_start, conditions, effect_start, effects
     cdef IntLists condition_of
-    cdef vector[int] owner, numeric_rules, given
+    cdef vector[int] owner, numeric_rules
+    cdef readonly vector[int] given
     cdef vector[int64_t] gain, operator_cost
-    cdef vector[int64_t] cost, shortfall
+    cdef vector[int64_t] cost
+    cdef readonly vector[int64_t] shortfall
     cdef BucketQueue queue
     cdef vector[Fact] _facts
     cdef vector[int] _fact_propositions, _test_propositions, _tests

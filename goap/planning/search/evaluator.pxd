@@ -7,6 +7,10 @@ from goap.core.runtime.state_store cimport State
 from goap.planning.search.exact cimport Ratio
 
 
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll" (uint64_t) noexcept nogil
+
+
 # The same numbering as `Kind` in grounding/task.py. The first four are also the outcomes.
 cdef enum Kind:
     FACT = 4

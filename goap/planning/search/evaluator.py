@@ -11,7 +11,14 @@ import cython
 from cython.cimports.goap.core.runtime.arrays import ints, longs
 from cython.cimports.goap.core.runtime.meter import Meter
 from cython.cimports.goap.planning.search import exact
-from cython.cimports.goap.planning.search.evaluator import Fact, Kind, Node, State, holds
+from cython.cimports.goap.planning.search.evaluator import (
+    Fact,
+    Kind,
+    Node,
+    State,
+    holds,
+    lowest_bit,
+)
 from cython.cimports.goap.planning.search.exact import NO, OVERFLOW, UNDEFINED, YES, Ratio, wide
 from cython.cimports.libc.stdint import INT64_MIN, int64_t
 from cython.cimports.libcpp.vector import vector
@@ -168,6 +175,10 @@ class Evaluator:
             return self.sum(index, result)
         if node.kind == Kind.NUMBER_CALLBACK:
             return self._call_back(node.subject, result)
+        if node.kind == Kind.CHOICE and node.subject:
+            fact = cython.address(self.facts[self._nodes[self._operands[node.first]].subject])
+            value: cython.int = (self._state[fact.word] & fact.mask) >> lowest_bit(fact.mask)
+            return self.number(self._operands[node.first + 2 * value + 1], result)
         if node.kind >= Kind.CHOICE:
             return self._select(node, result)
         left: Ratio = Ratio(0, 1)

@@ -13,11 +13,17 @@ from goap.planning.search.space import StateSpace
 from goap.planning.search.uniform_cost import UniformCost
 
 
-def _greedy(space: StateSpace, looks_ahead: bool = False, is_type_based: bool = False) -> Search:
+def greedy(space: StateSpace, looks_ahead: bool = False, is_type_based: bool = False) -> Search:
     # In FF a repeated step counts once for all that it serves, which hides progress on numbers.
     is_additive = is_type_based and len(space.task.relaxation.tests) > 0
     ff = FastForward(space, is_additive=is_additive)
     return LazyBestFirstSearch(ff, looks_ahead=looks_ahead, is_type_based=is_type_based)
+
+
+def _by_width(space: StateSpace) -> Search:
+    from goap.planning.search.best_first_width import BestFirstWidthSearch
+
+    return BestFirstWidthSearch(FastForward(space))
 
 
 OPTIMAL_SEARCHES: dict[str, Callable[[Heuristic], Search]] = {
@@ -27,11 +33,12 @@ OPTIMAL_SEARCHES: dict[str, Callable[[Heuristic], Search]] = {
 """A heuristic names the one that it runs in, as its `search`."""
 
 SATISFICING_SEARCHES: dict[str, Callable[[StateSpace], Search]] = {
-    "lookahead": partial(_greedy, looks_ahead=True),
-    "type-based": partial(_greedy, is_type_based=True),
-    "type-based lookahead": partial(_greedy, looks_ahead=True, is_type_based=True),
+    "width": _by_width,
+    "lookahead": partial(greedy, looks_ahead=True),
+    "type-based": partial(greedy, is_type_based=True),
+    "type-based lookahead": partial(greedy, looks_ahead=True, is_type_based=True),
 }
-"""They all join the plain greedy search, with equal shares, when a first plan is slow to come."""
+"""They all join the plain greedy search when a first plan is slow to come."""
 
 
 def optimal_search(heuristic: Heuristic) -> Search:

@@ -16,11 +16,15 @@ from goap.planning.heuristics.ff import FastForward
 from goap.planning.search.action_elimination import ActionElimination
 from goap.planning.search.base import Search
 from goap.planning.search.lazy_best_first import LazyBestFirstSearch
-from goap.planning.search.registry import SATISFICING_SEARCHES
+from goap.planning.search.registry import SATISFICING_SEARCHES, greedy
 from goap.planning.search.space import StateSpace
 from goap.planning.solving.workers import SearchWorker, SharedBounds
 
 WORK_BEFORE_VARIANTS = 60_000_000
+WORK_TO_PRUNE = 100_000
+"""For each operator. Then one more search joins, if some operators lead only to dead ends."""
+_SHARES = {"width": 1.5}
+"""The other searches are all much alike."""
 _WEIGHTS = (5, 3, 2)
 _LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
 
@@ -68,16 +72,26 @@ class SatisficingWorkers:
         self._task, self._meter = task, meter
         self._restarting = _RestartingWeightedAStar()
         self.first = SatisficingWorker(task, meter, self._restarting)
-        self._variants: list[SatisficingWorker] | None = None
+        self._variants: dict[SatisficingWorker, float] | None = None
+        self._may_prune = True
 
     def seek_cheaper(self) -> None:
         self._restarting.lower_weight()
-        self._variants, self.first.search = [], None
+        self._variants, self.first.search = {}, None
 
     def shares(self) -> dict[SearchWorker, float]:
         """They add up to 1."""
-        if self._variants is None and self.first.meter.work >= WORK_BEFORE_VARIANTS:
-            builders = SATISFICING_SEARCHES.values()
-            self._variants = [SatisficingWorker(self._task, self._meter, b) for b in builders]
-        workers = [self.first, *(self._variants or ())]
-        return dict.fromkeys(workers, 1 / len(workers))
+        work = self.first.meter.work
+        if self._variants is None and work >= WORK_BEFORE_VARIANTS:
+            self._variants = {
+                SatisficingWorker(self._task, self._meter, build): _SHARES.get(name, 1)
+                for name, build in SATISFICING_SEARCHES.items()
+            }
+        if self._variants and self._may_prune and work >= WORK_TO_PRUNE * len(self._task.guard):
+            from goap.planning.heuristics.pdb.dead_ends import without_dead_ends
+
+            self._may_prune = False
+            if pruned := without_dead_ends(self._task, self._meter):
+                self._variants[SatisficingWorker(pruned, self._meter, greedy)] = 1
+        shares = {self.first: 1.0} | (self._variants or {})
+        return {worker: share / sum(shares.values()) for worker, share in shares.items()}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from goap.core.errors import InputError
@@ -14,6 +16,7 @@ from goap.planning.compilations.soft_goals import with_hard_goals_only
 from goap.planning.explain.unsolvable import explain_unsolvable, name_shortage, remark_on_outputs
 from goap.planning.grounding import Grounded, ground
 from goap.planning.grounding.graph import UNDEFINED
+from goap.planning.grounding.tables import TooLargeError
 from goap.planning.model.problem import Problem
 from goap.planning.solving.optimal import plain_heuristic
 from goap.planning.solving.portfolio import Portfolio
@@ -23,6 +26,8 @@ from goap.planning.validate.state import State, UndefinedError
 _VERIFYING_GRACE_SECONDS = 0.5
 """So that a plan found just before the time limit is not lost for want of its check."""
 _SLOW_TO_FREE_BYTES = 2**28
+CELLS_BEFORE_LIFTING = 10_000_000
+"""Once grounding has come to so many arguments, a search that does without it is tried."""
 
 
 class DomainSolver:
@@ -40,6 +45,7 @@ class DomainSolver:
         self._ground_actions = 0
         self._portfolio: Portfolio | None = None
         self._why_unsolvable: str | None = None
+        self._is_too_large = False
         self._skipped: UndefinedError | None = None
 
     def run(self) -> Result:
@@ -65,19 +71,15 @@ class DomainSolver:
             if tracker.best is None or tracker.is_optimal or self._options.mode == "fast":
                 return
             # The search ended, but on costs that it had to round. Finer units may settle it.
-            if grounded.cost_denominator == tracker.cost_denominator:
+            if grounded is None or grounded.cost_denominator == tracker.cost_denominator:
                 return
 
-    def _search(self) -> Grounded:
+    def _search(self) -> Grounded | None:
         problem, meter, tracker = self._problem, self._meter, self._tracker
         meter.check()
         self._portfolio = None
-        grounded = ground(
-            with_hard_goals_only(problem),
-            meter,
-            skips_undefined=self._skipped is not None,
-            cost_denominator=tracker.cost_denominator,
-        )
+        if (grounded := self._ground()) is None:
+            return None
         for part in grounded.goal_parts:
             if part.node == UNDEFINED:
                 State(problem, watchdog=self._watchdog).evaluate(part.condition, part.bindings)
@@ -101,6 +103,36 @@ class DomainSolver:
                 reason = explain_unsolvable(problem, grounded, proof.blocked, meter)
                 self._why_unsolvable = reason + scarce
         return grounded
+
+    def _ground(self) -> Grounded | None:
+        """`None` if a plan was found without grounding, and that has to do."""
+        tracker, mode = self._tracker, self._options.mode
+        attempt = partial(
+            ground,
+            with_hard_goals_only(self._problem),
+            self._meter,
+            skips_undefined=self._skipped is not None,
+            cost_denominator=tracker.cost_denominator,
+        )
+        if mode != "optimal" and tracker.best is None:
+            held = self._meter.held
+            with suppress(TooLargeError):
+                return attempt(most_cells=CELLS_BEFORE_LIFTING)
+            from goap.planning.search.lifted import search_lifted
+
+            steps = search_lifted(self._problem, self._meter)
+            self._meter.hold(held - self._meter.held)
+            if steps is not None:
+                tracker.offer_steps(steps)
+                if mode == "fast":
+                    return None
+        try:
+            return attempt()
+        except TooLargeError:
+            if tracker.best is None:
+                raise
+            self._is_too_large = True
+            return None
 
     def _watchdog(self) -> None:
         if self._meter.elapsed > self._options.seconds + _VERIFYING_GRACE_SECONDS:
@@ -139,7 +171,9 @@ class DomainSolver:
         elif stopped_by is None:
             status, explanation = "feasible", "this is the first plan found; there may be cheaper"
             mode, heuristic = self._options.mode, self._options.heuristic
-            if mode != "fast" and plain_heuristic(heuristic).is_admissible:
+            if self._is_too_large:
+                explanation = "the problem is too large to ground; there may be cheaper plans"
+            elif mode != "fast" and plain_heuristic(heuristic).is_admissible:
                 explanation = "the costs are too fine to add exactly; see the lower bound"
             elif mode != "fast":
                 explanation = f"the heuristic {heuristic!r} is not admissible; there may be cheaper"

@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 from goap.core.errors import NOWHERE, InputError, InternalError
 from goap.core.numbers import OUTGROWN, Exact
-from goap.core.plan import Plan
+from goap.core.plan import Plan, Step
 from goap.planning.grounding import Grounded
 from goap.planning.model.problem import Problem
 from goap.planning.validate.replay import Replay
@@ -46,13 +46,15 @@ class SolutionTracker:
         self._check_bound()
 
     def offer(self, grounded: Grounded, operators: list[int]) -> None:
-        steps = grounded.steps(operators)
+        self.offer_steps(grounded.steps(operators), bool(grounded.callbacks.calls))
+
+    def offer_steps(self, steps: tuple[Step, ...], has_callables: bool = False) -> None:
         replay = Replay(self.problem, self.watchdog)
         self.is_verifying = True
         failure = replay.run(steps)
         self.is_verifying = False
         if failure:
-            raise _disagreement(f"the verifier rejected a plan: {failure.message}", grounded)
+            raise _disagreement(f"the verifier rejected a plan: {failure.message}", has_callables)
         denominators = (cost.denominator for cost in replay.step_costs)
         self.cost_denominator = lcm(self.cost_denominator, *denominators)
         if self.best is None or replay.cost < self.best.cost:
@@ -74,7 +76,9 @@ class SolutionTracker:
         if (error := grounded.callbacks.last_error) is not None:
             reason = f"a callable failed {where} with {type(error).__name__}: {error}"
             raise InputError(reason, place) from error
-        raise _disagreement(f"the search met an undefined step {where}", grounded)
+        raise _disagreement(
+            f"the search met an undefined step {where}", bool(grounded.callbacks.calls)
+        )
 
     def _check_bound(self) -> None:
         if self.best is not None and self.best.cost < self.lower_bound:
@@ -84,7 +88,7 @@ class SolutionTracker:
             )
 
 
-def _disagreement(what: str, grounded: Grounded) -> InternalError:
-    if grounded.callbacks.calls:
+def _disagreement(what: str, has_callables: bool) -> InternalError:
+    if has_callables:
         return InternalError(f"{what}. A callable must give the same answer for the same state.")
     return InternalError(f"{what}. This is a bug in goap; please report it with the problem.")

@@ -28,6 +28,7 @@ class SharedBounds(NamedTuple):
 
     bound: tuple[int, int] | None
     symmetries: Symmetries | None
+    plan: list[int] | None = None
 
 
 class SearchWorker:

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import goap
-from goap.planning.solving import optimal, portfolio, satisficing
+from goap.planning.solving import improving, optimal, portfolio, satisficing
 from tests.support.brute_force import StateSpace, TooManyStatesError
 from tests.support.files import ROLLOUT
 from tests.support.random_domains import cases
+from tests.support.sequences import sequence_case
 from tests.support.switchboards import boards, holds
 
 randoms = st.integers(0, 2**32).map(Random)
@@ -25,12 +26,22 @@ def at_once():
         patch.setattr(portfolio, "WORK_BEFORE_THREADS", 0)
         patch.setattr(portfolio, "SHORTEST_TURN", 300)
         patch.setattr(optimal, "HEAD_START", (0, 0))
+        patch.setattr(satisficing, "WORK_TO_PRUNE", 0)
+        patch.setattr(improving, "WORK_BEFORE_IMPROVING", 0)
+        patch.setattr(portfolio, "TURN_FOR_A_STEP", 0)
+        patch.setattr(portfolio, "WORK_BEFORE_COUNTING", 0)
+        patch.setattr(optimal, "BEAMS_DELAY", 0)
         yield
 
 
 def assert_every_mode_agrees(problem, optimum):
     expected = ("unsolvable" if optimum is None else "optimal"), optimum
-    for mode, heuristic in ("optimal", "patterns"), ("optimal", "blind"), ("auto", "auto"):
+    for mode, heuristic in (
+        ("optimal", "patterns"),
+        ("optimal", "blind"),
+        ("optimal", "auto"),
+        ("auto", "auto"),
+    ):
         result = goap.solve(problem, mode, heuristic=heuristic)
         assert (result.status, result.exact_cost) == expected
     assert bool(goap.solve(problem, "fast")) == (optimum is not None)
@@ -81,6 +92,11 @@ def fleet(random):
 def test_domains_with_every_feature(case):
     if not case.space.has_undefined:
         assert_every_mode_agrees(case.problem, case.optimum)
+
+
+@given(randoms.map(sequence_case))
+def test_rounds_and_queues(case):
+    assert_every_mode_agrees(case.problem, case.optimum)
 
 
 @given(randoms)

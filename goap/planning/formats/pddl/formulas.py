@@ -56,12 +56,14 @@ class PddlScope:
     depth: int = 0
     has_duration: bool = False
     """Whether `?duration` may be read."""
+    preferences: frozenset[str] | None = None
+    """In the metric, those that `is-violated` may name."""
 
     def deeper(self, node: SExpression, levels: int = 1) -> PddlScope:
         if self.depth + levels > MAX_NESTING:
             raise node.error(f"nested more than {MAX_NESTING} levels deep")
-        depth = self.depth + levels
-        return PddlScope(self.vocabulary, self.variables, self.taken, depth, self.has_duration)
+        depth, uses = self.depth + levels, (self.has_duration, self.preferences)
+        return PddlScope(self.vocabulary, self.variables, self.taken, depth, *uses)
 
     def bind(self, nodes: Sequence[SExpression]) -> tuple[PddlScope, tuple[Parameter, ...]]:
         """Add variables. One that hides another is renamed, so formulas can be moved inward."""
@@ -139,6 +141,11 @@ def read_number(node: SExpression, scope: PddlScope) -> Expression:
             raise node.error(str(error)) from None
     if scope.has_duration and isinstance(node, Word) and node.text == DURATION.name:
         return DURATION
+    if scope.preferences is not None and isinstance(node, Group) and node.head == "is-violated":
+        name = node.operands(1, "(is-violated NAME)")[0].as_word("a preference's name")
+        if name.text not in scope.preferences:
+            raise name.error(unknown("preference", name.text, sorted(scope.preferences)))
+        return violations_of(name.text)
     if not isinstance(node, Group) or node.head not in _OPERATORS:
         return read_fluent(node, scope)
     symbol, inner = _OPERATORS[node.head], scope.deeper(node)
@@ -149,6 +156,11 @@ def read_number(node: SExpression, scope: PddlScope) -> Expression:
     if symbol == "-" and len(operands) == 1:
         operands.insert(0, ex.Number(0))
     return calculate(symbol, operands, node.place)
+
+
+def violations_of(preference: str) -> ex.Read:
+    """The space keeps it apart from every declared name."""
+    return ex.Read(f"is-violated {preference}")
 
 
 def calculate(symbol: ex.Operator, operands: Sequence[Expression], place: Place) -> Expression:

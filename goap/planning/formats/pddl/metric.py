@@ -57,7 +57,7 @@ def read_metric(
     changing = {effect.target.name for action in actions for effect in action.all_effects}
     changing.add(vocabulary.functions[TOTAL_COST].name)
     fixed = {name: entries for name, entries in initial.items() if name not in changing}
-    weights = _linear(read_number(formula, PddlScope(vocabulary)), fixed)
+    weights = _linear(read_number(formula, replace(scope, vocabulary=vocabulary)), fixed)
     weights.pop(_ONE, None)
     for fluent, weight in weights.items():
         if weight and isinstance(fluent, ex.Read):

@@ -15,6 +15,7 @@ from goap.planning.formats.pddl.durative import SEPARATION, DurativeReader, read
 from goap.planning.formats.pddl.formulas import PddlScope, read_condition
 from goap.planning.formats.pddl.initial import Entries, read_initial_state
 from goap.planning.formats.pddl.metric import in_time, read_metric, with_cost
+from goap.planning.formats.pddl.preferences import read_goal, soft_goals
 from goap.planning.formats.pddl.syntax import Group, items
 from goap.planning.formats.pddl.unsupported import unsupported
 from goap.planning.formats.pddl.vocabulary import TOTAL_COST, PddlVocabulary, unused
@@ -45,7 +46,7 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     actions = _read_actions(domain, scope, timeline)
     is_timed = bool(timeline or domain.sections(":durative-action"))
     initial = read_initial_state(facts, scope)
-    goal = _read_goal(problem, scope)
+    goal, preferences = read_goal(problem, scope)
     rules = [*domain.contents(":constraints"), *problem.contents(":constraints")]
     constraints, trajectory, goal = read_constraints(rules, goal, scope)
 
@@ -59,13 +60,15 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
     tallies = {total_cost.name}
     metric, objective = None, Weights(0, 1)
     for section in problem.sections(":metric"):
-        metric = read_metric(section, scope, actions, initial)
+        named = replace(scope, preferences=frozenset(it.name for it in preferences))
+        metric = read_metric(section, named, actions, initial)
         if is_timed:
             metric, objective = in_time(metric, timeline, section)
         actions = [with_cost(action, metric.weights) for action in actions]
         tallies.update(fluent.name for fluent in metric.weights if isinstance(fluent, ex.Read))
     # A running total in the state would make every path to a state look like a new state.
     conditions = [goal, *(c.condition for c in constraints), *(d.body for d in derived)]
+    conditions += (preference.condition for preference in preferences)
     conditions += (it for rule in trajectory for it in rule.conditions())
     conditions += (effect.target for event in timeline for effect in event.effects)
     tallies -= _names_read(conditions, actions)
@@ -86,6 +89,9 @@ def read_pddl(paths: Sequence[PathLike]) -> Problem:
         skips_undefined=True,
         timing=timing,
     )
+    wishes = soft_goals(preferences, metric.weights if metric else {}, loaded)
+    if named_wishes := FrozenDict({wish.name: wish for wish in wishes}):
+        loaded = replace(loaded, soft_goals=named_wishes)
     costs = [cost for action in actions for cost in (action.cost, action.end_cost)]
     if metric and not all(isinstance(cost, ex.Number) and cost.value >= 0 for cost in costs):
         from goap.planning.formats.pddl.negative_costs import refuse_negative_costs
@@ -118,14 +124,6 @@ def _without(action: ActionSchema, tallies: set[str]) -> ActionSchema:
 
     at_start = action.at_start and kept(action.at_start)
     return replace(action, effects=kept(action.effects), at_start=at_start)
-
-
-def _read_goal(problem: Definition, scope: PddlScope) -> Expression:
-    for section in problem.sections(":goal"):
-        if len(section.rest) > 1:
-            raise section.rest[1].error(":goal takes one condition; join several with (and ...)")
-        return read_condition(section.rest[0], scope) if section.rest else ex.TRUE
-    raise problem.node.error("the problem has no :goal")
 
 
 def _read_derived(sections: Sequence[Group], scope: PddlScope) -> list[Derived]:

@@ -84,8 +84,8 @@ _KEYWORDS = {
 _TRAJECTORY = "within", "always-within", "hold-during", "hold-after"
 _OPERATORS = {
     **dict.fromkeys(_TRAJECTORY, _TRAJECTORIES),
-    "preference": "preferences",
-    "is-violated": "preferences",
+    "preference": "preferences outside the goal's `and` and `forall`",
+    "is-violated": "counts of broken preferences outside the :metric",
     "oneof": "non-deterministic outcomes",
     "unknown": "uncertain facts",
     "probabilistic": _PROBABILITY,

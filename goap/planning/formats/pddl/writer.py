@@ -47,7 +47,7 @@ def to_pddl(problem: Problem, *, inline_constraints: bool = False) -> tuple[str,
         raise InputError("PDDL cannot say that an entry is unknown")
     if problem.soft_goals:
         raise InputError(
-            "soft goals cannot be written in PDDL, whose preferences goap does not use"
+            "soft goals cannot be written in PDDL: goap reads preferences, but writes none"
         )
     problem = with_monitors(problem)
     if problem.timing:

@@ -13,6 +13,7 @@ import cython
 from cython.cimports.goap.core.runtime.arrays import ints
 from cython.cimports.goap.core.runtime.meter import Meter
 from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.vector import vector
 
 ONE = cython.declare(uint64_t, 1)
@@ -23,11 +24,12 @@ ONE = cython.declare(uint64_t, 1)
 class ReachablePairs:
     """The pairs of atoms that h-squared reaches. Two atoms whose pair it does not reach are mutex.
 
-    `rows` is a symmetric bit matrix that only gains bits, and `reached` is its diagonal. `variable`
-    is by atom, and the preconditions, adds and deletes are by operator.
+    `rows` is a symmetric bit matrix that only gains bits, and only those of `allowed`. `reached` is
+    its diagonal. `variable` is by atom, and the preconditions, adds and deletes are by operator.
     """
 
     rows: vector[uint64_t]
+    allowed: vector[uint64_t]
     reached: vector[uint64_t]
     beside: vector[uint64_t]
     words: cython.int
@@ -41,7 +43,14 @@ class ReachablePairs:
     meter: Meter
 
     def __init__(
-        self, variable: Any, initial: Any, preconditions: Any, adds: Any, deletes: Any, meter: Meter
+        self,
+        variable: Any,
+        given: vector[cython.int],
+        preconditions: Any,
+        adds: Any,
+        deletes: Any,
+        allowed: bytes,
+        meter: Meter,
     ) -> None:
         self.meter, self.variable = meter, ints(variable)
         self.precondition_start = ints(preconditions.start)
@@ -52,7 +61,8 @@ class ReachablePairs:
         self.rows.assign(self.variable.size() * self.words, 0)
         self.reached.assign(self.words, 0)
         self.beside.assign(self.words, 0)
-        given: vector[cython.int] = ints(initial)
+        self.allowed = self.rows
+        memcpy(self.allowed.data(), cython.cast(cython.p_char, allowed), 8 * self.allowed.size())
         for atom in given:
             self.beside[atom >> 6] |= ONE << (atom & 63)
         for atom in given:
@@ -110,7 +120,9 @@ class ReachablePairs:
         has_grown: cython.bint = False
         self.reached[atom >> 6] |= ONE << (atom & 63)
         for word in range(self.words):
-            fresh: uint64_t = self.beside[word] & ~row[word]
+            fresh: uint64_t = (
+                self.beside[word] & ~row[word] & self.allowed[atom * self.words + word]
+            )
             other: cython.int = 64 * word
             self.meter.spend(100 if fresh else 1)
             while fresh:

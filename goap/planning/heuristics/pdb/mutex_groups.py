@@ -8,17 +8,16 @@ conditional effect may or may not happen, so relations only ever allow too much.
 
 from __future__ import annotations
 
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.task import ChangeKind, Flags, Lists, Task, lists_of
-from goap.planning.heuristics.pdb.h2 import ReachablePairs
+from goap.planning.grounding.task import Flags, Lists, Task, lists_of
+from goap.planning.heuristics.pdb.atoms import AtomOperator, as_atoms
 
-_MOST_ATOMS, _MOST_OPERATORS, _MOST_PAIR_WORK = 4000, 50_000, 300_000_000
 _NO_ATOMS: frozenset[int] = frozenset()
 
 Relation = tuple[tuple[int, int], ...]
@@ -45,77 +44,24 @@ class MutexGroups(NamedTuple):
     """For each group, those that the operators which change it depend on or change too."""
 
 
-class _Operator(NamedTuple):
-    """An operator over atoms, with the effects that are sure and those that are conditional."""
-
-    preconditions: list[int]
-    adds: list[int]
-    deletes: list[int]
-    may_add: list[int]
-    may_delete: list[int]
-
-
 def find_groups(task: Task, meter: Meter) -> MutexGroups | None:
     """`None` if the task is too large, or its goal has no plain fact."""
-    relaxation = task.relaxation
-    facts = relaxation.facts
-    atom_of = dict(zip(relaxation.fact_propositions.tolist(), range(len(facts)), strict=True))
-    goal = [atom_of[it] for part in relaxation.goal_parts for it in part if it in atom_of]
-    if not goal or len(facts) > _MOST_ATOMS or len(task.guard) > _MOST_OPERATORS:
+    if (atoms := as_atoms(task, meter)) is None:
         return None
-    operators = _operators(task, meter)
-    holds = task.initial[task.fact_word[facts]] & task.fact_mask[facts] == task.fact_bits[facts]
-    initial = holds.nonzero()[0]
-    pairs = ReachablePairs(
-        task.fact_variable[facts],
-        initial,
-        lists_of([operator.preconditions for operator in operators]),
-        lists_of([operator.adds + operator.may_add for operator in operators]),
-        lists_of([operator.deletes for operator in operators]),
-        meter,
-    )
-    if not pairs.close(_MOST_PAIR_WORK):
+    if (rows := atoms.pairs(atoms.initial, atoms.operators, meter)) is None:
         return None
-    table = np.frombuffer(pairs.table(), np.uint8).reshape(len(facts), -1)
-    together = np.unpackbits(table, axis=1, bitorder="little")[:, : len(facts)].astype(np.bool_)
-    rows = [int.from_bytes(row.tobytes(), "little") for row in table]
-    members = _cover(operators, rows, task.fact_variable[facts].tolist(), meter)
+    data = b"".join(row.to_bytes(len(rows) // 8 + 1, "little") for row in rows)
+    table = np.frombuffer(data, np.uint8).reshape(len(rows), -1)
+    together = np.unpackbits(table, axis=1, bitorder="little")[:, : len(rows)].astype(np.bool_)
+    members = _cover(atoms.operators, rows, atoms.variable.tolist(), meter)
     builder = _GroupBuilder(members, rows, meter)
-    return builder.build(operators, facts, initial.tolist(), goal, together)
-
-
-def _operators(task: Task, meter: Meter) -> list[_Operator]:
-    variable, facts = task.fact_variable.tolist(), task.relaxation.facts.tolist()
-    atom_of = {fact: atom for atom, fact in enumerate(facts)}
-    atoms_of: dict[int, list[int]] = {}
-    for atom, fact in enumerate(facts):
-        atoms_of.setdefault(variable[fact], []).append(atom)
-
-    def own(made: list[int]) -> list[int]:
-        return [atom_of[fact] for fact in made if fact in atom_of]
-
-    def displaced(made: list[int]) -> list[int]:
-        return [a for fact in made for a in atoms_of.get(variable[fact], ()) if facts[a] != fact]
-
-    changes = task.changes
-    targets = np.where(changes.kind <= ChangeKind.SET_OBJECT, changes.target, -1)
-    columns = map(_rows, (task.preconditions, task.effects, Lists(changes.start, targets)))
-    operators = []
-    for number, (preconditions, sure, doubtful) in enumerate(zip(*columns, strict=True)):
-        meter.check()
-        preconditions += task.implied.get(number, ())
-        if doubtful := [fact for fact in doubtful if fact >= 0]:
-            # A conditional effect may override a plain one.
-            contested = {variable[fact] for fact in doubtful}
-            doubtful += [fact for fact in sure if variable[fact] in contested]
-            sure = [fact for fact in sure if variable[fact] not in contested]
-        effects = own(sure), displaced(sure), own(doubtful), displaced(doubtful)
-        operators.append(_Operator(own(preconditions), *effects))
-    return operators
+    return builder.build(
+        atoms.operators, task.relaxation.facts, atoms.initial, atoms.goal, together
+    )
 
 
 def _cover(
-    operators: list[_Operator], rows: list[int], variable: list[int], meter: Meter
+    operators: list[AtomOperator], rows: list[int], variable: list[int], meter: Meter
 ) -> list[list[int]]:
     """Each atom's group is grown, and the largest are taken first."""
     trades: list[dict[int, int]] = [{} for _ in rows]
@@ -171,7 +117,7 @@ class _GroupBuilder:
 
     def build(
         self,
-        operators: list[_Operator],
+        operators: list[AtomOperator],
         facts: Ints,
         start: list[int],
         goal: list[int],
@@ -211,7 +157,7 @@ class _GroupBuilder:
             causes=[[n for n in others if n != own] for own, others in enumerate(causes)],
         )
 
-    def _relations(self, operator: _Operator) -> dict[int, Relation]:
+    def _relations(self, operator: AtomOperator) -> dict[int, Relation]:
         """None at all for an operator that can never be applied."""
         beside = -1
         for atom in operator.preconditions:
@@ -238,8 +184,3 @@ class _GroupBuilder:
 
 def _is_moving(relation: Relation) -> bool:
     return any(before != after for before, after in relation)
-
-
-def _rows(lists: Lists) -> list[list[int]]:
-    items = lists.items.tolist()
-    return [items[first:end] for first, end in pairwise(lists.start.tolist())]

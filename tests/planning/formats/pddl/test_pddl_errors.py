@@ -96,7 +96,7 @@ UNSUPPORTED = [
     (task("(:requirements @:open-world)"), "unsupported requirement ':open-world'"),
     (task(declarations="(:types truck) (:functions @(owner) - truck)"), "object fluents"),
     (init("(at @-10 (ready))"), "a time is from 0"),
-    (task(problem="(:goal @(preference p (ready)))"), "preferences"),
+    (task(problem="(:goal (not @(preference p (ready))))"), "preferences"),
     (constraint("(and (always (safe)) @(hold-after 1 (ready)))"), "(hold-after)"),
     (constraint("(forall (?x) @(within 3 (ready)))"), "(within)"),
     (action(":effect @(oneof (ready) (safe))"), "non-deterministic"),
@@ -124,7 +124,7 @@ UNSUPPORTED = [
     (task(problem="(:goal @(eventually (ready)))"), "temporal logic"),
     (task(problem="(:goal (ready)) @(:goal-reward 5)"), "rewards"),
     (metric("minimize @(* (fuel) (load))"), "non-linear metrics"),
-    (metric("minimize @(is-violated p)"), "preferences"),
+    (task(problem="(:goal (> @(is-violated p) 0))"), "preferences"),
 ]
 
 

@@ -1,0 +1,133 @@
+"""The searches that work on whole plans, and how much work each gets.
+
+Annealing suits tasks that are about the order of their steps, and the neighbourhood search suits
+plans with detours. Which kind a task is shows only in the trying. So each search has a trial, gets
+most of the work for as long as it pays, and then gets little.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from goap.core.runtime.meter import Meter
+from goap.planning.grounding.features import Feature
+from goap.planning.grounding.task import Task
+from goap.planning.search.base import Search
+from goap.planning.solving.workers import SearchWorker, SharedBounds
+
+if TYPE_CHECKING:
+    from goap.planning.search.local.groups import OperatorGroups
+
+WORK_BEFORE_IMPROVING, _WORK_TO_GROUP_AN_ITEM = 40_000_000, 300
+_TRIAL, _PATIENCE = 80_000_000, 4
+"""A search pays until it has done so many times the work that it had done at its last gain."""
+_ON_TRIAL, _IDLE = 0.7, 0.1
+_WORK_FOR_A_CHAIN, _FEWEST_CHAINS, _MOST_CHAINS = 8_000_000_000, 2, 16
+"""Annealing that goes on paying runs in more and more chains, which can use more threads."""
+
+
+class ImprovingWorker(SearchWorker):
+    """Runs a search that takes over the best plan. Its turn goes on past a better one."""
+
+    def __init__(self, task: Task, meter: Meter) -> None:
+        super().__init__(task, meter)
+        self.gained_at = 0
+        """Its work when it last found a better plan, or came closer to a first."""
+        self._adopted: list[int] | None = None
+
+    def take_turn(self, shared: SharedBounds) -> None:
+        until = self.meter.work + self.credit
+        search = self.search = self.search or self.prepare()
+        assert search is not None
+        if shared.bound is not None:
+            search.tighten(*shared.bound)
+        if shared.plan is not None and shared.plan is not self._adopted:
+            search.adopt(shared.plan)
+            self._adopted = shared.plan
+        while self.meter.work < until:
+            if (found := search.run(until - self.meter.work)) is not None:
+                self.found, self.gained_at = found, self.meter.work
+                if shared.bound is None:
+                    break
+        self.credit = min(until - self.meter.work, 0)
+
+    def share(self, when_paying: float) -> float:
+        if self.meter.work > _TRIAL + _PATIENCE * self.gained_at:
+            return _IDLE
+        return when_paying if self.gained_at else _ON_TRIAL
+
+
+class _AnnealingWorker(ImprovingWorker):
+    """One chain of annealing."""
+
+    def __init__(self, task: Task, meter: Meter, groups: OperatorGroups, seed: int) -> None:
+        super().__init__(task, meter)
+        self._groups, self._seed = groups, seed
+
+    def prepare(self) -> Search:
+        from goap.planning.search.local.annealing import PlanAnnealing
+
+        return PlanAnnealing(self.space, self._groups, self._seed)
+
+
+class _NeighbourhoodWorker(ImprovingWorker):
+    """Runs the search for short cuts."""
+
+    def prepare(self) -> Search:
+        from goap.planning.search.neighbourhood import NeighbourhoodSearch
+
+        return NeighbourhoodSearch(self.space)
+
+
+class ImprovingWorkers:
+    """The chains of annealing and the neighbourhood search, which join a solve that takes a while.
+
+    Shares are in units of what the greedy searches get together.
+    """
+
+    def __init__(self, task: Task, meter: Meter) -> None:
+        self._task, self._meter = task, meter
+        self._groups: OperatorGroups | None = None
+        self._can_group = True
+        self._chains: list[_AnnealingWorker] = []
+        self._neighbourhood = _NeighbourhoodWorker(task, meter)
+        self._fewest_unmet = 0
+
+    def shares_before_a_plan(self) -> dict[SearchWorker, float]:
+        # Without these, inserting steps seldom finds what the greedy searches do not.
+        is_tight = not self._task.features.isdisjoint([Feature.NUMBERS, Feature.CONSTRAINTS])
+        if not is_tight or not (chains := self._annealing(1)):
+            return {}
+        first = chains[0]
+        if first.search and first.search.fewest_unmet != self._fewest_unmet:
+            self._fewest_unmet, first.gained_at = first.search.fewest_unmet, first.meter.work
+        return {first: first.share(1) / 4}
+
+    def shares_after_a_plan(self) -> dict[SearchWorker, float]:
+        shares: dict[SearchWorker, float] = {}
+        if chains := self._annealing(1):
+            share = max(chain.share(8) for chain in self._chains)
+            wanted = _FEWEST_CHAINS + chains[0].meter.work // _WORK_FOR_A_CHAIN
+            chains = self._annealing(min(wanted, _MOST_CHAINS) if share > _ON_TRIAL else 1)
+            shares = dict.fromkeys(chains, share)
+        search = self._neighbourhood.search
+        if self._meter.work >= WORK_BEFORE_IMPROVING and not (search and search.is_spent):
+            shares[self._neighbourhood] = self._neighbourhood.share(3)
+        return shares
+
+    def _annealing(self, count: int) -> list[_AnnealingWorker]:
+        if self._meter.work < WORK_BEFORE_IMPROVING or not self._can_group:
+            return []
+        if self._groups is None:
+            from goap.planning.search.local.groups import OperatorGroups, can_group, size_of
+
+            delay = _WORK_TO_GROUP_AN_ITEM * size_of(self._task) * bool(WORK_BEFORE_IMPROVING)
+            if self._meter.work < delay:
+                return []
+            self._can_group = can_group(self._task)
+            if not self._can_group:
+                return []
+            self._groups = OperatorGroups(self._task, self._meter)
+        while (seed := len(self._chains)) < count:
+            self._chains.append(_AnnealingWorker(self._task, self._meter, self._groups, seed))
+        return self._chains[:count]
