@@ -24,7 +24,8 @@ QUICK := tests/compatibility/test_stored.py tests/cli/test_rule_cases.py \
 	tests/llm/test_open_steps.py tests/testing/test_lints.py tests/views/test_spreadsheets.py \
 	tests/api/test_async.py
 
-.PHONY: demo quick test lint build docs notebooks bench bench-temporal bench-shops bench-plants clean
+.PHONY: demo quick test lint build docs notebooks bench clean
+.PHONY: bench-temporal bench-wide bench-sequences bench-shops bench-plants
 
 demo: build
 	$(BIN)/goap plan domains/rolling-upgrade.yaml
@@ -60,6 +61,14 @@ bench: $(DEV_INSTALLED) build
 bench-temporal: $(DEV_INSTALLED) build
 	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.temporal
+
+bench-wide: $(DEV_INSTALLED) build
+	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m benchmarks.wide $(if $(AGAINST),--against $(AGAINST))
+
+bench-sequences: $(DEV_INSTALLED) build
+	$(BIN)/pip install --quiet --no-deps -r benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks.sequences
 
 bench-shops: $(DEV_INSTALLED) build
 	$(BIN)/python -m benchmarks.shops $(SUITES)

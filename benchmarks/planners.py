@@ -16,6 +16,10 @@ from typing import NamedTuple
 
 import goap
 
+ROOT = Path(__file__).parents[1]
+MARGIN = 1.0
+"""Seconds of a limit that a planner which uses them all must leave, to hand in its plan."""
+
 _FAST_DOWNWARD_SETTINGS = {
     "optimal": (["--alias", "seq-opt-lmcut"], []),
     "fast": (["--alias", "lama-first"], []),
@@ -31,17 +35,25 @@ class Outcome(NamedTuple):
     """Anything other than an answer or a limit."""
 
 
-def run_goap(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:
+def run_goap(suite: str, domain: Path, problem: Path, limit: float, tree: Path = ROOT) -> Outcome:
     mode = "fast" if suite in ("fast", "numeric") else "optimal"
-    options = ["--mode", mode, "--threads", "1", "--time-limit", str(limit), "--json"]
-    command = [sys.executable, "-m", "goap", "plan", str(domain), str(problem), *options]
-    output, seconds = run_for(command, limit, Path(__file__).parents[1])
+    return run_plan([domain, problem], mode, limit, tree=tree)
+
+
+def run_plan(
+    files: list[Path], mode: str, limit: float, threads: int = 1, tree: Path = ROOT
+) -> Outcome:
+    """`goap plan`, of the built checkout in `tree`."""
+    own_limit = limit - MARGIN * (mode == "auto")
+    options = ["--mode", mode, "--threads", str(threads), "--time-limit", str(own_limit), "--json"]
+    command = [sys.executable, "-m", "goap", "plan", *map(str, files), *options]
+    output, seconds = run_for(command, limit, tree)
     if output is None:
         return Outcome(None, seconds)
     result = json.loads(output)
     if result["status"] in ("error", "unsolvable"):
         return Outcome(None, seconds, result["explanation"])
-    is_solved = result["status"] == "optimal" or (mode == "fast" and result["verified"])
+    is_solved = result["status"] == "optimal" or (mode != "optimal" and result["verified"])
     return Outcome(result["cost"] if is_solved else None, seconds)
 
 
@@ -75,6 +87,16 @@ def _run_enhsp(domain: Path, problem: Path, limit: float) -> Outcome:
         # Priced by the verifier, as our own plan is.
         verdict = goap.verify(goap.load(domain, problem), plan.read_text().splitlines())
     return Outcome(verdict.cost, seconds, "" if verdict.valid else "an invalid plan")
+
+
+def run_kairos(domain: Path, problem: Path, limit: float) -> Outcome:
+    """Its last whole plan, priced by the verifier."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--threads", "1", "--timeout", str(limit), "--output", f"{folder}/out.plan"]
+        _, seconds = run_for(["kairos", str(domain), str(problem), *options], limit, Path(folder))
+        plans = sorted(Path(folder).glob("out.plan*"), key=lambda path: -path.stat().st_mtime_ns)
+        verdicts = (goap.verify(goap.load(domain, problem), plan) for plan in plans)
+        return Outcome(next((it.cost for it in verdicts if it.valid), None), seconds)
 
 
 def _run_fast_downward(suite: str, domain: Path, problem: Path, limit: float) -> Outcome:

@@ -10,6 +10,7 @@ import csv
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -67,7 +68,7 @@ def is_wrong(suite: str, run: Run) -> bool:
     return differs or bool(run.ours.fault)
 
 
-def summarise(suite: str, runs: list[Run]) -> Sequence[object]:
+def summarise(suite: str, peer_name: str, runs: list[Run]) -> Sequence[object]:
     """Ratios are geometric means over the tasks that both solved."""
     peers = [run.peer for run in runs if run.peer]
     both = [
@@ -83,7 +84,7 @@ def summarise(suite: str, runs: list[Run]) -> Sequence[object]:
         f"`{suite}`",
         len(runs),
         sum(run.ours.cost is not None for run in runs),
-        peer_of(suite),
+        peer_name,
         sum(peer.cost is not None for peer in peers) if peers else "-",
         sum(is_wrong(suite, run) for run in runs),
         mean([peer.seconds / ours.seconds for ours, peer in both]),
@@ -109,6 +110,7 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}")
     parser.add_argument("--seconds", type=float, default=10, help="the limit for each task")
     parser.add_argument("--alone", action="store_true", help="do not run the peers")
+    parser.add_argument("--against", type=Path, help="a built checkout of goap, as the peer")
     parser.add_argument("--plot", type=Path, help="draw tasks solved against time in this file")
     parser.add_argument("--only", default="", help="tasks whose path contains this text")
     arguments = parser.parse_args()
@@ -116,6 +118,7 @@ def main() -> None:
         parser.error(f"set GOAP_CORPUS to the folder of tasks, and choose among {SUITES}")
     corpus = Path(os.environ["GOAP_CORPUS"]).resolve()
 
+    peer = partial(run_goap, tree=arguments.against) if arguments.against else run_peer
     table: list[Sequence[object]] = [COLUMNS, ["---"] * len(COLUMNS)]
     any_wrong, curves = False, {}
     for suite in arguments.suites or SUITES:
@@ -125,15 +128,16 @@ def main() -> None:
             if arguments.only in name:
                 setting = suite, task.domain, task.problem, arguments.seconds
                 ours = run_goap(*setting)
-                runs.append(Run(task, ours, None if arguments.alone else run_peer(*setting)))
+                runs.append(Run(task, ours, None if arguments.alone else peer(*setting)))
                 note = "WRONG" if is_wrong(suite, runs[-1]) else ""
                 any_wrong = any_wrong or bool(note)
                 line = f"{suite:8}{name:56}{describe(ours)}{describe(runs[-1].peer)}{note}"
                 print(line, file=sys.stderr, flush=True)
-        table.append(summarise(suite, runs))
+        peer_name = "the other goap" if arguments.against else peer_of(suite)
+        table.append(summarise(suite, peer_name, runs))
         curves[f"{suite}: {len(runs)} tasks"] = {
             "goap": _times([run.ours for run in runs]),
-            peer_of(suite): _times([run.peer for run in runs]),
+            peer_name: _times([run.peer for run in runs]),
         }
     for row in table:
         print("| " + " | ".join(map(str, row)) + " |")

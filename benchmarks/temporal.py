@@ -21,12 +21,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import goap
-from benchmarks.planners import folder_of, run_for
+from benchmarks.planners import MARGIN, ROOT, folder_of, run_for
 
 PLANNERS = "goap", "Kairos", "LPG-td"
 _STEP = re.compile(r"^\s*([\d.]+):\s*(\(.*?\))\s*(?:\[(?:D:)?([\d.]+))?", re.MULTILINE)
-_MARGIN = 1.0
-"""Seconds of goap's limit that are left for starting the process and writing the plan."""
 
 Line = tuple[float, str, float | None]
 
@@ -35,7 +33,7 @@ def plan_by(planner: str, domain: Path, problem: Path, limit: float, folder: Pat
     """The last whole plan that it wrote before the limit."""
     files, plan = [str(domain), str(problem)], str(folder / "out.plan")
     if planner == "goap":
-        options = ["--threads", "1", "--time-limit", str(limit - _MARGIN), "-o", plan]
+        options = ["--threads", "1", "--time-limit", str(limit - MARGIN), "-o", plan]
         command = [sys.executable, "-m", "goap", "plan", *files, *options]
     elif planner == "Kairos":
         command = ["kairos", *files, "--threads", "1", "--timeout", str(limit), "--output", plan]
@@ -54,7 +52,7 @@ def plan_by(planner: str, domain: Path, problem: Path, limit: float, folder: Pat
             "-out",
             plan,
         ]
-    run_for(command, limit, Path(__file__).parents[1] if planner == "goap" else folder)
+    run_for(command, limit, ROOT if planner == "goap" else folder)
     written = sorted(folder.glob("out.plan*"), key=lambda path: path.stat().st_mtime_ns)
     plans = [_STEP.findall(path.read_text()) for path in written]
     steps: list[tuple[str, str, str]] = next(filter(None, reversed(plans)), [])

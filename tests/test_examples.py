@@ -14,6 +14,7 @@ OPTIMA = {
     "production-line.yaml": 397.5,
     "release-day.yaml": 15,
     "delivery/domain.yaml delivery/monday.yaml": 46.12,
+    "vans/village.yaml": 24,
 }
 EXAMPLES = sorted(path.name for path in (ROOT / "domains").iterdir())
 TESTED_FILES = {
@@ -21,6 +22,7 @@ TESTED_FILES = {
     "refunds": "domain.yaml",
     "support-desk": "domain.yaml",
     "incident": "drill.yaml",
+    "vans": "village.yaml",
 }
 
 

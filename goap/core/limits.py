@@ -25,7 +25,7 @@ MAX_STEP_COST = 10**12
 """One step's cost, which leaves the search's 64-bit sums room for long plans."""
 
 MAX_PREFERENCES = 2_000
-"""In a PDDL goal, counting each object of a `forall`. Each is in every action's precondition."""
+"""In a PDDL goal, counting each object of a `forall`. Their compilation is quadratic."""
 
 MAX_TIME = 10**9
 """A duration or a time in a domain. The search adds them up in millionths, in 64 bits."""

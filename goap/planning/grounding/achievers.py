@@ -144,12 +144,15 @@ class Achievers:
     def _touching(self, number: int) -> dict[Trigger, None]:
         """Every effect on anything that the node reads."""
         found: dict[Trigger, None] = {}
+        seen: set[range] = set()
         for leaf in self._graph.leaves([number]):
             if leaf.kind is Kind.VARIABLE:
                 for operator, change in self._number_changes.get(leaf.subject, ()):
                     found[Trigger(operator, change.condition)] = None
             elif leaf.kind in (Kind.FACT, Kind.NOT_FACT):
-                found.update(self._setting(self._variables.siblings(leaf.subject)))
+                facts = self._variables.siblings(leaf.subject)
+                found.update(self._setting(() if facts in seen else facts))
+                seen.add(facts)
         return found
 
     def _setting(self, facts: Iterable[int]) -> dict[Trigger, None]:

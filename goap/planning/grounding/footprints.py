@@ -25,7 +25,7 @@ class Footprints:
     def __init__(self, task: Task, meter: Meter) -> None:
         self._words, nodes = len(task.initial), task.nodes
         places = zip(task.fact_word.tolist(), task.fact_mask.tolist(), strict=True)
-        self.of_fact = [(mask & _WORD) << 64 * word for word, mask in places]
+        self.of_fact: list[int] = [(mask & _WORD) << 64 * word for word, mask in places]
         self.of_node: list[int] = []
         # A node's operands have lower numbers than it has.
         rows = nodes.kind.tolist(), nodes.subject.tolist(), nodes.operands.rows()
@@ -45,7 +45,7 @@ class Footprints:
             meter.check()
             self.reads[operator] |= self.of_node[condition] | self.of_node[value]
             if width:
-                self.writes[operator] |= (1 << 64 * width) - 1 << 64 * target
+                self.writes[operator] |= _words(target, width)
             elif kind != ChangeKind.FAIL:
                 self.writes[operator] |= self.of_fact[target]
 
@@ -64,9 +64,13 @@ class Footprints:
         if kind in (Kind.FACT, Kind.NOT_FACT):
             return self.of_fact[subject]
         if kind in (Kind.VARIABLE, Kind.RATIO_VARIABLE):
-            return (1 << 64 * (1 + (kind == Kind.RATIO_VARIABLE))) - 1 << 64 * subject
-        return (1 << 64 * self._words) - 1 if kind in _OPAQUE else 0
+            return _words(subject, 2 if kind == Kind.RATIO_VARIABLE else 1)
+        return _words(0, self._words) if kind in _OPAQUE else 0
 
 
 def union(sets: Iterable[int]) -> int:
     return reduce(or_, sets, 0)
+
+
+def _words(first: int, count: int) -> int:
+    return ((1 << 64 * count) - 1) << 64 * first

@@ -8,21 +8,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from math import prod
+from typing import TypeGuard
 
 from goap.core.bookkeeping import hidden
 from goap.planning.grounding.tables import Tables, is_plain
 from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
-from goap.planning.model.problem import ActionSchema, is_object_type
+from goap.planning.model.problem import INT, NUMBER, ActionSchema, is_object_type
 
 _MAX_COPIES = 1024
 """Each read multiplies the operators by its values; past this, it is left to a case split."""
+MOST_FORMULAS = 3000
+"""Operators with formulas on changing numbers are ground one by one, which is slow. Past so many, a
+read that only picks numbers from tables is left to the search, which looks them up."""
 
 
 def hoist(action: ActionSchema, tables: Tables) -> ActionSchema:
     if not tables.has_objects:
         return action
-    hoister = _Hoister(tables)
+    hoister = _Hoister(tables, action)
     kept, others = [], []
     for part in ex.conjuncts(action.precondition):
         read, term = tables.as_value_test(part) or (None, None)
@@ -45,8 +50,8 @@ def hoist(action: ActionSchema, tables: Tables) -> ActionSchema:
 class _Hoister:
     """Rewrites one action, and collects the parameters and preconditions that this adds."""
 
-    def __init__(self, tables: Tables) -> None:
-        self.tables = tables
+    def __init__(self, tables: Tables, action: ActionSchema) -> None:
+        self.tables, self.action = tables, action
         self.stand_ins: dict[ex.Read, Expression] = {}
         self.parameters: list[Parameter] = []
         self.definitions: list[Expression] = []
@@ -91,10 +96,30 @@ class _Hoister:
             return
         if read.name in problem.changing:
             copies = self.copies * len(problem.types[table.type].objects)
-            if self.copies > 1 and copies > _MAX_COPIES:
+            if (self.copies > 1 and copies > _MAX_COPIES) or self._is_too_slow(read, copies):
                 return
             self.copies = copies
         variable = ex.Variable(hidden(str(len(self.parameters))))
         self.parameters.append(Parameter(variable.name, table.type))
         self.definitions.append(ex.Compare("==", read, variable))
         self.stand_ins[read] = variable
+
+    def _is_too_slow(self, read: ex.Read, copies: int) -> bool:
+        problem, action = self.tables.problem, self.action
+        size = copies * prod(len(problem.types[kind].objects) for _, kind in action.parameters)
+        if size <= MOST_FORMULAS or problem.timing:
+            return False
+
+        def is_number(part: Expression) -> TypeGuard[ex.Read]:
+            return isinstance(part, ex.Read) and problem.value_type(part.name) in (INT, NUMBER)
+
+        def narrows(part: Expression) -> bool:
+            """As `road[at, to]` or `km[at, to] > 0` may, so that few of the copies are reached."""
+            if isinstance(part, ex.Compare) and isinstance(part.right, ex.Number):
+                return is_number(part.left) and read in part.left.args
+            return isinstance(part, ex.Read) and not is_number(part) and read in part.args
+
+        values = (part for effect in action.effects for part in (effect.target, effect.value))
+        parts = [it for root in (action.precondition, action.cost, *values) for it in ex.walk(root)]
+        has_formulas = any(is_number(it) and it.name in problem.changing for it in parts)
+        return has_formulas and not any(map(narrows, parts))

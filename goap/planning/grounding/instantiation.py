@@ -45,6 +45,7 @@ class Instantiator:
         self._meter = meter
         self._conditions: dict[tuple[str, Row], int] = {}
         self._quantities: dict[tuple[str, Row], Quantity] = {}
+        self._look_ups: dict[tuple[ex.Read, Row], Quantity] = {}
         self._cases: dict[tuple[str, Row], Cases] = {}
         self._recursive_rows: dict[str, dict[Row, None]] = {}
         self._recursive_entries: list[tuple[str, Row]] = []
@@ -94,14 +95,8 @@ class Instantiator:
         match expression:
             case ex.Number(value):
                 return value
-            case ex.Read(name, args) if self.problem.value_type(name) != BOOL:
-                if all(type(arg) is ex.Variable for arg in args):
-                    return self._number(name, tuple([bindings[arg.name] for arg in args]))  # type: ignore[union-attr]
-                options = [
-                    (case, NO_NUMBER if row is None else self._number(name, row))
-                    for case, row in self.rows(args, bindings)
-                ]
-                return graph.select(Kind.CHOICE, options)
+            case ex.Read(name) if self.problem.value_type(name) != BOOL:
+                return self._look_up(expression, bindings)
             case ex.Arithmetic(operator, operands):
                 return self._calculate(operator, [self.quantity(o, bindings) for o in operands])
             case ex.Conditional(test, then, otherwise):
@@ -163,6 +158,20 @@ class Instantiator:
                         longer.append((self.graph.all_of([case, option]), (*row, name)))
             rows = longer
         return [*rows, *unset]
+
+    def _look_up(self, read: ex.Read, bindings: Bindings) -> Quantity:
+        row = tuple([bindings[arg.name] for arg in read.args if type(arg) is ex.Variable])
+        if len(row) == len(read.args):
+            return self._number(read.name, row)
+        # Its subscripts may depend on the state, and then it has a case for each of their values.
+        key = read, tuple([bindings[name] for name in sorted(ex.free_variables(read))])
+        if key not in self._look_ups:
+            options = [
+                (case, NO_NUMBER if entry is None else self._number(read.name, entry))
+                for case, entry in self.rows(read.args, bindings)
+            ]
+            self._look_ups[key] = self.graph.select(Kind.CHOICE, options)
+        return self._look_ups[key]
 
     def _branches(
         self, test: Expression, then: Expression, otherwise: Expression, bindings: Bindings

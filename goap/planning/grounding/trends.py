@@ -6,10 +6,12 @@ Only those that have one word and a value at the start are looked at.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
+from math import floor
 from typing import NamedTuple, TypeAlias
 
+from goap.core.limits import MAX_MAGNITUDE
 from goap.core.numbers import Exact
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.footprints import union
@@ -20,6 +22,7 @@ Line: TypeAlias = tuple[Exact, Exact]
 
 _LINEAR = Kind.SUM, Kind.AT_LEAST_ZERO, Kind.ABOVE_ZERO
 _OPAQUE = Kind.DERIVED, Kind.TEST_CALLBACK, Kind.NUMBER_CALLBACK
+_NONE: frozenset[int] = frozenset()
 _FACTS = 1
 """Word 0 holds no number, so its bit stands for all that is not looked at."""
 
@@ -33,6 +36,14 @@ class Slopes(NamedTuple):
     @property
     def reads(self) -> int:
         return self.up | self.down
+
+
+class Limit(NamedTuple):
+    """`sign` times the number in this word only rises, and may be `most` at most."""
+
+    word: int
+    sign: int
+    most: int
 
 
 class _Change(NamedTuple):
@@ -61,19 +72,31 @@ class Trends:
         for node in range(len(self._kinds)):
             meter.check()
             self.slopes.append(self._slopes_of(node))
-        self._floor = cache(self._floor_of)
+        self._floors: dict[tuple[int, int, int, frozenset[int]], Line | None] = {}
         self.never_fall, self.never_rise = self._one_way(1), self._one_way(-1)
-        self._floor.cache_clear()
         self.less_is_better, self.more_is_better = self._preferences()
         """With all else equal, a state with the better numbers can take any plan of the other, at
         no more cost."""
 
-    def never_rises(self, node: int) -> bool:
-        """Along any plan. A condition that never rises is false for good once it is false."""
-        up, down = self.slopes[node]
-        return not (up & ~self.never_rise or down & ~self.never_fall)
+    def limits(self, condition: int) -> Iterator[Limit]:
+        """Once a number is past one of these, the condition is false for good."""
+        if self._kinds[condition] not in (Kind.AT_LEAST_ZERO, Kind.ABOVE_ZERO):
+            return
+        read = self.slopes[condition].reads & ~_FACTS
+        sign = 1 if read & self.never_fall else -1 if read & self.never_rise else 0
+        word = read.bit_length() - 1
+        if sign and (line := self._floor_of_sum(condition, -1, word, _NONE)) and sign * line[0] > 0:
+            most = floor(Fraction(-line[1], sign * line[0]))
+            if read == 1 << word and abs(most) < MAX_MAGNITUDE:
+                yield Limit(word, sign, most)
+
+    def least(self, node: int, without: frozenset[int]) -> Exact:
+        """A lower bound on a cost, in states that have none of these facts."""
+        line = self._floor(node, 1, 0, without)
+        return line[1] if line else 0
 
     def never_falls(self, node: int) -> bool:
+        """Along any plan."""
         up, down = self.slopes[node]
         return not (up & ~self.never_fall or down & ~self.never_rise)
 
@@ -121,35 +144,54 @@ class Trends:
             self._meter.check()
             if width and numbers >> word & 1:
                 slope = sign if kind == ChangeKind.ASSIGN else 0
-                line = self._floor(value, sign, word)
+                line = self._floor(value, sign, word, _NONE)
                 if line is None or line[0] != slope or line[1] < 0:
                     numbers ^= 1 << word
         return numbers
 
-    def _floor_of(self, node: int, sign: int, word: int) -> Line | None:
+    def _floor(self, node: int, sign: int, word: int, without: frozenset[int]) -> Line | None:
         """A line in one number that `sign` times the node's value is never below."""
-        kind, operands, nodes = self._kinds[node], self._operands[node], self._task.nodes
+        kind = self._kinds[node]
         if kind < Kind.VARIABLE:
             return 0, min(sign, 0)
         if kind == Kind.VARIABLE:
             return (sign, 0) if self._subjects[node] == word else None
-        if kind == Kind.SUM:
-            slope: Exact = 0
-            constant: Exact = sign * nodes.constant.item(node)
-            for operand, weight in zip(operands, self._weights[node], strict=True):
-                if (line := self._floor(operand, sign if weight > 0 else -sign, word)) is None:
-                    return None
-                slope, constant = slope + abs(weight) * line[0], constant + abs(weight) * line[1]
-            if (divisor := nodes.divisor.item(node)) == 1:
-                return slope, constant
-            return Fraction(slope, divisor), Fraction(constant, divisor)
+        if (
+            key := (node, sign, word, without if self._operands[node] else _NONE)
+        ) not in self._floors:
+            self._meter.check()
+            of = self._floor_of_sum if kind == Kind.SUM else self._floor_of_selection
+            self._floors[key] = of(*key)
+        return self._floors[key]
+
+    def _floor_of_sum(
+        self, node: int, sign: int, word: int, without: frozenset[int]
+    ) -> Line | None:
+        nodes = self._task.nodes
+        slope: Exact = 0
+        constant: Exact = sign * nodes.constant.item(node)
+        for operand, weight in zip(self._operands[node], self._weights[node], strict=True):
+            if (line := self._floor(operand, sign if weight > 0 else -sign, word, without)) is None:
+                return None
+            slope, constant = slope + abs(weight) * line[0], constant + abs(weight) * line[1]
+        if (divisor := nodes.divisor.item(node)) == 1:
+            return slope, constant
+        return Fraction(slope, divisor), Fraction(constant, divisor)
+
+    def _floor_of_selection(
+        self, node: int, sign: int, word: int, without: frozenset[int]
+    ) -> Line | None:
+        kind, operands = self._kinds[node], self._operands[node]
         if kind not in (Kind.CHOICE, Kind.MINIMUM, Kind.MAXIMUM):
             return None
-        lines = [self._floor(value, sign, word) for value in operands[1::2]]
-        if kind == (Kind.MAXIMUM if sign > 0 else Kind.MINIMUM):
-            pairs = zip(operands[::2], lines, strict=True)
-            if sure := [line for condition, line in pairs if line and condition == Kind.TRUE]:
-                return max(sure, key=lambda line: (abs(line[0]), line[1]))
-        known = [line for line in lines if line]
-        is_parallel = len(known) == len(lines) and len({slope for slope, _ in known}) == 1
-        return min(known) if is_parallel else None
+        options = [
+            (condition, self._floor(value, sign, word, without))
+            for condition, value in zip(operands[::2], operands[1::2], strict=True)
+            if self._kinds[condition] != Kind.FACT or self._subjects[condition] not in without
+        ]
+        sure = [line for condition, line in options if line and condition == Kind.TRUE]
+        if sure and kind == (Kind.MAXIMUM if sign > 0 else Kind.MINIMUM):
+            return max(sure, key=lambda line: (abs(line[0]), line[1]))
+        lines = [line for _, line in options if line]
+        is_parallel = len(lines) == len(options) and len({slope for slope, _ in lines}) == 1
+        return min(lines) if is_parallel else None

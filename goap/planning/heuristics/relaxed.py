@@ -55,6 +55,7 @@ class RelaxationHeuristic(Heuristic):
         self._fact_propositions = ints(relaxation.fact_propositions)
         self._test_propositions = ints(relaxation.test_propositions)
         self._tests = ints(relaxation.tests)
+        self.size += 8 * (self.numeric_rules.size() + self._tests.size())
 
     def start(self, state: State) -> cython.int:
         """Queue what is `given` in the state, and note how far each comparison falls short."""

@@ -60,6 +60,7 @@ class BeamSearch(Search):
     def __init__(self, heuristic: Heuristic, trends: Any) -> None:
         require_support("beam search", self.supports, heuristic.space.task.features)
         Search.__init__(self, heuristic)
+        self.proven_f = 0
         less, more = trends.less_is_better, trends.more_is_better
         words: int = self.current.size()
         self.senses = [(less >> word & 1) + 2 * (more >> word & 1) for word in list(range(words))]

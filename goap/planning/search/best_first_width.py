@@ -107,6 +107,9 @@ class BestFirstWidthSearch(Search):
         for operator in task.changes.operators()[task.changes.width > 0].tolist():
             self.is_numeric[operator] = True
 
+    def tighten(self, ticks: int64_t, parts: int64_t) -> None:
+        """It takes no bound, since it never reopens a state that it first reached at more cost."""
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
@@ -150,7 +153,7 @@ class BestFirstWidthSearch(Search):
         """Set `wanted` and `achieved` for the state in `current`. False at a dead end."""
         words, parent = self.novelty.words, self.store.record(index).parent
         distance, size = self.store.record(index).estimate, 16 * cython.cast(int64_t, words)
-        note: Note = self.notes[parent]
+        note = self.notes[parent]
         if index:
             memcpy(self.wanted.data(), self.sets.data + size * note.wanted, size)
         gained = count_common(self.parent_atoms.data(), self.wanted.data(), words)
@@ -311,8 +314,7 @@ class BestFirstWidthSearch(Search):
         return 0
 
     @cython.cfunc
-    @cython.returns(list)
-    def _path(self, index: cython.int) -> Any:
+    def _path(self, index: cython.int) -> list:  # type: ignore[type-arg]
         operators: list[int] = []
         while index != 0:
             operators += [self.store.record(index).operator] * self.notes[index].repeats

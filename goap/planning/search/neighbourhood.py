@@ -5,6 +5,8 @@ From each state of a plan, a few states are expanded breadth first. Dijkstra's a
 the cheapest plan through the expanded states. If that is no cheaper, the neighbourhoods double.
 """
 
+from typing import Any
+
 import cython
 from cython.cimports.goap.core.runtime.open_list import OpenList
 from cython.cimports.goap.core.runtime.state_store import StateStore
@@ -43,6 +45,8 @@ class NeighbourhoodSearch(Search):
 
     def __init__(self, space: StateSpace) -> None:
         Search.__init__(self, Blind(space))
+        self.store: Any
+        self.bound: Cost
         self.open, self.size = OpenList(self.meter), 1
 
     def adopt(self, operators: vector[cython.int]) -> None:

@@ -30,7 +30,7 @@ cdef struct Field:
 cdef class PairNovelty:
     cdef StateSpace space
     cdef int words, _value_words_from, _first_test, _first_number
-    cdef vector[int] atom_of_fact, tests
+    cdef vector[int] atom_of_fact, tests, _guards
     cdef vector[double] margins
     cdef vector[uint64_t] _booleans
     cdef vector[Field] _fields

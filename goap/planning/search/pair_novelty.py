@@ -2,15 +2,16 @@
 """Novelty of width 2 (Lipovetzky and Geffner, AAAI 2017).
 
 The *atoms* of a state are its true booleans, the values of its objects, the comparisons that hold
-in it, and last the values of its numbers, folded into 61 classes. A state is novel if it is the
-first of its partition to have some atom, or some pair of them.
+and those that only just hold, the operators' guards if they are few, and last the values of its
+numbers, folded into 61 classes. A state is novel if it is the first of its partition to have some
+atom, or some pair of them.
 """
 
 import cython
 from cython.cimports.goap.core.runtime.arrays import ints
 from cython.cimports.goap.core.runtime.block import Block
 from cython.cimports.goap.planning.search.evaluator import State, lowest_bit
-from cython.cimports.goap.planning.search.exact import Ratio
+from cython.cimports.goap.planning.search.exact import YES, Ratio
 from cython.cimports.goap.planning.search.pair_novelty import Field, Width
 from cython.cimports.goap.planning.search.space import StateSpace
 from cython.cimports.libc.stdint import int64_t, uint64_t
@@ -18,6 +19,9 @@ from cython.cimports.libc.string import memset
 from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.vector import vector
 
+from goap.planning.grounding.task import Kind
+
+MOST_GUARDS = 64
 ONE = cython.declare(uint64_t, 1)
 MOST_BYTES = cython.declare(int64_t, 2**28)
 """Past this, the tables are forgotten. That only makes old states seem new."""
@@ -50,7 +54,10 @@ class PairNovelty:
             count += 1
         self.tests, self._first_test = ints(task.relaxation.tests), count
         self.margins = vector[cython.double](self.tests.size(), 0)
-        self._value_words_from = (count + self.tests.size() + 63) // 64
+        guards = set(task.guard[task.nodes.kind[task.guard] == Kind.AND].tolist())
+        self._guards = vector[cython.int]()
+        self._guards = sorted(guards) if len(guards) <= MOST_GUARDS else []
+        self._value_words_from = (count + 2 * self.tests.size() + self._guards.size() + 63) // 64
         self.words = self._value_words_from + min(
             len(task.initial) - self._first_number, MOST_NUMBERS
         )
@@ -77,6 +84,11 @@ class PairNovelty:
             )
             if self.margins[i] >= 0:
                 add(atoms, self._first_test + i)
+            if self.margins[i] == 0:
+                add(atoms, self._first_test + self.tests.size() + i)
+        for i in range(self._guards.size()):
+            if self.space.evaluator.test(self._guards[i]) == YES:
+                add(atoms, self._first_test + 2 * self.tests.size() + i)
         for word in range(self._value_words_from, self.words):
             atoms[word] = ONE << state[self._first_number + word - self._value_words_from] % 61
         return 0

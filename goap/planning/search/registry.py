@@ -20,7 +20,7 @@ def greedy(space: StateSpace, looks_ahead: bool = False, is_type_based: bool = F
     return LazyBestFirstSearch(ff, looks_ahead=looks_ahead, is_type_based=is_type_based)
 
 
-def _by_width(space: StateSpace) -> Search:
+def by_width(space: StateSpace) -> Search:
     from goap.planning.search.best_first_width import BestFirstWidthSearch
 
     return BestFirstWidthSearch(FastForward(space))
@@ -33,7 +33,7 @@ OPTIMAL_SEARCHES: dict[str, Callable[[Heuristic], Search]] = {
 """A heuristic names the one that it runs in, as its `search`."""
 
 SATISFICING_SEARCHES: dict[str, Callable[[StateSpace], Search]] = {
-    "width": _by_width,
+    "width": by_width,
     "lookahead": partial(greedy, looks_ahead=True),
     "type-based": partial(greedy, is_type_based=True),
     "type-based lookahead": partial(greedy, looks_ahead=True, is_type_based=True),

@@ -12,22 +12,28 @@ from typing import TYPE_CHECKING
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.features import Feature
 from goap.planning.grounding.task import Task
-from goap.planning.search.base import Search
 from goap.planning.solving.workers import SearchWorker, SharedBounds
 
 if TYPE_CHECKING:
+    from goap.planning.search.local.annealing import PlanAnnealing
     from goap.planning.search.local.groups import OperatorGroups
+    from goap.planning.search.neighbourhood import NeighbourhoodSearch
 
 WORK_BEFORE_IMPROVING, _WORK_TO_GROUP_AN_ITEM = 40_000_000, 300
 _TRIAL, _PATIENCE = 80_000_000, 4
 """A search pays until it has done so many times the work that it had done at its last gain."""
 _ON_TRIAL, _IDLE = 0.7, 0.1
+_CLOSE, _ONCE_PAID = 0.1, 1.5
+"""The share of the goals that may be open for annealing to be close to a first plan; and what each
+chain still gets once annealing has paid, since its gains come ever further apart."""
 _WORK_FOR_A_CHAIN, _FEWEST_CHAINS, _MOST_CHAINS = 8_000_000_000, 2, 16
 """Annealing that goes on paying runs in more and more chains, which can use more threads."""
 
 
 class ImprovingWorker(SearchWorker):
     """Runs a search that takes over the best plan. Its turn goes on past a better one."""
+
+    search: PlanAnnealing | NeighbourhoodSearch | None
 
     def __init__(self, task: Task, meter: Meter) -> None:
         super().__init__(task, meter)
@@ -38,7 +44,6 @@ class ImprovingWorker(SearchWorker):
     def take_turn(self, shared: SharedBounds) -> None:
         until = self.meter.work + self.credit
         search = self.search = self.search or self.prepare()
-        assert search is not None
         if shared.bound is not None:
             search.tighten(*shared.bound)
         if shared.plan is not None and shared.plan is not self._adopted:
@@ -51,6 +56,9 @@ class ImprovingWorker(SearchWorker):
                     break
         self.credit = min(until - self.meter.work, 0)
 
+    def prepare(self) -> PlanAnnealing | NeighbourhoodSearch:
+        raise NotImplementedError
+
     def share(self, when_paying: float) -> float:
         if self.meter.work > _TRIAL + _PATIENCE * self.gained_at:
             return _IDLE
@@ -60,20 +68,24 @@ class ImprovingWorker(SearchWorker):
 class _AnnealingWorker(ImprovingWorker):
     """One chain of annealing."""
 
+    search: PlanAnnealing | None
+
     def __init__(self, task: Task, meter: Meter, groups: OperatorGroups, seed: int) -> None:
         super().__init__(task, meter)
-        self._groups, self._seed = groups, seed
+        self.groups, self._seed = groups, seed
 
-    def prepare(self) -> Search:
+    def prepare(self) -> PlanAnnealing:
         from goap.planning.search.local.annealing import PlanAnnealing
 
-        return PlanAnnealing(self.space, self._groups, self._seed)
+        return PlanAnnealing(self.space, self.groups, self._seed)
 
 
 class _NeighbourhoodWorker(ImprovingWorker):
     """Runs the search for short cuts."""
 
-    def prepare(self) -> Search:
+    search: NeighbourhoodSearch | None
+
+    def prepare(self) -> NeighbourhoodSearch:
         from goap.planning.search.neighbourhood import NeighbourhoodSearch
 
         return NeighbourhoodSearch(self.space)
@@ -101,12 +113,14 @@ class ImprovingWorkers:
         first = chains[0]
         if first.search and first.search.fewest_unmet != self._fewest_unmet:
             self._fewest_unmet, first.gained_at = first.search.fewest_unmet, first.meter.work
-        return {first: first.share(1) / 4}
+        is_close = first.search and self._fewest_unmet <= _CLOSE * len(first.groups.goals)
+        return {first: max(first.share(3), 0.5) if is_close else first.share(1) / 4}
 
     def shares_after_a_plan(self) -> dict[SearchWorker, float]:
         shares: dict[SearchWorker, float] = {}
         if chains := self._annealing(1):
             share = max(chain.share(8) for chain in self._chains)
+            share = max(share, _ONCE_PAID * any(chain.gained_at for chain in self._chains))
             wanted = _FEWEST_CHAINS + chains[0].meter.work // _WORK_FOR_A_CHAIN
             chains = self._annealing(min(wanted, _MOST_CHAINS) if share > _ON_TRIAL else 1)
             shares = dict.fromkeys(chains, share)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import wait
 from math import ceil, isfinite
+from typing import Any
 
 import highspy
 import numpy as np
@@ -28,7 +29,7 @@ _SECONDS_BETWEEN_LOOKS = 0.02
 
 def lower_bound(program: IntegerProgram, seconds: float, meter: Meter) -> int:
     """What it has proven by then; 0 if nothing, or if it finds that there is no solution."""
-    highs = highspy.Highs()
+    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     for name, value in (_OPTIONS | {"time_limit": seconds}).items():
         highs.setOptionValue(name, value)
     highs.passModel(_model(program))
@@ -42,7 +43,7 @@ def lower_bound(program: IntegerProgram, seconds: float, meter: Meter) -> int:
         highs.cancelSolve()
         wait([running])
     statuses = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kTimeLimit
-    bound = highs.getInfo().mip_dual_bound
+    bound: float = highs.getInfo().mip_dual_bound
     if highs.getModelStatus() not in statuses or not isfinite(bound):
         return 0
     return max(ceil(bound - _MARGIN * (100 + abs(bound))), 0)

@@ -21,12 +21,13 @@ from goap.planning.solving.workers import SearchWorker
 
 if TYPE_CHECKING:
     from goap.planning.heuristics.pdb.cost_partitioning import SaturatedCostPartitioning
+    from goap.planning.search.beam import BeamSearch
 
 _WITH_PATTERNS = "auto", "patterns"
 HEAD_START = 30_000_000, 10_000
 """The work that LM-cut gets first: so much, and so much more for each operator."""
 BEAMS_DELAY, _BEAMS_TRIAL = 20_000, 50_000_000
-"""Its preparation is slow, so the other searches first get so much work for each node."""
+"""It is slow to prepare, so the others first get so much work for each node and operator."""
 _TRIAL = 500_000_000
 """The work that pattern databases get before they are judged."""
 _LEADERS_SHARE, _USUAL_SHARE = 5, 1.3
@@ -99,6 +100,8 @@ class PatternWorker(OptimalWorker):
 class BeamWorker(OptimalWorker):
     """Runs beam search with dominance, on a task that has numbers."""
 
+    search: BeamSearch | None
+
     def prepare(self) -> Search:
         from goap.planning.grounding.trends import Trends
         from goap.planning.heuristics.goal_sum import GoalSum
@@ -112,7 +115,7 @@ class BeamWorker(OptimalWorker):
     def share(self, work: int, best_bound: int) -> float:
         """It gets more while no other search has proven more."""
         is_spent = self.search is not None and self.search.is_spent
-        if is_spent or work < BEAMS_DELAY * len(self.task.nodes.kind):
+        if is_spent or work < BEAMS_DELAY * (len(self.task.nodes.kind) + len(self.task.guard)):
             return 0
         is_leading = self.meter.work < _BEAMS_TRIAL or self.note_progress()[0] >= best_bound
         return 0.5 if is_leading else 0.1

@@ -5,6 +5,7 @@ Rounds are measured in work and not in time, so the same task always gives the s
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from goap.core.options import Options
@@ -37,6 +38,7 @@ _HEAD_START_ESTIMATES = 2000
 _PROVING_BEFORE_A_PLAN, _PROVING_AFTER_A_PLAN = 0.25, 2.0
 """The work that A* gets for each unit of the greedy searches'."""
 _FINDING_FOR_A_PROOF = 0.2
+_NEAR, _LONG_SHOT = Fraction(3, 4), 0.4
 WORK_BEFORE_COUNTING, _COUNTING_SECONDS, _COUNTING_SHARE = 60_000_000, 1.0, 0.1
 """It gets so long at most, and that share of the time limit."""
 WORK_BEFORE_SHORTAGES = 8_000_000
@@ -159,17 +161,20 @@ class Portfolio:
 
     def _shares(self) -> dict[SearchWorker, float]:
         """First come the workers that are likeliest to end the search."""
-        mode, has_plan = self._options.mode, self._tracker.best is not None
+        mode, best = self._options.mode, self._tracker.best
         if mode == "optimal" and not self._is_hard_with_numbers():
             return self._optimal.shares()
         finding = self._satisficing.shares()
         if mode == "optimal":
             # The counting proves a plan that it is given, but finds none.
-            finding |= self._improving.shares_after_a_plan() if has_plan else {}
+            finding |= self._improving.shares_after_a_plan() if best else {}
             return self._proving() | _scaled(finding, _FINDING_FOR_A_PROOF / sum(finding.values()))
-        if has_plan:
-            proving = _scaled(self._proving(), _PROVING_AFTER_A_PLAN)
-            return proving | finding | self._improving.shares_after_a_plan()
+        if best:
+            # Where local search has the best plan and no proof is near, the others are a long shot.
+            is_far = self._grounded.units.join(self._proven_ticks, 0) < _NEAR * best.cost
+            factor = _LONG_SHOT if self._is_polished and is_far else 1
+            others = _scaled(self._proving(), _PROVING_AFTER_A_PLAN) | finding
+            return _scaled(others, factor) | self._improving.shares_after_a_plan()
         head_start = _HEAD_START_ESTIMATES * len(self._task.relaxation.conditions.items)
         is_early = sum(worker.meter.work for worker in finding) <= head_start
         finding |= self._improving.shares_before_a_plan()

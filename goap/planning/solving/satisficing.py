@@ -11,20 +11,22 @@ from collections.abc import Callable
 from itertools import chain, repeat
 
 from goap.core.runtime.meter import Meter
+from goap.planning.grounding.features import Feature
 from goap.planning.grounding.task import Task
 from goap.planning.heuristics.ff import FastForward
 from goap.planning.search.action_elimination import ActionElimination
 from goap.planning.search.base import Search
 from goap.planning.search.lazy_best_first import LazyBestFirstSearch
-from goap.planning.search.registry import SATISFICING_SEARCHES, greedy
+from goap.planning.search.registry import SATISFICING_SEARCHES, by_width, greedy
 from goap.planning.search.space import StateSpace
 from goap.planning.solving.workers import SearchWorker, SharedBounds
 
 WORK_BEFORE_VARIANTS = 60_000_000
 WORK_TO_PRUNE = 100_000
 """For each operator. Then one more search joins, if some operators lead only to dead ends."""
-_SHARES = {"width": 1.5}
-"""The other searches are all much alike."""
+_WIDTHS_TRIAL, _WIDTHS_EARLY_SHARE, _WIDTHS_LATER_SHARE = 600_000_000, 1.5, 0.5
+"""Against 1 for each search on FF. Where it finds a plan, it mostly does so soon."""
+_SHARE_FOR_JUMPING = 4
 _WEIGHTS = (5, 3, 2)
 _LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
 
@@ -34,14 +36,22 @@ class SatisficingWorker(SearchWorker):
 
     def __init__(self, task: Task, meter: Meter, build: Callable[[StateSpace], Search]) -> None:
         super().__init__(task, meter)
-        self._build = build
+        self.build = build
+        self.has_found = False
+
+    @property
+    def share(self) -> float:
+        if self.build is not by_width:
+            return 1
+        return _WIDTHS_EARLY_SHARE if self.meter.work < _WIDTHS_TRIAL else _WIDTHS_LATER_SHARE
 
     def prepare(self) -> Search:
-        return self.search or self._build(self.space)
+        return self.search or self.build(self.space)
 
     def take_turn(self, shared: SharedBounds) -> None:
         super().take_turn(shared)
         if self.found is not None and self.search is not None:
+            self.has_found = True
             most = _LEAST_SHORTENING + int(_SHARE_FOR_SHORTENING * self.search.work)
             self.found = ActionElimination(self.space).eliminate(self.found, most)
 
@@ -72,26 +82,34 @@ class SatisficingWorkers:
         self._task, self._meter = task, meter
         self._restarting = _RestartingWeightedAStar()
         self.first = SatisficingWorker(task, meter, self._restarting)
-        self._variants: dict[SatisficingWorker, float] | None = None
+        self._variants: list[SatisficingWorker] | None = None
         self._may_prune = True
+        self._jumping: SatisficingWorker | None = None
+        """With numbers, the width search goes on to a plan of its own, often a far shorter one."""
 
     def seek_cheaper(self) -> None:
         self._restarting.lower_weight()
-        self._variants, self.first.search = {}, None
+        if self._jumping is None and Feature.NUMBERS in self._task.features:
+            begun = (worker for worker in self._variants or () if worker.build is by_width)
+            self._jumping = next(begun, SatisficingWorker(self._task, self._meter, by_width))
+        self._variants, self.first.search = [], None
 
     def shares(self) -> dict[SearchWorker, float]:
         """They add up to 1."""
         work = self.first.meter.work
         if self._variants is None and work >= WORK_BEFORE_VARIANTS:
-            self._variants = {
-                SatisficingWorker(self._task, self._meter, build): _SHARES.get(name, 1)
-                for name, build in SATISFICING_SEARCHES.items()
-            }
+            builders = SATISFICING_SEARCHES.values()
+            self._variants = [SatisficingWorker(self._task, self._meter, b) for b in builders]
         if self._variants and self._may_prune and work >= WORK_TO_PRUNE * len(self._task.guard):
             from goap.planning.heuristics.pdb.dead_ends import without_dead_ends
 
             self._may_prune = False
             if pruned := without_dead_ends(self._task, self._meter):
-                self._variants[SatisficingWorker(pruned, self._meter, greedy)] = 1
-        shares = {self.first: 1.0} | (self._variants or {})
+                self._variants.append(SatisficingWorker(pruned, self._meter, greedy))
+        shares = {worker: worker.share for worker in (self.first, *(self._variants or ()))}
+        if (jumping := self._jumping) and work >= WORK_BEFORE_VARIANTS // 2:
+            if jumping.has_found or jumping.meter.work > _WIDTHS_TRIAL:
+                jumping.search = None
+            else:
+                shares[jumping] = _SHARE_FOR_JUMPING
         return {worker: share / sum(shares.values()) for worker, share in shares.items()}

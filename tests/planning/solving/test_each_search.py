@@ -2,6 +2,7 @@
 
 from math import inf
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import assume, given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 import goap
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding import ground
+from goap.planning.grounding import ground, hoisting
 from goap.planning.grounding.trends import Trends
 from goap.planning.heuristics.goal_sum import GoalSum
 from goap.planning.heuristics.operator_counting import counting_program
@@ -56,7 +57,9 @@ class Bench:
     def __init__(self, case):
         assume(not case.space.has_undefined)
         self.case, self.meter = case, Meter(inf)
-        self.grounded = ground(case.problem, self.meter)
+        # Half the time as a large task is ground, with tables that the search looks up.
+        with patch.object(hoisting, "MOST_FORMULAS", len(case.space.edges) % 2 * 1000):
+            self.grounded = ground(case.problem, self.meter)
         self.task = self.grounded.task
         self.space = StateSpace(self.task, self.meter)
 
@@ -166,7 +169,7 @@ def test_local_search_gives_only_valid_plans_and_ever_cheaper(case, adopts):
     for search in searches:
         costs = bench.costs(search, 400_000)
         assert costs == sorted(set(costs), reverse=True)
-    if len(searches) > 1 and bench.is_exact() and first:
+    if len(searches) > 1 and bench.is_exact() and first and not bench.grounded.callbacks.calls:
         assert costs[-1] == case.optimum
 
 

@@ -6,7 +6,6 @@ another search. Then it changes the plan by ruin and recreate, and by moving, sw
 and replacing steps. It cools again and again, each time more slowly and from the best plan.
 """
 
-import os
 from typing import Any
 
 import cython
@@ -25,14 +24,19 @@ from cython.cimports.libcpp.vector import vector
 
 from goap.planning.heuristics.blind import Blind
 
-E = lambda k, d: float(os.environ.get(k, d))
-FIRST_COOLING = cython.declare(int64_t, int(E("FC", 60_000_000)))
-COOLING_GROWTH = cython.declare(cython.double, E("CG", 1.6))
-HOTTEST = cython.declare(cython.double, E("HOT", 1))
-"""As a share of the median cost of a step."""
-COOLING = cython.declare(cython.double, E("COOL", 4))
-"""The logarithm of the hottest temperature over the coldest."""
-SMALL_MOVES_SHARE = cython.declare(cython.double, E("SM", 0.25))
+FIRST_COOLING = cython.declare(int64_t, 60_000_000)
+COOLING_GROWTH = cython.declare(cython.double, 1.6)
+SHALLOW = cython.declare(cython.double, 3.5)
+DEEP = cython.declare(cython.double, 6.5)
+"""A cooling begins at the median cost of a step, and its temperature falls by e to this power.
+Routes do better with the first and queues with the second, so coolings take them in turn."""
+SMALL_MOVES_SHARE = cython.declare(cython.double, 0.12)
+MOST_SMALL_MOVES = cython.declare(cython.double, 0.7)
+"""Their share of the work where most steps are a means to others, and so are hard to reinsert."""
+WORK_TO_SETTLE = cython.declare(cython.double, 3000)
+"""Times the square of a plan's length. A shorter cooling begins that much colder."""
+FARTHEST_MERGE = cython.declare(cython.int, 50)
+MOST_REPLACEMENTS = cython.declare(cython.int, 12)
 MOST_FAILURES = cython.declare(cython.int, 8)
 ROUNDING = cython.declare(cython.double, 1e-12)
 """Costs are added as floats here, so a plan is cheaper only by more than this share."""
@@ -55,6 +59,8 @@ class PlanAnnealing(Search):
     cooling_began: int64_t
     cooling_work: int64_t
     small_moves_work: int64_t
+    is_deep: cython.bint
+    is_mostly_means: cython.bint
     can_start: cython.bint
     fewest_unmet = cython.declare(int64_t, visibility="readonly")
     """The fewest goals that any of its plans has left open."""
@@ -64,7 +70,7 @@ class PlanAnnealing(Search):
         self.editor = PlanEditor(GroupSpace(space, groups), groups.goals)
         self.reinsertion = Reinsertion(self.editor, groups, 2 * seed)
         self.group_of, self.seed = groups.of_operator.tolist(), 2 * seed + 1
-        self.fewest_unmet = INT64_MAX
+        self.fewest_unmet, self.is_deep = INT64_MAX, seed % 2
         self.evaluator.set_state(space.initial.data())
         self.can_start = True
         for constraint in space.constraints:
@@ -100,8 +106,7 @@ class PlanAnnealing(Search):
         return 0
 
     @cython.cfunc
-    @cython.returns(list)
-    def _path(self, index: cython.int) -> Any:
+    def _path(self, index: cython.int) -> list:  # type: ignore[type-arg]
         operators: list[int] = self.best.operators
         return operators
 
@@ -144,9 +149,10 @@ class PlanAnnealing(Search):
             self.reheat()
         began = self.meter.work
         progress = (began - self.cooling_began) / cython.cast(cython.double, self.cooling_work)
-        temperature = self.hottest * exp(-COOLING * progress)
+        temperature = self.hottest * exp(-progress * (DEEP if self.is_deep else SHALLOW))
         most = self.cost() - temperature * log(1 - uniform(cython.address(self.seed)))
-        if self.small_moves_work < SMALL_MOVES_SHARE * (began - self.cooling_began):
+        share = MOST_SMALL_MOVES if self.is_mostly_means else SMALL_MOVES_SHARE
+        if self.small_moves_work < share * (began - self.cooling_began):
             if (
                 self.try_small_move()
                 and self.editor.cost <= most
@@ -171,17 +177,22 @@ class PlanAnnealing(Search):
     def reheat(self) -> cython.int:
         self.editor.plan, self.small_moves_work = self.best, 0
         self.editor.weights.assign(self.editor.weights.size(), 1)
-        self.cooling_began = self.meter.work
+        self.cooling_began, self.is_deep = self.meter.work, not self.is_deep
         self.cooling_work = max(
             cython.cast(int64_t, self.cooling_work * COOLING_GROWTH), FIRST_COOLING
         )
         self.step_costs.clear()
+        length: cython.double = self.editor.length()
+        means: cython.int = 0
         for position in range(self.editor.length()):
+            means += not self.reinsertion.serves_goal[self.best.groups[position]]
             if self.best.costs[position + 1] > self.best.costs[position]:
                 self.step_costs.push_back(self.best.costs[position + 1] - self.best.costs[position])
         sort(self.step_costs.begin(), self.step_costs.end())
         if not self.step_costs.empty():
-            self.hottest = HOTTEST * self.step_costs[self.step_costs.size() // 2]
+            self.hottest = self.step_costs[self.step_costs.size() // 2]
+            self.hottest *= min(self.cooling_work / (WORK_TO_SETTLE * length * length), 1)
+        self.is_mostly_means = means > 0.6 * length or length > 4 * self.editor.goals.size()
         return 0
 
     @cython.cfunc
@@ -191,8 +202,10 @@ class PlanAnnealing(Search):
         """Leaves it in the editor."""
         length, draw = self.editor.length(), uniform(cython.address(self.seed))
         first = below(cython.address(self.seed), length)
-        if draw < 0.1 or first >= length - 1:
+        if first >= length - 1 or draw < 0.1:
             return self.try_another_step(first)
+        if self.is_mostly_means and uniform(cython.address(self.seed)) < 0.6:
+            return self.try_merging(first)
         if uniform(cython.address(self.seed)) < 0.5:
             second = first + 1 + below(cython.address(self.seed), min(length - first - 1, 6))
         else:
@@ -227,6 +240,27 @@ class PlanAnnealing(Search):
         if draw < 0.8 and not self.editor.take(group):
             return False
         return self.editor.follow(position + (draw > 0.4), self.editor.length(), True, INFINITY)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def try_merging(self, first: cython.int) -> cython.bint:
+        """Leave out a step, and make up for it by leaving out or replacing a later one."""
+        length, groups = self.editor.length(), self.editor.groups.count
+        self.editor.begin(first)
+        for second in range(first + 1, min(first + FARTHEST_MERGE, length)):
+            if self.editor.is_back_at(second + 1):
+                return self.keeps(second + 1, length)
+            if self.editor.groups.overlap(
+                self.editor.plan.groups[first], self.editor.plan.groups[second]
+            ):
+                offset = below(cython.address(self.seed), groups)
+                for i in range(min(groups, MOST_REPLACEMENTS)):
+                    if self.editor.rejoins((offset + i) % groups, second + 1):
+                        return self.keeps(second + 1, length)
+            if not self.keeps(second, second + 1):
+                return False
+        return False
 
     @cython.cfunc
     @cython.nogil

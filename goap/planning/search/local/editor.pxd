@@ -39,6 +39,8 @@ cdef class PlanEditor:
     cdef void begin(self, int position) noexcept nogil
     cdef bint take(self, int group) except -1 nogil
     cdef bint follow(self, int first, int end, bint skips, double most) except -1 nogil
+    cdef bint is_back_at(self, int position) noexcept nogil
+    cdef bint rejoins(self, int group, int position) except -1 nogil
     cdef int64_t unmet(self, State state) except -1 nogil
     cdef bint meets(self, int goal, State state) except -1 nogil
     cdef int commit(self, Edit* edit) except -1 nogil

@@ -12,7 +12,7 @@ from cython.cimports.goap.planning.search.local.editor import Edit, Trace
 from cython.cimports.goap.planning.search.local.group_space import GroupSpace
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import int64_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.libcpp.vector import vector
 
 from goap.planning.grounding.task import Kind
@@ -87,6 +87,23 @@ class PlanEditor:
                 if self.detour >= most:
                     return False
         return True
+
+    def is_back_at(self, position: cython.int) -> cython.bint:
+        """Whether the edit has come to the state that the plan has there."""
+        return memcmp(self.state.data(), self.before(position), 8 * self.words) == 0
+
+    def rejoins(self, group: cython.int, position: cython.int) -> cython.bint:
+        """Take it, if that leads to the state that the plan has there."""
+        cost: cython.double = 0
+        if (
+            self.groups.take(group, self.state.data(), self._successor.data(), cython.address(cost))
+            < 0
+        ):
+            return False
+        is_same: cython.bint = not memcmp(
+            self._successor.data(), self.before(position), 8 * self.words
+        )
+        return is_same and self.take(group)
 
     def unmet(self, state: State) -> int64_t:
         """The weights of the goals that do not hold."""

@@ -68,11 +68,14 @@ class GroupSpace:
         return -1
 
     def least_cost(self, group: cython.int, state: State) -> cython.double:
-        """Going by the plain preconditions alone."""
+        """Whether or not its guard holds."""
+        price: Cost = Cost(ticks=0, parts=0)
         candidates = self._candidates(group, state)
         if candidates.first == candidates.end:
             return INFINITY
-        return self.space.operators[self.members.items[candidates.first]].cost.ticks
+        self.space.evaluator.set_state(state)
+        outcome = self.space.step_cost(self.members.items[candidates.first], cython.address(price))
+        return price.ticks if outcome == YES else INFINITY
 
     def agree(self, group: cython.int, one: State, other: State) -> cython.bint:
         differing: uint64_t = 0

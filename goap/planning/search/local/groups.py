@@ -16,7 +16,7 @@ from goap.core.runtime.meter import Meter
 from goap.planning.grounding.footprints import Footprints, union
 from goap.planning.grounding.task import Kind, Task, lists_of
 
-_MOST_WORDS, _MOST_PAIRS = 5_000_000, 3_000_000
+_MOST_OPERATORS, _MOST_WORDS, _MOST_PAIRS = 80_000, 5_000_000, 3_000_000
 
 
 def size_of(task: Task) -> int:
@@ -30,7 +30,8 @@ def can_group(task: Task) -> bool:
     conditions = len(task.conjuncts(task.constraints))
     conditions += int((task.nodes.kind[task.goal_conjuncts()] != Kind.FACT).sum())
     words = (len(task.guard) + len(task.nodes.kind)) * len(task.initial)
-    return len(task.guard) > 0 and words <= _MOST_WORDS and conditions**2 <= _MOST_PAIRS
+    is_small = 0 < len(task.guard) <= _MOST_OPERATORS and words <= _MOST_WORDS
+    return is_small and conditions**2 <= _MOST_PAIRS
 
 
 class OperatorGroups:

@@ -12,7 +12,7 @@ cdef class Reinsertion:
     cdef PlanEditor editor
     cdef GroupSpace groups
     cdef IntLists needs, setters, achievers
-    cdef vector[int] serves_goal, resets, _open, _is_marked
+    cdef vector[int] serves_goal, was_met, resets, _open, _is_marked
     cdef Edit _best
     cdef int64_t _best_unmet
     cdef double _best_cost, _best_detour

@@ -40,14 +40,19 @@ class Reinsertion:
         self.editor, self.groups, self.seed = editor, editor.groups, seed
         self.needs, self.setters = int_lists(groups.needs), int_lists(groups.setters)
         self.achievers = int_lists(groups.achievers)
+        self.was_met = vector[cython.int]()
         self.serves_goal = vector[cython.int](self.groups.count, False)
         for goal in range(editor.goals.size()):
-            if not editor.meets(goal, editor.before(0)):
+            self.was_met.push_back(editor.meets(goal, editor.before(0)))
+            if not self.was_met[goal]:
+                # So that a first step pays, though it undoes a goal such as being at home.
+                editor.weights[goal] = 2
                 for i in range(self.achievers.start[goal], self.achievers.start[goal + 1]):
                     self.serves_goal[self.achievers.items[i]] = True
         setters = groups.setters.rows()
         enablers = {group for fact in set(groups.needs.items.tolist()) for group in setters[fact]}
         others = [group for group in range(self.groups.count) if not self.serves_goal[group]]
+        self.resets = vector[cython.int]()
         self.resets = [group for group in others if group not in enablers] or others
         self._open, self._is_marked = vector[cython.int](), vector[cython.int]()
         self._best: Edit
@@ -81,11 +86,14 @@ class Reinsertion:
     def recreate(self, most: cython.double, failures: cython.int) -> cython.bint:
         """False as soon as the plan costs more than `most`, or more goals than that have failed."""
         self.count_open_goals()
-        for goal in self._open:
-            if not self.editor.meets(goal, self.editor.before(self.editor.length())):
-                failures -= not self._achieve(goal)
-                if failures < 0 or self.editor.plan.costs.back() > most:
-                    return False
+        # Those that held at the start, such as being at home, are restored last.
+        for turn in range(2):
+            for goal in self._open:
+                end = self.editor.before(self.editor.length())
+                if self.was_met[goal] == turn and not self.editor.meets(goal, end):
+                    failures -= not self._achieve(goal)
+                    if failures < 0 or self.editor.plan.costs.back() > most:
+                        return False
         return True
 
     def force(self) -> cython.int:
