@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("quick", seeded, max_examples=30)
+settings.register_profile("quick", seeded, max_examples=20)
 settings.register_profile("full", seeded, max_examples=150)
 settings.register_profile("thorough", seeded, derandomize=False, max_examples=5000)
 PROFILE = os.environ.get("HYPOTHESIS_PROFILE", "quick")

@@ -30,10 +30,10 @@ actions:
       - vans_left > 0
       - clock + km[at, to] <= closes[to]
     effect:
-      - at = to
       - served[to]
       - load += crates[to]
       - clock = max(clock + km[at, to], opens[to]) + 10
+      - at = to
     cost: km[at, to]
   drive_home:
     description: It ends one van's round, and the next van's begins.

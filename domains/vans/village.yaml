@@ -9,7 +9,7 @@ init:
   y: {depot: 0, bakery: 0, inn: 2, school: 1}
   crates: {depot: 0, bakery: 30, inn: 25, school: 20}
   opens: {depot: 0, bakery: 0, inn: 60, school: 0}
-  closes: {depot: 480, bakery: 30, inn: 90, school: 240}
+  closes: {depot: 85, bakery: 30, inn: 70, school: 80}
   vans_left: 2
 
 properties:

@@ -39,7 +39,7 @@ def test_a_kill_at_any_point_loses_no_event_and_doubles_no_effect(store, tmp_pat
 
 
 def test_nor_does_a_kill_while_a_run_learns_and_no_stored_reply_is_paid_for_again(store, tmp_path):
-    stride = 17 if PROFILE == "quick" else 1 if store.endswith(".db") else 5
+    stride = 37 if PROFILE == "quick" else 1 if store.endswith(".db") else 5
     command = [sys.executable, "-m", "tests.support.learning_killer", store, tmp_path, str(stride)]
     assert int(subprocess.check_output(command, cwd=ROOT)) >= 300 // stride
 

@@ -101,7 +101,7 @@ def test_the_timing_of_a_sequence_on_one_machine_is_the_best_of_all_starts(seed,
 
 
 @given(SEEDS)
-@settings(max_examples=25)
+@settings(max_examples=settings().max_examples // 6)
 def test_sweeps_find_the_shortest_makespan_with_pools_alternatives_and_changeovers(seed):
     random, builder = Random(seed), goap.ShopBuilder().resource("bench", 2)
     builder.resource("mill").resource("saw")

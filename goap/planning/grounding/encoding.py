@@ -118,7 +118,7 @@ class Encoder:
                 derived = self._derived.setdefault(node.subject, len(self._derived))
                 return self._emit(node.kind, derived)
         conditions = [self.node(condition) for condition in node.conditions]
-        scale = self._numerics.scale_of(number) or 1
+        scale = self._numerics.scale_of(number)
         values = [self.quantity(add([(value, scale)])) for value in node.values]
         operands = conditions + values
         if conditions and values:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from goap.core.numbers import Exact, fits
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.graph import TRUE, Quantity, Sum, add
+from goap.planning.grounding.graph import TRUE, Quantity, Sum, add, terms_of
 from goap.planning.grounding.operators import GroundEffect
 from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind
@@ -33,6 +33,7 @@ class Numerics:
         changes = (change for own in pruned.changes.values() for change in own)
         self._changes = list(dict.fromkeys(change for change in changes if change.is_numeric))
         self._denominators: dict[int, int] = {}
+        self._node_scales: dict[int, int] = {}
         self._ranges: dict[int, Range] = {}
         self.scales = [1 if value is None else value.denominator for value in initial]
         """Each variable times its scale is always whole; else it is `ANY_DENOMINATOR`."""
@@ -48,11 +49,9 @@ class Numerics:
 
     def scale_of(self, number: int) -> int:
         """What a node's value is kept multiplied by. Whole numbers spare the search its gcds."""
-        kind = self._graph.nodes[number].kind
-        if kind in (Kind.VARIABLE, Kind.CHOICE, Kind.MINIMUM, Kind.MAXIMUM):
-            scale = self._node_denominator(number)
-            return scale if scale <= _MAX_SCALE else ANY_DENOMINATOR
-        return 1
+        if number not in self._node_scales:
+            self._node_scales[number] = self._find_node_scale(number)
+        return self._node_scales[number]
 
     def range(self, quantity: Quantity) -> Range:
         if not isinstance(quantity, Sum):
@@ -83,6 +82,21 @@ class Numerics:
                 changed = changed or after != before
         self.scales = [self._storable(*pair) for pair in enumerate(self.scales)]
         self._denominators.clear()
+
+    def _find_node_scale(self, number: int) -> int:
+        """A selection is scaled only as its variables are, so that it overflows no sooner."""
+        node = self._graph.nodes[number]
+        if node.kind is Kind.VARIABLE:
+            return self.scales[node.subject]
+        if node.kind not in (Kind.CHOICE, Kind.MINIMUM, Kind.MAXIMUM):
+            return 1
+        scale = self._node_denominator(number)
+        if not 1 < scale <= _MAX_SCALE:
+            return 1
+        terms = (term for value in node.values for term in terms_of(value))
+        constants = (it.constant if isinstance(it, Sum) else it for it in node.values)
+        is_alike = all(abs(weight) <= 1 and self.scale_of(term) == scale for term, weight in terms)
+        return scale if is_alike and all(fits(it.numerator * scale) for it in constants) else 1
 
     def _storable(self, variable: int, scale: int) -> int:
         is_small = scale <= _MAX_SCALE and fits((self._initial[variable] or 0) * scale)

@@ -35,6 +35,10 @@ class Search:
     0 of the store is the initial state.
     """
 
+    reopens = True
+    """Whether it follows a cheaper path to a state that it has seen. If not, a bound may make it
+    lose plans, so it takes none, and running out of states after its own plan proves nothing."""
+
     def __init__(self, heuristic: Heuristic, has_estimates: cython.bint = True) -> None:
         self.heuristic = heuristic
         self.space = heuristic.space
@@ -68,12 +72,12 @@ class Search:
 
     def tighten(self, ticks: int64_t, parts: int64_t) -> None:
         """Take the cost of a plan that another search found as the bound."""
-        if cheaper(Cost(ticks=ticks, parts=parts), self.bound):
+        if self.reopens and cheaper(Cost(ticks=ticks, parts=parts), self.bound):
             self.bound = Cost(ticks=ticks, parts=parts)
 
     def lower_bound(self) -> tuple[int, int]:
         """The ticks and parts that no plan can beat."""
-        if self.exhausted and self.bound.ticks != INT64_MAX:
+        if self.exhausted and self.reopens and self.bound.ticks != INT64_MAX:
             return self.bound.ticks, self.bound.parts
         return min(self.proven_f, self.bound.ticks), 0
 

@@ -49,6 +49,7 @@ class BeamSearch(Search):
     candidates: vector[Candidate]
     rivals: unordered_map[uint64_t, cython.int]
     ranking: vector[pair[pair[int64_t, int64_t], cython.int]]
+    words: int64_t
     width: int64_t
     depth: int64_t
     least_cut: int64_t
@@ -60,9 +61,12 @@ class BeamSearch(Search):
     def __init__(self, heuristic: Heuristic, trends: Any) -> None:
         require_support("beam search", self.supports, heuristic.space.task.features)
         Search.__init__(self, heuristic)
-        self.proven_f = 0
+        # A narrow beam may repeat a step until a number overflows, where no good plan goes.
+        self.proven_f, self.skips_overflow = 0, True
+        self._overflow_state = -1
         less, more = trends.less_is_better, trends.more_is_better
-        words: int = self.current.size()
+        self.words = self.current.size()
+        words: int = self.words
         self.senses = [(less >> word & 1) + 2 * (more >> word & 1) for word in list(range(words))]
 
     @cython.cfunc
@@ -71,7 +75,7 @@ class BeamSearch(Search):
     def advance(self) -> cython.int:
         if self.is_spent:
             self.meter.spend(1000)
-        elif self.store.count * (40 + 8 * self.current.size()) > MOST_BYTES:
+        elif max(self.store.count, self.width) * (40 + 8 * self.words) > MOST_BYTES:
             self.give_up()
         elif not self.layer.empty():
             self.expand(self.layer.back())
@@ -101,7 +105,7 @@ class BeamSearch(Search):
         self.evaluator.set_state(self.successor.data())
         if cheaper(Cost(ticks=0, parts=0), self.bound):
             self.generate(0, -1, Cost(ticks=0, parts=0))
-        return 0
+        return self.cut_if_overflowed(0)
 
     @cython.cfunc
     @cython.with_gil
@@ -129,6 +133,15 @@ class BeamSearch(Search):
         for operator in self.applicable:
             if self.step(index, operator, cython.address(g)):
                 self.generate(index, operator, g)
+        return self.cut_if_overflowed(self.store.record(index).ticks)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def cut_if_overflowed(self, ticks: int64_t) -> cython.int:
+        if self._overflow_state >= 0:
+            self.least_cut = min(self.least_cut, ticks)
+        self._overflow_state = -1
         return 0
 
     @cython.cfunc

@@ -83,6 +83,8 @@ class BestFirstWidthSearch(Search):
     turns: vector[cython.int]
     spare: vector[uint64_t]
 
+    reopens = False
+
     def __init__(self, ff: FastForward) -> None:
         Search.__init__(self, ff)
         self.ff, self.skips_overflow, self.sets = ff, True, Block(self.meter)
@@ -106,9 +108,6 @@ class BestFirstWidthSearch(Search):
         self.is_numeric.assign(self.space.operators.size(), False)
         for operator in task.changes.operators()[task.changes.width > 0].tolist():
             self.is_numeric[operator] = True
-
-    def tighten(self, ticks: int64_t, parts: int64_t) -> None:
-        """It takes no bound, since it never reopens a state that it first reached at more cost."""
 
     @cython.cfunc
     @cython.nogil

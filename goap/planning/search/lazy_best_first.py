@@ -14,8 +14,7 @@ Two variants shuffle each state's steps, so that they do not get lost where the 
 One looks ahead from each state. One adds type-based exploration: every third step comes from a
 queue that favours rare pairs of h and g, however poor (after Xie et al., AAAI 2014).
 
-Only a weighted search reopens states, so only that may be given a bound: the other would drop
-states that it had first reached by a costly path.
+Only a weighted search reopens states.
 """
 
 from typing import Any
@@ -121,6 +120,10 @@ class LazyBestFirstSearch(Search):
         self.random = 7 if looks_ahead or is_type_based else 0
         self.by_type = OpenList(self.meter)
         self.best_h = self.fewest_goals = DEAD_END
+
+    @property
+    def reopens(self) -> bool:
+        return bool(self.weight)
 
     @cython.cfunc
     @cython.nogil

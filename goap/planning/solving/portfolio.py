@@ -86,10 +86,10 @@ class Portfolio:
         incumbent, since = None, meter.work
         while not self._is_over():
             if tracker.best is not incumbent:
-                incumbent = tracker.best
-                if not self._is_polished:
+                if incumbent is None or not self._is_polished:
                     since = meter.work
                     self._satisficing.seek_cheaper()
+                incumbent = tracker.best
             self._look_for_symmetry()
             if self._count_operators():
                 return
@@ -125,7 +125,7 @@ class Portfolio:
     def _count_operators(self) -> bool:
         """Once, when there is a plan to prove. True if that does it."""
         tracker, meter = self._tracker, self._meter
-        if self._has_counted or tracker.best is None or not self._is_hard_with_numbers():
+        if self._has_counted or tracker.best is None or not self._uses_numeric_bounds():
             return False
         from goap.planning.heuristics.operator_counting import counting_program
 
@@ -137,8 +137,8 @@ class Portfolio:
             tracker.raise_bound(self._grounded.units.join(lower_bound(program, seconds, meter), 0))
         return tracker.is_optimal
 
-    def _is_hard_with_numbers(self) -> bool:
-        """And the choice of heuristic is left to goap."""
+    def _uses_numeric_bounds(self) -> bool:
+        """On a task with numbers that takes a while, unless the user has chosen a heuristic."""
         is_free = self._options.heuristic == "auto" and Feature.NUMBERS in self._task.features
         return is_free and self._meter.work >= WORK_BEFORE_COUNTING
 
@@ -162,7 +162,7 @@ class Portfolio:
     def _shares(self) -> dict[SearchWorker, float]:
         """First come the workers that are likeliest to end the search."""
         mode, best = self._options.mode, self._tracker.best
-        if mode == "optimal" and not self._is_hard_with_numbers():
+        if mode == "optimal" and not self._uses_numeric_bounds():
             return self._optimal.shares()
         finding = self._satisficing.shares()
         if mode == "optimal":
@@ -184,7 +184,7 @@ class Portfolio:
 
     def _proving(self) -> dict[SearchWorker, float]:
         shares = self._optimal.shares()
-        if self._is_hard_with_numbers() and (
+        if self._uses_numeric_bounds() and (
             share := self._beam.share(self._meter.work, self._proven_ticks)
         ):
             shares[self._beam] = share
@@ -225,7 +225,7 @@ class Portfolio:
             if tracker.best is not best:
                 self._plan = operators
                 self._is_polished = best is not None and isinstance(worker, ImprovingWorker)
-        if search.exhausted:
+        if search.exhausted and (search.reopens or tracker.best is None):
             self.exhausted = search
         return self._is_over()
 

@@ -118,14 +118,10 @@ class DomainSolver:
             held = self._meter.held
             with suppress(TooLargeError):
                 return attempt(most_cells=CELLS_BEFORE_LIFTING)
-            from goap.planning.search.lifted import search_lifted
-
-            steps = search_lifted(self._problem, self._meter)
+            self._search_lifted()
             self._meter.hold(held - self._meter.held)
-            if steps is not None:
-                tracker.offer_steps(steps)
-                if mode == "fast":
-                    return None
+            if mode == "fast" and tracker.best is not None:
+                return None
         try:
             return attempt()
         except TooLargeError:
@@ -133,6 +129,15 @@ class DomainSolver:
                 raise
             self._is_too_large = True
             return None
+
+    def _search_lifted(self) -> None:
+        from goap.planning.search.lifted import search_lifted
+
+        if (steps := search_lifted(self._problem, self._meter)) is not None:
+            # It does not look at costs. Grounding decides what an undefined one means.
+            with suppress(UndefinedError):
+                self._tracker.offer_steps(steps)
+            self._tracker.is_verifying = False
 
     def _watchdog(self) -> None:
         if self._meter.elapsed > self._options.seconds + _VERIFYING_GRACE_SECONDS:

@@ -205,3 +205,32 @@ def test_a_search_without_grounding_agrees(random):
         fast, best = goap.solve(problem, "fast"), goap.solve(problem)
     assert (best.status, best.cost) == (expected.status, expected.cost)
     assert (bool(fast), bool(fast) and fast.stats.ground_actions) == (bool(expected), 0)
+
+
+def test_a_beam_that_doubles_a_number_until_it_overflows_is_only_cut_there():
+    actions = [goap.Action("double", effect="money = money * 2", cost=1)]
+    actions += [goap.Action("work", effect="count += 1", cost=40)]
+    goal = ["count >= 2", "money >= 4"]
+    grounded = ground(
+        goap.define(state={"money": 1, "count": 0}, goal=goal, actions=actions), meter := Meter(inf)
+    )
+    trends = Trends(grounded.task, meter)
+    search = BeamSearch(GoalSum(StateSpace(grounded.task, meter), trends), trends)
+    plans = list(iter(lambda: search.run(3_000_000), None))
+    assert (len(plans[-1]), search.exhausted) == (4, False)
+
+
+def test_a_plan_found_without_grounding_may_have_an_undefined_cost(tmp_path, monkeypatch):
+    (path := tmp_path / "task.pddl").write_text("""
+    (define (domain d) (:predicates (at ?a)) (:functions (km ?a ?b) (total-cost))
+      (:action go :parameters (?a ?b) :precondition (at ?a)
+        :effect (and (not (at ?a)) (at ?b) (increase (total-cost) (km ?a ?b)))))
+    (define (problem p) (:domain d) (:objects a b c) (:init (at a) (= (km a b) 1) (= (km b c) 1))
+      (:goal (at c)) (:metric minimize (total-cost)))""")
+    monkeypatch.setattr(solver, "CELLS_BEFORE_LIFTING", 0)
+    assert goap.solve(goap.load(path), "fast").cost == 2
+
+
+def test_a_large_number_beside_a_fine_one_does_not_overflow():
+    actions = [goap.Action("go", pre="max(x, 0.001) > 5", effect=["done", "x += 1"])]
+    assert goap.solve(goap.define(state={"x": 10**16, "done": False}, goal="done", actions=actions))

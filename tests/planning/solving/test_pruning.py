@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -94,9 +95,18 @@ def test_domains_with_every_feature(case):
         assert_every_mode_agrees(case.problem, case.optimum)
 
 
-@given(randoms.map(sequence_case))
-def test_rounds_and_queues(case):
-    assert_every_mode_agrees(case.problem, case.optimum)
+@given(randoms.map(sequence_case), st.sampled_from([300, 10_000, 2_000_000]))
+def test_rounds_and_queues_with_turns_of_any_length(case, turn):
+    with patch.object(portfolio, "SHORTEST_TURN", turn):
+        assert_every_mode_agrees(case.problem, case.optimum)
+
+
+def test_a_greedy_search_that_annealing_overtakes_in_its_first_round_proves_nothing():
+    for seed in 108, 237:
+        case = sequence_case(Random(seed))
+        with patch.object(portfolio, "SHORTEST_TURN", 2_000_000):
+            result = goap.solve(case.problem, heuristic="patterns")
+        assert (result.status, result.exact_cost) == ("optimal", case.optimum)
 
 
 @given(randoms)

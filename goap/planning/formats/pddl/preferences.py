@@ -9,7 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 from goap.core.errors import InputError, Place
-from goap.core.limits import MAX_PREFERENCES
+from goap.core.limits import MAX_PREFERENCES, MAX_STEP_COST
 from goap.core.numbers import Exact, simplest
 from goap.io.notes import note
 from goap.planning.formats.pddl.definitions import Definition
@@ -19,7 +19,7 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression, Parameter
 from goap.planning.model.problem import Problem, SoftGoal
 
-_ANONYMOUS = "with no name"
+_ANONYMOUS, _FORM = "with no name", "(preference NAME CONDITION)"
 
 
 class Preference(NamedTuple):
@@ -54,9 +54,11 @@ def _hard_part(
         count, hard = len(found), _hard_part(body, inner, loops + parameters, found)
         is_idle = not parameters or (hard == ex.TRUE and len(found) > count)
         return hard if is_idle else ex.Aggregate("all", parameters, hard, place=group.place)
-    if group.head != "preference" or not any(isinstance(it, Group) for it in group.rest):
+    if group.head != "preference" or group.head in scope.vocabulary.predicates:
         return read_condition(group, scope)
-    *named, body = group.operands(min(len(group.rest), 2), "(preference NAME CONDITION)")
+    *named, body = group.operands(1 + (len(group.rest) > 1), _FORM)
+    if not isinstance(body, Group):
+        raise group.error(f"this preference has no condition; write {_FORM}")
     name = named[0].as_word("the preference's name").text if named else _ANONYMOUS
     found.append(Preference(name, loops, read_condition(body, scope.deeper(group)), group.place))
     return ex.TRUE
@@ -71,6 +73,9 @@ def soft_goals(
         worth = simplest(weights.get(violations_of(name), 0))
         if worth < 0:
             raise InputError(f"the metric rewards breaking the preference {name}", place)
+        if worth > MAX_STEP_COST:
+            reason = f"the weight of the preference {name} may not exceed {MAX_STEP_COST:,}"
+            raise InputError(reason, place)
         if not worth:
             note(f"the metric gives the preference {name} no weight, so it is ignored", place)
             continue

@@ -75,8 +75,14 @@ def test_a_preference_with_no_weight_is_ignored_with_a_note(read, wish):
         ("minimize (is-violated vist)", "unknown preference 'vist'; did you mean 'visit'"),
         ("maximize (is-violated visit)", "the metric rewards breaking the preference visit"),
         ("minimize (* (total-cost) (is-violated visit))", "non-linear"),
+        ("minimize (* 1e13 (is-violated visit))", "weight of the preference visit may not exceed"),
     ],
 )
 def test_a_metric_that_makes_no_soft_goals_is_refused(read, metric, message):
     with pytest.raises(goap.InputError, match=message):
         read(metric=f"(:metric {metric})")
+
+
+def test_a_preference_needs_a_condition(read):
+    with pytest.raises(goap.InputError, match="this preference has no condition"):
+        read("(preference visit)")
