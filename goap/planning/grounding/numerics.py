@@ -95,7 +95,7 @@ class Numerics:
             return 1
         terms = (term for value in node.values for term in terms_of(value))
         constants = (it.constant if isinstance(it, Sum) else it for it in node.values)
-        is_alike = all(abs(weight) <= 1 and self.scale_of(term) == scale for term, weight in terms)
+        is_alike = all(-1 <= weight <= 1 and self.scale_of(it) == scale for it, weight in terms)
         return scale if is_alike and all(fits(it.numerator * scale) for it in constants) else 1
 
     def _storable(self, variable: int, scale: int) -> int:

@@ -254,8 +254,12 @@ class BestFirstWidthSearch(Search):
     def jump(
         self, parent: cython.int, operator: cython.int, g: Cost, is_read: cython.bint
     ) -> cython.int:
-        """Repeat the step that has led to `successor`."""
+        """Repeat the step that has led to `successor`, unless that breaks a constraint."""
         cost: Cost = Cost(ticks=0, parts=0)
+        self.evaluator.set_state(self.successor.data())
+        for constraint in self.space.constraints:
+            if self.evaluator.test(constraint) != YES:
+                return 0
         if not self.space.try_step(
             operator, self.successor.data(), self.spare.data(), cython.address(cost)
         ):

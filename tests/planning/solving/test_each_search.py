@@ -234,3 +234,14 @@ def test_a_plan_found_without_grounding_may_have_an_undefined_cost(tmp_path, mon
 def test_a_large_number_beside_a_fine_one_does_not_overflow():
     actions = [goap.Action("go", pre="max(x, 0.001) > 5", effect=["done", "x += 1"])]
     assert goap.solve(goap.define(state={"x": 10**16, "done": False}, goal="done", actions=actions))
+
+
+def test_a_jump_does_not_pass_over_a_state_that_breaks_a_constraint():
+    actions = [goap.Action("step", pre="n < 9", effect="n += 1")]
+    problem = goap.define(
+        state={"n": 0}, goal="n == 9", actions=actions, constraints={"gap": "n != 1"}
+    )
+    search = SATISFICING_SEARCHES["width"](
+        StateSpace(ground(problem, meter := Meter(inf)).task, meter)
+    )
+    assert (search.run(2**50), search.exhausted) == (None, True)

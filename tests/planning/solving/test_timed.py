@@ -186,3 +186,16 @@ def test_a_resource_that_is_too_small_is_named(tmp_path):
     goal: done
     """
     assert "lift needs 2 of crane" in goap.solve(load_text(tmp_path, text)).explanation
+
+
+def test_the_goal_counts_as_the_last_step_ends_before_the_timeline_undoes_it(tmp_path):
+    text = """
+    objective: makespan
+    actions: {work: {effect: done, duration: 10}}
+    timeline: [{at: 10, do: not open}]
+    init: {open: true}
+    goal: done and open
+    """
+    result = goap.solve(problem := load_text(tmp_path, text))
+    assert (result.status, result.cost) == ("optimal", 10)
+    assert not goap.verify(problem, ["1: (work)"]).valid

@@ -57,7 +57,7 @@ class NativeReplay(TimedReplay):
     def advance(self) -> None:
         ending = [step for step in self.running if step.end == self.now]
         ending.sort(key=lambda step: step not in self._pending)
-        self._take_all(ending, self._end)
+        self._take_all(list(ending), self._end)
         # The goal is looked at as the last step ends, before the timeline can undo it.
         is_over = ending and not (self.waiting or self.running)
         if self.events and self.events[0].at == self.now and not is_over:
