@@ -22,10 +22,12 @@ from goap.planning.search.space import StateSpace
 from goap.planning.solving.workers import SearchWorker, SharedBounds
 
 WORK_BEFORE_VARIANTS = 60_000_000
-WORK_TO_PRUNE = 100_000
+WORK_TO_PRUNE = 400_000
 """For each operator. Then one more search joins, if some operators lead only to dead ends."""
-_WIDTHS_TRIAL, _WIDTHS_EARLY_SHARE, _WIDTHS_LATER_SHARE = 600_000_000, 1.5, 0.5
+_WIDTHS_TRIAL, _WIDTHS_EARLY_SHARE, _WIDTHS_LATER_SHARE = 600_000_000, 1.5, 0.3
 """Against 1 for each search on FF. Where it finds a plan, it mostly does so soon."""
+_FIRSTS_TRIAL, _FIRSTS_LATER_SHARE = 150_000_000, 0.3
+"""Where the plain search is lost for so long, it is nearly always a variant that finds the plan."""
 _SHARE_FOR_JUMPING = 4
 _WEIGHTS = (5, 3, 2)
 _LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
@@ -100,13 +102,16 @@ class SatisficingWorkers:
         if self._variants is None and work >= WORK_BEFORE_VARIANTS:
             builders = SATISFICING_SEARCHES.values()
             self._variants = [SatisficingWorker(self._task, self._meter, b) for b in builders]
-        if self._variants and self._may_prune and work >= WORK_TO_PRUNE * len(self._task.guard):
+        total = work + sum(worker.meter.work for worker in self._variants or ())
+        if self._variants and self._may_prune and total >= WORK_TO_PRUNE * len(self._task.guard):
             from goap.planning.heuristics.pdb.dead_ends import without_dead_ends
 
             self._may_prune = False
             if pruned := without_dead_ends(self._task, self._meter):
                 self._variants.append(SatisficingWorker(pruned, self._meter, greedy))
         shares = {worker: worker.share for worker in (self.first, *(self._variants or ()))}
+        if self._variants and work > _FIRSTS_TRIAL:
+            shares[self.first] = _FIRSTS_LATER_SHARE
         if (jumping := self._jumping) and work >= WORK_BEFORE_VARIANTS // 2:
             if jumping.has_found or jumping.meter.work > _WIDTHS_TRIAL:
                 jumping.search = None
