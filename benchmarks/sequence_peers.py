@@ -2,7 +2,8 @@
 
 python -m benchmarks.sequence_peers didppy|PyVRP FOLDER SECONDS THREADS
 
-didppy's models are those of Kuroiwa and Beck (ICAPS 2023), with their dominance and bounds.
+didppy's model of a round has dominance on time, load and vans, and a bound from the shortest way to
+each open customer. That of a queue has neither.
 """
 
 from __future__ import annotations
