@@ -25,7 +25,7 @@ def pytest_collection_finish():
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("GOAP_TEST_SLOW"):
-        missing("set GOAP_TEST_SLOW=1 to run the notebooks and the examples' commands too")
+        missing("set GOAP_TEST_SLOW=1 to run the notebooks and the other slow tests too")
 
 
 @pytest.fixture(scope="session")

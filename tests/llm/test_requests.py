@@ -207,6 +207,7 @@ def test_with_no_model_nothing_is_imported_and_the_way_to_one_is_given():
     assert "did you mean 'serving'" in run("plan", ROLLOUT, "--ask", "servng[web1]").stderr
 
 
+@pytest.mark.slow
 def test_the_command_plans_a_request_and_saves_it_with_the_plan(server, tmp_path):
     server.replies = [first_option]
     saved = tmp_path / "plan.json", tmp_path / "a.plan"

@@ -413,6 +413,7 @@ def test_threads_share_a_model_and_leave_the_warnings_filters_alone(server, roll
     assert goap.ask(rollout, REQUEST, pickle.loads(pickle.dumps(model))).usage["calls"] == 1
 
 
+@pytest.mark.slow
 def test_the_command_warns_of_a_stray_key_and_fetches_no_list_of_headers(server):
     """A new process, since litellm fetches the list once. It is told to look on loopback."""
     content = [{"type": "text", "text": ANSWER}]

@@ -123,6 +123,7 @@ def test_an_exact_algorithm_proves_the_optimum_on_all_that_it_declares(algorithm
 
 
 @pytest.mark.parametrize("algorithm", HEURISTICS)
+@pytest.mark.slow
 def test_a_heuristic_gives_valid_schedules_and_no_proof_on_all_that_it_declares(algorithm):
     reached = set()
     for shop, optimum in cases(CLAIMS[algorithm]):
@@ -138,6 +139,7 @@ def test_a_heuristic_gives_valid_schedules_and_no_proof_on_all_that_it_declares(
     assert reached == CLAIMS[algorithm]
 
 
+@pytest.mark.slow
 def test_orders_are_impossible_alone_only_if_the_shop_is_on_all_that_is_declared():
     verdicts = set()
     for shop, optimum in cases(CLAIMS["order relaxation"]):
