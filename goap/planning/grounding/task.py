@@ -118,6 +118,9 @@ class Nodes(NamedTuple):
     """For each derived fact, those of its stratum that mention it."""
     strata: Lists
 
+    def weight_rows(self) -> list[list[int]]:
+        return Lists(self.operands.start, self.weights).rows()
+
 
 class Changes(NamedTuple):
     """Conditional and numeric effects, by operator."""
@@ -217,6 +220,16 @@ class Task:
     def goal_conjuncts(self) -> list[int]:
         """The nodes that must all be true in a goal state."""
         return self.conjuncts([self.goal])
+
+    def goal_facts(self) -> list[int]:
+        """The plain facts among them."""
+        kind, subject = self.nodes.kind, self.nodes.subject
+        return [subject.item(node) for node in self.goal_conjuncts() if kind[node] == Kind.FACT]
+
+    def holds_at_start(self) -> Flags:
+        """By fact."""
+        holds: Flags = self.initial[self.fact_word] & self.fact_mask == self.fact_bits
+        return holds
 
     def conjuncts(self, conditions: Sequence[int]) -> list[int]:
         conjuncts, pending, (start, operands) = [], list(conditions), self.nodes.operands

@@ -63,7 +63,7 @@ class Trends:
         self._task, self._meter, nodes = task, meter, task.nodes
         self._kinds, self._subjects = nodes.kind.tolist(), nodes.subject.tolist()
         self._operands = nodes.operands.rows()
-        self._weights = nodes.operands._replace(items=nodes.weights).rows()
+        self._weights = nodes.weight_rows()
         columns = (column.tolist() for column in task.changes[1:])
         self._changes = list(dict.fromkeys(map(_Change._make, zip(*columns, strict=True))))
         read = nodes.subject[nodes.kind == Kind.VARIABLE].tolist()

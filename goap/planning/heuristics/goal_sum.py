@@ -17,7 +17,6 @@ from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.vector import vector
 
 from goap.planning.grounding.features import RELAXABLE
-from goap.planning.grounding.task import Kind
 
 Achiever = cython.struct(
     least=int64_t,
@@ -109,8 +108,8 @@ class GoalSum(Heuristic):
 
 def _achievers(task: Any, trends: Any, meter: Any) -> dict[int, list[tuple[int, int, int]]]:
     """By fact of the goal: each operator's least share, the operator, and its count of shares."""
-    nodes, ticks, made = task.nodes, task.cost_ticks.tolist(), task.facts_set()
-    goals = [nodes.subject.item(it) for it in task.goal_conjuncts() if nodes.kind[it] == Kind.FACT]
+    ticks, made = task.cost_ticks.tolist(), task.facts_set()
+    goals = task.goal_facts()
     found: dict[int, list[tuple[int, int, int]]] = {fact: [] for fact in goals}
     implying = _implying(task, made, set(goals))
     for operator, facts in enumerate(made):
@@ -127,7 +126,7 @@ def _achievers(task: Any, trends: Any, meter: Any) -> dict[int, list[tuple[int, 
 
 def _implying(task: Any, made: list[list[int]], goals: set[int]) -> dict[int, frozenset[int]]:
     """For each goal, facts that never hold without it: no one is at a place not yet visited."""
-    holds = (task.initial[task.fact_word] & task.fact_mask == task.fact_bits).tolist()
+    is_given = task.holds_at_start().tolist()
     variable, sure = task.fact_variable.tolist(), task.effects.rows()
     is_undone = {variable[fact] for facts in made for fact in facts if fact not in goals}
     goal_variables = [variable[goal] for goal in goals]
@@ -142,6 +141,6 @@ def _implying(task: Any, made: list[list[int]], goals: set[int]) -> dict[int, fr
             implied[fact] = implied.get(fact, lasting).intersection(surely)
     implying: dict[int, set[int]] = {goal: set() for goal in goals}
     for fact, own in implied.items():
-        for goal in own if not holds[fact] else ():
+        for goal in own if not is_given[fact] else ():
             implying[goal].add(fact)
     return {goal: frozenset(facts) for goal, facts in implying.items()}

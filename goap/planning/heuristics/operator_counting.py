@@ -85,7 +85,7 @@ def _relaxed_plan(task: Task, meter: Meter) -> Iterator[Row]:
 
 def _facts(task: Task) -> Iterator[Row]:
     """An operator uses a fact up if it needs it and surely sets its variable otherwise."""
-    variable, nodes = task.fact_variable.tolist(), task.nodes
+    variable = task.fact_variable.tolist()
     changes: dict[int, Terms] = {}
     lists = task.preconditions.rows(), task.effects.rows(), task.facts_set()
     for operator, (needs, sure, made) in enumerate(zip(*lists, strict=True)):
@@ -95,8 +95,8 @@ def _facts(task: Task) -> Iterator[Row]:
         for fact in set(needs).difference(made):
             if variable[fact] in is_set:
                 changes.setdefault(fact, {})[operator] = -1
-    goal = {nodes.subject.item(it) for it in task.goal_conjuncts() if nodes.kind[it] == Kind.FACT}
-    holds = (task.initial[task.fact_word] & task.fact_mask == task.fact_bits).tolist()
+    goal = set(task.goal_facts())
+    holds = task.holds_at_start().tolist()
     for fact, terms in changes.items():
         yield Row(terms, (fact in goal) - holds[fact])
 
@@ -107,7 +107,7 @@ class _Numbers:
     def __init__(self, task: Task) -> None:
         self._task, nodes, changes = task, task.nodes, task.changes
         self._operands = nodes.operands.rows()
-        self._weights = nodes.operands._replace(items=nodes.weights).rows()
+        self._weights = nodes.weight_rows()
         self._steps: dict[int, Terms] = {}
         uncounted = set()
         columns = (column.tolist() for column in (changes.operators(), *changes[1:]))

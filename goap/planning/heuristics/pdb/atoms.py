@@ -68,8 +68,7 @@ def as_atoms(task: Task, meter: Meter) -> AtomTask | None:
     goal = [atom_of[it] for part in relaxation.goal_parts for it in part if it in atom_of]
     if not goal or len(facts) > _MOST_ATOMS or len(task.guard) > _MOST_OPERATORS:
         return None
-    holds = task.initial[task.fact_word[facts]] & task.fact_mask[facts] == task.fact_bits[facts]
-    initial = holds.nonzero()[0].tolist()
+    initial = task.holds_at_start()[facts].nonzero()[0].tolist()
     return AtomTask(task.fact_variable[facts], initial, goal, _operators(task, meter))
 
 
