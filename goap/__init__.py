@@ -7,15 +7,7 @@ The names in `__all__` are the public interface, with those of `goap.testing` an
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from goap.api.verifying import verify
 from goap.core.display import Renderer, show_with
-from goap.core.errors import GoapError, InputError, InternalError, ModelError, Place
-from goap.core.plan import Plan, Step
-from goap.core.result import Failure, Progress, Result, Stats, Verdict
-from goap.core.schedule import Schedule, ScheduledStep
-from goap.planning.model.callbacks import StateView
-from goap.planning.model.problem import Problem
-from goap.scheduling.model.shop import Shop
 
 __version__ = "0.1.0"
 
@@ -92,7 +84,7 @@ __all__ = [
     "why_not",
 ]
 
-# Importing numpy and pydantic takes longer than most solves, so each waits until it is needed.
+# Importing all this takes longer than most solves, so each part waits until it is needed.
 _LAZY = {
     "api.awaiting": ["solve_async"],
     "api.batches": ["Batch", "solve_many"],
@@ -102,8 +94,13 @@ _LAZY = {
     "api.shop_questions": ["bottlenecks", "compare", "promise"],
     "api.rescheduling": ["reschedule"],
     "api.solving": ["solve"],
+    "api.verifying": ["verify"],
     "core.budgets": ["Budget"],
+    "core.errors": ["GoapError", "InputError", "InternalError", "ModelError", "Place"],
     "core.explanation": ["Explanation"],
+    "core.plan": ["Plan", "Step"],
+    "core.result": ["Failure", "Progress", "Result", "Stats", "Verdict"],
+    "core.schedule": ["Schedule", "ScheduledStep"],
     "execution.errors": ["BusyError", "StoreError"],
     "execution.handlers": [
         *("BadArgumentsError", "RefusedError", "TransientError", "UnavailableError"),
@@ -121,8 +118,11 @@ _LAZY = {
     ],
     "planning.formats.builder": ["Action", "Builder", "define"],
     "planning.formats.pddl.writer": ["to_pddl"],
+    "planning.model.callbacks": ["StateView"],
+    "planning.model.problem": ["Problem"],
     "planning.solving.planner": ["Planner"],
     "scheduling.formats.builder": ["ShopBuilder"],
+    "scheduling.model.shop": ["Shop"],
     "scheduling.questions.answers": ["Bottlenecks", "Comparison", "Promise"],
     "testing.lints": ["Finding", "Findings", "check"],
     "views.saving": ["save_plan"],
@@ -146,8 +146,13 @@ if TYPE_CHECKING:
     from goap.api.rescheduling import reschedule
     from goap.api.shop_questions import bottlenecks, compare, promise
     from goap.api.solving import solve
+    from goap.api.verifying import verify
     from goap.core.budgets import Budget
+    from goap.core.errors import GoapError, InputError, InternalError, ModelError, Place
     from goap.core.explanation import Explanation
+    from goap.core.plan import Plan, Step
+    from goap.core.result import Failure, Progress, Result, Stats, Verdict
+    from goap.core.schedule import Schedule, ScheduledStep
     from goap.execution.errors import BusyError, StoreError
     from goap.execution.handlers import (
         BadArgumentsError,
@@ -175,8 +180,11 @@ if TYPE_CHECKING:
     )
     from goap.planning.formats.builder import Action, Builder, define
     from goap.planning.formats.pddl.writer import to_pddl
+    from goap.planning.model.callbacks import StateView
+    from goap.planning.model.problem import Problem
     from goap.planning.solving.planner import Planner
     from goap.scheduling.formats.builder import ShopBuilder
+    from goap.scheduling.model.shop import Shop
     from goap.scheduling.questions.answers import Bottlenecks, Comparison, Promise
     from goap.testing.lints import Finding, Findings, check
     from goap.views.saving import save_plan

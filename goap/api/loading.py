@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from goap.core.errors import InputError, NoGoalError, Place
 from goap.core.origin import Origin
@@ -13,7 +14,9 @@ from goap.io.text import PathLike
 from goap.planning.formats.loading import load_problem
 from goap.planning.model.problem import Problem
 from goap.scheduling.formats.loading import load_shop
-from goap.scheduling.model.shop import Shop
+
+if TYPE_CHECKING:
+    from goap.scheduling.model.shop import Shop
 
 
 def load(

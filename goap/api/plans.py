@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goap.api.sides import digest, side_of
 from goap.core.numbers import Exact, format_number, to_plain
@@ -15,7 +15,9 @@ from goap.core.plan import Plan, timestamps_of
 from goap.core.schedule import Schedule, ScheduledStep
 from goap.io.text import PathLike, as_path, is_folder, read_text
 from goap.planning.model.problem import Problem
-from goap.scheduling.model.shop import Shop
+
+if TYPE_CHECKING:
+    from goap.scheduling.model.shop import Shop
 
 FORMAT = "goap-plan"
 VERSION = 1

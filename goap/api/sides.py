@@ -9,8 +9,6 @@ from goap.core.errors import not_a_problem
 from goap.core.fingerprints import fingerprint
 from goap.planning import side as planning
 from goap.planning.model.problem import Problem
-from goap.scheduling import side as scheduling
-from goap.scheduling.model.shop import Shop
 
 if TYPE_CHECKING:
     from goap.core.amendments import Amendment
@@ -18,8 +16,9 @@ if TYPE_CHECKING:
     from goap.core.explanation import Explanation
     from goap.core.options import Options
     from goap.core.result import Result, Verdict
+    from goap.scheduling.model.shop import Shop
 
-_Subject = TypeVar("_Subject", Problem, Shop)
+_Subject = TypeVar("_Subject", Problem, "Shop")
 
 
 class Side(Protocol):
@@ -60,10 +59,13 @@ class Side(Protocol):
 
 def side_of(problem: object) -> Side:
     """Raises `InputError` for anything that is neither."""
-    if isinstance(problem, Shop):
-        return scheduling
     if isinstance(problem, Problem):
         return planning
+    from goap.scheduling import side as scheduling
+    from goap.scheduling.model.shop import Shop
+
+    if isinstance(problem, Shop):
+        return scheduling
     raise not_a_problem(problem)
 
 

@@ -14,11 +14,11 @@ from goap.core.progress import watched
 from goap.core.result import EngineName, HeuristicName, Progress, Result, SolveMode
 from goap.io.text import PathLike
 from goap.planning.model.problem import Problem
-from goap.scheduling.model.shop import Shop
-from goap.scheduling.side import solve_on
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from goap.scheduling.model.shop import Shop
 
 
 def solve(
@@ -66,11 +66,13 @@ def solve(
     options = Options(mode, *limits, threads, heuristic, progress, seed, engine)
     _check_executor(executor, workers)
     if executor is not None and workers is not None:
-        if not isinstance(problem, Shop):
+        if isinstance(problem, Problem):
             raise InputError(
                 "only a shop can be solved on an executor, and this is a domain; "
                 "goap.solve_many runs many domains on one"
             )
+        from goap.scheduling.side import solve_on
+
         rows = None if previous is None else as_plan(previous)
         return solve_on(executor, workers, problem, rows, replace(options, threads=threads or 1))
     if previous is not None:

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from goap.api.sides import digest, side_of
 from goap.core.errors import InputError, Place
 from goap.core.plan import Plan
 from goap.core.result import Result, Verdict
 from goap.planning.model.problem import Problem
-from goap.scheduling.model.shop import Shop
+
+if TYPE_CHECKING:
+    from goap.scheduling.model.shop import Shop
 
 
 def verify(

@@ -11,7 +11,6 @@ from goap.core.plan import Plan
 from goap.planning.model.digest import canonical as canonical
 from goap.planning.model.digest import parts as parts
 from goap.planning.model.problem import Problem
-from goap.scheduling.model.shop import Shop
 
 if TYPE_CHECKING:
     from goap.core.amendments import Amendment
@@ -24,10 +23,13 @@ DEFAULT_SECONDS = 60
 
 
 def require_domain(problem: object, caller: str) -> None:
+    if isinstance(problem, Problem):
+        return
+    from goap.scheduling.model.shop import Shop
+
     if isinstance(problem, Shop):
         raise InputError(f"{caller} is about actions, so it takes a domain and not a shop")
-    if not isinstance(problem, Problem):
-        raise not_a_problem(problem)
+    raise not_a_problem(problem)
 
 
 def require_untimed(problem: Problem, caller: str) -> None:

@@ -14,3 +14,4 @@ def test_a_plain_plan_imports_nothing_that_it_does_not_use():
     imported = set(done.stderr.split())
     assert "goap.planning.solving.solver" in imported
     assert not imported & {"typer", "rich", "goap.views.saving", "goap.scheduling.validate"}
+    assert "goap.scheduling.model.shop" not in imported
