@@ -6,8 +6,10 @@ Only those that have one word and a value at the start are looked at.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cached_property
 from math import floor
 from typing import NamedTuple, TypeAlias
 
@@ -36,6 +38,13 @@ class Slopes(NamedTuple):
     @property
     def reads(self) -> int:
         return self.up | self.down
+
+
+class Preferences(NamedTuple):
+    """The numbers of which less is better, and the others of which more is."""
+
+    less: int
+    more: int
 
 
 class Limit(NamedTuple):
@@ -73,10 +82,14 @@ class Trends:
             meter.check()
             self.slopes.append(self._slopes_of(node))
         self._floors: dict[tuple[int, int, int, frozenset[int]], Line | None] = {}
-        self.never_fall, self.never_rise = self._one_way(1), self._one_way(-1)
-        self.less_is_better, self.more_is_better = self._preferences()
-        """With all else equal, a state with the better numbers can take any plan of the other, at
-        no more cost."""
+
+    @cached_property
+    def never_fall(self) -> int:
+        return self._one_way(1)
+
+    @cached_property
+    def never_rise(self) -> int:
+        return self._one_way(-1)
 
     def limits(self, condition: int) -> Iterator[Limit]:
         """Once a number is past one of these, the condition is false for good."""
@@ -116,11 +129,34 @@ class Trends:
             parts = [Slopes(part.reads, part.reads) for part in parts]
         return Slopes(*map(union, zip(*parts, strict=True)))
 
-    def _preferences(self) -> tuple[int, int]:
-        """Disjoint sets under which a better state simulates a worse one."""
+    def preferences(self) -> Preferences:
+        """A state with the better numbers can take any plan of another, at no more cost."""
+        tested = [self.slopes[node] for node in set(self._task.guard.tolist())]
+        return self._preferences(~union(it.up for it in tested), ~union(it.down for it in tested))
+
+    def likely_preferences(self) -> Preferences:
+        """A guess: fuel is good to have though refuelling needs room for it. It proves nothing."""
+        changes = self._task.changes
+        writes = [0] * len(self._task.guard)
+        numeric = changes.operators()[changes.width > 0], changes.target[changes.width > 0]
+        for operator, word in zip(*(column.tolist() for column in numeric), strict=True):
+            writes[operator] |= 1 << word
+        less, more, votes = self._numbers, self._numbers, Counter[int]()
+        uses = Counter(zip(map(self.slopes.__getitem__, self._task.guard), writes, strict=True))
+        for ((up, down), written), count in uses.items():
+            self._meter.check()
+            less, more = less & ~(up & ~written), more & ~(down & ~written)
+            votes.update(dict.fromkeys(_members(up), count))
+            votes.subtract(dict.fromkeys(_members(down), count))
+        wanted = union(1 << word for word, count in votes.items() if count > 0)
+        unwanted = union(1 << word for word, count in votes.items() if count < 0)
+        return self._preferences(less & ~wanted, more & ~unwanted)
+
+    def _preferences(self, less: int, more: int) -> Preferences:
+        """Narrows what the preconditions allow, until a better state simulates a worse one."""
         task, slopes = self._task, self.slopes
-        less = more = self._numbers
-        for node in {*task.guard.tolist(), *task.constraints, task.goal}:
+        less, more = less & self._numbers, more & self._numbers
+        for node in (*task.constraints, task.goal):
             less, more = less & ~slopes[node].up, more & ~slopes[node].down
         for node in set(task.cost_node.clip(0).tolist()):
             less, more = less & ~slopes[node].down, more & ~slopes[node].up
@@ -135,7 +171,7 @@ class Trends:
                     less, more = less & ~down, more & ~up
                 if change.width and not less >> change.target & 1:
                     less, more = less & ~up, more & ~down
-        return less, more
+        return Preferences(less, more)
 
     def _one_way(self, sign: int) -> int:
         """The numbers that no effect moves against the sign."""
@@ -195,3 +231,9 @@ class Trends:
         lines = [line for _, line in options if line]
         is_parallel = len(lines) == len(options) and len({slope for slope, _ in lines}) == 1
         return min(lines) if is_parallel else None
+
+
+def _members(numbers: int) -> Iterator[int]:
+    while numbers:
+        yield (word := numbers.bit_length() - 1)
+        numbers ^= 1 << word

@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from goap.core.runtime.meter cimport Meter
+from goap.planning.search.dominance cimport Dominance
 from goap.planning.search.evaluator cimport Evaluator
 from goap.planning.heuristics.base cimport Heuristic
 from goap.planning.search.space cimport Cost, StateSpace
@@ -18,6 +19,7 @@ cdef class Search:
     cdef StateStore store
     cdef public Symmetry symmetry
     cdef public StubbornSets stubborn
+    cdef public Dominance dominance
     cdef Cost bound
     cdef int64_t proven_f
     cdef readonly bint exhausted
@@ -35,6 +37,8 @@ cdef class Search:
     cdef bint step(self, int index, int operator, Cost* cost) except -1 nogil
     cdef bint keeps_constraints(self, int index) except -1 nogil
     cdef bint accept_if_goal(self, int index) except -1 nogil
+    cdef bint is_dominated(self, int index) except -1 nogil
+    cdef bint is_outdone(self, int index) noexcept nogil
     cdef int run_out_of_states(self) except -1 nogil
     cdef int _check(self, int outcome, int index, int operator) except -1 nogil
     cdef int _fail(self, int outcome, int index, int operator) except -1 with gil

@@ -58,6 +58,7 @@ class Search:
         self.skips_overflow = False
         self.symmetry: Any = None
         self.stubborn: Any = None
+        self.dominance: Any = None
         self._found = self._undefined_goal = self._overflow_state = self._overflow_operator = NONE
 
     def run(self, work: int64_t) -> list[int] | None:
@@ -174,11 +175,18 @@ class Search:
             self._undefined_goal = index
         return outcome == YES
 
+    def is_dominated(self, index: cython.int) -> cython.bint:
+        return self.dominance is not None and not self.dominance.admit(self.store, index)
+
+    def is_outdone(self, index: cython.int) -> cython.bint:
+        return self.dominance is not None and self.dominance.is_outdone(index)
+
     def run_out_of_states(self) -> cython.int:
-        """No state is left. That proves nothing if a branch was dropped for overflow."""
-        self.exhausted = self._overflow_state == NONE
-        if not self.exhausted and self.bound.ticks == INT64_MAX:
-            self._fail(OVERFLOW, self._overflow_state, self._overflow_operator)
+        """No state is left. That proves nothing if one was dropped for overflow or dominance."""
+        if self.dominance is None or not self.dominance.has_pruned:
+            self.exhausted = self._overflow_state == NONE
+            if not self.exhausted and self.bound.ticks == INT64_MAX:
+                self._fail(OVERFLOW, self._overflow_state, self._overflow_operator)
         # A search that stays idle must still use up its turn.
         return self.meter.spend(IDLE_WORK)
 

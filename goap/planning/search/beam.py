@@ -10,44 +10,30 @@ expanded or cut, so the least f that was cut is a lower bound, and a pass that c
 from typing import Any
 
 import cython
-from cython.cimports.goap.core.runtime.state_store import State, StateStore
+from cython.cimports.goap.core.runtime.state_store import StateStore
 from cython.cimports.goap.planning.heuristics.base import DEAD_END, Heuristic
 from cython.cimports.goap.planning.search.base import Search
+from cython.cimports.goap.planning.search.dominance import Dominance
 from cython.cimports.goap.planning.search.space import Cost, cheaper
-from cython.cimports.libc.stdint import int64_t, uint64_t
+from cython.cimports.libc.stdint import int64_t
 from cython.cimports.libcpp.algorithm import sort
-from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.utility import pair
 from cython.cimports.libcpp.vector import vector
 
 from goap.planning.grounding.features import RELAXABLE, require_support
 
-MULTIPLIER = cython.declare(uint64_t, 0x9E3779B97F4A7C15)
 MOST_BYTES = cython.declare(int64_t, 2**29)
 DEPTH_FOR_WIDTH = cython.declare(int64_t, 2000)
 """A pass also cuts a whole layer this deep, times its width, since the states may be endless."""
-MOST_RIVALS = cython.declare(cython.int, 64)
-EQUAL = cython.declare(cython.int, 0)
-LESS = cython.declare(cython.int, 1)
-MORE = cython.declare(cython.int, 2)
-
-Candidate = cython.struct(state=cython.int, rival=cython.int, is_dominated=cython.bint)
 
 
 @cython.final
 @cython.cclass
 class BeamSearch(Search):
-    """Beam search of growing width, with an admissible heuristic.
+    """Beam search of growing width, with an admissible heuristic."""
 
-    `senses` says of each word whether LESS or MORE is better, or whether it must be EQUAL.
-    `candidates` are the next layer. Those with one hash of the EQUAL words form a list, which
-    begins in `rivals` and is counted from 1.
-    """
-
-    senses: vector[cython.int]
     layer: vector[cython.int]
-    candidates: vector[Candidate]
-    rivals: unordered_map[uint64_t, cython.int]
+    candidates: Dominance
     ranking: vector[pair[pair[int64_t, int64_t], cython.int]]
     words: int64_t
     width: int64_t
@@ -64,10 +50,8 @@ class BeamSearch(Search):
         # A narrow beam may repeat a step until a number overflows, where no good plan goes.
         self.proven_f, self.skips_overflow = 0, True
         self._overflow_state = -1
-        less, more = trends.less_is_better, trends.more_is_better
+        self.candidates = Dominance(self.space, trends.preferences(), True)
         self.words = self.current.size()
-        words: int = self.words
-        self.senses = [(less >> word & 1) + 2 * (more >> word & 1) for word in list(range(words))]
 
     @cython.cfunc
     @cython.nogil
@@ -80,7 +64,7 @@ class BeamSearch(Search):
         elif not self.layer.empty():
             self.expand(self.layer.back())
             self.layer.pop_back()
-        elif not self.candidates.empty():
+        elif not self.candidates.members.empty():
             self.select()
         elif self.width and not cheaper(Cost(ticks=self.least_cut, parts=0), self.cap()):
             self.exhausted = True
@@ -162,7 +146,7 @@ class BeamSearch(Search):
                 node.estimate = self.heuristic.estimate(self.successor.data())
         if not self.may_improve(index) or (node.estimate == 0 and self.accept_if_goal(index)):
             return 0
-        return self.enter(index)
+        return self.candidates.admit(self.store, index)
 
     @cython.cfunc
     @cython.nogil
@@ -174,54 +158,19 @@ class BeamSearch(Search):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def enter(self, index: cython.int) -> cython.int:
-        key: uint64_t = 0
-        for word in range(self.senses.size()):
-            if self.senses[word] == EQUAL:
-                key = (key ^ key >> 29 ^ self.successor[word]) * MULTIPLIER
-        first = cython.address(self.rivals[key])
-        at, compared = first[0], 0
-        while at and compared < MOST_RIVALS:
-            rival = cython.address(self.candidates[at - 1])
-            if not rival.is_dominated:
-                if self.dominates(rival.state, index):
-                    return 0
-                rival.is_dominated = self.dominates(index, rival.state)
-            at, compared = rival.rival, compared + 1
-        self.candidates.push_back(Candidate(state=index, rival=first[0], is_dominated=False))
-        first[0] = self.candidates.size()
-        return self.meter.spend(80 + 15 * compared)
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def dominates(self, one: cython.int, other: cython.int) -> cython.bint:
-        if cheaper(self.store.cost(other), self.store.cost(one)):
-            return False
-        ours: State = self.store.state(one)
-        theirs: State = self.store.state(other)
-        for word in range(self.senses.size()):
-            is_less: cython.bint = cython.cast(int64_t, ours[word]) < cython.cast(
-                int64_t, theirs[word]
-            )
-            if ours[word] != theirs[word] and not self.senses[word] & (LESS if is_less else MORE):
-                return False
-        return True
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
     def select(self) -> cython.int:
         """Make the best candidates the layer, with the very best last."""
         self.ranking.clear()
-        for candidate in self.candidates:
-            if not candidate.is_dominated and self.may_improve(candidate.state):
+        for candidate in self.candidates.members:
+            if not self.candidates.is_outdone(candidate.state) and self.may_improve(
+                candidate.state
+            ):
                 node = self.store.record(candidate.state)
                 scores = pair[int64_t, int64_t](node.ticks + node.estimate, node.estimate)
                 self.ranking.push_back(
                     pair[pair[int64_t, int64_t], cython.int](scores, candidate.state)
                 )
-        self.meter.spend(40 * self.candidates.size())
+        self.meter.spend(40 * self.candidates.members.size())
         sort(self.ranking.begin(), self.ranking.end())
         self.depth += 1
         count: int64_t = self.ranking.size()
@@ -231,5 +180,4 @@ class BeamSearch(Search):
         for i in range(kept - 1, -1, -1):
             self.layer.push_back(self.ranking[i].second)
         self.candidates.clear()
-        self.rivals.clear()
         return 0

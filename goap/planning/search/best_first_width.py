@@ -121,7 +121,7 @@ class BestFirstWidthSearch(Search):
         self.turn += 1
         self.meter.spend(20)
         index = (self.by_novelty.pop() if self.turn % 2 else self.by_distance.pop()).state
-        if self.notes[index].wanted < 0:
+        if self.notes[index].wanted < 0 and not self.is_outdone(index):
             self.expand(index)
         return 0
 
@@ -177,7 +177,7 @@ class BestFirstWidthSearch(Search):
         self.landmarks_left = count_common(
             self.wanted.data() + words, self.wanted.data() + words, words
         )
-        self.parent_partition = distance * MULTIPLIER + self.achieved
+        self.parent_partition = self.partition_of(self.current.data(), distance, self.achieved)
         return True
 
     @cython.cfunc
@@ -210,6 +210,8 @@ class BestFirstWidthSearch(Search):
         self.meter.hold(2 * cython.sizeof(Note))
         if not self.keeps_constraints(index) or self.accept_if_goal(index):
             return False
+        if self.is_dominated(index):
+            return False
         now, words = self.distance(), self.novelty.words
         self.novelty.read(self.successor.data(), self.atoms.data())
         reached = count_common(self.atoms.data(), self.wanted.data() + words, words)
@@ -220,7 +222,7 @@ class BestFirstWidthSearch(Search):
         achieved: cython.int = 0
         if distance >= before:
             achieved = self.achieved + count_common(self.atoms.data(), self.wanted.data(), words)
-        partition: uint64_t = distance * MULTIPLIER + achieved
+        partition = self.partition_of(self.successor.data(), distance, achieved)
         shared: cython.pointer[uint64_t] = cython.NULL
         if index and partition == self.parent_partition:
             shared = self.parent_atoms.data()
@@ -231,6 +233,16 @@ class BestFirstWidthSearch(Search):
             max(width, Width.NEW_PAIR) * FAR + distance, width * FAR - achieved, index, -1
         )
         return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def partition_of(
+        self, state: cython.pointer[uint64_t], distance: int64_t, achieved: cython.int
+    ) -> uint64_t:
+        """With twice the fuel or money, a place that was seen before is worth another look."""
+        magnitude: uint64_t = 0 if self.dominance is None else self.dominance.magnitude(state)
+        return distance * MULTIPLIER + (magnitude << 32) + achieved
 
     @cython.cfunc
     @cython.nogil

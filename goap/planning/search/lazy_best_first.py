@@ -147,6 +147,8 @@ class LazyBestFirstSearch(Search):
             entry = self.by_type.pop()
         else:
             entry = self.by_novelty.pop() if self.is_novelty_turn else self.by_h.pop()
+        if self.is_outdone(entry.state):
+            return self.meter.spend(20)
         self.load(entry.state)
         if self.step(entry.state, entry.operator, cython.address(g)):
             self.visit(entry.state, entry.operator, g)
@@ -187,7 +189,7 @@ class LazyBestFirstSearch(Search):
         if not self.keeps_constraints(index):
             return False
         record.estimate = 0
-        if self.accept_if_goal(index):
+        if self.accept_if_goal(index) or self.is_dominated(index):
             return False
         record.estimate = self.ff.estimate(self.successor.data())
         if record.estimate == DEAD_END:

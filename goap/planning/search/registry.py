@@ -33,12 +33,11 @@ OPTIMAL_SEARCHES: dict[str, Callable[[Heuristic], Search]] = {
 """A heuristic names the one that it runs in, as its `search`."""
 
 SATISFICING_SEARCHES: dict[str, Callable[[StateSpace], Search]] = {
-    "width": by_width,
     "lookahead": partial(greedy, looks_ahead=True),
     "type-based": partial(greedy, is_type_based=True),
     "type-based lookahead": partial(greedy, looks_ahead=True, is_type_based=True),
 }
-"""They all join the plain greedy search when a first plan is slow to come."""
+"""With the width search, they join the plain greedy one when a first plan is slow to come."""
 
 
 def optimal_search(heuristic: Heuristic) -> Search:

@@ -6,6 +6,7 @@ Rounds are measured in work and not in time, so the same task always gives the s
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from goap.core.options import Options
@@ -91,6 +92,7 @@ class Portfolio:
                     self._satisficing.seek_cheaper()
                 incumbent = tracker.best
             self._look_for_symmetry()
+            self._satisficing.recruit()
             if self._count_operators():
                 return
             turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
@@ -103,8 +105,12 @@ class Portfolio:
         """Local search may have a better plan after every turn, and each must be verified."""
         if self._plan is None or not self._is_polished:
             return 0
+        return len(self._plan) * self._work_to_verify_a_step
+
+    @cached_property
+    def _work_to_verify_a_step(self) -> int:
         conjuncts = len(self._task.conjuncts(self._task.constraints))
-        return len(self._plan) * (TURN_FOR_A_STEP + TURN_FOR_A_STEP // 10 * conjuncts)
+        return TURN_FOR_A_STEP + TURN_FOR_A_STEP // 10 * conjuncts
 
     def _is_over(self) -> bool:
         has_enough = self._options.mode == "fast" and self._tracker.best is not None

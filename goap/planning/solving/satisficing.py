@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import chain, repeat
+from typing import TYPE_CHECKING
 
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.features import Feature
@@ -20,6 +21,9 @@ from goap.planning.search.lazy_best_first import LazyBestFirstSearch
 from goap.planning.search.registry import SATISFICING_SEARCHES, by_width, greedy
 from goap.planning.search.space import StateSpace
 from goap.planning.solving.workers import SearchWorker, SharedBounds
+
+if TYPE_CHECKING:
+    from goap.planning.grounding.trends import Preferences
 
 WORK_BEFORE_VARIANTS = 60_000_000
 WORK_TO_PRUNE = 400_000
@@ -36,19 +40,30 @@ _LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
 class SatisficingWorker(SearchWorker):
     """Runs a search that looks for any plan, and drops the needless steps of what it finds."""
 
-    def __init__(self, task: Task, meter: Meter, build: Callable[[StateSpace], Search]) -> None:
+    def __init__(
+        self,
+        task: Task,
+        meter: Meter,
+        build: Callable[[StateSpace], Search],
+        preferences: Preferences | None = None,
+    ) -> None:
         super().__init__(task, meter)
-        self.build = build
+        self._build, self._preferences = build, preferences
         self.has_found = False
 
     @property
     def share(self) -> float:
-        if self.build is not by_width:
-            return 1
-        return _WIDTHS_EARLY_SHARE if self.meter.work < _WIDTHS_TRIAL else _WIDTHS_LATER_SHARE
+        return 1
 
     def prepare(self) -> Search:
-        return self.search or self.build(self.space)
+        if self.search is not None:
+            return self.search
+        search = self._build(self.space)
+        if self._preferences and any(self._preferences):
+            from goap.planning.search.dominance import Dominance
+
+            search.dominance = Dominance(self.space, self._preferences, False)
+        return search
 
     def take_turn(self, shared: SharedBounds) -> None:
         super().take_turn(shared)
@@ -56,6 +71,21 @@ class SatisficingWorker(SearchWorker):
             self.has_found = True
             most = _LEAST_SHORTENING + int(_SHARE_FOR_SHORTENING * self.search.work)
             self.found = ActionElimination(self.space).eliminate(self.found, most)
+
+
+class _WidthWorker(SatisficingWorker):
+    """Runs the width search."""
+
+    def __init__(self, task: Task, meter: Meter, preferences: Preferences | None) -> None:
+        super().__init__(task, meter, by_width, preferences)
+
+    @property
+    def is_on_trial(self) -> bool:
+        return self.meter.work < _WIDTHS_TRIAL and not self.has_found
+
+    @property
+    def share(self) -> float:
+        return _WIDTHS_EARLY_SHARE if self.is_on_trial else _WIDTHS_LATER_SHARE
 
 
 class _RestartingWeightedAStar:
@@ -84,37 +114,59 @@ class SatisficingWorkers:
         self._task, self._meter = task, meter
         self._restarting = _RestartingWeightedAStar()
         self.first = SatisficingWorker(task, meter, self._restarting)
-        self._variants: list[SatisficingWorker] | None = None
-        self._may_prune = True
-        self._jumping: SatisficingWorker | None = None
-        """With numbers, the width search goes on to a plan of its own, often a far shorter one."""
+        self._variants: list[SatisficingWorker] = []
+        self._width: _WidthWorker | None = None
+        self._has_plan = self._has_pruned = False
 
     def seek_cheaper(self) -> None:
         self._restarting.lower_weight()
-        if self._jumping is None and Feature.NUMBERS in self._task.features:
-            begun = (worker for worker in self._variants or () if worker.build is by_width)
-            self._jumping = next(begun, SatisficingWorker(self._task, self._meter, by_width))
-        self._variants, self.first.search = [], None
+        self._has_plan, self._variants, self.first.search = True, [], None
+
+    def recruit(self) -> None:
+        """Adds the searches that are due, and drops the width search once it has had its chance."""
+        work = self.first.meter.work
+        if self._has_plan:
+            # With numbers, it goes on to a plan of its own, often a far shorter one.
+            is_wanted = Feature.NUMBERS in self._task.features
+            if is_wanted and self._width is None and work >= WORK_BEFORE_VARIANTS // 2:
+                self._width = _WidthWorker(self._task, self._meter, None)
+            if self._width and not (is_wanted and self._width.is_on_trial):
+                self._width.search = None
+                self._variants = []
+            elif self._width:
+                self._variants = [self._width]
+        elif not self._variants and work >= WORK_BEFORE_VARIANTS:
+            self._add_variants()
+        if self._variants and not (self._has_plan or self._has_pruned):
+            work += sum(worker.meter.work for worker in self._variants)
+            if work >= WORK_TO_PRUNE * len(self._task.guard):
+                self._add_search_without_dead_ends()
 
     def shares(self) -> dict[SearchWorker, float]:
         """They add up to 1."""
-        work = self.first.meter.work
-        if self._variants is None and work >= WORK_BEFORE_VARIANTS:
-            builders = SATISFICING_SEARCHES.values()
-            self._variants = [SatisficingWorker(self._task, self._meter, b) for b in builders]
-        total = work + sum(worker.meter.work for worker in self._variants or ())
-        if self._variants and self._may_prune and total >= WORK_TO_PRUNE * len(self._task.guard):
-            from goap.planning.heuristics.pdb.dead_ends import without_dead_ends
-
-            self._may_prune = False
-            if pruned := without_dead_ends(self._task, self._meter):
-                self._variants.append(SatisficingWorker(pruned, self._meter, greedy))
-        shares = {worker: worker.share for worker in (self.first, *(self._variants or ()))}
-        if self._variants and work > _FIRSTS_TRIAL:
+        shares = {worker: worker.share for worker in (self.first, *self._variants)}
+        if self._has_plan:
+            shares |= dict.fromkeys(self._variants, _SHARE_FOR_JUMPING)
+        elif self._variants and self.first.meter.work > _FIRSTS_TRIAL:
             shares[self.first] = _FIRSTS_LATER_SHARE
-        if (jumping := self._jumping) and work >= WORK_BEFORE_VARIANTS // 2:
-            if jumping.has_found or jumping.meter.work > _WIDTHS_TRIAL:
-                jumping.search = None
-            else:
-                shares[jumping] = _SHARE_FOR_JUMPING
         return {worker: share / sum(shares.values()) for worker, share in shares.items()}
+
+    def _add_variants(self) -> None:
+        task, meter, preferences = self._task, self._meter, None
+        if Feature.NUMBERS in task.features:
+            from goap.planning.grounding.trends import Trends
+
+            preferences = Trends(task, meter).likely_preferences()
+        self._width = _WidthWorker(task, meter, preferences)
+        self._variants = [self._width]
+        # The preferences are a guess, so one variant does without them.
+        guesses = chain([None], repeat(preferences))
+        for build, guess in zip(SATISFICING_SEARCHES.values(), guesses, strict=False):
+            self._variants.append(SatisficingWorker(task, meter, build, guess))
+
+    def _add_search_without_dead_ends(self) -> None:
+        from goap.planning.heuristics.pdb.dead_ends import without_dead_ends
+
+        self._has_pruned = True
+        if pruned := without_dead_ends(self._task, self._meter):
+            self._variants.append(SatisficingWorker(pruned, self._meter, greedy))

@@ -16,13 +16,14 @@ from goap.planning.heuristics.goal_sum import GoalSum
 from goap.planning.heuristics.operator_counting import counting_program
 from goap.planning.heuristics.pdb.dead_ends import without_dead_ends
 from goap.planning.search.beam import BeamSearch
+from goap.planning.search.dominance import Dominance
 from goap.planning.search.local.annealing import PlanAnnealing
 from goap.planning.search.local.groups import OperatorGroups, can_group
 from goap.planning.search.neighbourhood import NeighbourhoodSearch
-from goap.planning.search.registry import SATISFICING_SEARCHES
+from goap.planning.search.registry import SATISFICING_SEARCHES, by_width
 from goap.planning.search.space import StateSpace
 from goap.planning.search.uniform_cost import UniformCost
-from goap.planning.solving import solver
+from goap.planning.solving import satisficing, solver
 from goap.planning.solving.integer_programs import lower_bound
 from tests.support.brute_force import StateSpace as BruteForce
 from tests.support.random_domains import Case, cases
@@ -92,6 +93,34 @@ def test_beam_search_with_dominance_proves_the_optimum(case):
         assert min(costs) == case.optimum or not bench.is_exact()
 
 
+@given(every_kind, st.sampled_from([by_width, *SATISFICING_SEARCHES.values()]), st.booleans())
+def test_a_greedy_search_loses_no_plan_to_dominance_and_proves_nothing_on_a_guess(
+    case, build, guesses
+):
+    bench = Bench(case)
+    trends, search = Trends(bench.task, bench.meter), build(bench.space)
+    better = trends.likely_preferences() if guesses else trends.preferences()
+    search.dominance = Dominance(bench.space, better, False)
+    plan = search.run(10**9)
+    assert plan is None or goap.verify(case.problem, bench.grounded.steps(plan)).valid
+    assert (plan is None) == (case.optimum is None) or (guesses and not search.exhausted)
+
+
+def test_a_wrong_guess_at_what_is_better_is_no_proof():
+    actions = [
+        goap.Action("spill", pre="fuel >= 1", effect="fuel -= 1"),
+        goap.Action("burn", pre="fuel >= 2", effect="fuel -= 2"),
+        goap.Action("clean_tank", pre="fuel <= 0", effect=["clean", "fuel += 1"]),
+    ]
+    problem = goap.define(state={"fuel": 3, "clean": False}, goal="clean", actions=actions)
+    task = ground(problem, meter := Meter(inf)).task
+    search = by_width(space := StateSpace(task, meter))
+    search.dominance = Dominance(space, Trends(task, meter).likely_preferences(), False)
+    assert (search.run(10**7), search.exhausted) == (None, False)
+    with patch.object(satisficing, "WORK_BEFORE_VARIANTS", 0):
+        assert goap.solve(problem).cost == 3
+
+
 def test_dominance_and_lost_goals_are_derived_from_the_domain():
     builder = goap.Builder("day").type("job", ["a", "b"]).state("done[job]", "bool")
     builder.state("clock", "int").state("fuel", "int").state("dial", "int")
@@ -109,7 +138,7 @@ def test_dominance_and_lost_goals_are_derived_from_the_domain():
     def named(numbers):
         return {name for name, word in words.items() if numbers >> word & 1}
 
-    assert (named(trends.less_is_better), named(trends.more_is_better)) == ({"clock"}, {"fuel"})
+    assert list(map(named, trends.preferences())) == [{"clock"}, {"fuel"}]
     assert (named(trends.never_fall), named(trends.never_rise)) == ({"clock", "dial"}, {"fuel"})
     assert GoalSum(StateSpace(grounded.task, meter), trends).at_start() is None
 
@@ -125,7 +154,7 @@ def test_counting_operators_never_bounds_above_the_optimum(case):
 @given(every_kind)
 def test_width_search_finds_a_plan_or_runs_out_of_states(case):
     bench = Bench(case)
-    search = SATISFICING_SEARCHES["width"](bench.space)
+    search = by_width(bench.space)
     plan = search.run(2**50)
     assert search.exhausted == (plan is None) == (case.optimum is None)
     assert plan is None or goap.verify(case.problem, bench.grounded.steps(plan)).valid
@@ -241,7 +270,5 @@ def test_a_jump_does_not_pass_over_a_state_that_breaks_a_constraint():
     problem = goap.define(
         state={"n": 0}, goal="n == 9", actions=actions, constraints={"gap": "n != 1"}
     )
-    search = SATISFICING_SEARCHES["width"](
-        StateSpace(ground(problem, meter := Meter(inf)).task, meter)
-    )
+    search = by_width(StateSpace(ground(problem, meter := Meter(inf)).task, meter))
     assert (search.run(2**50), search.exhausted) == (None, True)
