@@ -200,6 +200,12 @@ class Task:
         """The words of a state from here on hold numbers."""
         return int(self.fact_word.max(initial=0)) + 1
 
+    @property
+    def size(self) -> int:
+        """The items that an analysis of all its operators and nodes goes through."""
+        lists = self.preconditions.items, self.effects.items, self.nodes.operands.items
+        return sum(map(len, (*lists, self.changes.kind, self.nodes.kind, self.guard)))
+
     @cached_property
     def features(self) -> frozenset[Feature]:
         """What it uses beyond STRIPS with action costs."""

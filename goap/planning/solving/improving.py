@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from goap.planning.search.local.groups import OperatorGroups
     from goap.planning.search.neighbourhood import NeighbourhoodSearch
 
-WORK_BEFORE_IMPROVING, _WORK_TO_GROUP_AN_ITEM = 40_000_000, 300
+WORK_BEFORE_IMPROVING = 40_000_000
+WORK_TO_GROUP = 300
+"""For each item of the task's size."""
 _TRIAL, _PATIENCE = 80_000_000, 4
 """A search pays until it has done so many times the work that it had done at its last gain."""
 _ON_TRIAL, _IDLE = 0.7, 0.1
@@ -133,11 +135,10 @@ class ImprovingWorkers:
         if self._meter.work < WORK_BEFORE_IMPROVING or not self._can_group:
             return []
         if self._groups is None:
-            from goap.planning.search.local.groups import OperatorGroups, can_group, size_of
-
-            delay = _WORK_TO_GROUP_AN_ITEM * size_of(self._task) * bool(WORK_BEFORE_IMPROVING)
-            if self._meter.work < delay:
+            if self._meter.work < WORK_TO_GROUP * self._task.size:
                 return []
+            from goap.planning.search.local.groups import OperatorGroups, can_group
+
             self._can_group = can_group(self._task)
             if not self._can_group:
                 return []

@@ -35,6 +35,8 @@ _FIRSTS_TRIAL, _FIRSTS_LATER_SHARE = 150_000_000, 0.3
 _SHARE_FOR_JUMPING = 4
 _WEIGHTS = (5, 3, 2)
 _LEAST_SHORTENING, _SHARE_FOR_SHORTENING = 30_000_000, 0.5
+STEPS_TO_REFINE, WORK_TO_REFINE = 80, 1000
+"""A plan is refined if it is so long, and took so much work for each item of the task's size."""
 
 
 class SatisficingWorker(SearchWorker):
@@ -70,6 +72,11 @@ class SatisficingWorker(SearchWorker):
         if self.found is not None and self.search is not None:
             self.has_found = True
             most = _LEAST_SHORTENING + int(_SHARE_FOR_SHORTENING * self.search.work)
+            is_worth_it = self.meter.work >= WORK_TO_REFINE * self.task.size
+            if is_worth_it and len(self.found) >= STEPS_TO_REFINE:
+                from goap.planning.search.refinement import PlanRefinement
+
+                self.found = PlanRefinement(self.space).refine(self.found, most)
             self.found = ActionElimination(self.space).eliminate(self.found, most)
 
 

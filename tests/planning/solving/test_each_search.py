@@ -20,6 +20,7 @@ from goap.planning.search.dominance import Dominance
 from goap.planning.search.local.annealing import PlanAnnealing
 from goap.planning.search.local.groups import OperatorGroups, can_group
 from goap.planning.search.neighbourhood import NeighbourhoodSearch
+from goap.planning.search.refinement import PlanRefinement
 from goap.planning.search.registry import SATISFICING_SEARCHES, by_width
 from goap.planning.search.space import StateSpace
 from goap.planning.search.uniform_cost import UniformCost
@@ -200,6 +201,37 @@ def test_local_search_gives_only_valid_plans_and_ever_cheaper(case, adopts):
         assert costs == sorted(set(costs), reverse=True)
     if len(searches) > 1 and bench.is_exact() and first and not bench.grounded.callbacks.calls:
         assert costs[-1] == case.optimum
+
+
+@given(every_kind, randoms)
+def test_refining_a_plan_with_random_detours_gives_one_that_is_no_dearer(case, random):
+    bench = Bench(case)
+    assume(case.optimum is not None and not bench.grounded.callbacks.calls)
+    plan = SATISFICING_SEARCHES["type-based"](bench.space).run(2**50)
+    for _ in range(60):
+        at = random.randint(0, len(plan))
+        more = random.choices(range(len(bench.task.guard) or 1), k=random.randint(1, 2))
+        longer = plan[:at] + more * bool(len(bench.task.guard)) + plan[at:]
+        if goap.verify(case.problem, bench.grounded.steps(longer)):
+            plan = longer
+    refined = PlanRefinement(bench.space).refine(plan, 2**50)
+    before, after = (goap.verify(case.problem, bench.grounded.steps(it)) for it in (plan, refined))
+    assert after.valid
+    assert after.exact_cost <= before.exact_cost or not bench.is_exact()
+
+
+def test_refining_takes_two_wandering_robots_straight_to_their_work():
+    builder = goap.Builder("aisle").type("robot", ["a", "b"])
+    builder.state("x[robot]", "int").state("done[robot]", "bool").init({"x[a]": 0, "x[b]": 0})
+    builder.action("left", params={"r": "robot"}, effect="x[r] -= 1")
+    builder.action("right", params={"r": "robot"}, effect="x[r] += 1")
+    builder.action("work", params={"r": "robot"}, pre="x[r] == 2", effect="done[r]")
+    grounded = ground(builder.goal("done[a] and done[b]").build(), meter := Meter(inf))
+    numbers = {str(step): n for n, step in enumerate(grounded.steps(range(6)))}
+    moves = ["left", *["right"] * 4, "left", "work", "left"]
+    plan = [numbers[f"({move} {robot})"] for move in moves for robot in "ab"]
+    refined = PlanRefinement(StateSpace(grounded.task, meter)).refine(plan, 10**6)
+    assert [step.action for step in grounded.steps(refined)] == ["right", "right", "work"] * 2
 
 
 @given(randoms)

@@ -19,12 +19,6 @@ from goap.planning.grounding.task import Kind, Task, lists_of
 _MOST_OPERATORS, _MOST_WORDS, _MOST_PAIRS = 80_000, 5_000_000, 3_000_000
 
 
-def size_of(task: Task) -> int:
-    """The items that grouping goes through."""
-    lists = task.preconditions.items, task.effects.items, task.nodes.operands.items
-    return sum(map(len, (*lists, task.changes.kind, task.nodes.kind, task.guard)))
-
-
 def can_group(task: Task) -> bool:
     """Whether the sets of bits stay small, and the pairs of them that are compared stay few."""
     conditions = len(task.conjuncts(task.constraints))
