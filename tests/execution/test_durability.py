@@ -38,6 +38,7 @@ def test_a_kill_at_any_point_loses_no_event_and_doubles_no_effect(store, tmp_pat
     assert int(subprocess.check_output(command, cwd=ROOT)) >= 200 // stride
 
 
+@pytest.mark.slow
 def test_nor_does_a_kill_while_a_run_learns_and_no_stored_reply_is_paid_for_again(store, tmp_path):
     stride = 37 if PROFILE == "quick" else 1 if store.endswith(".db") else 5
     command = [sys.executable, "-m", "tests.support.learning_killer", store, tmp_path, str(stride)]
@@ -90,6 +91,7 @@ def test_a_full_disk_stops_the_run_and_no_step_runs_unrecorded(counting, tmp_pat
     assert calls.read_text().split() == [str(n) for n in range(60)]
 
 
+@pytest.mark.slow
 def test_a_locked_store_is_a_clear_error_and_no_step_runs(store):
     depot, task = Depot(), problem("a")
     runner = depot.runner(store)
@@ -109,6 +111,7 @@ def test_a_locked_store_is_a_clear_error_and_no_step_runs(store):
     assert runner.resume("r", task)
 
 
+@pytest.mark.slow
 def test_the_refund_example(store, tmp_path):
     """An approval, a flaky gateway, a replan, a crash and a resume, each in a new process."""
     folder, ledger = ROOT / "domains" / "refunds", tmp_path / "ledger.db"

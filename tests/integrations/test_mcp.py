@@ -271,6 +271,7 @@ def test_a_search_is_held_to_the_time_cap(capped):
     assert capped.answer("plan", **ENDLESS)["stats"]["stopped_by"] == "time"
 
 
+@pytest.mark.slow
 def test_work_that_looks_at_no_clock_is_killed(capped):
     call, solver = stuck(capped)
     result = call.result(PATIENCE)

@@ -108,6 +108,7 @@ def test_a_bridged_plan_runs_only_on_approval_and_a_person_does_the_step(tmp_pat
     assert (runner.resume("r", house()).status, calls) == ("done", ["draw", "build"])
 
 
+@pytest.mark.slow
 def test_the_command_bridges_on_request_and_exports_the_actions(server, tmp_path):
     server.replies = [says({"steps": [PERMIT]})]
     (tmp_path / "house.yaml").write_text(HOUSE)

@@ -272,6 +272,7 @@ def test_a_schedule_that_meets_the_bound_is_optimal_only_with_one_level():
         assert status("makespan") == "feasible"
 
 
+@pytest.mark.slow
 def test_no_bound_is_above_a_known_schedule_of_the_corpus(corpus):
     with (corpus / "plants" / "suite.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["best_known"] != "unsolvable"]

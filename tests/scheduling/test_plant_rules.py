@@ -359,6 +359,7 @@ def test_the_example_plant_has_no_notes_and_an_order_that_waits_for_hinges():
     assert "of hinge, due in on Thursday" in orders["SO-115"]["waits_for"]
 
 
+@pytest.mark.slow
 def test_each_rule_case_of_the_corpus(corpus):
     with (corpus / "plant-rules" / "expected.csv").open(newline="") as index:
         rows = list(csv.DictReader(index))

@@ -55,6 +55,7 @@ def test_the_schedule_is_the_same_under_any_hash_seed():
     assert json.loads(outputs[0])["steps"] == json.loads(outputs[1])["steps"] != []
 
 
+@pytest.mark.slow
 def test_bounds_and_schedules_enclose_the_published_makespans(corpus):
     with (corpus / "scheduling" / "suite.csv").open() as index:
         rows = list(csv.DictReader(index))

@@ -113,6 +113,7 @@ def test_json_stays_whole_and_a_proof_can_be_required(claiming, tmp_path):
     assert (process.returncode, json.loads(process.stdout)["status"]) == (3, "unknown")
 
 
+@pytest.mark.slow
 def test_the_commands_exit_codes(claiming):
     file = claiming("scenarios: {one: {allowed: (drain web1)}}")
     assert run("test", file).returncode == 0

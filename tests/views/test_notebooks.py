@@ -42,6 +42,7 @@ def test_a_notebook_runs_and_shows_what_it_was_committed_with(path, monkeypatch)
     assert kinds(execute(committed)["notebook"]) == kinds(committed)
 
 
+@pytest.mark.slow
 def test_a_long_solve_shows_progress_and_can_be_interrupted():
     ran = execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(ENDLESS)]))
     outputs = ran["notebook"]["cells"][0]["outputs"]

@@ -8,6 +8,7 @@ import pytest
 import goap
 
 
+@pytest.mark.slow
 def test_every_planbench_task_is_solved_at_its_optimal_length(corpus, tmp_path):
     folder, file = corpus / "planbench", tmp_path / "problem.pddl"
     rows = [json.loads(line) for line in (folder / "blocksworld.jsonl").read_text().splitlines()]

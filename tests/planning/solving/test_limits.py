@@ -48,6 +48,7 @@ def test_limits_cover_grounding(limit):
     assert (result.status, result.stats.ground_actions) == ("unknown", 0)
 
 
+@pytest.mark.slow
 def test_a_problem_past_the_ground_size_is_refused_by_its_cause():
     with pytest.raises(goap.InputError, match=r"too large: .*link.* 5,000,000"):
         goap.solve(cross_product(1000))
