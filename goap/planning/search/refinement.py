@@ -58,12 +58,13 @@ class PlanRefinement:
             self.take(operator)
             if self.component_of[operator] == KEPT:
                 kept.append(operator)
-        old_cost, steps = self.cost, []
+        old_cost = self.cost
+        steps: list[int] = []
         self.restart()
         for operator in kept:
             bits = prints.tests[operator] | prints.reads[operator]
             self.is_wanted = [bool(bits & component) for component in self.components]
-            if (way := self.way_to(operator)) is None or self.space.meter.work > limit:
+            if not (way := self.way_to(operator)) or self.space.meter.work > limit:
                 return plan
             for step in way:
                 self.take(step)
@@ -87,8 +88,8 @@ class PlanRefinement:
         self.cost = self.space.total(self.cost, cost)
 
     @cython.cfunc
-    def way_to(self, last: cython.int) -> object:
-        """The steps from `state` that end with this operator, or `None`."""
+    def way_to(self, last: cython.int) -> list:  # type: ignore[type-arg]
+        """The steps from `state` that end with this operator, or none."""
         space = self.space
         store = StateStore(space.evaluator.words, space.parts_per_tick > 1, False, space.meter)
         queue, current = OpenList(space.meter), vector[uint64_t](self.state)
@@ -108,7 +109,7 @@ class PlanRefinement:
                     index = store.record(index).parent
                 return steps[::-1]
             self.expand(store, queue, index, current.data())
-        return None
+        return []
 
     @cython.cfunc
     def expand(

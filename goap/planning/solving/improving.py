@@ -101,48 +101,57 @@ class ImprovingWorkers:
 
     def __init__(self, task: Task, meter: Meter) -> None:
         self._task, self._meter = task, meter
-        self._groups: OperatorGroups | None = None
         self._can_group = True
         self._chains: list[_AnnealingWorker] = []
         self._neighbourhood = _NeighbourhoodWorker(task, meter)
         self._fewest_unmet = 0
 
-    def shares_before_a_plan(self) -> dict[SearchWorker, float]:
-        # Without these, inserting steps seldom finds what the greedy searches do not.
-        is_tight = not self._task.features.isdisjoint([Feature.NUMBERS, Feature.CONSTRAINTS])
-        if not is_tight or not (chains := self._annealing(1)):
-            return {}
-        first = chains[0]
-        if first.search and first.search.fewest_unmet != self._fewest_unmet:
+    def recruit(self, has_plan: bool) -> None:
+        """Adds the chains that are due, and notes whether the first has come closer to a plan."""
+        if not self._chains and (has_plan or self._is_tight()):
+            self._begin_annealing()
+        if not self._chains:
+            return
+        first = self._chains[0]
+        if not has_plan and first.search and first.search.fewest_unmet != self._fewest_unmet:
             self._fewest_unmet, first.gained_at = first.search.fewest_unmet, first.meter.work
+        if has_plan and self._annealings_share() > _ON_TRIAL:
+            wanted = min(_FEWEST_CHAINS + first.meter.work // _WORK_FOR_A_CHAIN, _MOST_CHAINS)
+            for seed in range(len(self._chains), wanted):
+                self._chains.append(_AnnealingWorker(self._task, self._meter, first.groups, seed))
+
+    def shares_before_a_plan(self) -> dict[SearchWorker, float]:
+        if not self._chains:
+            return {}
+        first = self._chains[0]
         is_close = first.search and self._fewest_unmet <= _CLOSE * len(first.groups.goals)
         return {first: max(first.share(3), 0.5) if is_close else first.share(1) / 4}
 
     def shares_after_a_plan(self) -> dict[SearchWorker, float]:
         shares: dict[SearchWorker, float] = {}
-        if chains := self._annealing(1):
-            share = max(chain.share(8) for chain in self._chains)
-            share = max(share, _ONCE_PAID * any(chain.gained_at for chain in self._chains))
-            wanted = _FEWEST_CHAINS + chains[0].meter.work // _WORK_FOR_A_CHAIN
-            chains = self._annealing(min(wanted, _MOST_CHAINS) if share > _ON_TRIAL else 1)
-            shares = dict.fromkeys(chains, share)
+        if self._chains:
+            share = self._annealings_share()
+            shares = dict.fromkeys(self._chains if share > _ON_TRIAL else self._chains[:1], share)
         search = self._neighbourhood.search
         if self._meter.work >= WORK_BEFORE_IMPROVING and not (search and search.is_spent):
             shares[self._neighbourhood] = self._neighbourhood.share(3)
         return shares
 
-    def _annealing(self, count: int) -> list[_AnnealingWorker]:
-        if self._meter.work < WORK_BEFORE_IMPROVING or not self._can_group:
-            return []
-        if self._groups is None:
-            if self._meter.work < WORK_TO_GROUP * self._task.size:
-                return []
-            from goap.planning.search.local.groups import OperatorGroups, can_group
+    def _is_tight(self) -> bool:
+        """If not, inserting steps seldom finds a first plan that the greedy searches do not."""
+        return not self._task.features.isdisjoint([Feature.NUMBERS, Feature.CONSTRAINTS])
 
-            self._can_group = can_group(self._task)
-            if not self._can_group:
-                return []
-            self._groups = OperatorGroups(self._task, self._meter)
-        while (seed := len(self._chains)) < count:
-            self._chains.append(_AnnealingWorker(self._task, self._meter, self._groups, seed))
-        return self._chains[:count]
+    def _annealings_share(self) -> float:
+        has_paid = any(chain.gained_at for chain in self._chains)
+        return max(_ONCE_PAID * has_paid, *(chain.share(8) for chain in self._chains))
+
+    def _begin_annealing(self) -> None:
+        due = max(WORK_BEFORE_IMPROVING, WORK_TO_GROUP * self._task.size)
+        if self._meter.work < due or not self._can_group:
+            return
+        from goap.planning.search.local.groups import OperatorGroups, can_group
+
+        self._can_group = can_group(self._task)
+        if self._can_group:
+            groups = OperatorGroups(self._task, self._meter)
+            self._chains.append(_AnnealingWorker(self._task, self._meter, groups, 0))

@@ -92,9 +92,11 @@ class Portfolio:
                     self._satisficing.seek_cheaper()
                 incumbent = tracker.best
             self._look_for_symmetry()
-            self._satisficing.recruit()
             if self._count_operators():
                 return
+            self._satisficing.recruit()
+            if self._options.mode != "optimal" or (incumbent and self._uses_numeric_bounds()):
+                self._improving.recruit(has_plan=incumbent is not None)
             turn = min((meter.work - since) // _TURNS_TO_DOUBLE, _LONGEST_TURN)
             shortest = max(SHORTEST_TURN, self._turn_worth_verifying())
             self._run_round(self._workers_for_a_round(max(turn, shortest)))
