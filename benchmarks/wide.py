@@ -23,7 +23,8 @@ _AUTO = "goap, `auto`"
 def outcomes(suite: str, files: list[Path], limit: float, other: Path | None) -> dict[str, Outcome]:
     found = {"goap, `fast`": run_plan(files, "fast", limit), _AUTO: run_plan(files, "auto", limit)}
     if other:
-        found["the other goap, `fast`"] = run_plan(files, "fast", limit, tree=other)
+        for mode in "fast", "auto":
+            found[f"the other goap, `{mode}`"] = run_plan(files, mode, limit, tree=other)
     setting = "numeric" if suite == "numeric" else "fast"
     found[peer_of(setting)] = run_peer(setting, files[0], files[1], limit)
     if suite == "numeric":
