@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from goap import scheduling
 from goap.core.errors import InputError, NoGoalError, Place
 from goap.core.origin import Origin
 from goap.io.notes import with_notes
@@ -15,13 +15,10 @@ from goap.planning.formats.loading import load_problem
 from goap.planning.model.problem import Problem
 from goap.scheduling.formats.loading import load_shop
 
-if TYPE_CHECKING:
-    from goap.scheduling.model.shop import Shop
-
 
 def load(
     domain: PathLike, problem: PathLike | None = None, *, goal: str | None = None
-) -> Problem | Shop:
+) -> Problem | scheduling.Shop:
     """Read a `Problem` or a `Shop`.
 
     A problem is YAML, JSON or PDDL: one file, or a domain file and a problem file. `goal` is an
@@ -32,7 +29,7 @@ def load(
     return with_notes(lambda: _load(paths, goal))
 
 
-def _load(paths: list[PathLike], goal: str | None) -> Problem | Shop:
+def _load(paths: list[PathLike], goal: str | None) -> Problem | scheduling.Shop:
     for path in paths:
         if shop := load_shop(path):
             if len(paths) > 1 or goal is not None:
@@ -42,7 +39,9 @@ def _load(paths: list[PathLike], goal: str | None) -> Problem | Shop:
     return replace(load_problem(paths, goal), origin=_origin(paths, goal))
 
 
-def load_with_or_without_goal(domain: PathLike, problem: PathLike | None = None) -> Problem | Shop:
+def load_with_or_without_goal(
+    domain: PathLike, problem: PathLike | None = None
+) -> Problem | scheduling.Shop:
     try:
         return load(domain, problem)
     except NoGoalError:

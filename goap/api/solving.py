@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from goap import scheduling
 from goap.api.sides import side_of
 from goap.api.verifying import as_plan
 from goap.core.errors import InputError, unknown
@@ -15,14 +17,9 @@ from goap.core.result import EngineName, HeuristicName, Progress, Result, SolveM
 from goap.io.text import PathLike
 from goap.planning.model.problem import Problem
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from goap.scheduling.model.shop import Shop
-
 
 def solve(
-    problem: Problem | Shop,
+    problem: Problem | scheduling.Shop,
     mode: SolveMode = "auto",
     *,
     time_limit: float | Literal["default"] | None = "default",
@@ -99,8 +96,6 @@ def _check_executor(executor: object, workers: object) -> None:
         if workers is not None:
             raise InputError("`workers` needs an `executor`; on one machine, set `threads`")
         return
-    from concurrent.futures import Executor
-
     if not isinstance(executor, Executor):
         raise InputError(
             "expected a concurrent.futures executor, such as Dask's client.get_executor(), "

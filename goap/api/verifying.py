@@ -7,20 +7,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from goap import scheduling
 from goap.api.sides import digest, side_of
 from goap.core.errors import InputError, Place
 from goap.core.plan import Plan
 from goap.core.result import Result, Verdict
 from goap.planning.model.problem import Problem
 
-if TYPE_CHECKING:
-    from goap.scheduling.model.shop import Shop
-
 
 def verify(
-    problem: Problem | Shop,
+    problem: Problem | scheduling.Shop,
     plan: Iterable[Any] | Result | os.PathLike[str],
     *,
     as_asked: bool = False,

@@ -1,7 +1,10 @@
 """A program written against a release keeps working. Things may be added, and none taken away."""
 
+from typing import get_type_hints
+
 import pytest
 
+import goap
 from tests.compatibility import interface, usage
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD", "VAR_POSITIONAL")
@@ -71,3 +74,8 @@ def test_mcp_tools(recorded):
         now = current[name]
         assert then["properties"].keys() <= now["properties"].keys(), name
         assert {*now.get("required", ())} <= {*then.get("required", ())}, name
+
+
+@pytest.mark.parametrize("function", [goap.load, goap.solve, goap.verify])
+def test_type_hints_can_be_resolved_as_tools_that_wrap_functions_do(function):
+    assert goap.Problem | goap.Shop in get_type_hints(function).values()

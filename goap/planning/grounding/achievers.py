@@ -17,6 +17,9 @@ from goap.planning.grounding.pruning import Pruned
 from goap.planning.grounding.task import ChangeKind, Kind, Lists, group
 
 _OPAQUE = (Kind.DERIVED, Kind.TEST_CALLBACK, Kind.NUMBER_CALLBACK)
+FEW = 32
+_MOST_SIFTED = 50_000
+"""Past so many triggers, comparisons that have more than a few share the same ones."""
 
 
 class Trigger(NamedTuple):
@@ -35,6 +38,7 @@ class Achievers:
         self._graph = pruned.graph
         self._numerics = numerics
         self._meter = meter
+        self._left_to_sift = _MOST_SIFTED
         self._fact_changes: dict[int, list[Trigger]] = {}
         self._number_changes: dict[int, list[tuple[int, GroundEffect]]] = {}
         self._found: dict[tuple[int, ...], dict[Trigger, int] | None] = {}
@@ -56,7 +60,10 @@ class Achievers:
             is_opaque = any(leaf.kind in _OPAQUE for leaf in self._graph.leaves([number]))
             self._found[key] = None if is_opaque else self._of_terms(comparison)
         gains = self._found[key]
-        if gains and len(row.terms) == 1 and self._is_only_set_to_constants(row):
+        if not gains or len(row.terms) > 1 or (len(gains) > FEW and self._left_to_sift <= 0):
+            return gains
+        self._left_to_sift -= len(gains)
+        if self._is_only_set_to_constants(row):
             return self._without_short_assignments(number, gains)
         return gains
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from goap.core.runtime.meter import Meter
 from goap.planning.grounding.catalogue import Row
@@ -27,6 +27,8 @@ from goap.planning.model import expressions as ex
 from goap.planning.model.expressions import Expression
 from goap.planning.model.problem import BOOL, INT, NUMBER, is_object_type
 
+_Part = TypeVar("_Part", bound=Expression)
+_Ground = TypeVar("_Ground")
 Cases: TypeAlias = list[tuple[int, str | None]]
 """An object that depends on the state: exclusive conditions, with `None` where it is unset."""
 
@@ -45,7 +47,9 @@ class Instantiator:
         self._meter = meter
         self._conditions: dict[tuple[str, Row], int] = {}
         self._quantities: dict[tuple[str, Row], Quantity] = {}
-        self._look_ups: dict[tuple[ex.Read, Row], Quantity] = {}
+        self._remembered: dict[Expression, dict[Row, Any]] = {}
+        self._memos: dict[int, tuple[Expression, list[str], dict[Row, Any]]] = {}
+        """By the identity of an expression, which is held so that it stays its own."""
         self._cases: dict[tuple[str, Row], Cases] = {}
         self._recursive_rows: dict[str, dict[Row, None]] = {}
         self._recursive_entries: list[tuple[str, Row]] = []
@@ -74,9 +78,8 @@ class Instantiator:
                 return TRUE if value else FALSE
             case ex.Compare():
                 return self._compare(expression, bindings)
-            case ex.Aggregate(aggregator):
-                found = graph.any_of(self._witnesses(expression, bindings))
-                return found if aggregator == "any" else graph.negate(found)
+            case ex.Aggregate():
+                return self._once(self._quantify, expression, bindings)
             case ex.Conditional(test, then, otherwise):
                 branches = self._branches(test, then, otherwise, bindings)
                 ways = [graph.all_of([case, self.condition(it, bindings)]) for case, it in branches]
@@ -103,15 +106,8 @@ class Instantiator:
                 branches = self._branches(test, then, otherwise, bindings)
                 values = [self.quantity(part, bindings) for _, part in branches]
                 return values[0] if len(values) == 1 else graph.if_else(branches[0][0], *values)
-            case ex.Aggregate("sum" | "min" | "max" as aggregator, parameters, body, where):
-                options = [
-                    (case, self.quantity(body, inner))
-                    for inner in self.enumerator.extend(bindings, parameters, required_atoms(where))
-                    if (case := self.condition(where, inner)) != FALSE
-                ]
-                if aggregator == "sum":
-                    return add((graph.if_else(case, value, 0), 1) for case, value in options)
-                return graph.select(Kind.MINIMUM if aggregator == "min" else Kind.MAXIMUM, options)
+            case ex.Aggregate("sum" | "min" | "max"):
+                return self._once(self._aggregate, expression, bindings)
             case ex.Callback(returns="number"):
                 return as_number(self._callback(Kind.NUMBER_CALLBACK, expression, bindings))
         return as_number(self.condition(expression, bindings))
@@ -163,15 +159,47 @@ class Instantiator:
         row = tuple([bindings[arg.name] for arg in read.args if type(arg) is ex.Variable])
         if len(row) == len(read.args):
             return self._number(read.name, row)
-        # Its subscripts may depend on the state, and then it has a case for each of their values.
-        key = read, tuple([bindings[name] for name in sorted(ex.free_variables(read))])
-        if key not in self._look_ups:
-            options = [
-                (case, NO_NUMBER if entry is None else self._number(read.name, entry))
-                for case, entry in self.rows(read.args, bindings)
-            ]
-            self._look_ups[key] = self.graph.select(Kind.CHOICE, options)
-        return self._look_ups[key]
+        return self._once(self._choose_entry, read, bindings)
+
+    def _once(
+        self, ground: Callable[[_Part, Bindings], _Ground], expression: _Part, bindings: Bindings
+    ) -> _Ground:
+        """Remembered by the variables that the expression reads, which are often few."""
+        if id(expression) not in self._memos:
+            names = sorted(ex.free_variables(expression))
+            known = self._remembered.setdefault(expression, {})
+            self._memos[id(expression)] = expression, names, known
+        _, names, known = self._memos[id(expression)]
+        if (row := tuple([bindings[name] for name in names])) not in known:
+            known[row] = ground(expression, bindings)
+        outcome: _Ground = known[row]
+        return outcome
+
+    def _choose_entry(self, read: ex.Read, bindings: Bindings) -> Quantity:
+        """Where its subscripts depend on the state, it has a case for each of their values."""
+        options = [
+            (case, NO_NUMBER if entry is None else self._number(read.name, entry))
+            for case, entry in self.rows(read.args, bindings)
+        ]
+        return self.graph.select(Kind.CHOICE, options)
+
+    def _aggregate(self, loop: ex.Aggregate, bindings: Bindings) -> Quantity:
+        options = [
+            (case, self.quantity(loop.body, inner))
+            for inner in self.enumerator.extend(
+                bindings, loop.parameters, required_atoms(loop.where)
+            )
+            if (case := self.condition(loop.where, inner)) != FALSE
+        ]
+        if loop.aggregator == "sum":
+            return add((self.graph.if_else(case, value, 0), 1) for case, value in options)
+        return self.graph.select(
+            Kind.MINIMUM if loop.aggregator == "min" else Kind.MAXIMUM, options
+        )
+
+    def _quantify(self, loop: ex.Aggregate, bindings: Bindings) -> int:
+        found = self.graph.any_of(self._witnesses(loop, bindings))
+        return found if loop.aggregator == "any" else self.graph.negate(found)
 
     def _branches(
         self, test: Expression, then: Expression, otherwise: Expression, bindings: Bindings

@@ -19,7 +19,7 @@ import numpy as np
 
 from goap.core.ndarrays import Ints
 from goap.core.runtime.meter import Meter
-from goap.planning.grounding.achievers import Achievers
+from goap.planning.grounding.achievers import FEW, Achievers
 from goap.planning.grounding.encoding import Encoder
 from goap.planning.grounding.graph import TRUE
 from goap.planning.grounding.numerics import Numerics
@@ -32,8 +32,8 @@ _FIRST_FACT = 2
 _FREE = -1
 _MAX_ACHIEVERS = 1_000_000
 """Past this many numeric rules, further comparisons count as true: weaker, but not slower."""
-_MAX_OWN_ACHIEVERS, _FEW_ACHIEVERS = 100_000, 32
-"""Past the first, comparisons share their rules, and so no longer count repeated steps."""
+_MAX_OWN_ACHIEVERS = 100_000
+"""Past this many, comparisons share their rules, and so no longer count repeated steps."""
 _MAX_OTHER_VALUES = 256
 _RULE_BYTES = 300
 
@@ -141,7 +141,7 @@ class RelaxationBuilder:
         if id(gains) in self._shared:
             self._add_rule(self._shared[id(gains)][0], head)
             return
-        if len(gains) > _FEW_ACHIEVERS and (is_short_of_room or not any(gains.values())):
+        if len(gains) > FEW and (is_short_of_room or not any(gains.values())):
             # One proposition, that a step has moved the sum, serves every comparison of that sum.
             moved = [self._new_proposition()]
             self._shared[id(gains)] = moved, gains

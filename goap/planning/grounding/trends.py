@@ -41,7 +41,7 @@ class Slopes(NamedTuple):
 
 
 class Preferences(NamedTuple):
-    """The numbers of which less is better, and the others of which more is."""
+    """The numbers of which less is taken to be better, and the others of which more is."""
 
     less: int
     more: int
@@ -153,7 +153,7 @@ class Trends:
         return self._preferences(less & ~wanted, more & ~unwanted)
 
     def _preferences(self, less: int, more: int) -> Preferences:
-        """Narrows what the preconditions allow, until a better state simulates a worse one."""
+        """Of these numbers, those that the goal, constraints, costs and effects agree with."""
         task, slopes = self._task, self.slopes
         less, more = less & self._numbers, more & self._numbers
         for node in (*task.constraints, task.goal):

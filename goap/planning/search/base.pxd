@@ -37,7 +37,7 @@ cdef class Search:
     cdef bint step(self, int index, int operator, Cost* cost) except -1 nogil
     cdef bint keeps_constraints(self, int index) except -1 nogil
     cdef bint accept_if_goal(self, int index) except -1 nogil
-    cdef bint is_dominated(self, int index) except -1 nogil
+    cdef bint admit(self, int index) except -1 nogil
     cdef bint is_outdone(self, int index) noexcept nogil
     cdef int run_out_of_states(self) except -1 nogil
     cdef int _check(self, int outcome, int index, int operator) except -1 nogil

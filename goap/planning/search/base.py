@@ -175,8 +175,9 @@ class Search:
             self._undefined_goal = index
         return outcome == YES
 
-    def is_dominated(self, index: cython.int) -> cython.bint:
-        return self.dominance is not None and not self.dominance.admit(self.store, index)
+    def admit(self, index: cython.int) -> cython.bint:
+        """False if the search has a `dominance`, and an earlier state dominates this one."""
+        return self.dominance is None or self.dominance.admit(self.store, index)
 
     def is_outdone(self, index: cython.int) -> cython.bint:
         return self.dominance is not None and self.dominance.is_outdone(index)

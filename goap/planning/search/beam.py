@@ -50,7 +50,7 @@ class BeamSearch(Search):
         # A narrow beam may repeat a step until a number overflows, where no good plan goes.
         self.proven_f, self.skips_overflow = 0, True
         self._overflow_state = -1
-        self.candidates = Dominance(self.space, trends.preferences(), True)
+        self.candidates = Dominance(self.space, trends.preferences(), counts_cost=True)
         self.words = self.current.size()
 
     @cython.cfunc

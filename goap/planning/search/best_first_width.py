@@ -52,7 +52,7 @@ Note = cython.struct(repeats=cython.int, wanted=cython.int, achieved=cython.int)
 @cython.final
 @cython.cclass
 class BestFirstWidthSearch(Search):
-    """A complete search for a first plan. A record's `estimate` is the state's distance.
+    """A search for a first plan. A record's `estimate` is the state's distance.
 
     Every state is in both open lists, which take turns. One is ordered by novelty and then by
     distance. The other keeps to the least distance for as long as anything is novel there.
@@ -210,7 +210,7 @@ class BestFirstWidthSearch(Search):
         self.meter.hold(2 * cython.sizeof(Note))
         if not self.keeps_constraints(index) or self.accept_if_goal(index):
             return False
-        if self.is_dominated(index):
+        if not self.admit(index):
             return False
         now, words = self.distance(), self.novelty.words
         self.novelty.read(self.successor.data(), self.atoms.data())

@@ -27,7 +27,7 @@ class Dominance:
     begins in `_first`, counts from 1, and has the newest first.
     """
 
-    def __init__(self, space: StateSpace, better: Any, counts_cost: cython.bint) -> None:
+    def __init__(self, space: StateSpace, better: Any, *, counts_cost: cython.bint) -> None:
         """`better` is a `Preferences`. With `counts_cost`, a dearer state dominates none."""
         words = list(range(len(space.task.initial)))
         self._less = [word for word in words if better.less >> word & 1]
@@ -36,6 +36,10 @@ class Dominance:
         self.members, self._first = vector[Member](), unordered_map[uint64_t, cython.int]()
         self._counts_cost, self._meter = counts_cost, space.meter
         self.has_pruned, self._is_outdone = False, vector[cython.char]()
+
+    def __dealloc__(self) -> None:
+        if self._meter is not None:
+            self._meter.release(self._is_outdone.size() * MEMBER_BYTES)
 
     def admit(self, store: StateStore, index: cython.int) -> cython.bint:
         """The state must keep the constraints. The members that it dominates are *outdone*."""
@@ -65,8 +69,7 @@ class Dominance:
         return True
 
     def is_outdone(self, index: cython.int) -> cython.bint:
-        """Of a member."""
-        return self._is_outdone[index]
+        return index < cython.cast(int64_t, self._is_outdone.size()) and self._is_outdone[index]
 
     def magnitude(self, state: State) -> cython.int:
         """How many binary digits the numbers have of which more is better."""

@@ -189,7 +189,7 @@ class LazyBestFirstSearch(Search):
         if not self.keeps_constraints(index):
             return False
         record.estimate = 0
-        if self.accept_if_goal(index) or self.is_dominated(index):
+        if self.accept_if_goal(index) or not self.admit(index):
             return False
         record.estimate = self.ff.estimate(self.successor.data())
         if record.estimate == DEAD_END:

@@ -23,6 +23,7 @@ from goap.planning.grounding.footprints import Footprints, union
 MOST_STATES = cython.declare(cython.int, 5000)
 """Of one search."""
 KEPT = -1
+"""In place of a component, for an operator that writes what the goal reads, or else nothing."""
 
 
 @cython.final

@@ -39,6 +39,9 @@ SATISFICING_SEARCHES: dict[str, Callable[[StateSpace], Search]] = {
 }
 """With the width search, they join the plain greedy one when a first plan is slow to come."""
 
+WITH_DOMINANCE = "type-based", "type-based lookahead"
+"""Like the width search, they drop states on a guess at which numbers are better."""
+
 
 def optimal_search(heuristic: Heuristic) -> Search:
     if heuristic.search not in OPTIMAL_SEARCHES:

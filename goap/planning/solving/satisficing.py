@@ -18,7 +18,7 @@ from goap.planning.heuristics.ff import FastForward
 from goap.planning.search.action_elimination import ActionElimination
 from goap.planning.search.base import Search
 from goap.planning.search.lazy_best_first import LazyBestFirstSearch
-from goap.planning.search.registry import SATISFICING_SEARCHES, by_width, greedy
+from goap.planning.search.registry import SATISFICING_SEARCHES, WITH_DOMINANCE, by_width, greedy
 from goap.planning.search.space import StateSpace
 from goap.planning.solving.workers import SearchWorker, SharedBounds
 
@@ -64,7 +64,7 @@ class SatisficingWorker(SearchWorker):
         if self._preferences and any(self._preferences):
             from goap.planning.search.dominance import Dominance
 
-            search.dominance = Dominance(self.space, self._preferences, False)
+            search.dominance = Dominance(self.space, self._preferences, counts_cost=False)
         return search
 
     def take_turn(self, shared: SharedBounds) -> None:
@@ -130,7 +130,7 @@ class SatisficingWorkers:
         self._has_plan, self._variants, self.first.search = True, [], None
 
     def recruit(self) -> None:
-        """Adds the searches that are due, and drops the width search once it has had its chance."""
+        """Adds the searches that are due. After a plan, the width search stays for its trial."""
         work = self.first.meter.work
         if self._has_plan:
             # With numbers, it goes on to a plan of its own, often a far shorter one.
@@ -166,9 +166,8 @@ class SatisficingWorkers:
             preferences = Trends(task, meter).likely_preferences()
         self._width = _WidthWorker(task, meter, preferences)
         self._variants = [self._width]
-        # The preferences are a guess, so one variant does without them.
-        guesses = chain([None], repeat(preferences))
-        for build, guess in zip(SATISFICING_SEARCHES.values(), guesses, strict=False):
+        for name, build in SATISFICING_SEARCHES.items():
+            guess = preferences if name in WITH_DOMINANCE else None
             self._variants.append(SatisficingWorker(task, meter, build, guess))
 
     def _add_search_without_dead_ends(self) -> None:

@@ -185,6 +185,8 @@ class DomainSolver:
         elif best is None:
             when = "while a plan was being verified" if tracker.is_verifying else "before any plan"
             status, explanation = "unknown", f"{STOPS[stopped_by]} {when}"
+            if self._phase == "grounding" and not tracker.is_verifying:
+                explanation += ", while the actions were being ground"
         else:
             status, explanation = "feasible", f"{STOPS[stopped_by]} before a plan was proven best"
         if self._skipped:

@@ -210,8 +210,10 @@ class State:
 
     def cases(self, loop: ex.Aggregate, bindings: Bindings) -> Iterable[Bindings]:
         """Skips those that a fixed `if` rules out, or a sparse table would cost its square."""
-        key = id(loop), *bindings.items()
-        if loop.where is not ex.TRUE and len(loop.parameters) > 1 and key not in self.loops:
+        # A subclass may note what is read, and so skips only where that saves most.
+        if loop.where is ex.TRUE or (len(loop.parameters) == 1 and type(self) is not State):
+            return self.extend(bindings, loop.parameters)
+        if (key := (id(loop), *bindings.items())) not in self.loops:
             kept = None
             if fixed := [part for part in ex.conjuncts(loop.where) if self._is_fixed(part)]:
                 cases, test = self.extend(bindings, loop.parameters), ex.And(tuple(fixed))

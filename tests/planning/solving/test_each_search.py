@@ -101,7 +101,7 @@ def test_a_greedy_search_loses_no_plan_to_dominance_and_proves_nothing_on_a_gues
     bench = Bench(case)
     trends, search = Trends(bench.task, bench.meter), build(bench.space)
     better = trends.likely_preferences() if guesses else trends.preferences()
-    search.dominance = Dominance(bench.space, better, False)
+    search.dominance = Dominance(bench.space, better, counts_cost=False)
     plan = search.run(10**9)
     assert plan is None or goap.verify(case.problem, bench.grounded.steps(plan)).valid
     assert (plan is None) == (case.optimum is None) or (guesses and not search.exhausted)
@@ -116,7 +116,7 @@ def test_a_wrong_guess_at_what_is_better_is_no_proof():
     problem = goap.define(state={"fuel": 3, "clean": False}, goal="clean", actions=actions)
     task = ground(problem, meter := Meter(inf)).task
     search = by_width(space := StateSpace(task, meter))
-    search.dominance = Dominance(space, Trends(task, meter).likely_preferences(), False)
+    search.dominance = Dominance(space, Trends(task, meter).likely_preferences(), counts_cost=False)
     assert (search.run(10**7), search.exhausted) == (None, False)
     with patch.object(satisficing, "WORK_BEFORE_VARIANTS", 0):
         assert goap.solve(problem).cost == 3
@@ -304,3 +304,19 @@ def test_a_jump_does_not_pass_over_a_state_that_breaks_a_constraint():
     )
     search = by_width(StateSpace(ground(problem, meter := Meter(inf)).task, meter))
     assert (search.run(2**50), search.exhausted) == (None, True)
+
+
+def test_annealing_meets_a_quota_with_several_steps_in_place_of_one():
+    sizes = {"whole": (8, 30), **{f"part{n}": (1, 3) for n in range(8)}}
+    actions = [
+        goap.Action(
+            name, pre=f"not has_{name}", effect=[f"has_{name}", f"got += {size}"], cost=cost
+        )
+        for name, (size, cost) in sizes.items()
+    ]
+    state = {"got": 0} | {f"has_{name}": False for name in sizes}
+    problem = goap.define(state=state, goal="got >= 8", actions=actions)
+    task = (grounded := ground(problem, meter := Meter(inf))).task
+    search = PlanAnnealing(StateSpace(task, meter), OperatorGroups(task, meter), 0)
+    search.adopt([0])
+    assert goap.verify(problem, grounded.steps(search.run(3_000_000))).cost == 24

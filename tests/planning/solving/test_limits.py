@@ -34,6 +34,11 @@ def test_a_limit_returns_the_best_plan_so_far_and_a_bound(endless, limit, name):
     assert 0 < result.lower_bound < 1000
 
 
+def test_a_limit_says_if_it_came_during_grounding():
+    result = goap.solve(cross_product(30), memory_limit=1)
+    assert result.explanation.endswith("before any plan, while the actions were being ground")
+
+
 def test_a_limit_is_never_taken_for_a_proof():
     problem = goap.load(DATA / "endless.yaml", goal="sum(lit[s] for s in switch) == 7")
     for mode in "auto", "optimal", "fast":

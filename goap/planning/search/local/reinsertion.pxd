@@ -12,7 +12,7 @@ cdef class Reinsertion:
     cdef PlanEditor editor
     cdef GroupSpace groups
     cdef IntLists needs, setters, achievers
-    cdef vector[int] serves_goal, was_met, resets, _open, _is_marked
+    cdef vector[int] serves_goal, was_met, is_quota, resets, _open, _is_marked
     cdef Edit _best
     cdef int64_t _best_unmet
     cdef double _best_cost, _best_detour
@@ -25,6 +25,7 @@ cdef class Reinsertion:
     cdef int near(self, int group, int first) except -1 nogil
     cdef int count_open_goals(self) except -1 nogil
     cdef bint _achieve(self, int goal) except -1 nogil
+    cdef bint _achieve_in_parts(self, int goal, double most) except -1 nogil
     cdef int _scan(self, int goal, int before, int after, bint ejects) except -1 nogil
     cdef int _try_everywhere(self, int goal, int before, int group, int after, bint ejects) except -1 nogil
     cdef bint _enable_and_take(self, int group, int depth) except -1 nogil

@@ -17,6 +17,8 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.stdint import INT64_MAX, uint64_t
 from cython.cimports.libcpp.vector import vector
 
+from goap.planning.grounding.task import Kind
+
 NONE = cython.declare(cython.int, -1)
 MOST_STRINGS = cython.declare(cython.int, 3)
 LONGEST_STRING = cython.declare(cython.int, 8)
@@ -26,6 +28,11 @@ ENABLING_DEPTH = cython.declare(cython.int, 2)
 RESETS_TRIED = cython.declare(cython.int, 3)
 RESET_RATE = cython.declare(cython.double, 0.05)
 """How often a reset is tried though the step has a place without one."""
+MOST_PARTS = cython.declare(cython.int, 24)
+"""Of the steps that together meet a quota, which is a goal that compares numbers."""
+CHOICES_OF_A_PART = cython.declare(cython.int, 8)
+SPLIT_RATE = cython.declare(cython.double, 0.2)
+"""How often a quota is met in parts though one step might do."""
 BLINK_RATE = cython.declare(cython.double, 0.01)
 
 
@@ -40,6 +47,8 @@ class Reinsertion:
         self.editor, self.groups, self.seed = editor, editor.groups, seed
         self.needs, self.setters = int_lists(groups.needs), int_lists(groups.setters)
         self.achievers = int_lists(groups.achievers)
+        kinds = self.groups.space.task.nodes.kind[groups.goals].tolist()
+        self.is_quota = [kind in (Kind.AT_LEAST_ZERO, Kind.ABOVE_ZERO) for kind in kinds]
         self.was_met = vector[cython.int]()
         self.serves_goal = vector[cython.int](self.groups.count, False)
         for goal in range(editor.goals.size()):
@@ -91,7 +100,11 @@ class Reinsertion:
             for goal in self._open:
                 end = self.editor.before(self.editor.length())
                 if self.was_met[goal] == turn and not self.editor.meets(goal, end):
-                    failures -= not self._achieve(goal)
+                    is_met: cython.bint = False
+                    may_split: cython.bint = self.is_quota[goal] and most < INFINITY
+                    if not may_split or uniform(cython.address(self.seed)) > SPLIT_RATE:
+                        is_met = self._achieve(goal)
+                    failures -= not (is_met or (may_split and self._achieve_in_parts(goal, most)))
                     if failures < 0 or self.editor.plan.costs.back() > most:
                         return False
         return True
@@ -152,6 +165,23 @@ class Reinsertion:
         self.editor.commit(cython.address(self._best))
         return True
 
+    def _achieve_in_parts(self, goal: cython.int, most: cython.double) -> cython.bint:
+        """Each step is the cheapest of a few that may add to the quota."""
+        first = self.achievers.start[goal]
+        count = self.achievers.start[goal + 1] - first
+        for _ in range(MOST_PARTS):
+            self._best_unmet = self.editor.unmet(self.editor.before(self.editor.length()))
+            self._best_cost = self._best_detour = INFINITY
+            for _ in range(min(count, CHOICES_OF_A_PART)):
+                group = self.achievers.items[first + below(cython.address(self.seed), count)]
+                self._try_everywhere(NONE, NONE, group, NONE, False)
+            if self._best_cost > most:
+                return False
+            self.editor.commit(cython.address(self._best))
+            if self.editor.meets(goal, self.editor.before(self.editor.length())):
+                return True
+        return False
+
     def _scan(
         self, goal: cython.int, before: cython.int, after: cython.int, ejects: cython.bint
     ) -> cython.int:
@@ -189,7 +219,7 @@ class Reinsertion:
                 and self._enable_and_take(group, ENABLING_DEPTH)
                 and self._enable_and_take(after, ENABLING_DEPTH)
                 and self.editor.follow(position, length, ejects, self._best_detour)
-                and self.editor.meets(goal, self.editor.state.data())
+                and (goal == NONE or self.editor.meets(goal, self.editor.state.data()))
             ):
                 continue
             unmet, cost = self.editor.unmet(self.editor.state.data()), self.editor.cost
