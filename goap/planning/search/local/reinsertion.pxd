@@ -13,7 +13,8 @@ cdef class Reinsertion:
     cdef GroupSpace groups
     cdef IntLists needs, setters, achievers
     cdef vector[int] serves_goal, was_met, is_quota, resets, _open, _is_marked
-    cdef Edit _best
+    cdef Edit _best, _part
+    cdef vector[uint64_t] _best_end
     cdef int64_t _best_unmet
     cdef double _best_cost, _best_detour
     cdef uint64_t seed
@@ -26,6 +27,7 @@ cdef class Reinsertion:
     cdef int count_open_goals(self) except -1 nogil
     cdef bint _achieve(self, int goal) except -1 nogil
     cdef bint _achieve_in_parts(self, int goal, double most) except -1 nogil
+    cdef double _gap(self, int goal, uint64_t* state) except? -1 nogil
     cdef int _scan(self, int goal, int before, int after, bint ejects) except -1 nogil
     cdef int _try_everywhere(self, int goal, int before, int group, int after, bint ejects) except -1 nogil
     cdef bint _enable_and_take(self, int group, int depth) except -1 nogil

@@ -10,7 +10,8 @@ from typing import Any
 
 import cython
 from cython.cimports.goap.planning.search.draws import below, shuffle, uniform
-from cython.cimports.goap.planning.search.evaluator import holds
+from cython.cimports.goap.planning.search.evaluator import State, holds
+from cython.cimports.goap.planning.search.exact import Ratio
 from cython.cimports.goap.planning.search.local.editor import Edit, PlanEditor
 from cython.cimports.goap.planning.search.local.group_space import int_lists
 from cython.cimports.libc.math import INFINITY
@@ -30,7 +31,7 @@ RESET_RATE = cython.declare(cython.double, 0.05)
 """How often a reset is tried though the step has a place without one."""
 MOST_PARTS = cython.declare(cython.int, 24)
 """Of the steps that together meet a quota, which is a goal that compares numbers."""
-CHOICES_OF_A_PART = cython.declare(cython.int, 8)
+CHOICES_OF_A_PART = cython.declare(cython.int, 16)
 SPLIT_RATE = cython.declare(cython.double, 0.2)
 """How often a quota is met in parts though one step might do."""
 BLINK_RATE = cython.declare(cython.double, 0.01)
@@ -65,6 +66,8 @@ class Reinsertion:
         self.resets = [group for group in others if group not in enablers] or others
         self._open, self._is_marked = vector[cython.int](), vector[cython.int]()
         self._best: Edit
+        self._part: Edit
+        self._best_end = vector[uint64_t]()
         self._best_unmet = self._best_cost = self._best_detour = 0
 
     def ruin(self) -> cython.int:
@@ -166,21 +169,34 @@ class Reinsertion:
         return True
 
     def _achieve_in_parts(self, goal: cython.int, most: cython.double) -> cython.bint:
-        """Each step is the cheapest of a few that may add to the quota."""
+        """Each step is the one of a few that closes the quota's gap at the least price."""
         first = self.achievers.start[goal]
         count = self.achievers.start[goal + 1] - first
         for _ in range(MOST_PARTS):
-            self._best_unmet = self.editor.unmet(self.editor.before(self.editor.length()))
-            self._best_cost = self._best_detour = INFINITY
+            end = self.editor.before(self.editor.length())
+            unmet, gap, least = self.editor.unmet(end), self._gap(goal, end), INFINITY
             for _ in range(min(count, CHOICES_OF_A_PART)):
+                self._best_unmet, self._best_cost, self._best_detour = unmet, INFINITY, INFINITY
                 group = self.achievers.items[first + below(cython.address(self.seed), count)]
                 self._try_everywhere(NONE, NONE, group, NONE, False)
-            if self._best_cost > most:
+                if self._best_cost > most:
+                    continue
+                closed = gap - max(self._gap(goal, self._best_end.data()), 0)
+                extra = self._best_cost - self.editor.plan.costs.back()
+                if closed > 0 and extra / closed < least:
+                    least, self._part = extra / closed, self._best
+            if least == INFINITY:
                 return False
-            self.editor.commit(cython.address(self._best))
+            self.editor.commit(cython.address(self._part))
             if self.editor.meets(goal, self.editor.before(self.editor.length())):
                 return True
         return False
+
+    def _gap(self, goal: cython.int, state: State) -> cython.double:
+        value: Ratio = Ratio(0, 1)
+        self.groups.space.evaluator.set_state(state)
+        self.groups.space.evaluator.sum(self.editor.goals[goal], cython.address(value))
+        return -value.numerator / cython.cast(cython.double, max(value.denominator, 1))
 
     def _scan(
         self, goal: cython.int, before: cython.int, after: cython.int, ejects: cython.bint
@@ -225,6 +241,8 @@ class Reinsertion:
             unmet, cost = self.editor.unmet(self.editor.state.data()), self.editor.cost
             if unmet < self._best_unmet or (unmet == self._best_unmet and cost < self._best_cost):
                 self._best, self._best_unmet, self._best_cost = self.editor.edit, unmet, cost
+                if goal == NONE:
+                    self._best_end = self.editor.state
                 if not ejects:
                     self._best_detour = max(
                         self.editor.detour, cost - self.editor.plan.costs.back()
