@@ -13,6 +13,7 @@ from functools import cached_property
 from math import floor
 from typing import NamedTuple, TypeAlias
 
+from goap.core.bit_sets import members
 from goap.core.limits import MAX_MAGNITUDE
 from goap.core.numbers import Exact
 from goap.core.runtime.meter import Meter
@@ -146,8 +147,8 @@ class Trends:
         for ((up, down), written), count in uses.items():
             self._meter.check()
             less, more = less & ~(up & ~written), more & ~(down & ~written)
-            votes.update(dict.fromkeys(_members(up), count))
-            votes.subtract(dict.fromkeys(_members(down), count))
+            votes.update(dict.fromkeys(members(up), count))
+            votes.subtract(dict.fromkeys(members(down), count))
         wanted = union(1 << word for word, count in votes.items() if count > 0)
         unwanted = union(1 << word for word, count in votes.items() if count < 0)
         return self._preferences(less & ~wanted, more & ~unwanted)
@@ -231,9 +232,3 @@ class Trends:
         lines = [line for _, line in options if line]
         is_parallel = len(lines) == len(options) and len({slope for slope, _ in lines}) == 1
         return min(lines) if is_parallel else None
-
-
-def _members(numbers: int) -> Iterator[int]:
-    while numbers:
-        yield (word := numbers.bit_length() - 1)
-        numbers ^= 1 << word

@@ -11,6 +11,7 @@ from fractions import Fraction
 from itertools import islice
 from math import lcm
 
+from goap.core.bit_sets import members
 from goap.core.errors import InputError, InternalError
 from goap.core.frozen import FrozenDict
 from goap.core.numbers import to_plain
@@ -79,7 +80,7 @@ def deorder(
 
 def directly_before(before: list[int]) -> list[list[int]]:
     """The transitive reduction of a partial order, which gives each step's predecessors as bits."""
-    return [_members(earlier & ~_union(before, earlier)) for earlier in before]
+    return [members(earlier & ~_union(before, earlier)) for earlier in before]
 
 
 def _partial_order(
@@ -127,15 +128,7 @@ def _prefixes(steps: list[int], before: list[int]) -> Iterator[list[int]]:
     for step in steps:
         for done in [prefix | 1 << step for prefix in sets if not before[step] & among & ~prefix]:
             sets.append(done)
-            yield _members(done)
-
-
-def _members(bits: int) -> list[int]:
-    members = []
-    while bits:
-        members.append((bits & -bits).bit_length() - 1)
-        bits &= bits - 1
-    return members
+            yield members(done)
 
 
 def _union(sets: list[int], chosen: int) -> int:
